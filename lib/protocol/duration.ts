@@ -22,3 +22,6 @@ export function formatDuration(ms: number): string {
   const unit = ms < UNIT_MS.m ? "s" : ms < 2 * UNIT_MS.h ? "m" : ms < 2 * UNIT_MS.d ? "h" : "d";
   return `${Math.floor(ms / UNIT_MS[unit])}${unit}`;
 }
+
+/** The longest wait that an op takes. It is as good as for ever, and still a number that JSON can carry. */
+export const FOREVER_MS = 1e13;

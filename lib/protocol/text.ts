@@ -35,3 +35,8 @@ export function printableJson(value: unknown): string {
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** Text as a Markdown quotation, so that none of its lines can pass for a line of the prompt around it. */
+export function quoted(text: string): string {
+  return plainText(text).trim().replace(/^/gm, "> ");
+}

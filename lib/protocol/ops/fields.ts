@@ -1,0 +1,80 @@
+import { Buffer } from "node:buffer";
+import * as z from "zod";
+import { FOREVER_MS } from "../duration.ts";
+import { IDS_MAX, LABELS_MAX, NAME_MAX, PAGE_MAX_ITEMS, TEXT_MAX, TITLE_MAX } from "../limits.ts";
+import { oneLine } from "../text.ts";
+
+/** Marks a failed check as the refusal `limit` rather than `bad_request`. */
+function pastLimit(error: string): { error: string; params: { code: "limit" }; abort: true } {
+  return { error, params: { code: "limit" }, abort: true };
+}
+
+function fitsChars(text: string, max: number): boolean {
+  return text.length <= max || (text.length <= 2 * max && [...text].length <= max);
+}
+
+/** Text that is folded to one line on the way in. Every title, label and name must use it. */
+export function line(maxChars: number): z.ZodString {
+  return z.string()
+    .overwrite((value) => oneLine(value.toWellFormed()))
+    .refine((value) => fitsChars(value, maxChars), pastLimit(`is longer than the limit of ${maxChars} characters`))
+    .min(1, "is empty");
+}
+
+/** A bounded array. The length is checked first, so a huge one is refused before its items are looked at. */
+export function list<Item extends z.ZodType>(
+  item: Item,
+  max: number,
+): z.ZodType<z.output<Item>[], readonly z.input<Item>[]> {
+  const bounded = z.unknown().refine(
+    (value) => !Array.isArray(value) || value.length <= max,
+    pastLimit(`has more than the limit of ${max} items`),
+  );
+  // A plain pipe would describe its input as "anything" to the agents' tools and the protocol reference.
+  return z.preprocess((value, context) => {
+    const checked = bounded.safeParse(value);
+    for (const issue of checked.error?.issues ?? []) context.addIssue({ ...issue, continue: false });
+    return value;
+  }, z.array(item)) as z.ZodType<z.output<Item>[], readonly z.input<Item>[]>;
+}
+
+/** Text that keeps its lines. NUL goes, since SQLite's text ends there under Deno. */
+export const text: z.ZodString = z.string()
+  .refine(
+    (value) => value.length * 3 <= TEXT_MAX || Buffer.byteLength(value) <= TEXT_MAX,
+    pastLimit(`is longer than the limit of ${TEXT_MAX / 1024} KiB`),
+  )
+  .overwrite((value) => value.replaceAll("\0", "").toWellFormed());
+
+export const someText: z.ZodString = text.regex(/\S/, "is empty");
+export const title: z.ZodString = line(TITLE_MAX);
+export const name: z.ZodString = line(NAME_MAX);
+export const id: z.ZodInt = z.int().positive();
+export const count: z.ZodInt = z.int().nonnegative();
+export const ids = list(id, IDS_MAX);
+export const labels = list(name, LABELS_MAX);
+export const priority: z.ZodInt = z.int().min(0, "must be from 0 to 4").max(4, "must be from 0 to 4");
+export const durationMs: z.ZodNumber = z.number().nonnegative().max(FOREVER_MS);
+export const path: z.ZodString = z.string().max(4096).regex(/^\/[^\0]*$/, "must be an absolute path");
+
+export const flag: z.ZodOptional<z.ZodBoolean> = z.boolean().optional();
+export const waitMs = durationMs.optional().describe("How long to wait, in milliseconds");
+export const session: z.ZodString = name.describe("A session's id or name");
+export const board = z.union([z.literal(""), path]).optional().describe("Any folder of the repository");
+/** Larger values are allowed and give a full page. */
+export const pageLimit = id.optional().describe(`At most this many; a page holds up to ${PAGE_MAX_ITEMS}`);
+
+const argument = z.string().regex(/^[^\0]*$/, "holds a NUL character");
+
+/** The fields of a `Launch`. */
+export const launch = {
+  command: list(argument, 65_536).optional(),
+  agent: z.strictObject({
+    name,
+    model: name.optional(),
+    prompt: text.optional(),
+    options: z.record(z.string(), z.unknown()).optional(),
+  }).optional(),
+  cwd: path.optional(),
+  env: z.record(argument, argument).optional(),
+};

@@ -1,0 +1,35 @@
+/**
+ * The op table: every op is declared here once. Import only its types on the one-shot CLI's path, since its values
+ * load zod.
+ */
+import type * as z from "zod";
+import { conciergeOps } from "./concierge.ts";
+import { daemonOps } from "./daemon.ts";
+import { identityOps } from "./identity.ts";
+import { planOps } from "./plans.ts";
+import { poolOps } from "./pools.ts";
+import { scheduleOps } from "./schedules.ts";
+import { sessionOps } from "./sessions.ts";
+import { talkOps } from "./talk.ts";
+import { taskOps } from "./tasks.ts";
+import { workspaceOps } from "./workspaces.ts";
+
+export const OPS = {
+  ...daemonOps,
+  ...identityOps,
+  ...taskOps,
+  ...sessionOps,
+  ...talkOps,
+  ...poolOps,
+  ...planOps,
+  ...scheduleOps,
+  ...workspaceOps,
+  ...conciergeOps,
+};
+
+export type OpName = keyof typeof OPS;
+/** The arguments as a client gives them. */
+export type ArgsOf<Name extends OpName> = z.input<typeof OPS[Name]["args"]>;
+/** The arguments as a handler gets them: checked and folded. */
+export type ParsedArgsOf<Name extends OpName> = z.output<typeof OPS[Name]["args"]>;
+export type ResultOf<Name extends OpName> = NonNullable<typeof OPS[Name]["result"]["type"]>;

@@ -1,0 +1,82 @@
+import * as z from "zod";
+import { ATTEMPT_OUTCOMES, type Job } from "../launch.ts";
+import type { PhaseCounts, Pool, Session } from "../shapes.ts";
+import * as field from "./fields.ts";
+import { HUB, KEEPER, op, returns } from "./op.ts";
+
+export interface PoolStatus {
+  pool: Pool;
+  /** The tasks that the pool may take: its board's, with its label. */
+  counts: PhaseCounts;
+  workers: (Pick<Session, "id" | "name" | "state" | "question"> & {
+    job: { task: number; title: string; attempt: number; since: number } | null;
+  })[];
+}
+
+const status = returns<PoolStatus>("{pool, counts, workers}");
+
+export const poolOps = {
+  "pool-start": op({
+    summary: "Start workers that run a command or an agent on each ready task",
+    args: z.strictObject({
+      ...field.launch,
+      workers: field.id.default(1),
+      label: field.name.optional(),
+      attempts: field.id.default(3),
+      timeoutMs: field.durationMs.positive().optional(),
+      watch: field.flag.describe("Wait for new tasks instead of ending"),
+      budgetUsd: z.number().positive().optional(),
+      ownerPid: field.id.optional().describe("The pool stops when this process is gone"),
+    }),
+    result: status,
+    callers: HUB,
+    changes: true,
+  }),
+  pool: op({
+    summary: "Show a pool, at once or when it has ended",
+    args: z.strictObject({ id: field.id, waitMs: field.waitMs }),
+    result: status,
+    callers: HUB,
+    changes: false,
+  }),
+  pools: op({
+    summary: "List the pools that still have workers",
+    args: z.strictObject({}),
+    result: returns<{ pools: PoolStatus[] }>("{pools}"),
+    callers: HUB,
+    changes: false,
+  }),
+  "pool-stop": op({
+    summary: "Stop a pool's workers and reopen their tasks",
+    args: z.strictObject({ id: field.id }),
+    result: status,
+    callers: HUB,
+    changes: true,
+  }),
+  "work-next": op({
+    summary: "Wait for a worker's next attempt",
+    args: z.strictObject({}),
+    result: returns<{ job: Job | null }>("{job}, null when the pool has no more"),
+    callers: KEEPER,
+    changes: true,
+  }),
+  "work-watch": op({
+    summary: "Wait until an attempt is over, is taken away, or starts or stops waiting for the user",
+    args: z.strictObject({ task: field.id, attempt: field.id, asking: z.boolean() }),
+    result: returns<{ over: boolean; revoked: boolean; asking: boolean }>("{over, revoked, asking}"),
+    callers: KEEPER,
+    changes: false,
+  }),
+  "work-settle": op({
+    summary: "Tell how an attempt ended, once its processes are gone",
+    args: z.strictObject({
+      task: field.id,
+      outcome: z.enum(ATTEMPT_OUTCOMES),
+      text: field.text,
+      retryAfterMs: field.durationMs.optional(),
+    }),
+    result: returns<Record<never, never>>("{}"),
+    callers: KEEPER,
+    changes: true,
+  }),
+};

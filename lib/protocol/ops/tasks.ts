@@ -1,0 +1,193 @@
+import * as z from "zod";
+import { type HistoryEntry, type PhaseCounts, type Task, TASK_STATES, type TaskLink } from "../shapes.ts";
+import * as field from "./fields.ts";
+import { CLAIMERS, HUB, IDENTIFIED, LEADERS, op, returns } from "./op.ts";
+
+export interface TaskDetails {
+  task: Task;
+  /** Oldest first. */
+  history: HistoryEntry[];
+  /** Older entries that did not fit; `skip` reaches them. */
+  earlier: number;
+  /** The first unmet prerequisites. */
+  blockers: TaskLink[];
+  /** The first tasks that wait on this one. */
+  dependents: TaskLink[];
+}
+
+export interface TaskPage {
+  tasks: Task[];
+  /** Pass it back for the next page. Null on the last. */
+  cursor: string | null;
+  /** Tasks that match the filters, on all pages. */
+  total: number;
+  counts: PhaseCounts;
+}
+
+const oneTask = returns<{ task: Task }>("{task}");
+const { board, id, flag } = field;
+const as = field.name.optional().describe("Act as this named holder");
+const leaseMs = field.durationMs.positive().optional().describe("The claim lapses after this long unless renewed");
+const label = field.name.optional();
+const cursor = z.string().regex(/^\d{1,16}(:\d{1,16}){0,2}$/, "is not a cursor from an earlier page").optional();
+const state = z.enum([...TASK_STATES, "ready", "blocked"]);
+const states = z.preprocess(
+  (value: string | readonly string[]) => typeof value === "string" ? value.split(",") : value,
+  field.list(state, 16),
+);
+
+const content = {
+  detail: field.text.optional(),
+  after: field.ids.optional().describe("Ids of the tasks that must be done first"),
+  priority: field.priority.optional().describe("0 is the most urgent; the default is 2"),
+  labels: field.labels.optional(),
+  label: z.union([field.name, field.labels]).optional().describe("The same as `labels`"),
+};
+
+/** The actions of the op `task`. Each takes `board`, which only matters where no id is given. */
+export const taskOps = {
+  "task.add": op({
+    summary: "Add a task",
+    args: z.strictObject({ title: field.title, ...content, board }),
+    result: oneTask,
+    callers: IDENTIFIED,
+    changes: true,
+  }),
+  "task.list": op({
+    summary: "List tasks, unfinished ones by default",
+    args: z.strictObject({
+      state: states.optional(),
+      label,
+      search: field.title.optional().describe("Only titles that contain this"),
+      limit: field.pageLimit,
+      cursor,
+      order: z.enum(["rank", "id"]).optional().describe("By id, no task is missed or repeated while the board changes"),
+      brief: flag.describe("Leave out each task's detail and result"),
+      all: flag.describe("Every board"),
+      board,
+    }),
+    result: returns<TaskPage>("{tasks, cursor, total, counts}"),
+    callers: IDENTIFIED,
+    changes: false,
+  }),
+  "task.show": op({
+    summary: "Show a task with its notes and history",
+    args: z.strictObject({ id, skip: field.count.optional().describe("Leave out the newest history entries"), board }),
+    result: returns<TaskDetails>("{task, history, earlier, blockers, dependents}"),
+    callers: IDENTIFIED,
+    changes: false,
+  }),
+  "task.claim": op({
+    summary: "Claim a ready task",
+    args: z.strictObject({ id, as, leaseMs, board }),
+    result: oneTask,
+    callers: CLAIMERS,
+    changes: true,
+  }),
+  "task.next": op({
+    summary: "Claim the best ready task",
+    args: z.strictObject({ label, waitMs: field.waitMs, as, leaseMs, board }),
+    result: returns<{ task: Task | null }>("{task}, null when there is none"),
+    callers: CLAIMERS,
+    changes: true,
+  }),
+  "task.done": op({
+    summary: "Finish a task that you hold",
+    args: z.strictObject({
+      id,
+      result: field.text.optional(),
+      next: flag.describe("Also claim the best ready task"),
+      label: label.describe("With `next`: only a task with this label"),
+      leaseMs,
+      force: flag,
+      as,
+      board,
+    }),
+    result: returns<{ task: Task; next?: Task | null }>("{task}, or {task, next}"),
+    callers: CLAIMERS,
+    changes: true,
+  }),
+  "task.fail": op({
+    summary: "Mark a task that you hold as failed",
+    args: z.strictObject({ id, reason: field.text.optional(), as, board }),
+    result: oneTask,
+    callers: CLAIMERS,
+    changes: true,
+  }),
+  "task.release": op({
+    summary: "Give a claimed task back",
+    args: z.strictObject({ id, reason: field.text.optional(), as, board }),
+    result: oneTask,
+    callers: IDENTIFIED,
+    changes: true,
+  }),
+  "task.drop": op({
+    summary: "Give a task up for good",
+    args: z.strictObject({ id, reason: field.text.optional(), board }),
+    result: oneTask,
+    callers: LEADERS,
+    changes: true,
+  }),
+  "task.reopen": op({
+    summary: "Open a done, failed or dropped task again",
+    args: z.strictObject({ id, board }),
+    result: oneTask,
+    callers: HUB,
+    changes: true,
+  }),
+  "task.edit": op({
+    summary: "Change the given fields of a task",
+    args: z.strictObject({
+      id,
+      title: field.title.optional(),
+      ...content,
+      addAfter: field.ids.optional(),
+      removeAfter: field.ids.optional(),
+      addLabels: field.labels.optional(),
+      removeLabels: field.labels.optional(),
+      board,
+    }),
+    result: oneTask,
+    callers: HUB,
+    changes: true,
+  }),
+  "task.note": op({
+    summary: "Add a note to a task",
+    args: z.strictObject({ id, text: field.someText, as, board }),
+    result: oneTask,
+    callers: IDENTIFIED,
+    changes: true,
+  }),
+  "task.assign": op({
+    summary: "Offer an open task to a session that takes messages",
+    args: z.strictObject({ id, session: field.session, board }),
+    result: oneTask,
+    callers: LEADERS,
+    changes: true,
+  }),
+  "task.wait": op({
+    summary: "Wait until all the tasks are done, or one has failed or been dropped",
+    args: z.strictObject({
+      id: id.optional(),
+      ids: field.ids.optional(),
+      until: z.enum(["finished", "released"]).optional().describe("`released`: until none is claimed"),
+      waitMs: field.waitMs.describe("How long to wait; without it, for as long as it takes"),
+      timeoutMs: field.waitMs.describe("The same as `waitMs`"),
+      board,
+    }),
+    result: returns<{ outcome: "done" | "failed" | "timeout"; tasks: Task[] }>(
+      "{outcome, tasks}, with one page of the tasks, those not done first",
+    ),
+    callers: CLAIMERS,
+    changes: false,
+  }),
+  "task.export": op({
+    summary: "Read a board whole, a page at a time",
+    args: z.strictObject({ cursor, board }),
+    result: returns<{ store: string; board: string; next: number; tasks: Task[]; cursor: string | null }>(
+      "{store, board, next, tasks, cursor}",
+    ),
+    callers: HUB,
+    changes: false,
+  }),
+};

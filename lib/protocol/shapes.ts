@@ -1,0 +1,182 @@
+export const TASK_STATES = ["open", "claimed", "review", "done", "failed", "dropped"] as const;
+export type TaskState = typeof TASK_STATES[number];
+
+/** A task's state with `open` told apart, in the order that lists show them. */
+export const PHASES = ["claimed", "review", "ready", "blocked", "failed", "done", "dropped"] as const;
+export type Phase = typeof PHASES[number];
+export type PhaseCounts = Record<Phase, number>;
+
+export const PRIORITIES = [0, 1, 2, 3, 4] as const;
+export const DEFAULT_PRIORITY = 2;
+
+/** Times are milliseconds since the Unix epoch, here and in every other shape. */
+export interface Task {
+  id: number;
+  title: string;
+  detail: string;
+  state: TaskState;
+  phase: Phase;
+  after: number[];
+  blockedBy: number[];
+  priority: number;
+  labels: string[];
+  holder: string | null;
+  assigned: string | null;
+  attempts: number;
+  result: string | null;
+  /** Why the last attempt failed or was given up. */
+  reason: string | null;
+  /** What an open task waits for besides its prerequisites. */
+  hold: string | null;
+  leaseUntil: number | null;
+  /** The repository's folder, or "" for the default board. */
+  board: string;
+  /** Grows with every change to the task. */
+  rev: number;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface TaskLink {
+  id: number;
+  title: string;
+  phase: Phase;
+}
+
+export interface HistoryEntry {
+  at: number;
+  why: string;
+  who: string;
+  text: string | null;
+}
+
+export const SESSION_STATES = ["working", "idle", "waiting", "done", "failed", "stopped"] as const;
+export type SessionState = typeof SESSION_STATES[number];
+export type SessionKind = "command" | "agent" | "worker" | "peer";
+
+export interface Session {
+  id: string;
+  name: string;
+  kind: SessionKind;
+  role: "concierge" | null;
+  state: SessionState;
+  /** The child's, or the peer's own. A worker's is its keeper's. */
+  pid: number | null;
+  keeperPid: number | null;
+  exitCode: number | null;
+  /** The oldest open question. */
+  question: string | null;
+  summary: string | null;
+  /** Why the session ended, or is about to restart. */
+  reason: string | null;
+  agent: string | null;
+  /** What it runs, for display. */
+  command: string | null;
+  cwd: string | null;
+  board: string;
+  /** The task that it claimed last and still holds. */
+  task: number | null;
+  pool: number | null;
+  capabilities: string[];
+  /** Messages that have not reached it yet. */
+  queued: number;
+  pinned: boolean;
+  restarts: number;
+  tokens: number;
+  costUsd: number;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+export function hasEnded(session: { state: SessionState }): boolean {
+  return session.state === "done" || session.state === "failed" || session.state === "stopped";
+}
+
+export interface FeedEntry {
+  seq: number;
+  at: number;
+  kind: string;
+  why: string;
+  who: string;
+  task?: number;
+  session?: string;
+  board?: string;
+  /** The task's title, or the name of whatever else the entry is about. */
+  subject?: string;
+  /** One line more: a cause, a summary or the start of a note. */
+  text?: string;
+}
+
+export interface Delivery {
+  id: number;
+  kind: "message" | "reply" | "answer" | "handover" | "notice";
+  /** The sender's name, as the daemon knows it. */
+  from: string;
+  fromSession: string | null;
+  /** Whether it carries the user's authority. */
+  fromUser: boolean;
+  text: string;
+  task: number | null;
+  at: number;
+}
+
+export interface MessageStatus {
+  id: number;
+  to: string;
+  state: "queued" | "delivered";
+}
+
+export interface Question {
+  id: number;
+  kind: "question" | "permission";
+  session: string;
+  task: number | null;
+  text: string;
+  choices: string[];
+  /** The concierge's proposal. */
+  suggestion: string | null;
+  /** Null while the question is open. */
+  answer: string | null;
+  answeredBy: string | null;
+  at: number;
+}
+
+export interface InboxItem {
+  kind: "question" | "permission" | "review" | "failed" | "notice";
+  /** The question's, the task's or the notice's id. */
+  id: number;
+  at: number;
+  /** The session's name, the task's title or the notice's author. */
+  subject: string;
+  text: string;
+  session: string | null;
+  task: number | null;
+  choices: string[];
+  suggestion: string | null;
+}
+
+export interface Pool {
+  id: number;
+  board: string;
+  label: string | null;
+  /** `finished`: nothing more could run. `stopped`: by the user. `halted`: by itself, for `reason`. */
+  state: "running" | "finished" | "stopped" | "halted";
+  /** Why it takes no task just now. */
+  paused: string | null;
+  reason: string | null;
+  watch: boolean;
+  done: number;
+  failed: number;
+  costUsd: number;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+/** Lines that the daemon sends unasked. */
+export type Push =
+  | { event: "feed"; entry: FeedEntry }
+  /** The entries up to `cursor` are no longer kept; the feed goes on from there. */
+  | { event: "gap"; cursor: number }
+  | { event: "delivery"; delivery: Delivery }
+  /** The daemon is about to close this connection. */
+  | { event: "closing"; code: "limit"; error: string };
