@@ -1,0 +1,140 @@
+import { chmodSync, lstatSync, mkdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import process from "node:process";
+import { errnoOf, messageOf, RoostError } from "../protocol/errors.ts";
+
+/** macOS allows 104 bytes in a socket's path and Linux 108, the final NUL included. */
+const SOCKET_PATH_MAX = 103;
+
+/** Where everything of one daemon lies. */
+export class Home {
+  readonly folder: string;
+  readonly socket: string;
+
+  /** @param folder Need not exist yet. Every spelling of one folder gives the same paths. */
+  constructor(folder: string) {
+    this.folder = realPathOf(folder.startsWith("/") ? folder : `${process.cwd()}/${folder}`);
+    const inside = `${this.folder}/roost.sock`;
+    // Always /tmp: TMPDIR differs between the user's shells, and all of them must find the same socket.
+    this.socket = new TextEncoder().encode(inside).length <= SOCKET_PATH_MAX
+      ? inside
+      : `/tmp/roost-${process.getuid?.()}-${hashOf(this.folder)}/roost.sock`;
+  }
+
+  /** The home that the environment names. */
+  static current(env: Record<string, string | undefined> = process.env): Home {
+    if (env.ROOST_HOME) return new Home(env.ROOST_HOME);
+    if (env.XDG_STATE_HOME?.startsWith("/")) return new Home(`${env.XDG_STATE_HOME}/roost`);
+    return new Home(`${env.HOME || process.getBuiltinModule("node:os").homedir()}/.local/state/roost`);
+  }
+
+  get socketFolder(): string {
+    return this.socket.slice(0, this.socket.lastIndexOf("/"));
+  }
+
+  get store(): string {
+    return `${this.folder}/roost.db`;
+  }
+
+  get lock(): string {
+    return `${this.folder}/daemon.lock`;
+  }
+
+  get daemonLog(): string {
+    return `${this.folder}/daemon.log`;
+  }
+
+  get config(): string {
+    return `${this.folder}/config.json`;
+  }
+
+  /** Exists from a shutdown until the next start, and keeps keepers from reviving the daemon. */
+  get shutdownMarker(): string {
+    return `${this.folder}/shut-down`;
+  }
+
+  /** Exists while someone is starting the daemon, so that a crowd of clients starts only one. */
+  get startingMarker(): string {
+    return `${this.folder}/starting`;
+  }
+
+  /** Holds a `roost` for sessions to call by name. */
+  get bin(): string {
+    return `${this.folder}/bin`;
+  }
+
+  get attempts(): string {
+    return `${this.folder}/attempts`;
+  }
+
+  attemptLog(task: number, attempt: number): string {
+    return `${this.attempts}/${task}-${attempt}.log`;
+  }
+
+  /** Deleted with the session. */
+  sessionFolder(session: string): string {
+    return `${this.folder}/sessions/${session}`;
+  }
+
+  sessionLog(session: string): string {
+    return `${this.sessionFolder(session)}/output.log`;
+  }
+
+  /** Creates the home, or makes an existing one private. */
+  prepare(): void {
+    for (const folder of new Set([this.folder, this.socketFolder])) {
+      try {
+        makePrivateFolder(folder);
+      } catch (error) {
+        throw new RoostError("internal", `Cannot use ${folder} as roost's home: ${messageOf(error)}`);
+      }
+      const { mode } = requireOwnFolder(folder, lstatSync(folder));
+      if (mode & 0o077) chmodSync(folder, mode & 0o700);
+    }
+  }
+
+  /** Refuses a home or a socket folder of another user's, whose daemon would be handed this user's environment. */
+  requireOwn(): void {
+    for (const folder of new Set([this.folder, this.socketFolder])) {
+      const stats = lstatSync(folder, { throwIfNoEntry: false });
+      if (stats) requireOwnFolder(folder, stats);
+    }
+  }
+}
+
+/** Creates a folder and its parents with mode 0700, whatever the umask. */
+export function makePrivateFolder(folder: string): void {
+  const umask = process.umask(0o077);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } finally {
+    process.umask(umask);
+  }
+}
+
+export function exists(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+function requireOwnFolder(folder: string, stats: Stats): Stats {
+  const advice = "Set ROOST_HOME to a folder of your own";
+  if (!stats.isDirectory()) throw new RoostError("internal", `${folder} is not a folder. ${advice}`);
+  if (stats.uid !== process.getuid?.()) {
+    throw new RoostError("internal", `${folder} is owned by another user (uid ${stats.uid}). ${advice}`);
+  }
+  return stats;
+}
+
+/** The real path of as much of `path` as exists, followed by the rest. */
+export function realPathOf(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch (error) {
+    if (errnoOf(error) !== "ENOENT") throw new RoostError("internal", `Cannot reach ${path}: ${messageOf(error)}`);
+    const { basename, dirname, join } = process.getBuiltinModule("node:path");
+    return join(realPathOf(dirname(path)), basename(path));
+  }
+}
+
+function hashOf(text: string): string {
+  return process.getBuiltinModule("node:crypto").hash("sha256", text).slice(0, 16);
+}

@@ -1,0 +1,93 @@
+import { readdirSync, readFileSync } from "node:fs";
+import process from "node:process";
+import { errnoOf } from "../protocol/errors.ts";
+
+/** A process, told from any later one that gets its pid. */
+export interface ProcessId {
+  pid: number;
+  start: string;
+}
+
+export interface ProcessEntry extends ProcessId {
+  parent: number;
+  /** The leader of its session; on macOS, of its group. */
+  leader: number;
+}
+
+interface ProcessTable {
+  /** Undefined for a process that is gone or only waits to be reaped. */
+  read(pid: number): ProcessEntry | undefined;
+  readAll(): ProcessEntry[];
+  /** Whether the process was started with this `NAME=value`. */
+  carries(pid: number, mark: string): boolean;
+}
+
+let bootId: string | undefined;
+
+/** Throws on a shortage, such as of descriptors, which must not be taken for the process's death. */
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
+  } catch (error) {
+    if (["EMFILE", "ENFILE", "ENOMEM"].includes(errnoOf(error) ?? "")) throw error;
+    return "";
+  }
+}
+
+const procTable: ProcessTable = {
+  read(pid) {
+    const stat = readProc(pid, "stat");
+    // The name in brackets may hold anything, so the fields are counted from its end.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (!stat || fields[0] === "Z" || fields[0] === "X") return undefined;
+    bootId ??= readFileSync("/proc/sys/kernel/random/boot_id", "latin1").slice(0, 8);
+    return { pid, parent: Number(fields[1]), leader: Number(fields[3]), start: `${bootId}:${fields[19]}` };
+  },
+  readAll: () => readdirSync("/proc").flatMap((name) => (Number(name) && procTable.read(Number(name))) || []),
+  carries: (pid, mark) => `\0${readProc(pid, "environ")}`.includes(`\0${mark}\0`),
+};
+
+function ps(...args: string[]): string {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  return spawnSync("/bin/ps", args, { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" } }).stdout;
+}
+
+function psEntries(...selection: string[]): ProcessEntry[] {
+  return ps(...selection, "-o", "pid=,ppid=,pgid=,state=,lstart=").split("\n").flatMap((row) => {
+    const [pid, parent, leader, state, ...start] = row.trim().split(/\s+/);
+    if (!state || state.startsWith("Z")) return [];
+    return { pid: Number(pid), parent: Number(parent), leader: Number(leader), start: start.join(" ") };
+  });
+}
+
+const psTable: ProcessTable = {
+  read: (pid) => psEntries("-p", String(pid))[0],
+  readAll: () => psEntries("-ax"),
+  carries: (pid, mark) => `${ps("-Eww", "-o", "command=", "-p", String(pid)).trim()} `.includes(` ${mark} `),
+};
+
+export const processTable: ProcessTable = process.platform === "linux" ? procTable : psTable;
+
+/** The live process with this pid, if any. */
+export function identify(pid: number): ProcessId | undefined {
+  const entry = processTable.read(pid);
+  return entry && { pid, start: entry.start };
+}
+
+export function isAlive({ pid, start }: ProcessId): boolean {
+  return processTable.read(pid)?.start === start;
+}
+
+/** Signals the process unless it is gone, or its pid now belongs to another. */
+export function signal(target: ProcessId, name: NodeJS.Signals): void {
+  if (isAlive(target)) trySignal(target.pid, name);
+}
+
+/** Whether the signal reached a process. Signal 0 only asks; a negative pid names a group. */
+export function trySignal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}

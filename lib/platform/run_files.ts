@@ -1,0 +1,38 @@
+/** The small files through which a keeper tells the daemon what must be known even if both die. */
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { errnoOf } from "../protocol/errors.ts";
+import type { ExitRecord } from "../protocol/launch.ts";
+import type { Home } from "./home.ts";
+import type { ProcessId } from "./processes.ts";
+
+interface RunFiles {
+  exit: ExitRecord;
+  /** The child that runs now, so that it can be ended if its keeper dies. */
+  child: ProcessId;
+  keeper: ProcessId;
+}
+
+export function writeRunFile<Name extends keyof RunFiles>(
+  home: Home,
+  session: string,
+  name: Name,
+  value: RunFiles[Name],
+): void {
+  const path = `${home.sessionFolder(session)}/${name}.json`;
+  writeFileSync(`${path}.new`, JSON.stringify(value), { mode: 0o600 });
+  renameSync(`${path}.new`, path);
+}
+
+/** Undefined if there is none, or if a power cut left it empty. */
+export function readRunFile<Name extends keyof RunFiles>(
+  home: Home,
+  session: string,
+  name: Name,
+): RunFiles[Name] | undefined {
+  try {
+    return JSON.parse(readFileSync(`${home.sessionFolder(session)}/${name}.json`, "utf8"));
+  } catch (error) {
+    if (error instanceof SyntaxError || errnoOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,23 @@
+/** The few parts of Bun's global that roost uses, declared here so that no Bun package is needed to check types. */
+
+export interface BunSocket {
+  write(bytes: Uint8Array): number;
+  end(): void;
+}
+
+interface BunGlobal {
+  main: string;
+  connect(options: {
+    unix: string;
+    socket: {
+      data(socket: BunSocket, chunk: Uint8Array): void;
+      drain(socket: BunSocket): void;
+      close(): void;
+      error(): void;
+    };
+  }): Promise<BunSocket>;
+  file(fd: number): { stream(): ReadableStream<Uint8Array> };
+}
+
+/** Set in the compiled binary; undefined under Deno. */
+export const bun: BunGlobal | undefined = (globalThis as { Bun?: BunGlobal }).Bun;
