@@ -1,0 +1,85 @@
+import { FEED_MAX, TITLE_MAX } from "../protocol/limits.ts";
+import type { FeedEntry } from "../protocol/shapes.ts";
+import { excerpt, oneLine } from "../protocol/text.ts";
+import { Page } from "../store/page.ts";
+import type { Store } from "../store/store.ts";
+
+export const FEED_SCHEMA = `
+  CREATE TABLE feed (
+    seq INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    why TEXT NOT NULL,
+    who TEXT NOT NULL,
+    task INTEGER,
+    session TEXT,
+    board TEXT,
+    subject TEXT,
+    text TEXT
+  );`;
+
+const TRIM_EVERY = 256;
+
+type Nullable<Fields> = { [Name in keyof Fields]: Fields[Name] | (undefined extends Fields[Name] ? null : never) };
+export type NewEntry = Nullable<Omit<FeedEntry, "seq" | "at">>;
+
+export interface FeedPage {
+  events: FeedEntry[];
+  cursor: number;
+  more: boolean;
+}
+
+/** The numbered log of what happened. Numbers have no holes, and the newest entry is never trimmed. */
+export class Feed {
+  /** Called inside the change that appends an entry. */
+  readonly listeners: ((entry: NewEntry) => void)[] = [];
+
+  constructor(private readonly store: Store, private readonly entriesMax: number = FEED_MAX) {}
+
+  append(entry: NewEntry): void {
+    const { kind, why, who, task = null, session = null, board = null, subject = null, text } = entry;
+    const seq = this.store.insert(
+      "INSERT INTO feed (at, kind, why, who, task, session, board, subject, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[this.store.now(), kind, why, who, task, session, board, subject, text ? excerpt(text, TITLE_MAX) : null],
+    );
+    if (seq % TRIM_EVERY === 0) this.store.run("DELETE FROM feed WHERE seq <= ?", seq - this.entriesMax);
+    for (const listener of this.listeners) listener(entry);
+  }
+
+  /** The newest entry's number, or 0. */
+  head(): number {
+    return this.store.value<number>("SELECT max(seq) AS value FROM feed") ?? 0;
+  }
+
+  /** The nearest cursor from which the feed can be read. It differs if entries were trimmed or a backup was restored. */
+  nearestCursor(cursor: number): number {
+    const oldest = this.store.value<number>("SELECT min(seq) AS value FROM feed") ?? 1;
+    return Math.min(Math.max(cursor, oldest - 1), this.head());
+  }
+
+  /** One page of the entries after `cursor`, oldest first. */
+  read(cursor: number, limit?: number): FeedPage {
+    const page = new Page<FeedEntry>(limit);
+    const sql = "SELECT * FROM feed WHERE seq > ? ORDER BY seq LIMIT ?";
+    const rows = this.store.all<Nullable<FeedEntry>>(sql, cursor, page.room + 1);
+    for (const row of rows) {
+      if (page.room > 0) page.add(toEntry(row), (row.subject?.length ?? 0) + (row.text?.length ?? 0));
+    }
+    return { events: page.items, cursor: page.items.at(-1)?.seq ?? cursor, more: rows.length > page.items.length };
+  }
+}
+
+function toEntry({ seq, at, kind, why, who, task, session, board, subject, text }: Nullable<FeedEntry>): FeedEntry {
+  return {
+    seq,
+    at,
+    kind: oneLine(kind),
+    why: oneLine(why),
+    who: oneLine(who),
+    task: task ?? undefined,
+    session: session ?? undefined,
+    board: board ?? undefined,
+    subject: subject ? oneLine(subject) : undefined,
+    text: text ? oneLine(text) : undefined,
+  };
+}
