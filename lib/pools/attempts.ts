@@ -1,0 +1,129 @@
+import { type Claims, holds } from "../board/claims.ts";
+import { PHASE_CODE, type TaskRow } from "../board/task_row.ts";
+import type { Tasks } from "../board/tasks.ts";
+import { ROOST } from "../feed/actor.ts";
+import type { Questions } from "../fleet/questions.ts";
+import { actorOf, type SessionRow } from "../fleet/session_row.ts";
+import type { Sessions } from "../fleet/sessions.ts";
+import { RoostError } from "../protocol/errors.ts";
+import type { AttemptEnd, Job } from "../protocol/launch.ts";
+import { excerpt, oneLine } from "../protocol/text.ts";
+import type { Store } from "../store/store.ts";
+import { briefOf } from "./brief.ts";
+import { type Pools, poolTopic } from "./pools.ts";
+import type { AttemptRow, PoolRow } from "./schema.ts";
+
+/** When this many tasks in a row fail in the same way, the fault is taken to be the command's and not theirs. */
+const ALIKE_FAILURES_MAX = 5;
+
+/** Hands tasks to a pool's workers, and turns the end of each attempt into the task's next state. */
+export class Attempts {
+  readonly #store: Store;
+
+  constructor(
+    private readonly pools: Pools,
+    private readonly tasks: Tasks,
+    private readonly claims: Claims,
+    private readonly questions: Questions,
+    sessions: Sessions,
+  ) {
+    this.#store = tasks.store;
+    sessions.hooks.runEnded.push((worker) => {
+      const attempt = this.of(worker.id);
+      if (attempt) this.#close(attempt, tasks.load(attempt.task));
+    });
+  }
+
+  /** The attempt that the worker is on. */
+  of(session: string): AttemptRow | undefined {
+    return this.#store.get("SELECT * FROM running_attempts WHERE session = ?", session);
+  }
+
+  /** The worker's next job; null if it is to end; undefined if it is to wait. */
+  next(worker: SessionRow, pool: PoolRow): Job | null | undefined {
+    if (this.of(worker.id)) throw new RoostError("conflict", "This worker has not settled its last attempt");
+    if (pool.state !== "running" || worker.stopping) return null;
+    if (this.pools.pauseOf(pool)) return undefined;
+    const row = this.claims.next(actorOf(worker), pool.board, pool.label, { asWorker: true });
+    if (!row) {
+      if (pool.watch || this.#mayGetMore(pool)) return undefined;
+      this.pools.save(pool, { state: "finished" }, "finish", ROOST);
+      return null;
+    }
+    const { id: task, attempts: attempt } = row;
+    const sql = "INSERT INTO running_attempts VALUES (?, ?, ?, ?, ?)";
+    this.#store.run(sql, worker.id, pool.id, task, attempt, this.#store.now());
+    this.#store.update("sessions", worker, { state: "working", summary: row.title });
+    return { task, attempt, title: oneLine(row.title), brief: briefOf(this.#store, row), timeoutMs: pool.timeoutMs };
+  }
+
+  /** Call it only once the attempt's processes are gone. */
+  settle(worker: SessionRow, task: number, end: AttemptEnd): void {
+    const attempt = this.of(worker.id);
+    if (attempt?.task !== task) throw new RoostError("conflict", `This worker is not on task ${task}`);
+    const pool = this.pools.load(attempt.pool);
+    const row = this.tasks.load(task);
+    const { revokedBy } = row;
+    this.#close(attempt, row);
+    this.questions.withdraw(worker);
+    this.#store.update("sessions", worker, { state: "idle", summary: null, restarts: 0 });
+
+    if (holds(actorOf(worker), row)) {
+      if (revokedBy === null) this.#apply(pool, worker, row, end);
+      // A command that always gives its task back would otherwise be handed it for ever.
+      else if (revokedBy === worker.name) this.#fail(pool, worker, row, row.reason ?? "The worker gave the task back");
+      else this.claims.giveBack(row, { why: "release", who: revokedBy, text: row.reason });
+    }
+    if (revokedBy === null && row.state === "done") {
+      this.#store.update("pools", pool, { done: pool.done + 1, pauses: 0, failurePattern: null, failingTasks: "" });
+    } else if (row.state === "failed") this.#store.update("pools", pool, { failed: pool.failed + 1 });
+  }
+
+  #apply(pool: PoolRow, worker: SessionRow, row: TaskRow, { outcome, text, retryAfterMs }: AttemptEnd): void {
+    const actor = actorOf(worker);
+    if (outcome === "done") return void this.claims.done(actor, row, { result: text });
+    if (outcome === "failed") return this.#fail(pool, worker, row, text);
+    // None of these is the task's fault, so the reason of its last true failure stays for the next brief.
+    const uncounted = outcome === "interrupted" ? {} : { attempts: row.attempts - 1 };
+    this.claims.giveBack(row, { why: "release", who: actor.name, text }, { reason: row.reason, ...uncounted });
+    if (outcome === "unstartable") this.pools.halt(pool, excerpt(text, 1000));
+    if (outcome === "limited") this.pools.pause(pool, excerpt(text, 200), retryAfterMs);
+  }
+
+  #fail(pool: PoolRow, worker: SessionRow, row: TaskRow, reason: string): void {
+    const failures = row.failures + 1;
+    if (failures >= pool.attemptsMax) this.claims.fail(actorOf(worker), row, reason);
+    else this.claims.giveBack(row, { why: "retry", who: worker.name, text: reason }, { failures });
+
+    const failurePattern = patternOf(reason, row);
+    const earlier = failurePattern === pool.failurePattern ? pool.failingTasks.split(",") : [];
+    const failing = new Set([...earlier, String(row.id)]);
+    this.#store.update("pools", pool, { failurePattern, failingTasks: [...failing].join(",") });
+    if (failing.size >= ALIKE_FAILURES_MAX) {
+      this.pools.halt(pool, `${failing.size} tasks in a row failed alike: ${excerpt(reason, 300)}`);
+    }
+  }
+
+  #close(attempt: AttemptRow, row: TaskRow): void {
+    this.#store.run("DELETE FROM running_attempts WHERE session = ?", attempt.session);
+    this.claims.endAttempt(row);
+    this.#store.signal(poolTopic(attempt.pool));
+  }
+
+  /** Whether work under way may yet give the pool a task: its own attempts, or a session's that others wait on. */
+  #mayGetMore(pool: PoolRow): boolean {
+    if (this.#store.get("SELECT 1 FROM running_attempts WHERE pool = ? LIMIT 1", pool.id)) return true;
+    return this.pools.countsOf(pool).blocked > 0 && this.#store.get(
+          `SELECT 1 FROM tasks WHERE board = ? AND phase = ${PHASE_CODE.claimed} AND holderKind = 'session'
+           AND EXISTS (SELECT 1 FROM prerequisites WHERE prerequisite = tasks.id) LIMIT 1`,
+          pool.board,
+        ) !== undefined;
+  }
+}
+
+/** A failure's first and last line, less what differs from task to task. */
+function patternOf(reason: string, row: TaskRow): string {
+  const [first = "", ...rest] = reason.trim().split("\n");
+  const last = (rest.at(-1) ?? "").replaceAll(row.title, "").replace(/\d+/g, "");
+  return `${excerpt(first, 200)}\n${excerpt(last, 200)}`;
+}
