@@ -1,0 +1,127 @@
+import type { Duplex } from "node:stream";
+import { setImmediate } from "node:timers";
+import { encodePush } from "../protocol/envelope.ts";
+import { BUFFERS_MAX, CONNS_MAX, SEND_BACKLOG_MAX } from "../protocol/limits.ts";
+import type { Bound } from "../protocol/ops/daemon.ts";
+import type { Store } from "../store/store.ts";
+import { Connection, type ConnectionHost } from "./connection.ts";
+import type { Waiters } from "./waiters.ts";
+
+/** How long one turn takes requests before it commits, which bounds what a flood adds to others' answers. */
+const TURN_BUDGET_MS = 4;
+
+export interface Service {
+  handle(connection: Connection, line: string): void;
+  /** Sends the pushes that are due, and returns whether more are ready at once. */
+  pump(connection: Connection): boolean;
+}
+
+/** Serves the connections in fair turns, and holds them to the limits that they share. */
+export class Switchboard implements ConnectionHost {
+  readonly bounds: Record<Bound, number> = { line: 0, connections: 0, inflight: 0, backlog: 0, buffers: 0, waiters: 0 };
+  /** Set once, before the first connection: it needs the switchboard to exist. */
+  service!: Service;
+  /** Oldest first. */
+  readonly #connections = new Set<Connection>();
+  #attended = new Set<Connection>();
+  #bufferedBytes = 0;
+  #isTurnDue = false;
+
+  constructor(private readonly store: Store, private readonly waiters: Waiters) {}
+
+  get connectionCount(): number {
+    return this.#connections.size;
+  }
+
+  accept(stream: Duplex): void {
+    if (this.#connections.size >= CONNS_MAX && !this.#makeRoom()) {
+      const error = `The daemon has ${CONNS_MAX} connections, which is the limit. Try again when some have closed`;
+      stream.on("error", () => {}).end(encodePush({ event: "closing", code: "limit", error }), () => stream.destroy());
+      return;
+    }
+    const connection = new Connection(stream, this);
+    this.#connections.add(connection);
+    connection.onClose.push(() => {
+      this.#connections.delete(connection);
+      this.waiters.dropAll(connection);
+    });
+  }
+
+  attend(connection: Connection): void {
+    this.#attended.add(connection);
+    if (this.#isTurnDue) return;
+    this.#isTurnDue = true;
+    setImmediate(() => this.turn());
+  }
+
+  account(bytes: number): void {
+    this.#bufferedBytes += bytes;
+    while (bytes > 0 && this.#bufferedBytes > BUFFERS_MAX) {
+      const largest = [...this.#connections].reduce((a, b) => b.bufferedBytes > a.bufferedBytes ? b : a);
+      this.#drop(largest, "buffers");
+    }
+  }
+
+  countBound(bound: Bound): void {
+    this.bounds[bound]++;
+  }
+
+  /** Takes requests, commits them together, then answers and pushes. */
+  turn(): void {
+    this.#takeRequests();
+    for (const connection of this.#attended) {
+      if (connection.isHalfClosed) this.waiters.finishAll(connection);
+    }
+    this.store.commit();
+    const attended = this.#attended;
+    this.#attended = new Set();
+    this.#isTurnDue = false;
+    for (const connection of attended) {
+      const hasPushes = connection.identity.wantsPushes && !connection.isClosed && this.#pump(connection);
+      connection.settle();
+      if (connection.outbox.backlogBytes > SEND_BACKLOG_MAX) this.#drop(connection, "backlog");
+      else if (connection.hasWork || hasPushes) this.attend(connection);
+    }
+  }
+
+  /** One request from each in turn. Whoever was served goes to the back, so the next turn starts with the others. */
+  #takeRequests(): void {
+    const deadline = performance.now() + TURN_BUDGET_MS;
+    const line = new Set(this.#attended);
+    for (const connection of line) {
+      line.delete(connection);
+      if (!connection.hasWork) continue;
+      this.service.handle(connection, connection.takeLine());
+      if (connection.hasWork) {
+        line.add(connection);
+        this.#attended.delete(connection);
+        this.#attended.add(connection);
+      }
+      if (performance.now() > deadline) return;
+    }
+  }
+
+  #pump(connection: Connection): boolean {
+    try {
+      return this.service.pump(connection);
+    } catch (error) {
+      this.store.explain(error);
+      connection.close();
+      return false;
+    }
+  }
+
+  #makeRoom(): boolean {
+    this.countBound("connections");
+    for (const connection of this.#connections) {
+      if (!connection.hasRequested && !connection.hasQueuedLines) return (connection.close(), true);
+    }
+    return false;
+  }
+
+  #drop(connection: Connection, bound: Bound): void {
+    this.countBound(bound);
+    this.store.log(`Dropped a client that held ${connection.bufferedBytes} bytes (the limit on ${bound})`);
+    connection.close();
+  }
+}
