@@ -1,0 +1,26 @@
+import type { Environment } from "../../platform/environment.ts";
+import type { AttemptEnd, Job } from "../../protocol/launch.ts";
+
+export interface Attempt {
+  job: Job;
+  cwd: string;
+  /** The session's environment, with the task's variables. */
+  env: Environment;
+  /** Writes to the attempt's log and to the worker's. */
+  log(data: string | Uint8Array): void;
+  /** Aborted on a timeout, when the task is taken away, and when the worker is to stop. */
+  cancelled: AbortSignal;
+}
+
+/** What a pool's worker does with each task: run a command, or prompt an agent. */
+export interface Runner {
+  /**
+   * Resolves only once the attempt's processes are gone or at rest. After a cancellation, any outcome but `done` is
+   * replaced by the cancellation's own.
+   *
+   * @throws {StartError} If no task could be run with it.
+   */
+  run(attempt: Attempt): Promise<AttemptEnd>;
+  /** Called when the worker ends. */
+  close?(): Promise<void>;
+}
