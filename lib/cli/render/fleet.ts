@@ -1,0 +1,65 @@
+import { type FeedEntry, hasEnded, type InboxItem, type Session } from "../../protocol/shapes.ts";
+import { excerpt, oneLine } from "../../protocol/text.ts";
+import { bold, dim, magenta, type Paint, plain, red, STATE_PAINT, yellow } from "./style.ts";
+import { renderTable } from "./table.ts";
+import { age, clock, dollars, indented } from "./text.ts";
+
+const INBOX_TEXT_MAX_LINES = 12;
+
+/** The one line that says what a session is up to. */
+export function doingOf(session: Session): string {
+  if (session.question) return `asks: ${excerpt(session.question, 200)}`;
+  if (session.reason) return hasEnded(session) ? session.reason : `${session.reason}; restarting`;
+  return session.summary ?? session.command ?? "";
+}
+
+export function sessionTable(sessions: Session[]): Promise<string> {
+  return renderTable(sessions, [
+    { title: "ID", text: ({ id, pinned }) => pinned ? `${id}*` : id },
+    { title: "NAME", text: ({ name }) => name, flexible: true },
+    { title: "STATE", text: ({ state }) => state, paint: ({ state }) => STATE_PAINT[state] },
+    { title: "TASK", text: ({ task }) => task ? `#${task}` : "" },
+    { title: "AGE", text: ({ startedAt }) => age(startedAt), paint: () => dim },
+    { title: "COST", text: ({ costUsd }) => costUsd ? dollars(costUsd) : "" },
+    { title: "DOING", text: doingOf, flexible: true, paint: (session) => hasEnded(session) ? dim : plain },
+  ]);
+}
+
+/** What happened, without the time. */
+export function describeEntry({ kind, why, who, task, subject, text }: FeedEntry): string {
+  const about = kind === "task" ? `#${task} ${subject ?? ""}` : subject ?? "";
+  const head = [`${kind} ${why}`.padEnd(16), about, who !== subject && `(${who})`].filter(Boolean);
+  return oneLine(head.join(" ") + (text ? `: ${text}` : ""));
+}
+
+export function feedLine(entry: FeedEntry): string {
+  return `${dim(`${String(entry.seq).padStart(5)}  ${clock(entry.at)}`)}  ${describeEntry(entry)}`;
+}
+
+export function inboxEntry(item: InboxItem): string {
+  const { id, session, task, choices, suggestion } = item;
+  const subject = oneLine(item.subject);
+  const answer = `roost reply ${session} ${choices.length > 0 ? "CHOICE" : "TEXT"} --question ${id}`;
+  const on = task ? ` (on #${task})` : "";
+  const kinds: Record<InboxItem["kind"], [Paint, string, string]> = {
+    question: [yellow, `${subject} asks${on}`, answer],
+    permission: [yellow, `${subject} asks permission${on}`, answer],
+    review: [magenta, `#${id} ${subject} awaits review`, `roost task diff ${id}, then merge ${id} or back ${id} NOTE`],
+    failed: [red, `#${id} ${subject} failed`, `roost task log ${id}, then reopen ${id} or drop ${id}`],
+    notice: [plain, `${subject} says`, `roost dismiss ${id}`],
+  };
+  const [paint, headline, next] = kinds[item.kind];
+  const lines = indented(item.text).split("\n");
+  // What the user is asked to decide is never cut.
+  const hidden = item.kind === "review" || item.kind === "failed"
+    ? Math.max(0, lines.length - INBOX_TEXT_MAX_LINES)
+    : 0;
+  return [
+    `${bold(paint(headline))}  ${dim(`${age(item.at)} ago`)}`,
+    hidden > 0 && dim(`  … ${hidden} earlier lines: roost task show ${id}`),
+    lines.slice(hidden).join("\n"),
+    ...choices.map((choice, index) => `  ${index + 1}. ${oneLine(choice)}`),
+    suggestion && `  The concierge suggests: ${oneLine(suggestion)}`,
+    dim(`  → ${next}`),
+  ].filter(Boolean).join("\n");
+}
