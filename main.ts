@@ -8,6 +8,7 @@ interface Entry {
 /** Only what the subcommand needs is loaded: agents call the CLI constantly, and a fleet has a keeper per session. */
 function load(subcommand: string | undefined): Promise<Entry> {
   if (subcommand === "keeper") return import("./lib/agents/keeper/main.ts");
+  if (subcommand === "stress-agent") return import("./stress/agent/main.ts");
   if (subcommand === "sweep") return import("./stress/sandbox.ts");
   return import("./lib/cli/main.ts");
 }
