@@ -1,7 +1,39 @@
+import { importPlan } from "../../board/import/import_plan.ts";
+import { RoostError } from "../../protocol/errors.ts";
 import type { planOps } from "../../protocol/ops/plans.ts";
+import { PLAN_BYTES_MAX, PLAN_ITEMS_MAX, type PlanItem } from "../../protocol/plan.ts";
+import type { Connection } from "../connection.ts";
 import type { Daemon } from "../daemon.ts";
 import type { HandlersOf } from "../handler.ts";
+import { boardFor } from "./tasks.ts";
 
-export function planHandlers(_daemon: Daemon): HandlersOf<typeof planOps> {
-  return {};
+export function planHandlers({ subjects: { tasks } }: Daemon): HandlersOf<typeof planOps> {
+  /** In memory and by connection, so that an import which is cut short leaves nothing behind. */
+  const uploads = new WeakMap<Connection, { items: PlanItem[]; chars: number }>();
+
+  return {
+    "task.stage"({ offset, items }, { connection }) {
+      if (offset === 0) uploads.set(connection, { items: [], chars: 0 });
+      const upload = uploads.get(connection);
+      if (upload?.items.length !== offset) return { staged: upload?.items.length ?? 0 };
+      for (const item of items) {
+        upload.items.push(item);
+        upload.chars += item.title.length + (item.detail?.length ?? 0) + (item.result?.length ?? 0) +
+          (item.reason?.length ?? 0) + (item.after?.length ?? 0);
+      }
+      if (upload.items.length <= PLAN_ITEMS_MAX && upload.chars <= 2 * PLAN_BYTES_MAX) {
+        return { staged: upload.items.length };
+      }
+      uploads.delete(connection);
+      throw new RoostError("limit", "The plan is too large for one import. Split it into several files");
+    },
+
+    "task.import"({ staged = 0, items, dryRun = false, board, ...plan }, call) {
+      const ahead = staged > 0 ? uploads.get(call.connection)?.items ?? [] : [];
+      uploads.delete(call.connection);
+      if (ahead.length !== staged) return { report: null };
+      const whole = { ...plan, items: ahead.concat(items) };
+      return { report: importPlan(tasks, call.actor, boardFor(tasks, call, board), whole, dryRun) };
+    },
+  };
 }

@@ -1,1 +1,57 @@
-export const planOps = {};
+import * as z from "zod";
+import { IDS_MAX } from "../limits.ts";
+import { type ImportReport, PLAN_FORMATS, PLAN_STATES } from "../plan.ts";
+import * as field from "./fields.ts";
+import { HUB, op, returns } from "./op.ts";
+
+const key = z.string().max(10_000).regex(/^[^\0]*$/, "holds a NUL character");
+
+const items = field.list(
+  z.strictObject({
+    line: field.count,
+    name: key,
+    place: key,
+    title: field.title,
+    detail: field.text.optional(),
+    state: z.enum(PLAN_STATES).optional(),
+    priority: field.priority.optional(),
+    labels: field.labels.optional(),
+    result: field.text.nullable().optional(),
+    reason: field.text.nullable().optional(),
+    after: field.list(field.count, IDS_MAX).optional(),
+    afterTasks: field.list(field.count, IDS_MAX).optional(),
+    afterNames: field.list(key, IDS_MAX).optional(),
+    version: z.int().optional(),
+    origin: z.strictObject({ id: field.count, createdAt: field.count }).optional(),
+  }),
+  IDS_MAX,
+);
+
+/** The actions of the op `task` that bring a plan to a board. */
+export const planOps = {
+  "task.stage": op({
+    summary: "Send ahead some items of a plan that is too large for one request",
+    args: z.strictObject({
+      offset: field.count.describe("How many items came before on this connection; 0 begins a plan"),
+      items,
+    }),
+    result: returns<{ staged: number }>("{staged}"),
+    callers: HUB,
+    changes: false,
+  }),
+  "task.import": op({
+    summary: "Apply a plan, all or nothing",
+    args: z.strictObject({
+      format: z.enum(PLAN_FORMATS),
+      file: field.path.optional(),
+      store: key.optional().describe("The id of the store that exported the plan"),
+      staged: field.count.optional().describe("How many items were sent ahead of `items`"),
+      items,
+      dryRun: field.flag,
+      board: field.board,
+    }),
+    result: returns<{ report: ImportReport | null }>("{report}, null if the staged items must be sent again"),
+    callers: HUB,
+    changes: true,
+  }),
+};

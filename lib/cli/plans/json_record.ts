@@ -1,0 +1,89 @@
+import { lineError } from "../../protocol/plan.ts";
+import { keyword, quoted, readPriority, tidyLabels } from "./plan.ts";
+
+/** Files repeat the same few keys, so each is folded once. */
+const foldedKeys = new Map<string, string>();
+
+function foldKey(key: string): string {
+  let folded = foldedKeys.get(key);
+  if (folded === undefined) foldedKeys.set(key, folded = keyword(key));
+  return folded;
+}
+
+/** One object of a JSON file. Keys match in any case or spacing, and a value of the wrong kind names its line. */
+export class JsonRecord {
+  readonly #fields: Record<string, unknown>;
+
+  constructor(value: unknown, readonly line: number) {
+    if (typeof value !== "object" || value === null || Array.isArray(value)) {
+      throw lineError(line, `expected an object such as {"title": "Write docs"}, but found ${quoted(value)}`);
+    }
+    this.#fields = value as Record<string, unknown>;
+  }
+
+  /** The value as written; undefined if the key is missing. */
+  get(key: string): unknown {
+    if (Object.hasOwn(this.#fields, key)) return this.#fields[key];
+    const wanted = foldKey(key);
+    for (const written in this.#fields) if (foldKey(written) === wanted) return this.#fields[written];
+  }
+
+  has(key: string): boolean {
+    return this.get(key) !== undefined;
+  }
+
+  /** The fields that hold something and are not among `known`, which {@link keySet} makes. */
+  others(known: ReadonlySet<string>): [string, unknown][] {
+    return Object.keys(this.#fields).filter((key) => !known.has(foldKey(key)))
+      .map((key): [string, unknown] => [key, this.#fields[key]])
+      .filter(([, value]) => value !== null && value !== "" && !(Array.isArray(value) && value.length === 0));
+  }
+
+  /** Text; "" for null. */
+  text(key: string): string | undefined {
+    const value = this.get(key);
+    return value === undefined ? undefined : this.#asText(key, value ?? "");
+  }
+
+  /** A list; none for null. A single value or comma-separated text counts as one too. */
+  list(key: string): unknown[] | undefined {
+    const value = this.get(key);
+    if (value === undefined || Array.isArray(value)) return value;
+    if (typeof value === "string") return value.split(",").filter((part) => part.trim());
+    return value === null ? [] : [value];
+  }
+
+  integer(key: string, value: unknown = this.get(key)): number | undefined {
+    if (value === undefined || value === null) return undefined;
+    const number = typeof value === "string" && /^\s*#?\d+\s*$/.test(value) ? Number(value.replace("#", "")) : value;
+    if (Number.isSafeInteger(number) && (number as number) >= 0) return number as number;
+    throw lineError(this.line, `"${key}" holds ${quoted(value)}, which is not a whole number`);
+  }
+
+  priority(): number | undefined {
+    const value = this.get("priority") ?? "";
+    return value === "" ? undefined : readPriority(value, this.line);
+  }
+
+  labels(): string[] | undefined {
+    const labels = this.list("labels");
+    return labels && tidyLabels(labels.map((label) => this.#asText("labels", label)));
+  }
+
+  #asText(key: string, value: unknown): string {
+    if (typeof value === "string" || typeof value === "number") return String(value);
+    throw lineError(this.line, `"${key}" holds ${quoted(value)}, which is not text`);
+  }
+}
+
+export function keySet(keys: string): ReadonlySet<string> {
+  return new Set(keys.trim().split(/\s+/).map(foldKey));
+}
+
+/** Fields that a task has no place for, as lines for its detail. */
+export function asDetailLines(fields: [string, unknown][]): string[] {
+  return fields.map(([key, value]) => {
+    const label = key.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+    return `${label}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
+  });
+}

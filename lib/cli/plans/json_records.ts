@@ -1,0 +1,112 @@
+// deno-lint-ignore-file no-control-regex
+import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import { lineError } from "../../protocol/plan.ts";
+import { JsonRecord } from "./json_record.ts";
+import { quoted } from "./plan.ts";
+
+const DEPTH_MAX = 200;
+
+/** One top-level value of the file. */
+interface Span {
+  start: number;
+  end: number;
+  line: number;
+  /** For a list, the lines on which its objects start. */
+  itemLines: number[];
+  /** For an object, the same for the list under its key "tasks". */
+  taskLines: number[];
+}
+
+/**
+ * The objects of a file that holds one a line, a list of them, or an envelope with the list under "tasks".
+ * Comments and trailing commas are let through, as hand edits leave them.
+ */
+export function readRecords(text: string): { records: JsonRecord[]; envelope?: JsonRecord } {
+  let envelope: JsonRecord | undefined;
+  const spans = findSpans(text);
+  const records = spans.flatMap((span) => {
+    const value = parseSpan(text, span);
+    const withLines = (list: unknown[], lines: number[]): JsonRecord[] =>
+      list.map((item, index) => new JsonRecord(item, lines[index] ?? span.line));
+    if (Array.isArray(value)) return withLines(value, span.itemLines);
+    const record = new JsonRecord(value, span.line);
+    if (record.has("title") || !record.has("tasks")) return record;
+    const tasks = record.get("tasks");
+    if (!Array.isArray(tasks)) throw lineError(span.line, `"tasks" holds ${quoted(tasks)}, which is not a list`);
+    if (spans.length > 1) {
+      throw lineError(spans[1]!.line, "a second JSON value starts here. Import one export at a time");
+    }
+    envelope = record;
+    return withLines(tasks, span.taskLines);
+  });
+  return { records, envelope };
+}
+
+/** `JSON.parse` is fast but keeps no positions, so one pass over the brackets finds them. */
+function findSpans(text: string): Span[] {
+  const spans: Span[] = [];
+  let [line, depth, inTasks] = [1, 0, false];
+  let span: Span | undefined;
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at]!;
+    if (char === "\n") line++;
+    else if (char === " ") continue;
+    else if (char === "/" && text[at + 1] === "/") at = endOf(text, "\n", at) - 1;
+    else if (char === "/" && text[at + 1] === "*") {
+      for (const end = endOf(text, "*/", at + 2); at <= end; at++) if (text[at] === "\n") line++;
+    } else if (char === "{" || char === "[") {
+      if (depth === 0) spans.push(span = { start: at, end: text.length, line, itemLines: [], taskLines: [] });
+      else if (char === "{" && depth === 1) span!.itemLines.push(line);
+      else if (char === "{" && depth === 2 && inTasks) span!.taskLines.push(line);
+      if (++depth > DEPTH_MAX) throw syntaxError(text, span!, at) ?? lineError(line, "the JSON is nested too deeply");
+    } else if (depth === 0) {
+      if (/[^\s,\x1a]/.test(char)) {
+        throw (span && syntaxError(text, span)) ??
+          lineError(line, `expected a JSON object, but found ${quoted(text.slice(at, endOf(text, "\n", at)))}`);
+      }
+    } else if (char === "}" || char === "]") {
+      if (--depth === 0) span!.end = at + 1;
+    } else if (char === '"') {
+      const start = at;
+      for (at++; at < text.length && text[at] !== '"' && text[at] !== "\n"; at++) if (text[at] === "\\") at++;
+      if (text[at] !== '"') throw syntaxError(text, span!, at + 1) ?? lineError(line, "a quote is never closed");
+      if (depth === 1) inTasks = at - start < 12 && /^"\s*tasks\s*$/i.test(text.slice(start, at));
+    }
+  }
+  return spans;
+}
+
+function endOf(text: string, mark: string, from: number): number {
+  const at = text.indexOf(mark, from);
+  return at < 0 ? text.length : at;
+}
+
+function parseSpan(text: string, span: Span): unknown {
+  const source = text.slice(span.start, span.end);
+  try {
+    return JSON.parse(source);
+  } catch {
+    const error = syntaxError(text, span);
+    if (error) throw error;
+    return parse(source, [], { allowTrailingComma: true });
+  }
+}
+
+/** The first syntax error of `span` before `end`, if there is one. */
+function syntaxError(text: string, span: Span, end = span.end): Error | undefined {
+  const source = text.slice(span.start, end).trimEnd();
+  const errors: ParseError[] = [];
+  parse(source, errors, { allowTrailingComma: true });
+  if (!errors[0]) return undefined;
+  const { error, offset } = errors[0];
+  const cause = printParseErrorCode(error).replace(/\B[A-Z]/g, " $&").toLowerCase();
+  const rest = source.slice(offset, endOf(source, "\n", offset));
+  const lines = source.slice(0, offset).split("\n");
+  // An object that is cut short shows only at the start of the next one, but the fault is in the line before.
+  const isCutShort = lines.length === 2 && lines[1] === "" && /^\{\s*"/.test(lines[0]!);
+  if (isCutShort) return lineError(span.line, "this is not valid JSON: the object is cut short");
+  return lineError(
+    span.line + lines.length - 1,
+    `this is not valid JSON: ${cause} ${rest ? `at ${quoted(rest)}` : "at the end. Is the file cut short?"}`,
+  );
+}

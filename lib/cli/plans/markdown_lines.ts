@@ -1,0 +1,87 @@
+import MarkdownIt from "markdown-it";
+import { lineError } from "../../protocol/plan.ts";
+
+/** One line of a Markdown file. */
+export interface Line {
+  number: number;
+  /** `literal`: code, a quote or a comment, in which nothing is a task. `rule` carries no text. */
+  kind: "blank" | "item" | "heading" | "text" | "literal" | "rule";
+  /** In columns, with tab stops every four. */
+  indent: number;
+  /** The line without its indentation. */
+  text: string;
+  /** An item's bullet or number, with the space after it. */
+  marker?: string;
+  /** A heading's level and words. */
+  heading?: { level: number; text: string };
+  /** A literal line that goes on with the block above it, however it is indented. */
+  continues?: boolean;
+}
+
+/** A bullet or number; or, as people also type them, a box with no bullet or no space after it. */
+const MARKER = /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX]\][ \t]|[☐☑☒])/;
+const RULE = /^([-*_])(?:[ \t]*\1){2,}$/;
+const FRONT_MATTER = /^---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;
+
+const parser = new MarkdownIt("commonmark").disable(["list", "code", "reference", "inline", "text_join"]);
+
+/**
+ * Tells what each line is. markdown-it finds the headings, code, quotes and comments, but sees the file flattened:
+ * CommonMark would misread lists indented as people type them, and its parser recurses once for each level.
+ */
+export function classifyLines(source: string): Line[] {
+  const body = source.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ""));
+  const lines = body.split("\n").map(toLine);
+  const tokens = parser.parse(flatten(lines), {});
+  tokens.forEach(({ type, map, level, tag, content }, index) => {
+    if (!map || level > 0 || type === "paragraph_open") return;
+    const block = lines.slice(map[0], map[1]);
+    const first = block[0]!;
+    if (type === "hr") {
+      if (first.marker === undefined) first.kind = "rule";
+    } else if (type === "heading_open") {
+      for (const line of block) Object.assign(line, { kind: "literal", continues: line !== first });
+      first.kind = "heading";
+      first.heading = { level: Number(tag[1]), text: tokens[index + 1]!.content };
+    } else {
+      // Either would swallow the rest of the plan.
+      if (type === "fence" && content.split("\n").length >= block.length) {
+        throw lineError(first.number, "this code fence is never closed");
+      }
+      if (type === "html_block" && !content.includes("-->")) {
+        throw lineError(first.number, "this comment is never closed");
+      }
+      for (const line of block) Object.assign(line, { kind: "literal", continues: line !== first });
+    }
+  });
+  return lines;
+}
+
+function toLine(raw: string, index: number): Line {
+  const text = raw.trim();
+  let indent = 0;
+  for (let at = 0, end = raw.length - raw.trimStart().length; at < end; at++) {
+    indent += raw[at] === "\t" ? 4 - indent % 4 : 1;
+  }
+  const marker = RULE.test(text) ? undefined : MARKER.exec(text)?.[0];
+  return {
+    number: index + 1,
+    kind: text === "" ? "blank" : marker === undefined ? "text" : "item",
+    indent,
+    text,
+    marker,
+  };
+}
+
+/** An item becomes a rule, which like an item ends a paragraph. HTML becomes text, since it may wrap a list. */
+function flatten(lines: Line[]): string {
+  let inComment = false;
+  return lines.map(({ text, marker }) => {
+    const isComment = inComment || text.startsWith("<!--");
+    inComment = isComment && !text.includes("-->");
+    if (isComment) return `${text}\n`;
+    if (marker !== undefined) return "***\n";
+    if (text.startsWith(">")) return "> quote\n";
+    return text.startsWith("<") ? `html ${text}\n` : `${text}\n`;
+  }).join("");
+}

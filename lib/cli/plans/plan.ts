@@ -1,0 +1,84 @@
+import { Buffer } from "node:buffer";
+import { LABELS_MAX, NAME_MAX, TEXT_MAX, TITLE_MAX } from "../../protocol/limits.ts";
+import { lineError, type PlanFormat, type PlanItem, type PlanNotice } from "../../protocol/plan.ts";
+import { excerpt, oneLine, plainText } from "../../protocol/text.ts";
+
+/** A plan file, read. */
+export interface Plan {
+  format: PlanFormat;
+  items: PlanItem[];
+  notices: PlanNotice[];
+  /** The id of the store that exported it. */
+  store?: string;
+}
+
+const PRIORITY_WORDS = new Map(
+  Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3, lowest: 4, backlog: 4 }),
+);
+
+/** A title, label or id as one line. Accents and spaces take one form, so that equal-looking text is equal. */
+export function tidyLine(text: string): string {
+  return oneLine(plainText(text)).normalize().replaceAll("\u00a0", " ");
+}
+
+/** Text with case, width and spacing evened out, for comparing what people type. */
+export function folded(text: string): string {
+  return text.normalize("NFKC").toLowerCase().replace(/[‘’]/g, "'").replace(/[–—]/g, "-").replace(/\s+/g, " ").trim();
+}
+
+/** A keyword such as a state, however it is cased, spaced or punctuated. */
+export function keyword(text: string): string {
+  return folded(text).replace(/[ _-]|\.$/g, "");
+}
+
+/** A value from the file, short and safe enough for a message. */
+export function quoted(value: unknown): string {
+  if (typeof value === "string") return `"${excerpt(value, 60)}"`;
+  return typeof value === "object" && value ? (Array.isArray(value) ? "a list" : "an object") : String(value);
+}
+
+/** Reads `1`, `P1` or `high`. */
+export function readPriority(value: unknown, line: number): number {
+  const word = typeof value === "string" || typeof value === "number" ? folded(String(value)) : "";
+  const priority = /^p?[0-4]$/.test(word) ? Number(word.at(-1)) : PRIORITY_WORDS.get(keyword(word));
+  if (priority === undefined) throw lineError(line, `the priority is ${quoted(value)}. Write 0 (most urgent) to 4`);
+  return priority;
+}
+
+export function tidyLabels(labels: string[]): string[] {
+  return [...new Set(labels.map(tidyLine).filter(Boolean))];
+}
+
+/** Refuses an item that the board would refuse, while its line is still known. */
+export function checkItem({ line, title, labels = [], detail, result, reason }: PlanItem): void {
+  const tooLong = (text: string, max: number): boolean => text.length > max && [...text].length > max;
+  if (title === "") throw lineError(line, "the task has no title");
+  if (tooLong(title, TITLE_MAX)) {
+    throw lineError(line, `the title is longer than ${TITLE_MAX} characters. Move the rest to the detail`, "limit");
+  }
+  if (labels.length > LABELS_MAX) throw lineError(line, `the task has more than ${LABELS_MAX} labels`, "limit");
+  if (labels.some((label) => tooLong(label, NAME_MAX))) {
+    throw lineError(line, `a label is longer than ${NAME_MAX} characters`, "limit");
+  }
+  if ([detail, result, reason].some((text) => text && Buffer.byteLength(text) > TEXT_MAX)) {
+    throw lineError(line, `the text of ${quoted(title)} is larger than ${TEXT_MAX / 1024} KiB`, "limit");
+  }
+}
+
+/** Gathers notices, one for each kind however often it occurs, so that a large file gives a short report. */
+export class Notices {
+  readonly #kinds = new Map<string, PlanNotice & { count: number }>();
+
+  add(line: number, text: string, kind: string = text): void {
+    const first = this.#kinds.get(kind);
+    if (first) first.count++;
+    else this.#kinds.set(kind, { line, text, count: 1 });
+  }
+
+  list(): PlanNotice[] {
+    return [...this.#kinds.values()].map(({ line, text, count }) => ({
+      line,
+      text: count > 1 ? `${text} (and ${count - 1} more like it)` : text,
+    }));
+  }
+}

@@ -1,0 +1,86 @@
+/** What a plan file becomes on its way to the board, whatever its format. */
+import { hash } from "node:crypto";
+import { type ErrorCode, RoostError } from "./errors.ts";
+import type { TaskState } from "./shapes.ts";
+
+export const PLAN_FORMATS = ["markdown", "beads", "roost"] as const;
+export type PlanFormat = typeof PLAN_FORMATS[number];
+
+/** A file cannot hand out claims, so these are the only states that it can give. */
+export const PLAN_STATES = ["open", "done", "failed", "dropped"] as const;
+export type PlanState = typeof PLAN_STATES[number];
+
+/** Prerequisites in one plan, all tasks together. */
+export const PLAN_LINKS_MAX = 5_000_000;
+/** Tasks in one plan. */
+export const PLAN_ITEMS_MAX = 2_000_000;
+/** Bytes in one plan file: about the longest string that a runtime holds. */
+export const PLAN_BYTES_MAX = 500 * 1024 * 1024;
+
+/** One task of a plan. A field that is left out takes its default, or stays as it is on the board. */
+export interface PlanItem {
+  line: number;
+  /** What the item is recognised by when its plan is imported again. */
+  name: string;
+  /** Tells items of one name apart. */
+  place: string;
+  title: string;
+  detail?: string;
+  state?: PlanState;
+  priority?: number;
+  labels?: string[];
+  result?: string | null;
+  reason?: string | null;
+  /** Prerequisites in the file, as positions among the plan's items. */
+  after?: number[];
+  /** Prerequisites on the board, by id. They count only beside `after`. */
+  afterTasks?: number[];
+  /** Prerequisites that an earlier import of the plan may have brought, by name. They count only beside `after`. */
+  afterNames?: string[];
+  /** Grows as the item changes at its source, so that an older file is known for one. */
+  version?: number;
+  /** The task that the item was exported from. `version` is then its `rev`. */
+  origin?: { id: number; createdAt: number };
+}
+
+/** Something in the file that did not reach the board as written. */
+export interface PlanNotice {
+  line: number;
+  text: string;
+}
+
+/** A task that an import adds or changes. */
+export interface PlanChange {
+  line: number;
+  id: number;
+  title: string;
+  /** The fields that change; null for a new task. */
+  fields: string[] | null;
+  state: TaskState;
+  after: number[];
+}
+
+export interface ImportReport {
+  added: number;
+  updated: number;
+  unchanged: number;
+  /** Items that differ from a task which is newer or in progress, and was left alone. */
+  kept: number;
+  /** The id of the first new task. The others follow it in the order of the file. */
+  firstId: number | null;
+  /** The first few. */
+  changes: PlanChange[];
+  /** The first few. */
+  notices: PlanNotice[];
+  moreNotices: number;
+}
+
+/** A refusal that names a line of the plan. */
+export function lineError(line: number, message: string, code: ErrorCode = "bad_request"): RoostError {
+  return new RoostError(code, `Line ${line}: ${message}`);
+}
+
+/** A short stand-in for text that is only ever compared. */
+export function fingerprint(text: string): string {
+  return hash("sha256", text, "base64url").slice(0, 16);
+}
