@@ -61,6 +61,13 @@ worldTest("a copy of a plan is recognised, and another plan with the same titles
   assert.deepEqual([twins.added, ...tally(more), more.changes[0].line], [2, 1, 0, 2, 0, 1]);
 });
 
+worldTest("an item that gains an id stays one task, and can then be reworded", async (world) => {
+  await imported(world, "plan.md", "- Build\n  - Test");
+  assert.deepEqual(tally(await imported(world, "plan.md", "- Build (id: b)\n  - Test (id: t)")), [0, 0, 2, 0]);
+  assert.deepEqual(tally(await imported(world, "plan.md", "- Make (id: b)\n  - Test (id: t)")), [0, 1, 1, 0]);
+  assert.deepEqual((await board(world)).map(({ title }) => title), ["Make", "Test"]);
+});
+
 worldTest("a faulty plan names its line and changes nothing", async (world) => {
   await imported(world, "plan.md", "- a\n- b");
   await world.ok("task", "add", "c", "--after", "1");

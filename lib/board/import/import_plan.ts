@@ -4,8 +4,9 @@ import { DEFAULT_PRIORITY } from "../../protocol/shapes.ts";
 import type { Store } from "../../store/store.ts";
 import { insertLabels } from "../content.ts";
 import { countUnmet, insertPrerequisites } from "../prerequisites.ts";
-import { idsOf, type TaskRow } from "../task_row.ts";
+import { idsOf, PHASE_CODE, phaseOf, type TaskRow } from "../task_row.ts";
 import { boardTopic, type Tasks } from "../tasks.ts";
+import { Batch } from "./batch.ts";
 import { decide, type Step } from "./decide.ts";
 import { type Matching, matchPlan, type PlanFile } from "./match.ts";
 
@@ -57,22 +58,28 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
   if (firstId === undefined) return;
   const now = store.now();
   const boardPath = tasks.boardPath(board);
+  const rows = new Batch(
+    store,
+    "INSERT INTO tasks (id, board, state, priority, unmet, createdBy, createdAt, updatedAt, title, detail, result, reason)",
+  );
+  const links = new Batch(store, "INSERT INTO prerequisites (task, prerequisite)");
+  const labelRows = new Batch(store, "INSERT INTO task_labels (task, position, label, board, phase, priority)");
   for (const { id, item: { title }, changes } of steps) {
     const { state = "open", priority = DEFAULT_PRIORITY, detail = "", result = null, reason = null } = changes;
-    const { after = [], labels = [] } = changes;
     let unmet = 0;
-    for (const other of after) {
-      unmet += other < firstId
-        ? countUnmet(store, board, [other])
-        : Number(steps[other - firstId]!.changes.state !== "done");
+    for (const other of changes.after ?? []) {
+      const isNew = other >= firstId;
+      unmet += isNew ? Number(steps[other - firstId]!.changes.state !== "done") : countUnmet(store, board, [other]);
+      links.add(id, other);
     }
-    store.run(
-      `INSERT INTO tasks (id, board, state, priority, unmet, createdBy, createdAt, updatedAt, title, detail, result, reason)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[id, board, state, priority, unmet, actor.name, now, now, title, detail, result, reason],
+    rows.add(id, board, state, priority, unmet, actor.name, now, now, title, detail, result, reason);
+    const phase = PHASE_CODE[phaseOf({ state, unmet, hold: null })];
+    [...new Set(changes.labels)].forEach((label, position) =>
+      labelRows.add(id, position, label, board, phase, priority)
     );
-    insertPrerequisites(store, id, after);
-    if (labels.length > 0) insertLabels(store, id, new Set(labels));
+  }
+  for (const batch of [rows, links, labelRows]) batch.flush();
+  for (const { id, item: { title }, changes: { state = "open" } } of steps) {
     const text = state === "open" ? null : `imported as ${state}`;
     feed.append({ kind: "task", why: "add", who: actor.name, task: id, board: boardPath, subject: title, text });
   }
@@ -108,14 +115,20 @@ function remember(store: Store, board: number, matching: Matching, steps: Step[]
   if (matching.plan === undefined && !steps.some(({ seen }) => seen)) return;
   const plan = matching.plan ?? store.insert("INSERT INTO plans (board) VALUES (?)", board);
   if (source !== undefined) store.run("INSERT OR IGNORE INTO plan_sources VALUES (?, ?, ?)", board, source, plan);
+  const rows = new Batch(
+    store,
+    "INSERT OR REPLACE INTO plan_items (task, plan, name, place, isCurrent, version, seen)",
+  );
   steps.forEach(({ id, item: { name, place, version = null }, seen }, position) => {
     const before = earlier[position];
     if (version !== null && version < (before?.version ?? 0)) return;
     const next = seen ?? before?.seen;
-    const isSame = before?.isCurrent && before.place === place && before.seen === next && before.version === version;
+    const isSame = before?.isCurrent && before.name === name && before.place === place && before.seen === next &&
+      before.version === version;
     if (next === undefined || isSame) return;
-    store.run("INSERT OR REPLACE INTO plan_items VALUES (?, ?, ?, ?, 1, ?, ?)", id, plan, name, place, version, next);
+    rows.add(id, plan, name, place, 1, version, next);
   });
+  rows.flush();
   if (isSeries) return;
   const present = new Set(earlier);
   for (const item of known) {

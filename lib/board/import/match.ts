@@ -60,9 +60,15 @@ export function matchPlan(store: Store, board: number, { format, file, store: ex
   // Twins under one parent are told apart by their text, and only then by their order.
   if (!series) pair(items, known, earlier, skips, (item) => contentKey(item, detailOf(item)), contentKeyOf);
   pair(items, unpaired(known, earlier), earlier, skips, placeKey, placeKey);
-  if (!series && isMostlyKept(items, known)) {
-    const moved = unpaired(known, earlier).filter(({ isCurrent }) => isCurrent);
-    pair(items, moved, earlier, skips, ({ name }) => name, ({ name }) => name);
+  if (!series) {
+    // By title as well, for an item that has gained or lost its id.
+    const left = (): KnownItem[] => unpaired(known, earlier).filter(({ isCurrent }) => isCurrent);
+    const byTitle = (item: PlanItem): string => remembered(item.title);
+    pair(items, left(), earlier, skips, (item) => item.place + byTitle(item), (item) => item.place + titleOf(item));
+    if (left().length > 0 && isMostlyKept(items, known)) {
+      pair(items, left(), earlier, skips, ({ name }) => name, ({ name }) => name);
+      pair(items, left(), earlier, skips, byTitle, titleOf);
+    }
   }
   return { plan, source, isSeries: Boolean(series), isExcerpt, known, earlier, isOwn };
 }
@@ -97,8 +103,9 @@ function unpaired(known: KnownItem[], earlier: Matching["earlier"]): KnownItem[]
 /** In a file that was rewritten for other work, an old title in a new place is a new task. */
 function isMostlyKept(items: PlanItem[], known: KnownItem[]): boolean {
   const current = known.filter(({ isCurrent }) => isCurrent);
-  const names = new Set(current.length > 0 ? items.map(({ name }) => name) : []);
-  return current.filter(({ name }) => names.has(name)).length * 2 > current.length;
+  const names = new Set(items.map(({ name }) => name));
+  const titles = new Set(items.map(({ title }) => remembered(title)));
+  return current.filter((item) => names.has(item.name) || titles.has(titleOf(item))).length * 2 > current.length;
 }
 
 /** The plan that a file at a new path holds whole, or is wholly a part of. A few shared titles prove nothing. */
@@ -129,6 +136,10 @@ function placeKey({ name, place }: { name: string; place: string }): string {
 
 function detailOf({ detail }: PlanItem): string | undefined {
   return remembered(detail);
+}
+
+function titleOf({ seen }: KnownItem): string {
+  return (JSON.parse(seen) as Fields).title!;
 }
 
 function contentKey(item: { name: string; place: string }, detail: string = ""): string {

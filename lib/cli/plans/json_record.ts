@@ -13,6 +13,7 @@ function foldKey(key: string): string {
 /** One object of a JSON file. Keys match in any case or spacing, and a value of the wrong kind names its line. */
 export class JsonRecord {
   readonly #fields: Record<string, unknown>;
+  #folded: string[] | undefined;
 
   constructor(value: unknown, readonly line: number) {
     if (typeof value !== "object" || value === null || Array.isArray(value)) {
@@ -24,17 +25,17 @@ export class JsonRecord {
   /** The value as written; undefined if the key is missing. */
   get(key: string): unknown {
     if (Object.hasOwn(this.#fields, key)) return this.#fields[key];
-    const wanted = foldKey(key);
-    for (const written in this.#fields) if (foldKey(written) === wanted) return this.#fields[written];
+    const at = (this.#folded ??= Object.keys(this.#fields).map(foldKey)).indexOf(foldKey(key));
+    return at < 0 ? undefined : Object.values(this.#fields)[at];
   }
 
   has(key: string): boolean {
     return this.get(key) !== undefined;
   }
 
-  /** The fields that hold something and are not among `known`, which {@link keySet} makes. */
+  /** The fields that hold something and are not among `known`, which {@link keySet} makes, by name. */
   others(known: ReadonlySet<string>): [string, unknown][] {
-    return Object.keys(this.#fields).filter((key) => !known.has(foldKey(key)))
+    return Object.keys(this.#fields).filter((key) => !known.has(foldKey(key))).sort()
       .map((key): [string, unknown] => [key, this.#fields[key]])
       .filter(([, value]) => value !== null && value !== "" && !(Array.isArray(value) && value.length === 0));
   }
@@ -83,7 +84,11 @@ export function keySet(keys: string): ReadonlySet<string> {
 /** Fields that a task has no place for, as lines for its detail. */
 export function asDetailLines(fields: [string, unknown][]): string[] {
   return fields.map(([key, value]) => {
-    const label = key.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+    const label = key.charAt(0).toUpperCase() + key.slice(1).replaceAll("_", " ");
     return `${label}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
   });
+}
+
+export function keptInDetail(key: string): string {
+  return `Tasks have no field ${quoted(key)}, so it is kept in the detail`;
 }

@@ -21,7 +21,7 @@ export interface Line {
 /** A bullet or number; or, as people also type them, a box with no bullet or no space after it. */
 const MARKER = /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX]\][ \t]|[☐☑☒])/;
 const RULE = /^([-*_])(?:[ \t]*\1){2,}$/;
-const FRONT_MATTER = /^---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;
+const FRONT_MATTER = /^\s*---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;
 
 const parser = new MarkdownIt("commonmark").disable(["list", "code", "reference", "inline", "text_join"]);
 

@@ -24,6 +24,9 @@ const MARKS: [RegExp, PlanState][] = [[/^[x✓✔☑☒✅]$/iu, "done"], [/^-$/
 const STRUCK_OUT = /^~~([^~]+)~~$/;
 /** Columns past an item's text at which Markdown sees code. */
 const CODE_INDENT = 4;
+/** How far above an "After:" its "Before:" may be. */
+const CONTRAST_LINES = 20;
+const LIKE_A_PREREQUISITE = /\((?:after|depends on|blocked by) [^()]{0,500}\)|\b(?:after|depends on|blocked by):.*/i;
 
 /** Nests the headings and items of a file, and gives each item the text under it. Parents come before children. */
 export function outline(lines: Line[], notices: Notices): Entry[] {
@@ -42,6 +45,10 @@ export function outline(lines: Line[], notices: Notices): Entry[] {
     const isHeading = line.kind === "heading";
     const entry: Entry = { line: line.number, title: "", isHeading, depth, column, parent, children: [], body: [] };
     entry.title = takeAttributes(tidyLine(text), line.number, entry);
+    const [hint] = LIKE_A_PREREQUISITE.exec(entry.title) ?? [];
+    if (hint) {
+      notices.add(line.number, `${quoted(hint)} is only text. For a prerequisite, write "(after: TITLE)"`, "hint");
+    }
     parent?.children.push(entry);
     entries.push(entry);
     return entry;
@@ -72,7 +79,8 @@ export function outline(lines: Line[], notices: Notices): Entry[] {
     closeBelow(owner);
     const subject = owner ?? headings.at(-1);
     // "Before: slow" and "After: fast" describe a change.
-    const isContrast = /^\W*after/i.test(line.text) && subject?.body.some(({ text }) => /^\W*before\W*:/i.test(text));
+    const isContrast = /^\W*after/i.test(line.text) &&
+      subject?.body.slice(-CONTRAST_LINES).some(({ text }) => /^\W*before\W*:/i.test(text));
     const isUnderHeading = subject?.isHeading && subject.children.length === 0 && subject.body.length === 0;
     if (isPlain && (owner || isUnderHeading) && !isContrast) {
       const text = line.text.replace(/^\((.*)\)$/, "$1");

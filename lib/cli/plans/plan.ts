@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { LABELS_MAX, NAME_MAX, TEXT_MAX, TITLE_MAX } from "../../protocol/limits.ts";
+import { IDS_MAX, LABELS_MAX, NAME_MAX, TEXT_MAX, TITLE_MAX } from "../../protocol/limits.ts";
 import { lineError, type PlanFormat, type PlanItem, type PlanNotice } from "../../protocol/plan.ts";
 import { excerpt, oneLine, plainText } from "../../protocol/text.ts";
 
@@ -16,19 +16,23 @@ const PRIORITY_WORDS = new Map(
   Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3, lowest: 4, backlog: 4 }),
 );
 
+/** Most text is like this, and needs none of the slower steps. */
+const PLAIN_ASCII = /^[ -~]*$/;
+
 /** A title, label or id as one line. Accents and spaces take one form, so that equal-looking text is equal. */
 export function tidyLine(text: string): string {
-  return oneLine(plainText(text)).normalize().replaceAll("\u00a0", " ");
+  return PLAIN_ASCII.test(text) ? text.trim() : oneLine(plainText(text)).normalize().replaceAll("\u00a0", " ");
 }
 
 /** Text with case, width and spacing evened out, for comparing what people type. */
 export function folded(text: string): string {
-  return text.normalize("NFKC").toLowerCase().replace(/[‘’]/g, "'").replace(/[–—]/g, "-").replace(/\s+/g, " ").trim();
+  const plain = PLAIN_ASCII.test(text) ? text : text.normalize("NFKC").replace(/[‘’]/g, "'").replace(/[–—]/g, "-");
+  return plain.toLowerCase().replace(/\s\s+/g, " ").trim();
 }
 
 /** A keyword such as a state, however it is cased, spaced or punctuated. */
 export function keyword(text: string): string {
-  return folded(text).replace(/[ _-]|\.$/g, "");
+  return /^[a-z]*$/.test(text) ? text : folded(text).replace(/[ _-]|\.$/g, "");
 }
 
 /** A value from the file, short and safe enough for a message. */
@@ -49,14 +53,20 @@ export function tidyLabels(labels: string[]): string[] {
   return [...new Set(labels.map(tidyLine).filter(Boolean))];
 }
 
+export function checkLabelCount(labels: string[], line: number): string[] {
+  if (labels.length > LABELS_MAX) throw lineError(line, `there are more than ${LABELS_MAX} labels`, "limit");
+  return labels;
+}
+
 /** Refuses an item that the board would refuse, while its line is still known. */
-export function checkItem({ line, title, labels = [], detail, result, reason }: PlanItem): void {
+export function checkItem({ line, title, labels = [], after = [], detail, result, reason }: PlanItem): void {
   const tooLong = (text: string, max: number): boolean => text.length > max && [...text].length > max;
   if (title === "") throw lineError(line, "the task has no title");
   if (tooLong(title, TITLE_MAX)) {
     throw lineError(line, `the title is longer than ${TITLE_MAX} characters. Move the rest to the detail`, "limit");
   }
-  if (labels.length > LABELS_MAX) throw lineError(line, `the task has more than ${LABELS_MAX} labels`, "limit");
+  if (after.length > IDS_MAX) throw lineError(line, `the task waits on more than ${IDS_MAX} others`, "limit");
+  checkLabelCount(labels, line);
   if (labels.some((label) => tooLong(label, NAME_MAX))) {
     throw lineError(line, `a label is longer than ${NAME_MAX} characters`, "limit");
   }

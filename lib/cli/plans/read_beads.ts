@@ -1,11 +1,16 @@
 import { lineError, type PlanItem, type PlanState } from "../../protocol/plan.ts";
-import { asDetailLines, JsonRecord, keySet } from "./json_record.ts";
+import { asDetailLines, JsonRecord, keptInDetail, keySet } from "./json_record.ts";
 import { keyword, Notices, type Plan, quoted, tidyLine } from "./plan.ts";
 
 /** Fields that are mapped, and bookkeeping that would only clutter a task. Every other field goes to the detail. */
 const HANDLED = keySet(`
   _type id title description status priority labels dependencies comments close_reason
   created_at created_by updated_at closed_at started_at owner content_hash dependency_count dependent_count comment_count`);
+
+/** Fields that are expected in the detail. Any other is reported too, in case it is a misspelt one that matters. */
+const DESCRIPTIVE = keySet(`
+  issue_type assignee design acceptance_criteria notes external_ref estimated_minutes due_at defer_until spec_id metadata`);
+const EXPECTED = HANDLED.union(DESCRIPTIVE);
 
 const STATUSES = new Map<string, { state: PlanState; notice?: string }>([
   ["open", { state: "open" }],
@@ -76,6 +81,7 @@ function readIssue(record: JsonRecord, notices: Notices): Issue {
     const comment = new JsonRecord(typeof value === "string" ? { text: value } : value, line);
     return `Comment by ${comment.text("author") || "unknown"}: ${comment.text("text") ?? JSON.stringify(value)}`;
   });
+  for (const [key] of record.others(EXPECTED)) notices.add(line, keptInDetail(key));
   const createdAt = Date.parse(record.text("created_at") ?? "");
   const item = {
     line,

@@ -12,6 +12,7 @@ const FENCED_JSON = /^\s*```json\w*\s*\n[^]*\n```\s*$/;
 /** Reads a plan in any of the three formats, told apart by content. A refusal names the line where there is one. */
 export function readPlan(bytes: Uint8Array, fileName = ""): Plan {
   const text = decode(bytes).replace(/\r\n?/g, "\n");
+  if (!/\S/.test(text)) throw new RoostError("bad_request", "The file is empty");
   const plan = STARTS_AS_JSON.test(text) || /\.(nd)?jsonl?$/i.test(fileName) && !/^\s*[#*-]/.test(text)
     ? readJson(FENCED_JSON.test(text) ? text.replace(/^```.*$/gm, "") : text)
     : readMarkdown(text);

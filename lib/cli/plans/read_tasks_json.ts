@@ -1,5 +1,5 @@
 import { lineError, type PlanItem, type PlanState } from "../../protocol/plan.ts";
-import { asDetailLines, type JsonRecord, keySet } from "./json_record.ts";
+import { asDetailLines, type JsonRecord, keptInDetail, keySet } from "./json_record.ts";
 import { folded, keyword, Notices, type Plan, quoted, tidyLine } from "./plan.ts";
 
 /** Fields that a file can set, then those that only the board can. */
@@ -50,7 +50,7 @@ function readTask(record: JsonRecord, next: number, notices: Notices): PlanItem 
   // An id from `next` on was never exported: the task was added by hand, perhaps as a copy of another.
   const origin = id !== undefined && id < next && createdAt !== undefined ? { id, createdAt } : undefined;
   const others = record.others(KNOWN);
-  for (const [key] of others) notices.add(line, `Tasks have no field ${quoted(key)}, so it is kept in the detail`);
+  for (const [key] of others) notices.add(line, keptInDetail(key));
   const detail = record.text("detail");
   const textOrNull = (key: string): string | null | undefined => record.get(key) === null ? null : record.text(key);
   return {

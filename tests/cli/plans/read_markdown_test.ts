@@ -102,6 +102,15 @@ Deno.test("prerequisites are named by title, id, position, heading or task id", 
   assert.equal(read("- a\n  Before: slow\n  After: fast").items[0].detail, "Before: slow\nAfter: fast");
 });
 
+Deno.test("attributes are found anywhere in a title, but not in code", () => {
+  assert.deepEqual(shape("- Add find(id: number)\n- **Ship (after: previous)** now\n- Parse ` (after: x)`"), [
+    "Add find(id: number)",
+    "**Ship** now < Add find(id: number)",
+    "Parse ` (after: x)`",
+  ]);
+  assert.match(read("- a\n- b (depends on a)").notices[0].text, /"\(depends on a\)" is only text/);
+});
+
 Deno.test("an item keeps its identity when the plan is reordered or extended", () => {
   const identities = (text) => read(text).items.map(({ name, place }) => `${name}/${place}`);
   const before = identities("- a\n  - test\n- b\n  - test");
@@ -121,6 +130,8 @@ Deno.test("errors name the line", () => {
     ["-\n  - b", "bad_request", /^Line 1: the item has no title/],
     [`\n- ${"x".repeat(501)}`, "limit", /^Line 2: the title is longer/],
     [`- a\n  ${"x".repeat(300_000)}`, "limit", /^Line 1: the text of "a" is larger/],
+    ["- a (after: b", "bad_request", /^Line 1: the bracket at .* is not closed/],
+    [" \n", "bad_request", /is empty/],
     ["Only prose.", "bad_request", /holds no tasks/],
   ];
   for (const [text, code, message] of cases) assert.throws(() => read(text), { code, message });
