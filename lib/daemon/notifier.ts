@@ -17,6 +17,7 @@ function lineFor({ kind, why, who, subject, task, text }: NewEntry): string | un
   if (kind === "question" && (why === "ask" || why === "reopen")) return `${subject} asks${told}`;
   if (kind === "task" && why === "fail") return `Task ${task} failed (${subject})${told}`;
   if (kind === "task" && why === "review") return `Task ${task} awaits review: ${subject}`;
+  if (kind === "task" && why === "propose") return `Task ${task} awaits approval: ${subject}`;
   if (kind === "notice" && why === "tell") return `${who}${told}`;
 }
 

@@ -83,8 +83,8 @@ export class Deliveries {
       ...[this.#store.now(), text],
     );
     this.#store.run("DELETE FROM deliveries WHERE id = ? AND deliveredAt IS NOT NULL", id - RECEIPTS_KEPT);
-    // An answer and a hand-over are in the feed already, as what they are.
-    if (kind !== "answer" && kind !== "handover") this.#announce(to, kind, from.name, text);
+    // An answer, a hand-over and a digest are in the feed already, as what they are.
+    if (kind !== "answer" && kind !== "handover" && kind !== "digest") this.#announce(to, kind, from.name, text);
     this.#store.afterCommit(() => this.onQueued(to.id));
     return { id, to: to.id, state: "queued" };
   }
@@ -96,9 +96,10 @@ export class Deliveries {
     )!;
   }
 
-  /** The oldest queued delivery after `afterId`. */
+  /** The oldest delivery to push after `afterId`. All else for the concierge rides in a digest, within its budgets. */
   nextQueued(session: string, afterId: number): Delivery | undefined {
-    const sql = "SELECT * FROM deliveries WHERE session = ? AND deliveredAt IS NULL AND id > ? ORDER BY id LIMIT 1";
+    const sql = `SELECT * FROM deliveries WHERE session = ? AND deliveredAt IS NULL AND id > ?
+      AND (kind = 'digest' OR (SELECT role FROM sessions WHERE sessions.id = session) IS NULL) ORDER BY id LIMIT 1`;
     const row = this.#store.get<DeliveryRow>(sql, session, afterId);
     if (!row) return undefined;
     const { id, kind, sender, senderSession, fromUser, text, task, at } = row;

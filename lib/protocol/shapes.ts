@@ -109,7 +109,7 @@ export interface FeedEntry {
 
 export interface Delivery {
   id: number;
-  kind: "message" | "reply" | "answer" | "handover" | "notice";
+  kind: "message" | "reply" | "answer" | "handover" | "notice" | "digest";
   /** The sender's name, as the daemon knows it. */
   from: string;
   fromSession: string | null;
@@ -142,7 +142,7 @@ export interface Question {
 }
 
 export interface InboxItem {
-  kind: "question" | "permission" | "review" | "failed" | "notice";
+  kind: "question" | "permission" | "review" | "approval" | "failed" | "notice";
   /** The question's, the task's or the notice's id. */
   id: number;
   at: number;

@@ -45,6 +45,7 @@ export function inboxEntry(item: InboxItem): string {
     question: [yellow, `${subject} asks${on}`, answer],
     permission: [yellow, `${subject} asks permission${on}`, answer],
     review: [magenta, `#${id} ${subject} awaits review`, `roost task diff ${id}, then merge ${id} or back ${id} NOTE`],
+    approval: [magenta, `#${id} ${subject} awaits approval`, `roost task approve ${id}, or drop ${id}`],
     failed: [red, `#${id} ${subject} failed`, `roost task log ${id}, then reopen ${id} or drop ${id}`],
     notice: [plain, `${subject} says`, `roost dismiss ${id}`],
   };
