@@ -160,7 +160,7 @@ worldTest("a plan of many requests survives a daemon's death whole, and is impor
   const count = 30_000;
   writeFileSync(
     `${world.cwd}/chain.md`,
-    "- first\n" + `- step (after: previous)\n  ${"é".repeat(150)}\n`.repeat(count - 1),
+    "# All (labels: long)\n- first\n" + `- step (after: previous)\n  ${"é".repeat(150)}\n`.repeat(count - 1),
   );
   const { pid } = await (await world.wire()).call("ping");
   const running = world.start("task", "import", "chain.md", "--json");
@@ -170,8 +170,10 @@ worldTest("a plan of many requests survives a daemon's death whole, and is impor
   const { code, stdout, stderr } = await running.ended;
   assert.equal(code, 0, stderr);
   assert.deepEqual(tally(JSON.parse(stdout)), [count, 0, 0, 0]);
-  const { counts } = await (await world.wire()).task("list", { limit: 1, board: world.cwd });
-  assert.deepEqual([counts.ready, counts.blocked], [1, count - 1]);
+  for (const label of [undefined, "long"]) {
+    const { counts } = await (await world.wire()).task("list", { limit: 1, label, board: world.cwd });
+    assert.deepEqual([counts.ready, counts.blocked], [1, count - 1]);
+  }
 });
 
 worldTest("staged items belong to their connection, and a gap imports nothing", async (world) => {

@@ -66,6 +66,8 @@ worldTest("a time of day is on the clock of the shell that added it, not the dae
   const { code, stderr } = await world.run("schedule", "add", "bad", "daily 25:00", "--", "true");
   assert.equal(code, 2);
   assert.match(stderr, /no such time of day/);
+  const posix = await world.run("schedule", "add", "bad", "daily 09:00", "--", "true", { env: { TZ: "CET-1CEST" } });
+  assert.match(posix.stderr, /not the name of a time zone/);
 });
 
 worldTest("a failed run and a slot with no room each tell the user once", async (world) => {

@@ -1,5 +1,7 @@
+import process from "node:process";
 import { formatDuration } from "../../protocol/duration.ts";
 import type { Schedule } from "../../protocol/ops/schedules.ts";
+import { excerpt } from "../../protocol/text.ts";
 import { type Command, command } from "../command.ts";
 import { usageError, word } from "../flags.ts";
 import { LAUNCH_FLAGS, launchFrom } from "../launch.ts";
@@ -9,6 +11,20 @@ import { age, clock } from "../render/text.ts";
 
 function localTimeZone(): string {
   return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+/** The zone that `--tz` names, else this shell's. */
+function chosenTimeZone(typed: string | undefined): string {
+  // The runtime takes a POSIX rule such as CET-1CEST for UTC, which would run everything at the wrong hour.
+  const timeZone = typed ??
+    (localTimeZone() === "UTC" && /[1-9]/.test(process.env.TZ ?? "") ? process.env.TZ : undefined);
+  try {
+    return new Intl.DateTimeFormat(undefined, { timeZone }).resolvedOptions().timeZone;
+  } catch {
+    throw usageError(
+      `"${excerpt(timeZone!, 60)}" is not the name of a time zone. Give one, such as --tz Europe/Berlin`,
+    );
+  }
 }
 
 function nextRun({ nextAt }: Schedule): string {
@@ -69,7 +85,7 @@ export const commands: Command[] = [
       }
       if (context.flags.agent !== undefined && !prompt?.trim()) throw usageError("Give the agent a PROMPT after WHEN");
       const launch = await launchFrom(context, prompt);
-      const timeZone = context.flags.tz ?? localTimeZone();
+      const timeZone = chosenTimeZone(context.flags.tz);
       const { schedule } = await context.client.call("schedule-add", { name, when, timeZone, ...launch });
       await context.print(schedule, () => `Scheduled ${schedule.name}. First run: ${nextRun(schedule)}`);
     },
