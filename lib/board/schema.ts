@@ -8,6 +8,9 @@ function tally(row: "new" | "old", label: string): string {
     ON CONFLICT DO UPDATE SET count = count + ${step};`;
 }
 
+const UNTALLY_LABEL = `${tally("old", "old.label")}
+  DELETE FROM task_counts WHERE board = old.board AND label = old.label AND phase = old.phase AND count = 0;`;
+
 export const BOARD_SCHEMA = `
   CREATE TABLE boards (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE);
   INSERT INTO boards VALUES (0, '');
@@ -101,7 +104,5 @@ export const BOARD_SCHEMA = `
     UPDATE task_labels SET phase = new.phase, priority = new.priority WHERE task = new.id;
   END;
   CREATE TRIGGER label_added AFTER INSERT ON task_labels BEGIN ${tally("new", "new.label")} END;
-  CREATE TRIGGER label_deleted AFTER DELETE ON task_labels BEGIN ${tally("old", "old.label")} END;
-  CREATE TRIGGER label_moved AFTER UPDATE ON task_labels BEGIN
-    ${tally("old", "old.label")} ${tally("new", "new.label")}
-  END;`;
+  CREATE TRIGGER label_deleted AFTER DELETE ON task_labels BEGIN ${UNTALLY_LABEL} END;
+  CREATE TRIGGER label_moved AFTER UPDATE ON task_labels BEGIN ${UNTALLY_LABEL} ${tally("new", "new.label")} END;`;

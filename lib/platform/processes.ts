@@ -39,7 +39,8 @@ const procTable: ProcessTable = {
     const stat = readProc(pid, "stat");
     // The name in brackets may hold anything, so the fields are counted from its end.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!stat || fields[0] === "Z" || fields[0] === "X") return undefined;
+    // A process shows as a zombie from when its first thread has ended, while its others may still run.
+    if (!stat || (/[ZX]/.test(fields[0]!) && Number(fields[17]) <= 1)) return undefined;
     bootId ??= readFileSync("/proc/sys/kernel/random/boot_id", "latin1").slice(0, 8);
     return { pid, parent: Number(fields[1]), leader: Number(fields[3]), start: `${bootId}:${fields[19]}` };
   },

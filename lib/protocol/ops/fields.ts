@@ -66,6 +66,11 @@ export const pageLimit = id.optional().describe(`At most this many; a page holds
 
 const argument = z.string().regex(/^[^\0]*$/, "holds a NUL character");
 
+function isShallow(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
+}
+
 /** The fields of a `Launch`. */
 export const launch = {
   command: list(argument, 65_536).optional(),
@@ -73,7 +78,8 @@ export const launch = {
     name,
     model: name.optional(),
     prompt: text.optional(),
-    options: z.record(z.string(), z.unknown()).optional(),
+    options: z.record(z.string(), z.unknown()).refine((value) => isShallow(value, 8), "is nested too deeply")
+      .optional(),
   }).optional(),
   cwd: path.optional(),
   env: z.record(argument, argument).optional(),

@@ -1,0 +1,90 @@
+import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Duplex } from "node:stream";
+import { Daemon } from "../../lib/daemon/daemon.ts";
+import { MIGRATIONS } from "../../lib/daemon/migrations.ts";
+import { Home } from "../../lib/platform/home.ts";
+import { LineReader } from "../../lib/protocol/line_reader.ts";
+import { Store } from "../../lib/store/store.ts";
+
+/** The real service on a real store, inside the test's process, where its clock can be set and its commits failed. */
+export class InnerDaemon {
+  nowMs = 1_800_000_000_000;
+  logged = [];
+  #folder = mkdtempSync(join(tmpdir(), "roost-inner-"));
+  #lives = 0;
+
+  constructor() {
+    this.#open();
+  }
+
+  /** Sends bytes on a new connection, half-closes it, and resolves to all that was answered. */
+  exchange(...chunks) {
+    const answers = [];
+    const reader = new LineReader();
+    const stream = new Duplex({
+      read() {},
+      write: (chunk, _encoding, done) => (reader.push(chunk, (line) => answers.push(JSON.parse(line))), done()),
+    });
+    this.daemon.switchboard.accept(stream);
+    for (const chunk of chunks) if (chunk.length > 0) stream.push(chunk);
+    stream.push(null);
+    return new Promise((resolve) => stream.on("close", () => resolve(answers)));
+  }
+
+  /** Sends requests in one packet, so that they share a commit. */
+  send(...requests) {
+    return this.exchange(requests.map((request, id) => `${JSON.stringify({ id, ...request })}\n`).join(""));
+  }
+
+  /** Makes commits fail until the returned function is called. */
+  failCommits() {
+    const { store } = this;
+    store.isInPlace = () => false;
+    return () => delete store.isInPlace;
+  }
+
+  /** Keeps the files as they are now, which is what a crash would leave. Returns the function that restarts from them. */
+  crash() {
+    const left = this.#pathOf(++this.#lives);
+    for (const suffix of ["", "-wal"]) {
+      if (existsSync(this.store.path + suffix)) copyFileSync(this.store.path + suffix, left + suffix);
+    }
+    return () => {
+      this.#stop();
+      this.#open();
+    };
+  }
+
+  close() {
+    this.#stop();
+    rmSync(this.#folder, { recursive: true });
+  }
+
+  #pathOf(life) {
+    return join(this.#folder, `${life}.db`);
+  }
+
+  #open() {
+    const log = (message) => this.logged.push(message);
+    this.store = new Store({ path: this.#pathOf(this.#lives), migrations: MIGRATIONS, log, now: () => this.nowMs });
+    this.daemon = new Daemon(this.store, new Home(this.#folder), () => 0);
+    // Nothing that a test sends may start a process.
+    this.daemon.subjects.lifecycle.onDue = () => {};
+  }
+
+  #stop() {
+    this.daemon.subjects.claims.leases.stop();
+    this.store.close();
+  }
+}
+
+export async function withInnerDaemon(body) {
+  const inner = new InnerDaemon();
+  try {
+    await body(inner);
+  } finally {
+    inner.close();
+  }
+}
