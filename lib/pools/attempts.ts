@@ -54,7 +54,9 @@ export class Attempts {
     const sql = "INSERT INTO running_attempts VALUES (?, ?, ?, ?, ?)";
     this.#store.run(sql, worker.id, pool.id, task, attempt, this.#store.now());
     this.#store.update("sessions", worker, { state: "working", summary: row.title });
-    return { task, attempt, title: oneLine(row.title), brief: briefOf(this.#store, row), timeoutMs: pool.timeoutMs };
+    const budgetLeftUsd = pool.budgetUsd === null ? null : pool.budgetUsd - pool.costUsd;
+    const limits = { timeoutMs: pool.timeoutMs, budgetLeftUsd };
+    return { task, attempt, title: oneLine(row.title), brief: briefOf(this.#store, row), ...limits };
   }
 
   /** Call it only once the attempt's processes are gone. */

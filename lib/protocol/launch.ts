@@ -34,6 +34,8 @@ export interface Job {
   /** The title, detail, notes, prerequisites' results and last failure, as one text. */
   brief: string;
   timeoutMs: number | null;
+  /** What the pool may still spend, if it has a budget. */
+  budgetLeftUsd: number | null;
 }
 
 export const ATTEMPT_OUTCOMES = [
