@@ -22,6 +22,9 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
   try {
     if (!statSync(path, { throwIfNoEntry: false })) create(path, migrations);
     inspect(path, migrations.length);
+    for (const file of [path, `${path}-wal`, `${path}-shm`]) {
+      if ((statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) chmodSync(file, 0o600);
+    }
     const db = new DatabaseSync(path);
     db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
       PRAGMA cache_size = -8192; PRAGMA journal_size_limit = ${8 * 1024 * 1024}; PRAGMA busy_timeout = 1000`);
@@ -74,12 +77,18 @@ function sync(path: string): void {
   }
 }
 
-/** Looks through a read-only connection, which cannot change the file even as it closes. */
-function inspect(path: string, currentFormat: number): void {
+/**
+ * Looks through a read-only connection, which cannot change the file even as it closes.
+ *
+ * @param options.isThorough Checks every page and index, whatever the size, and creates no file beside the store.
+ */
+export function inspect(path: string, currentFormat: number, { isThorough }: { isThorough?: boolean } = {}): void {
   const { size, mode } = statSync(path);
   if (size === 0) throw new Error("the file is empty, so it was truncated");
   if (!(mode & 0o200)) throw new Error(`the file is read-only. Run: chmod 600 ${path}`);
-  const db = new DatabaseSync(path, { readOnly: true });
+  const isAtRest = isThorough && !statSync(`${path}-wal`, { throwIfNoEntry: false });
+  const location = isAtRest ? `file:${path.replace(/[%?#]/g, encodeURIComponent)}?immutable=1` : path;
+  const db = new DatabaseSync(location, { readOnly: true });
   try {
     const format = pragma(db, "user_version") as number;
     if (format > currentFormat) {
@@ -89,14 +98,10 @@ function inspect(path: string, currentFormat: number): void {
     }
     if (pragma(db, "application_id") !== APPLICATION_ID) throw new Error("the file is not a database of roost's");
     if (size % (pragma(db, "page_size") as number) !== 0) throw new Error("the file is truncated");
-    if (size <= CHECK_AT_START_MAX_BYTES && pragma(db, "quick_check(1)") !== "ok") {
-      throw new Error("some of its pages are corrupt");
-    }
+    const check = isThorough ? "integrity_check(1)" : size <= CHECK_AT_START_MAX_BYTES && "quick_check(1)";
+    if (check && pragma(db, check) !== "ok") throw new Error("some of its pages are corrupt");
   } finally {
     db.close();
-  }
-  for (const file of [path, `${path}-wal`, `${path}-shm`]) {
-    if ((statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) chmodSync(file, 0o600);
   }
 }
 

@@ -13,6 +13,12 @@ export interface Base {
   subfolder: string;
 }
 
+/** @param version What `git version` prints. */
+export function requireRecentGit(version: string): void {
+  if (version.localeCompare(`git version ${GIT_VERSION_MIN}`, "en", { numeric: true }) >= 0) return;
+  throw new RoostError("bad_request", `Worktrees need git ${GIT_VERSION_MIN} or newer, and this is ${version}`);
+}
+
 /** The branch that is checked out at `place`. Refuses, with the way out, where there is none to build on. */
 export async function currentBase(place: GitPlace): Promise<Base> {
   const [version, prefix, head, commit] = await Promise.all([
@@ -22,9 +28,7 @@ export async function currentBase(place: GitPlace): Promise<Base> {
     tryGit(place, ["rev-parse", "--quiet", "--verify", "HEAD"]),
   ]);
   const refuse = (why: string): RoostError => new RoostError("bad_request", why);
-  if (version.localeCompare(`git version ${GIT_VERSION_MIN}`, "en", { numeric: true }) < 0) {
-    throw refuse(`Worktrees need git ${GIT_VERSION_MIN} or newer, and this is ${version}`);
-  }
+  requireRecentGit(version);
   const [inside, subfolder = ""] = prefix.stdout.split("\n");
   if (inside !== "true") {
     const cause = prefix.ok || /not a git repository/.test(prefix.stderr) ? "" : `: ${prefix.stderr.trim()}`;
