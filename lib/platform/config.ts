@@ -1,11 +1,26 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { messageOf, RoostError } from "../protocol/errors.ts";
+import { TOOL_KINDS } from "../protocol/tool_kinds.ts";
 import { exists, type Home } from "./home.ts";
+
+const command = z.array(z.string()).min(1);
+
+/** Changes to a preset, or an ACP agent of the user's own. */
+const agent = z.strictObject({
+  command,
+  env: z.record(z.string(), z.string()),
+  install: z.string(),
+  modelFlag: z.string(),
+  reportsCost: z.boolean(),
+  mode: z.string(),
+  allow: z.array(z.enum(TOOL_KINDS)),
+}).partial();
 
 const schema = z.strictObject({
   /** A shell line, or a program and its arguments, that is told on stdin whenever something needs the user. */
-  notify: z.union([z.string().min(1), z.array(z.string()).min(1)]).optional(),
+  notify: z.union([z.string().min(1), command]).optional(),
+  agents: z.record(z.string(), agent).default({}),
   maxSessions: z.int().min(1).max(1000).default(256),
   keepEndedSessions: z.int().min(0).max(10_000).default(500),
   keepEndedDays: z.number().positive().default(7),

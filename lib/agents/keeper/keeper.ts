@@ -72,6 +72,7 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
 
 async function runSession(context: KeeperContext, isWorker: boolean): Promise<RunEnd> {
   if (isWorker) return (await import("../worker/worker.ts")).runWorker(context);
+  if (context.launch.agent) return (await import("./run_agent.ts")).runAgent(context);
   return runCommand(context);
 }
 

@@ -62,6 +62,7 @@ stream_max_retries = 0
     tools: { useRipgrep: false },
   });
 
+  const limit = { context: 200_000, output: 8000 };
   write(".config/opencode/opencode.json", {
     model: "scripted/model",
     enabled_providers: ["scripted"],
@@ -70,7 +71,7 @@ stream_max_retries = 0
       scripted: {
         npm: "@ai-sdk/openai-compatible",
         options: { baseURL: `${modelUrl}/v1`, apiKey: "dummy" },
-        models: { model: { cost: PRICE }, other: { cost: PRICE } },
+        models: { model: { cost: PRICE, limit }, other: { cost: PRICE, limit } },
       },
     },
   });

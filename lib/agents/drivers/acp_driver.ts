@@ -1,0 +1,194 @@
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import { Readable, Writable } from "node:stream";
+import { fillForm } from "./acp_form.ts";
+import { grantOnce, permissionPrompt, verdictOf } from "./acp_permission.ts";
+import { acpErrorText, type AcpSession, openAcpSession } from "./acp_session.ts";
+import { AcpToolCalls } from "./acp_tool_calls.ts";
+import type { AgentDriver, AgentEvents, AgentPipes, DriverOptions, Opened, TurnEnd } from "./driver.ts";
+import { turnFailure } from "./turn_failure.ts";
+
+interface Outgoing {
+  text: string;
+  arrived(): void;
+}
+
+interface Turn {
+  /** Prompts that have not been answered. More than one only for an agent that is steered by prompts. */
+  prompts: number;
+  /** Steered in. The agent takes these up once its running tool has ended. */
+  steered: Outgoing[];
+  /** The model's next output proves that the agent has these. */
+  taken: Outgoing[];
+  /** The agent turned steering down, so the rest waits for the next turn. */
+  closed: boolean;
+  /** Codex ends a failed turn as if it had gone well: it only flags the thread, and then says the error. */
+  failure?: string;
+  /** Withdraws the turn's open questions. */
+  over: AbortController;
+}
+
+/** Drives any agent that speaks the Agent Client Protocol. */
+export class AcpDriver implements AgentDriver {
+  readonly args = [];
+  readonly #options: DriverOptions;
+  readonly #events: AgentEvents;
+  readonly #calls: AcpToolCalls;
+  #connection!: acp.ClientConnection;
+  /** Unset while the conversation opens, during which a resumed one is replayed. */
+  #session: AcpSession | undefined;
+  #turn: Turn | undefined;
+  #queue: Outgoing[] = [];
+  #steering = false;
+  #costUsd: number;
+
+  constructor(options: DriverOptions, events: AgentEvents) {
+    this.#options = options;
+    this.#events = events;
+    this.#calls = new AcpToolCalls(events, options.tools.names);
+    this.#costUsd = options.spentUsd;
+  }
+
+  async open({ stdin, stdout }: AgentPipes): Promise<Opened> {
+    this.#connection = acp.client({ name: "roost" })
+      .onNotification("session/update", ({ params }) => this.#onUpdate(params.update))
+      .onRequest("session/request_permission", ({ params, signal }) => this.#onPermission(params, signal))
+      .onRequest("elicitation/create", ({ params, signal }) => this.#onForm(params, signal))
+      .connect(acp.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>));
+    this.#session = await openAcpSession(this.#connection.agent, this.#options, (text) => this.#events.noted(text));
+    return { conversation: this.#session.id, reportsCost: this.#options.agent.reportsCost ?? false };
+  }
+
+  deliver(text: string): Promise<void> {
+    return new Promise((arrived) => {
+      this.#queue.push({ text, arrived });
+      this.#sendQueued();
+    });
+  }
+
+  #sendQueued(): void {
+    const turn = this.#turn;
+    if (this.#queue.length === 0 || this.#steering || turn?.closed) return;
+    if (!turn) {
+      this.#turn = {
+        prompts: 0,
+        steered: [],
+        taken: this.#queue.splice(0),
+        closed: false,
+        over: new AbortController(),
+      };
+      this.#events.turnStarted();
+      this.#prompt(this.#turn, this.#turn.taken);
+    } else if (this.#session!.steerable) this.#steer(turn, this.#queue.splice(0));
+    else if (this.#options.agent.steersByPrompt) {
+      turn.steered.push(...this.#queue);
+      this.#prompt(turn, this.#queue.splice(0));
+    }
+  }
+
+  #request(batch: Outgoing[]): acp.PromptRequest {
+    return {
+      sessionId: this.#session!.id,
+      prompt: [{ type: "text", text: batch.map(({ text }) => text).join("\n\n") }],
+    };
+  }
+
+  async #prompt(turn: Turn, batch: Outgoing[]): Promise<void> {
+    turn.prompts++;
+    let end: TurnEnd;
+    try {
+      const { stopReason, usage } = await this.#connection.agent.request("session/prompt", this.#request(batch));
+      if (turn.prompts === 1) this.#events.spent(usage?.totalTokens ?? 0, 0);
+      if (turn.failure !== undefined) end = turnFailure(turn.failure.trim() || "The turn failed");
+      else if (stopReason === "end_turn" || stopReason === "cancelled") end = { cause: "finished" };
+      else end = { cause: "error", error: `The turn was cut short: ${stopReason.replaceAll("_", " ")}` };
+    } catch (error) {
+      if (this.#connection.signal.aborted) return;
+      const { code, data } = error as acp.RequestError;
+      end = turnFailure(acpErrorText(error), `${code} ${JSON.stringify(data)}`);
+    }
+    if (--turn.prompts > 0) return;
+    for (const sent of [...turn.taken, ...turn.steered]) sent.arrived();
+    turn.over.abort();
+    this.#calls.clear();
+    this.#turn = undefined;
+    // An agent with messages still to read is not idle.
+    if (end.cause !== "finished" || (this.#queue.length === 0 && !this.#steering)) this.#events.turnEnded(end);
+    this.#sendQueued();
+  }
+
+  async #steer(turn: Turn, batch: Outgoing[]): Promise<void> {
+    this.#steering = true;
+    // Without this, a turn that has just ended would be followed by one whose end roost is never told.
+    const request = { ...this.#request(batch), _meta: { steering: { idleBehavior: "promptRequired" } } };
+    const answer = await this.#connection.agent.request<{ outcome: string }>("_session/steering", request)
+      .catch(() => undefined);
+    this.#steering = false;
+    if (answer?.outcome !== "injected") {
+      turn.closed = true;
+      this.#queue.unshift(...batch);
+    } else if (this.#turn === turn) turn.steered.push(...batch);
+    else {
+      for (const sent of batch) sent.arrived();
+      if (this.#queue.length === 0) this.#events.turnEnded({ cause: "finished" });
+    }
+    this.#sendQueued();
+  }
+
+  #onUpdate(update: acp.SessionUpdate): void {
+    if (!this.#session) return;
+    const turn = this.#turn;
+    if (["agent_message_chunk", "agent_thought_chunk", "tool_call"].includes(update.sessionUpdate)) {
+      for (const sent of turn?.taken.splice(0) ?? []) sent.arrived();
+    }
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk":
+        if (update.content.type !== "text" || !turn) return;
+        if (turn.failure === undefined) this.#events.said(update.content.text);
+        else turn.failure += update.content.text;
+        return;
+      case "tool_call":
+      case "tool_call_update":
+        if (!turn) return;
+        this.#calls.update(update);
+        if (update.status === "completed" || update.status === "failed") turn.taken.push(...turn.steered.splice(0));
+        return;
+      case "usage_update":
+        if (update.cost?.currency === "USD") this.#onCost(update.cost.amount);
+        return;
+      case "session_info_update": {
+        const status = (update._meta?.codex as { threadStatus?: { type: string } } | undefined)?.threadStatus;
+        if (turn && status?.type === "systemError") turn.failure ??= "";
+      }
+    }
+  }
+
+  /** Cost comes as the conversation's total. One that has shrunk is from an agent that began counting anew. */
+  #onCost(totalUsd: number): void {
+    const addedUsd = totalUsd - this.#costUsd;
+    this.#events.spent(0, addedUsd < -1e-9 ? totalUsd : Math.max(addedUsd, 0));
+    this.#costUsd = totalUsd;
+  }
+
+  async #onPermission(
+    { toolCall, options }: acp.RequestPermissionRequest,
+    signal: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse> {
+    const call = this.#calls.update(toolCall);
+    const allowed = this.#options.agent.allow ?? [];
+    const granted = this.#calls.roostToolOf(call) || allowed.includes("all") || allowed.includes(call.kind ?? "other");
+    const grant = granted && grantOnce(options);
+    if (grant) return grant;
+    const answer = await this.#events.ask(permissionPrompt(call, options), this.#duringTurn(signal));
+    return verdictOf(answer, options);
+  }
+
+  #onForm(request: acp.CreateElicitationRequest, signal: AbortSignal): Promise<acp.CreateElicitationResponse> {
+    if (!acp.CreateElicitationRequest.isForm(request)) return Promise.resolve({ action: "decline" });
+    const waiting = this.#duringTurn(signal);
+    return fillForm(request.message, request.requestedSchema, (prompt) => this.#events.ask(prompt, waiting));
+  }
+
+  #duringTurn(signal: AbortSignal): AbortSignal {
+    return this.#turn ? AbortSignal.any([signal, this.#turn.over.signal]) : signal;
+  }
+}
