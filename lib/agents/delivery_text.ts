@@ -3,7 +3,7 @@ import { oneLine, quoted } from "../protocol/text.ts";
 
 /** A delivery as a model reads it. Whatever is not the user's is quoted under its true sender, so it cannot pose as theirs. */
 export function deliveryText({ kind, from, fromSession, fromUser, text, task }: Delivery): string {
-  if (kind === "reply" && fromUser) return text;
+  if (kind === "digest" || (kind === "reply" && fromUser)) return text;
   if (kind === "notice" && fromSession === null) return `[roost] ${text}`;
   const sender = fromUser ? "the user" : `the session ${JSON.stringify(oneLine(from))}`;
   if (kind === "answer") return `[roost] An answer from ${sender}:\n${quoted(text)}`;
