@@ -30,7 +30,7 @@ export const GROUPS: CommandGroup[] = [
   {
     title: "Working the board",
     words: ["task"],
-    verbs: ["diff", "merge", "back"],
+    verbs: ["diff", "merge", "back", "clean"],
     load: () => import("./commands/review.ts"),
   },
   {

@@ -21,7 +21,7 @@ function tasksIn(tasks: Tasks, phase: "review" | "failed"): InboxSource {
       idsIn(tasks.store, { boards: tasks.allBoards() }, { phases: [phase], priorities: PRIORITIES }, afterId, limit),
     item(id) {
       const { title, updatedAt, reason, result } = tasks.load(id);
-      const text = (phase === "failed" ? reason : result) ?? "";
+      const text = reason ?? result ?? "";
       const unasked = { session: null, choices: [], suggestion: null };
       return { kind: phase, id, at: updatedAt, subject: oneLine(title), text, task: id, ...unasked };
     },
