@@ -23,12 +23,21 @@ export interface ClaimTerms {
   asWorker?: boolean;
 }
 
+/** What the claims need of whoever keeps tasks' worktrees and verify commands. */
+export interface ClaimGate {
+  /** Takes a holder's `done` as a submission. False if the task has no gate. */
+  submit(actor: Actor, row: TaskRow, result: string | null): boolean;
+  /** Refuses to let a task be taken from its holder at a moment when that cannot be honoured. */
+  requireMovable(row: TaskRow): void;
+}
+
 export function holds(actor: Pick<Actor, "kind" | "id">, row: TaskRow): boolean {
   return row.state === "claimed" && row.holderKind === actor.kind && row.holderId === actor.id;
 }
 
 /** The rules by which a task moves from state to state. */
 export class Claims {
+  gate: ClaimGate | undefined;
   readonly #store: Store;
   readonly leases: Alarm;
 
@@ -68,8 +77,15 @@ export class Claims {
     } else if (!(isUser && force && row.state === "claimed")) {
       this.#requireHolder(actor, row, isUser ? ". Add --force to finish it anyway" : "");
     }
-    const changes = { state: "done", result: result ?? null, reason: null, hold: null } as const;
-    return this.#settle(actor, row, changes, { why: "done", who: actor.name });
+    if (holds(actor, row) && !force && this.gate?.submit(actor, row, result ?? null)) return row;
+    this.gate?.requireMovable(row);
+    return this.finish(actor, row, result ?? null);
+  }
+
+  /** Records a task as done, with no check of who says so. */
+  finish(actor: Actor, row: TaskRow, result: string | null, text?: string): TaskRow {
+    const changes = { state: "done", result, reason: null, hold: null } as const;
+    return this.#settle(actor, row, changes, { why: "done", who: actor.name, text });
   }
 
   fail(actor: Actor, row: TaskRow, reason: string | null = null): TaskRow {
@@ -80,6 +96,7 @@ export class Claims {
   release(actor: Actor, row: TaskRow, reason: string | null = null): TaskRow {
     const mayReleaseAny = actor.kind === "user" || actor.kind === "concierge";
     if (!mayReleaseAny || row.state !== "claimed") this.#requireHolder(actor, row);
+    this.gate?.requireMovable(row);
     if (row.worker === null) return this.giveBack(row, { why: "release", who: actor.name, text: reason });
     // The worker sees this, ends its processes and settles, and only that reopens the task.
     if (row.revokedBy !== null) return row;
@@ -88,6 +105,7 @@ export class Claims {
 
   drop(actor: Actor, row: TaskRow, reason: string | null = null): TaskRow {
     if (row.state === "done" || row.state === "dropped") throw conflict(row, "is already");
+    this.gate?.requireMovable(row);
     const happening = { why: "drop", who: actor.name, text: reason };
     return this.#settle(actor, row, { state: "dropped", reason, hold: null }, happening);
   }
@@ -142,6 +160,7 @@ export class Claims {
 
   #requireHolder(actor: Actor, row: TaskRow, advice: string = ""): void {
     if (row.state === "open") throw new RoostError("conflict", `Nobody holds task ${row.id}. Claim it first`);
+    if (row.state === "review") throw conflict(row, "is in", `. Use \`roost task merge ${row.id}\`, or \`back\``);
     if (row.state !== "claimed") throw conflict(row, "is already");
     if (!holds(actor, row)) throw conflict(row, "is", advice);
     if (row.revokedBy) throw new RoostError("conflict", `Task ${row.id} was taken back by ${oneLine(row.revokedBy)}`);

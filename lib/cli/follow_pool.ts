@@ -2,6 +2,7 @@ import process from "node:process";
 import { followFeed } from "../client/feed.ts";
 import { isTerminal } from "../platform/stdio.ts";
 import { FOREVER_MS } from "../protocol/duration.ts";
+import { MERGE_QUEUE, REVIEWS_MAX } from "../protocol/launch.ts";
 import type { PoolStatus } from "../protocol/ops/pools.ts";
 import type { Context } from "./context.ts";
 import { LiveRegion } from "./render/live_region.ts";
@@ -28,7 +29,7 @@ export async function followPool(context: Context<unknown>, start: () => Promise
   }
   let status = await starting;
   const { id, board } = status.pool;
-  const workers = new Set(status.workers.map(({ name }) => name));
+  const workers = new Set([MERGE_QUEUE, ...status.workers.map(({ name }) => name)]);
 
   let frameTimer: ReturnType<typeof setTimeout> | undefined;
   const draw = (): Promise<void> => region.show(poolProgress(status, { isConnected: client.isConnected, isStopping }));
@@ -57,7 +58,10 @@ export async function followPool(context: Context<unknown>, start: () => Promise
     region.close();
   }
   const query = { board, label: status.pool.label ?? undefined, brief: true, limit: 10 };
-  const { tasks } = await client.call("task.list", { ...query, state: ["review", "failed"] });
-  await context.print(status, () => poolSummary(status, tasks));
-  return isAllDone(status) ? 0 : 1;
+  const [reviews, failed] = await Promise.all([
+    client.call("task.list", { ...query, state: ["review"], limit: REVIEWS_MAX }),
+    client.call("task.list", { ...query, state: ["failed"] }),
+  ]);
+  await context.print(status, () => poolSummary(status, reviews.tasks, failed.tasks));
+  return isAllDone(status) || status.onlyReviewsRemain ? 0 : 1;
 }

@@ -26,9 +26,12 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
         task: running.task,
         attempt: running.attempt,
         since: running.since,
+        isChecking: running.isChecking === 1,
         title: oneLine(tasks.loadBrief(running.task).title),
       };
     return { id, name, state, question: question && question.slice(0, TITLE_MAX), job: job ?? null };
   });
-  return { pool: pools.toPool(row), counts: pools.countsOf(row), workers };
+  const merging = attempts.gatekeeper?.queueLength(row.board) ?? 0;
+  const onlyReviewsRemain = row.onlyReviewsRemain === 1;
+  return { pool: pools.toPool(row), counts: pools.countsOf(row), onlyReviewsRemain, merging, workers };
 }

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { readdir, readlink, realpath } from "node:fs/promises";
+import process from "node:process";
 
 /** The pid of some process whose current folder is `folder` or lies inside it. */
 export async function findFolderUser(folder: string): Promise<number | undefined> {

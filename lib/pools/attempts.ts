@@ -1,7 +1,7 @@
 import { type Claims, holds } from "../board/claims.ts";
+import { bestReady } from "../board/lists.ts";
 import { PHASE_CODE, type TaskRow } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
-import { ROOST } from "../feed/actor.ts";
 import type { Questions } from "../fleet/questions.ts";
 import { actorOf, type SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
@@ -10,6 +10,7 @@ import type { AttemptEnd, Job } from "../protocol/launch.ts";
 import { excerpt, oneLine } from "../protocol/text.ts";
 import type { Store } from "../store/store.ts";
 import { briefOf } from "./brief.ts";
+import type { Gatekeeper } from "./gatekeeper.ts";
 import { type Pools, poolTopic } from "./pools.ts";
 import type { AttemptRow, PoolRow } from "./schema.ts";
 
@@ -18,6 +19,8 @@ const ALIKE_FAILURES_MAX = 5;
 
 /** Hands tasks to a pool's workers, and turns the end of each attempt into the task's next state. */
 export class Attempts {
+  /** Without one, no task has a gate. */
+  gatekeeper: Gatekeeper | undefined;
   readonly #store: Store;
 
   constructor(
@@ -30,7 +33,10 @@ export class Attempts {
     this.#store = tasks.store;
     sessions.hooks.runEnded.push((worker) => {
       const attempt = this.of(worker.id);
-      if (attempt) this.#close(attempt, tasks.load(attempt.task));
+      if (!attempt) return;
+      const row = tasks.load(attempt.task);
+      this.#close(attempt, row);
+      this.gatekeeper?.attemptEnded(row);
     });
   }
 
@@ -43,20 +49,34 @@ export class Attempts {
   next(worker: SessionRow, pool: PoolRow): Job | null | undefined {
     if (this.of(worker.id)) throw new RoostError("conflict", "This worker has not settled its last attempt");
     if (pool.state !== "running" || worker.stopping) return null;
+    this.pools.heedReviews(pool);
     if (this.pools.pauseOf(pool)) return undefined;
-    const row = this.claims.next(actorOf(worker), pool.board, pool.label, { asWorker: true });
-    if (!row) {
+    const task = bestReady(this.#store, pool.board, pool.label);
+    if (task === undefined) {
       if (pool.watch || this.#mayGetMore(pool)) return undefined;
-      this.pools.save(pool, { state: "finished" }, "finish", ROOST);
+      this.pools.finish(pool);
       return null;
     }
-    const { id: task, attempts: attempt } = row;
-    const sql = "INSERT INTO running_attempts VALUES (?, ?, ?, ?, ?)";
+    if (this.gatekeeper?.isTidying(task)) return undefined;
+    const row = this.claims.claim(actorOf(worker), this.tasks.load(task), { asWorker: true });
+    const attempt = row.attempts;
+    const sql = "INSERT INTO running_attempts (session, pool, task, attempt, since) VALUES (?, ?, ?, ?, ?)";
     this.#store.run(sql, worker.id, pool.id, task, attempt, this.#store.now());
     this.#store.update("sessions", worker, { state: "working", summary: row.title });
     const budgetLeftUsd = pool.budgetUsd === null ? null : pool.budgetUsd - pool.costUsd;
     const limits = { timeoutMs: pool.timeoutMs, budgetLeftUsd };
-    return { task, attempt, title: oneLine(row.title), brief: briefOf(this.#store, row), ...limits };
+    const gate = this.gatekeeper?.gateFor(row, pool) ?? null;
+    const brief = briefOf(this.#store, row);
+    return { task, attempt, title: oneLine(row.title), brief, ...limits, gate };
+  }
+
+  /** Whether the worker is to run the gate: it still holds the task, and its command succeeded or said `done`. */
+  beginCheck(worker: SessionRow, task: number, succeeded: boolean): boolean {
+    const row = this.tasks.loadBrief(task);
+    if (!holds(actorOf(worker), row) || row.revokedBy !== null) return false;
+    if (!succeeded && !this.gatekeeper?.isSubmitted(task)) return false;
+    this.#store.run("UPDATE running_attempts SET isChecking = 1 WHERE session = ?", worker.id);
+    return true;
   }
 
   /** Call it only once the attempt's processes are gone. */
@@ -76,15 +96,20 @@ export class Attempts {
       else if (revokedBy === worker.name) this.#fail(pool, worker, row, row.reason ?? "The worker gave the task back");
       else this.claims.giveBack(row, { why: "release", who: revokedBy, text: row.reason });
     }
-    if (revokedBy === null && row.state === "done") {
-      this.#store.update("pools", pool, { done: pool.done + 1, pauses: 0, failurePattern: null, failingTasks: "" });
-    } else if (row.state === "failed") this.#store.update("pools", pool, { failed: pool.failed + 1 });
+    this.gatekeeper?.attemptEnded(row);
+    if (revokedBy === null || row.state === "failed") this.pools.count(pool.id, row);
+    if (revokedBy === null && (row.state === "done" || end.outcome === "done")) {
+      this.#store.update("pools", pool, { pauses: 0, failurePattern: null, failingTasks: "" });
+    }
   }
 
-  #apply(pool: PoolRow, worker: SessionRow, row: TaskRow, { outcome, text, retryAfterMs }: AttemptEnd): void {
+  #apply(pool: PoolRow, worker: SessionRow, row: TaskRow, { outcome, text, retryAfterMs, work }: AttemptEnd): void {
     const actor = actorOf(worker);
-    if (outcome === "done") return void this.claims.done(actor, row, { result: text });
-    if (outcome === "failed") return this.#fail(pool, worker, row, text);
+    if (outcome === "done") {
+      if (!this.gatekeeper?.accept(actor, row, text, work)) this.claims.finish(actor, row, text);
+      return;
+    }
+    if (outcome === "failed" || outcome === "rejected") return this.#fail(pool, worker, row, text, outcome);
     // None of these is the task's fault, so the reason of its last true failure stays for the next brief.
     const uncounted = outcome === "interrupted" ? {} : { attempts: row.attempts - 1 };
     this.claims.giveBack(row, { why: "release", who: actor.name, text }, { reason: row.reason, ...uncounted });
@@ -92,10 +117,12 @@ export class Attempts {
     if (outcome === "limited") this.pools.pause(pool, excerpt(text, 200), retryAfterMs);
   }
 
-  #fail(pool: PoolRow, worker: SessionRow, row: TaskRow, reason: string): void {
+  #fail(pool: PoolRow, worker: SessionRow, row: TaskRow, reason: string, outcome?: string): void {
     const failures = row.failures + 1;
     if (failures >= pool.attemptsMax) this.claims.fail(actorOf(worker), row, reason);
-    else this.claims.giveBack(row, { why: "retry", who: worker.name, text: reason }, { failures });
+    else this.claims.giveBack(row, { why: "retry", who: worker.name, text: reason }, { failures, result: null });
+    // Many first tries may fail one test suite alike and then be put right, which is what the gate is for.
+    if (outcome === "rejected" && row.state !== "failed") return;
 
     const failurePattern = patternOf(reason, row);
     const earlier = failurePattern === pool.failurePattern ? pool.failingTasks.split(",") : [];
@@ -112,9 +139,10 @@ export class Attempts {
     this.#store.signal(poolTopic(attempt.pool));
   }
 
-  /** Whether work under way may yet give the pool a task: its own attempts, or a session's that others wait on. */
+  /** Whether work under way may yet give the pool a task: its attempts, a merge, or a claim that others wait on. */
   #mayGetMore(pool: PoolRow): boolean {
     if (this.#store.get("SELECT 1 FROM running_attempts WHERE pool = ? LIMIT 1", pool.id)) return true;
+    if (this.gatekeeper?.isBusy(pool.board)) return true;
     return this.pools.countsOf(pool).blocked > 0 && this.#store.get(
           `SELECT 1 FROM tasks WHERE board = ? AND phase = ${PHASE_CODE.claimed} AND holderKind = 'session'
            AND EXISTS (SELECT 1 FROM prerequisites WHERE prerequisite = tasks.id) LIMIT 1`,

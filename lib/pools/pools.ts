@@ -1,4 +1,5 @@
 import { countsOf } from "../board/lists.ts";
+import type { TaskRow } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Lifecycle } from "../fleet/lifecycle.ts";
@@ -8,12 +9,14 @@ import type { Sessions } from "../fleet/sessions.ts";
 import { identify, isAlive } from "../platform/processes.ts";
 import { formatDuration } from "../protocol/duration.ts";
 import { RoostError } from "../protocol/errors.ts";
-import type { Launch } from "../protocol/launch.ts";
+import { type Launch, REVIEWS_MAX } from "../protocol/launch.ts";
+import type { GateTerms } from "../protocol/ops/pools.ts";
 import type { PhaseCounts, Pool } from "../protocol/shapes.ts";
 import { oneLine } from "../protocol/text.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
-import type { PoolRow } from "./schema.ts";
+import { gateTermsOf, type PoolRow } from "./schema.ts";
+import { hasStuckTask } from "./stuck_task.ts";
 
 /** Signalled when the pool changes state or one of its attempts ends. */
 export const poolTopic = (id: number): string => `pool:${id}`;
@@ -36,6 +39,7 @@ export interface NewPool {
   watch?: boolean;
   budgetUsd?: number;
   ownerPid?: number;
+  gate?: GateTerms;
 }
 
 /** A pool's life: its start, its pauses, its budget and its end. What its workers do is in `Attempts`. */
@@ -71,13 +75,27 @@ export class Pools {
     return this.#store.all("SELECT * FROM sessions WHERE endedAt IS NULL AND pool = ? ORDER BY number", pool.id);
   }
 
-  start(actor: Actor, { launch, workers, attempts, label, timeoutMs, watch, budgetUsd, ownerPid }: NewPool): PoolRow {
+  start(actor: Actor, terms: NewPool): PoolRow {
+    const { launch, workers, attempts, label, timeoutMs, watch, budgetUsd, ownerPid, gate } = terms;
+    const board = this.tasks.boardOf(launch.cwd);
+    if (gate?.worktree && board === 0) {
+      throw new RoostError("bad_request", `Worktrees need a git repository, and ${launch.cwd} is not in one`);
+    }
+    if (!gate?.worktree && (gate?.merge || gate?.setup)) {
+      throw new RoostError("bad_request", 'A gate with "merge" or "setup" needs a "worktree"');
+    }
     const owner = ownerPid === undefined ? undefined : identify(ownerPid);
     const id = this.#store.insert(
-      `INSERT INTO pools (board, label, attemptsMax, timeoutMs, watch, budgetUsd, ownerPid, ownerStart, startedAt)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[this.tasks.boardOf(launch.cwd), label ?? null, attempts, timeoutMs ?? null, Number(watch ?? false)],
-      ...[budgetUsd ?? null, owner?.pid ?? null, owner?.start ?? null, this.#store.now()],
+      `INSERT INTO pools (board, label, attemptsMax, timeoutMs, watch, budgetUsd, ownerPid, ownerStart, startedAt, gate)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[board, label ?? null, attempts, timeoutMs ?? null, Number(watch ?? false)],
+      ...[
+        budgetUsd ?? null,
+        owner?.pid ?? null,
+        owner?.start ?? null,
+        this.#store.now(),
+        gate ? JSON.stringify(gate) : null,
+      ],
     );
     this.#store.run("DELETE FROM pools WHERE id = ? AND endedAt IS NOT NULL", id - ENDED_POOLS_KEPT);
     const pool = this.load(id);
@@ -119,8 +137,31 @@ export class Pools {
 
   /** Why the pool takes no task just now, if it is paused. */
   pauseOf(pool: PoolRow): string | null {
-    if (pool.pausedUntil === null) return null;
+    if (pool.pausedUntil === null) return pool.awaitsReviews ? this.#reviewPause(pool) : null;
     return `${oneLine(pool.pausedFor ?? "")}; resumes in ${formatDuration(pool.pausedUntil - this.#store.now())}`;
+  }
+
+  /** Pauses the pool while it has tasks to take and too many await review, and resumes it after. */
+  heedReviews(pool: PoolRow): void {
+    if (pool.gate === null) return;
+    const { review, ready } = this.countsOf(pool);
+    const awaitsReviews = Number(ready > 0 && review >= (gateTermsOf(pool)!.reviewsMax ?? REVIEWS_MAX));
+    if (awaitsReviews === pool.awaitsReviews) return;
+    if (awaitsReviews) this.save(pool, { awaitsReviews }, "pause", ROOST, `while ${this.#reviewPause(pool)}`);
+    else this.save(pool, { awaitsReviews }, "resume", ROOST);
+  }
+
+  /** Ends a pool that has nothing more to run. */
+  finish(pool: PoolRow): void {
+    const { review, failed, claimed } = this.countsOf(pool);
+    const onlyReviewsRemain = Number(review > 0 && failed + claimed === 0 && !hasStuckTask(this.#store, pool));
+    this.save(pool, { state: "finished", onlyReviewsRemain }, "finish", ROOST);
+  }
+
+  /** Adds a task to the pool's tally, if it has come to be done or failed. */
+  count(id: number, { state }: TaskRow): void {
+    if (state !== "done" && state !== "failed") return;
+    this.#store.run(`UPDATE pools SET ${state} = ${state} + 1 WHERE id = ? AND endedAt IS NULL`, id);
   }
 
   countsOf(pool: PoolRow): PhaseCounts {
@@ -140,6 +181,11 @@ export class Pools {
     const about = { subject: `pool ${pool.id}`, board: this.tasks.boardPath(pool.board) };
     this.tasks.feed.append({ kind: "pool", why, who: actor.name, text: text ?? changes.reason, ...about });
     this.#store.signal(poolTopic(pool.id));
+  }
+
+  #reviewPause(pool: PoolRow): string {
+    const { review } = this.countsOf(pool);
+    return `${review === 1 ? "1 task awaits" : `${review} tasks await`} review; \`roost inbox\` lists them`;
   }
 
   #spend(pool: PoolRow, costUsd: number): void {

@@ -1,3 +1,4 @@
+import type { GateTerms } from "../protocol/ops/pools.ts";
 import type { Pool } from "../protocol/shapes.ts";
 
 export const POOLS_SCHEMA = `
@@ -22,7 +23,10 @@ export const POOLS_SCHEMA = `
     failed INTEGER NOT NULL DEFAULT 0,
     costUsd REAL NOT NULL DEFAULT 0,
     startedAt INTEGER NOT NULL,
-    endedAt INTEGER
+    endedAt INTEGER,
+    awaitsReviews INTEGER NOT NULL DEFAULT 0,
+    onlyReviewsRemain INTEGER NOT NULL DEFAULT 0,
+    gate TEXT
   );
   CREATE INDEX pools_live ON pools (id) WHERE endedAt IS NULL;
 
@@ -31,7 +35,8 @@ export const POOLS_SCHEMA = `
     pool INTEGER NOT NULL,
     task INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
-    since INTEGER NOT NULL
+    since INTEGER NOT NULL,
+    isChecking INTEGER NOT NULL DEFAULT 0
   ) WITHOUT ROWID;`;
 
 export interface PoolRow {
@@ -60,6 +65,15 @@ export interface PoolRow {
   startedAt: number;
   /** Set when the last worker has ended. */
   endedAt: number | null;
+  /** Set while it is paused because too many tasks are in review. */
+  awaitsReviews: number;
+  onlyReviewsRemain: number;
+  /** `GateTerms`, as JSON. */
+  gate: string | null;
+}
+
+export function gateTermsOf(pool: PoolRow): GateTerms | undefined {
+  return pool.gate === null ? undefined : JSON.parse(pool.gate);
 }
 
 export interface AttemptRow {
@@ -68,4 +82,6 @@ export interface AttemptRow {
   task: number;
   attempt: number;
   since: number;
+  /** Set once the gate runs. */
+  isChecking: number;
 }

@@ -26,6 +26,44 @@ export interface ExitRecord {
   unstartable?: boolean;
 }
 
+/** The holder of a task that is being merged. */
+export const MERGE_QUEUE = "merge queue";
+/** Tasks in review at which a pool pauses, unless it is told another number. */
+export const REVIEWS_MAX = 20;
+
+export interface TaskWorktree {
+  /** The main folder of the repository. */
+  repository: string;
+  path: string;
+  branch: string;
+  /** The branch that it starts from and merges into. */
+  base: string;
+  /** Where, below the top, the user started the pool. */
+  subfolder: string;
+  /** Whether an attempt is to begin by merging the base in. */
+  isBehind: boolean;
+}
+
+/** What stands between a worker's "done" and the board's. It comes from the user, and is stored with the task. */
+export interface Gate {
+  worktree: TaskWorktree | null;
+  /** Shell lines. */
+  setup: string | null;
+  verify: string | null;
+  /** For each run of either. */
+  timeoutMs: number;
+}
+
+/** What is on a task's branch once it has passed the gate. */
+export interface Work {
+  commit: string;
+  /** Whether any file differs from where the branch left the base. */
+  changed: boolean;
+}
+
+/** `rejected`: it failed to verify. `held`: it is back in review, since only the user can clear its way. */
+export type MergeOutcome = "merged" | "conflict" | "rejected" | "held";
+
 /** One attempt at a task, as a pool's worker receives it. */
 export interface Job {
   task: number;
@@ -36,6 +74,7 @@ export interface Job {
   timeoutMs: number | null;
   /** What the pool may still spend, if it has a budget. */
   budgetLeftUsd: number | null;
+  gate: Gate | null;
 }
 
 export const ATTEMPT_OUTCOMES = [
@@ -43,6 +82,8 @@ export const ATTEMPT_OUTCOMES = [
   "done",
   /** `text` is the reason. Uses up an attempt. */
   "failed",
+  /** The worker finished, but the gate stayed shut. Uses up an attempt. */
+  "rejected",
   /** Stopped from outside. The task reopens. */
   "interrupted",
   /** No task could work with this command or agent. The task reopens and the pool halts. */
@@ -56,4 +97,6 @@ export interface AttemptEnd {
   text: string;
   /** For `limited`: how long the provider asked to wait. */
   retryAfterMs?: number;
+  /** For `done` in a worktree. */
+  work?: Work;
 }

@@ -8,7 +8,7 @@ import { RoostError } from "../protocol/errors.ts";
 export type Combined =
   | { kind: "candidate"; commit: string; onto: string; tip: string }
   | { kind: "contained"; onto: string; tip: string }
-  | { kind: "conflict"; files: string[] };
+  | { kind: "conflict"; files: string[]; onto: string; tip: string };
 
 /**
  * Builds the commit that the base would move to. It touches no branch and no file, so a crash here costs nothing.
@@ -40,7 +40,7 @@ export async function combine(repository: GitPlace, { branch, base }: Worktree, 
   ]);
   const [tree, ...files] = fieldsOf(merged.stdout);
   if (!tree) throw gitFailure(repository, args, merged);
-  if (!merged.ok) return { kind: "conflict", files };
+  if (!merged.ok) return { kind: "conflict", files, onto, tip };
   if (tree === baseTree) return { kind: "contained", onto, tip };
 
   const commits = fieldsOf(log).map((record) => {

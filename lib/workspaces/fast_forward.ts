@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { withoutSession } from "../platform/environment.ts";
 import { namesOf, refOf, tipOf } from "../platform/git/repository.ts";
 import { fieldsOf, git, type GitPlace, tryGit } from "../platform/git/run_git.ts";
 
@@ -17,8 +18,8 @@ export async function fastForward(
   const [checkout, tip] = await Promise.all([checkoutOf(repository, base), tipOf(repository, base)]);
   if (tip === commit) return { kind: "landed" };
   if (tip !== onto) return { kind: "moved" };
-  // Once begun, the step is never interrupted: that could leave the user's files half updated.
-  const place = { env: repository.env, cwd: checkout ?? repository.cwd };
+  // Nothing may interrupt this step and leave the user's files half updated, so it drops the signal and roost's marks.
+  const place = { env: withoutSession(repository.env), umask: repository.umask, cwd: checkout ?? repository.cwd };
   const reason = checkout ? await forwardCheckout(place, base, onto, commit) : await forwardRef(place, base, commit);
   const now = await tipOf(place, base);
   if (now === commit) return { kind: "landed" };

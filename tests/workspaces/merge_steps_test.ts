@@ -21,7 +21,7 @@ Deno.test("several attempts and a resolved conflict land as one commit", async (
   using repo = new ScratchRepository();
   const { task } = await candidateOf(repo, { "a.txt": "task\n" });
   repo.commit({ "a.txt": "base\n" });
-  assert.deepEqual(await combine(repo, task, task.message), { kind: "conflict", files: ["a.txt"] });
+  assert.deepEqual((await combine(repo, task, task.message)).files, ["a.txt"]);
   await catchUp(task, "main", task.message);
   const { candidate } = await candidateOf(repo, { "a.txt": "both\n" });
   for (const _ of [1, 2]) assert.deepEqual(await fastForward(repo, "main", candidate), { kind: "landed" });

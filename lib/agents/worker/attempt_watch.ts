@@ -8,14 +8,14 @@ import { type KeeperContext, onAbort } from "../keeper/keeper_context.ts";
 export class AttemptWatch {
   readonly #controller = new AbortController();
   readonly #stopListening: () => void;
-  #leftMs: number;
+  /** Infinite before and after the work that the timeout covers. */
+  #leftMs = Infinity;
+  #isAsking = false;
   #pauseClock: (() => void) | undefined;
   #isOver = false;
 
   constructor(private readonly context: KeeperContext, private readonly job: Job) {
-    this.#leftMs = job.timeoutMs ?? Infinity;
     this.#stopListening = onAbort(context.stopping, () => this.#cancel("interrupted", "The worker was stopped"));
-    this.#runClock(true);
     // If the daemon has given up on this keeper, the keeper stops, and that cancels the attempt.
     this.#follow().catch(() => {});
   }
@@ -27,6 +27,11 @@ export class AttemptWatch {
   /** How the attempt ends if it was cancelled. */
   get cancellation(): AttemptEnd | undefined {
     return this.signal.reason;
+  }
+
+  startClock(): void {
+    this.#leftMs = this.job.timeoutMs ?? Infinity;
+    this.#runClock(!this.#isAsking);
   }
 
   /** The work that the timeout covers is over. */
@@ -43,13 +48,14 @@ export class AttemptWatch {
 
   async #follow(): Promise<void> {
     const { task, attempt } = this.job;
-    for (let asking = false; !this.#isOver;) {
+    while (!this.#isOver) {
+      const asking = this.#isAsking;
       const news: ResultOf<"work-watch"> = await this.context.client.call("work-watch", { task, attempt, asking });
       if (news.over) return;
       if (news.revoked) return this.#cancel("interrupted", "The task was taken from the worker");
-      asking = news.asking;
+      this.#isAsking = news.asking;
       // Time that the user takes to answer is not the task's.
-      this.#runClock(!asking);
+      this.#runClock(!news.asking);
     }
   }
 

@@ -1,6 +1,8 @@
-import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { startChild } from "../../platform/child.ts";
 import { Tail } from "../../platform/tail.ts";
+import type { Launch } from "../../protocol/launch.ts";
 import { type KeeperContext, onAbort } from "../keeper/keeper_context.ts";
 import type { Runner } from "./runner.ts";
 
@@ -15,7 +17,7 @@ export function commandRunner(context: KeeperContext): Runner {
     async run({ job, cwd, env, log, cancelled }) {
       const [output, errors] = [new Tail(RESULT_MAX_BYTES), new Tail(REASON_MAX_BYTES)];
       const stdin = openText(`${scratch}/brief`, job.brief);
-      const child = await startChild(launch.command!, {
+      const child = await startChild(commandIn(cwd, launch), {
         cwd,
         env,
         mark,
@@ -34,6 +36,13 @@ export function commandRunner(context: KeeperContext): Runner {
       return { outcome: "failed", text: `${description}\n${lastWords}`.trim() };
     },
   };
+}
+
+/** A script named by a relative path may be one that was never committed, and so is not in the task's worktree. */
+function commandIn(cwd: string, launch: Launch): string[] {
+  const [program, ...args] = launch.command as [string, ...string[]];
+  const isMissing = cwd !== launch.cwd && program.includes("/") && !existsSync(resolve(cwd, program));
+  return [isMissing ? resolve(launch.cwd, program) : program, ...args];
 }
 
 /** A descriptor that reads `text`. Unlike a pipe it never blocks the worker, whether or not the command reads it. */

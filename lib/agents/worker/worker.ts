@@ -9,7 +9,7 @@ import { excerpt } from "../../protocol/text.ts";
 import { type KeeperContext, onAbort, type RunEnd } from "../keeper/keeper_context.ts";
 import { AttemptWatch } from "./attempt_watch.ts";
 import { createRunner } from "./create_runner.ts";
-import type { Runner } from "./runner.ts";
+import type { Attempt, Runner } from "./runner.ts";
 
 /** Between tries to tell a daemon that cannot save, as on a full disk. */
 const RETRY_MS = 1000;
@@ -43,9 +43,14 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job): Promis
   };
   const watch = new AttemptWatch(context, job);
   context.log.write(`── Task ${job.task}, attempt ${job.attempt}: ${job.title}\n`);
+  const run = async (attempt: Attempt): Promise<AttemptEnd> => {
+    watch.startClock();
+    return watch.cancellation ?? await runner.run(attempt).finally(() => watch.stopClock());
+  };
   let end: AttemptEnd;
   try {
-    end = watch.cancellation ?? await runner.run({ job, cwd: context.launch.cwd, env, log, cancelled: watch.signal });
+    const given = { job, cwd: context.launch.cwd, env, log, cancelled: watch.signal };
+    end = job.gate ? await (await import("./gated_run.ts")).gatedRun(context, given, job.gate, run) : await run(given);
     if (end.outcome !== "done") end = watch.cancellation ?? end;
   } catch (error) {
     if (!(error instanceof StartError)) throw error;

@@ -4,6 +4,7 @@ import { counted, oneLine } from "../../protocol/text.ts";
 import { type Command, command } from "../command.ts";
 import { amount, duration, integer, parseId, toggle, usageError, word } from "../flags.ts";
 import { followPool } from "../follow_pool.ts";
+import { GATE_FLAGS, gateFrom } from "../gate_flags.ts";
 import { LAUNCH_FLAGS, launchFrom } from "../launch.ts";
 import { renderTable } from "../render/table.ts";
 import { countsLine } from "../render/tasks.ts";
@@ -21,19 +22,23 @@ export const commands: Command[] = [
       timeout: duration("Time for one attempt, not counting waits for your answers"),
       watch: toggle("Wait for new tasks instead of ending"),
       detach: toggle("Return at once and leave the pool running"),
+      ...GATE_FLAGS,
       ...LAUNCH_FLAGS,
       budget: amount("USD", "Stop the pool when its agents have spent this much"),
     },
     details:
       "CMD runs once for each task, with ROOST_TASK_ID and ROOST_TASK_TITLE set and the task's brief on stdin.\n" +
-      "Exit 0 finishes the task, with the end of stdout as its result. The pool exits 0 if all is done, else 1.",
-    example: "roost work -j 4 -- claude -p\nroost work -j 4 --agent codex --watch --detach",
+      "Exit 0 finishes the task, with the end of stdout as its result. The pool exits 0 if all is done,\n" +
+      "or if only reviews and the tasks that wait on them remain; else 1. --setup and --merge imply --worktree.",
+    example: "roost work -j 4 -- claude -p\nroost work -j 4 --agent codex --watch --detach\n" +
+      'roost work -j 4 --agent pi --setup "npm ci" --verify "npm test" --merge',
     async run(context) {
       const { jobs: workers, label, attempts, timeout: timeoutMs, watch, detach, budget: budgetUsd } = context.flags;
       const launch = await launchFrom(context);
       if (budgetUsd && launch.command) throw usageError("--budget needs --agent: a plain command reports no cost");
       const ownerPid = detach ? undefined : process.pid;
-      const terms = { workers, label, attempts, timeoutMs, watch, budgetUsd, ownerPid };
+      const gate = await gateFrom(context.flags, launch);
+      const terms = { workers, label, attempts, timeoutMs, watch, budgetUsd, ownerPid, gate };
       const start = (): Promise<PoolStatus> => context.client.call("pool-start", { ...launch, ...terms });
       if (!detach) return followPool(context, start);
       const status = await start();

@@ -25,11 +25,12 @@ export function progressBar(counts: PhaseCounts, width: number = BAR_WIDTH): str
 
 /** The live lines: a bar, and what each worker is on. */
 export function poolProgress(
-  { pool, counts, workers }: PoolStatus,
+  { pool, counts, merging, workers }: PoolStatus,
   now: { isConnected: boolean; isStopping: boolean },
 ): string[] {
   const facts = [
-    countsLine({ ...counts, done: 0, dropped: 0 }),
+    merging > 0 && `${merging} merging`,
+    countsLine({ ...counts, claimed: Math.max(0, counts.claimed - merging), done: 0, dropped: 0 }),
     age(pool.startedAt),
     pool.costUsd && dollars(pool.costUsd),
   ];
@@ -45,7 +46,8 @@ export function poolProgress(
       if (!job) return who + dim("idle");
       if (question) return `${who}${cyan(`#${job.task}`)} ${yellow(`asks: ${oneLine(question)}`)}`;
       const attempt = job.attempt > 1 ? `, attempt ${job.attempt}` : "";
-      return `${who}${cyan(`#${job.task}`)} ${oneLine(job.title)} ${dim(age(job.since) + attempt)}`;
+      const step = job.isChecking ? ", being checked" : "";
+      return `${who}${cyan(`#${job.task}`)} ${oneLine(job.title)} ${dim(age(job.since) + attempt + step)}`;
     }),
   ];
 }
@@ -54,6 +56,7 @@ export function poolProgress(
 export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: number): string | undefined {
   const { kind, why, who, task, session, subject = "", text = "" } = entry;
   if (kind === "pool" && subject === `pool ${pool}` && why === "pause") return yellow(`Paused ${oneLine(text)}`);
+  if (kind === "task" && why === "keep") return yellow(`! #${task} ${oneLine(text)}`);
   if (!workers.has(who)) return undefined;
   if (kind === "question" && why === "ask") {
     return `${yellow("?")} ${oneLine(`${who} asks: ${text}`)}\n${dim(`  → roost reply ${session} TEXT`)}`;
@@ -62,8 +65,8 @@ export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: n
   return mark ? `${mark} #${task} ${oneLine(subject)}${text ? dim(`: ${excerpt(text, 160)}`) : ""}` : undefined;
 }
 
-/** @param attention The first tasks that are in review or have failed. */
-export function poolSummary(status: PoolStatus, attention: Task[]): string {
+/** `reviews` and `failed` are the first tasks in those states. */
+export function poolSummary(status: PoolStatus, reviews: Task[], failed: Task[]): string {
   const { pool, counts } = status;
   if (totalOf(counts) === 0) {
     return 'There are no tasks to work. Add some with `roost task add "TITLE"` or `roost task import PLAN.md`';
@@ -72,18 +75,24 @@ export function poolSummary(status: PoolStatus, attention: Task[]): string {
   const cost = pool.costUsd ? ` for ${dollars(pool.costUsd)}` : "";
   const verdict = isAllDone(status)
     ? green("All done")
+    : status.onlyReviewsRemain
+    ? magenta("Ready for review")
     : pool.state === "finished"
     ? yellow("Nothing more can run")
     : red("Stopped");
-  const failed = attention.filter(({ state }) => state === "failed");
+  const line = (mark: string, { id, title, reason }: Task): string =>
+    `  ${mark} #${id} ${oneLine(title)}${reason ? dim(`: ${excerpt(reason, 200)}`) : ""}`;
+  const first = reviews[0]?.id;
   return [
     `\n${bold(verdict)}: ${counted(pool.done, "task")} finished in ${took}${cost}. The board has ${countsLine(counts)}`,
     pool.reason && `The pool stopped because: ${oneLine(pool.reason)}`,
-    ...failed.map(({ id, title, reason }) =>
-      `  ${red("✗")} #${id} ${oneLine(title)}${dim(`: ${excerpt(reason ?? "", 120)}`)}`
-    ),
+    ...reviews.map((task) => line(magenta("◆"), task)),
+    counts.review > reviews.length && dim(`  … and ${counts.review - reviews.length} more: roost inbox`),
+    first && dim(`  → roost task diff ${first}, then roost task merge ${first} or roost task back ${first} NOTE`),
+    status.onlyReviewsRemain && counts.blocked > 0 && dim("  → then roost work again, or use --watch to keep it going"),
+    ...failed.map((task) => line(red("✗"), task)),
     failed[0] && dim(`  → roost task log ${failed[0].id}, then roost task reopen ${failed[0].id}`),
-    !failed[0] && counts.blocked > 0 && pool.state === "finished" &&
+    !failed[0] && !status.onlyReviewsRemain && counts.blocked > 0 && pool.state === "finished" &&
     dim("  → roost task list shows what the rest waits on"),
   ].filter(Boolean).join("\n");
 }

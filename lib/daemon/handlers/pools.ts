@@ -46,6 +46,8 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return new Wait({ topics: [taskTopic(task), sessionTopic(id)], waitMs: Infinity, empty: result });
     },
 
+    "work-check": ({ task, succeeded }, { session }) => ({ due: attempts.beginCheck(session!, task, succeeded) }),
+
     "work-settle"({ task, ...end }, { session }) {
       attempts.settle(session!, task, end);
       return {};

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import type { Work } from "../../protocol/launch.ts";
 import { asCommitter, changesAnything, isAncestor, namesOf, refOf } from "./repository.ts";
 import { git, type GitPlace, tryGit } from "./run_git.ts";
 import type { Worktree } from "./worktree.ts";
@@ -11,7 +12,7 @@ import { type Change, discardByproducts, worktreeStatus } from "./worktree_statu
 export const TASK_TRAILER = "Roost-Task";
 
 /** Either the work is on the branch, or `problem` tells the worker what to put right. Nothing is discarded. */
-export type Committed = { commit: string; changed: boolean } | { problem: string };
+export type Committed = Work | { problem: string };
 
 /** What git keeps while an operation waits to be continued. A merge is not among them: committing concludes it. */
 const UNFINISHED = { "rebase-merge": "rebase", "rebase-apply": "rebase or am", "sequencer": "cherry-pick or revert" };

@@ -1,5 +1,5 @@
 import { RoostError } from "../../protocol/errors.ts";
-import { type Environment, fieldsOf, git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
+import { fieldsOf, git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
 
 /** `git merge-tree --write-tree` came with this version. */
 const GIT_VERSION_MIN = "2.38";
@@ -75,7 +75,7 @@ export async function asCommitter(place: GitPlace): Promise<GitPlace & { signs: 
   const pattern = "^((user|author|committer)\\.(name|email)|commit\\.gpgsign)$";
   const { stdout } = await tryGit(place, ["config", "-z", "--get-regexp", pattern]);
   const config = new Map(fieldsOf(stdout).map((entry) => entry.split("\n", 2) as [string, string | undefined]));
-  const env: Environment = { ...place.env };
+  const env = { ...place.env };
   for (const role of ["author", "committer"]) {
     for (const part of ["name", "email"] as const) {
       if (config.get(`${role}.${part}`) || config.get(`user.${part}`) || (part === "email" && env.EMAIL)) continue;

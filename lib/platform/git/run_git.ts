@@ -1,14 +1,18 @@
+import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf, RoostError } from "../../protocol/errors.ts";
-
-export type Environment = Record<string, string | undefined>;
+import type { Environment } from "../environment.ts";
+import { trySignal } from "../processes.ts";
+import { withUmask } from "../umask.ts";
 
 /** Where git runs, and as whom. The environment is the user's: it finds git, their config and their hooks' tools. */
 export interface GitPlace {
   cwd: string;
   env: Environment;
+  /** For the files that git writes, where the umask of this process is not the user's. */
+  umask?: number;
   /** Ends a running git, with its hooks. */
   signal?: AbortSignal;
 }
@@ -81,26 +85,23 @@ export function fieldsOf(output: string): string[] {
   return output.split("\0").filter((field) => field !== "");
 }
 
-function spawnGit({ cwd, env, signal }: GitPlace, args: string[], options: GitOptions): Promise<GitResult> {
+function spawnGit({ cwd, env, umask, signal }: GitPlace, args: string[], options: GitOptions): Promise<GitResult> {
   signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
     // Detached, git has no terminal to prompt on, and finishes its step even if roost is killed.
-    const child = spawn("git", [...SETTINGS, ...args], {
-      cwd,
-      env: { ...withoutRepositoryVariables(env), ...UNATTENDED },
-      detached: true,
-      stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-    });
+    const child = withUmask(umask, () =>
+      spawn("git", [...SETTINGS, ...args], {
+        cwd,
+        env: { ...withoutRepositoryVariables(env), ...UNATTENDED },
+        detached: true,
+        stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+      }));
     const chunks: Uint8Array[] = [];
     let bytes = 0;
     let stderr = "";
     let truncated = false;
     // TERM, because git then removes its lock files.
-    const end = (): void => {
-      try {
-        process.kill(-child.pid!, "SIGTERM");
-      } catch { /* It has ended by itself. */ }
-    };
+    const end = (): void => void trySignal(-child.pid!, "SIGTERM");
     let timer = setTimeout(() => {
       stderr += `\nIt was ended after ${GIT_TIMEOUT_MS / 60_000} minutes.`;
       end();

@@ -8,12 +8,36 @@ export interface PoolStatus {
   pool: Pool;
   /** The tasks that the pool may take: its board's, with its label. */
   counts: PhaseCounts;
+  /** Whether it finished with nothing left but tasks in review and those that wait on them. */
+  onlyReviewsRemain: boolean;
+  /** Tasks that the merge queue holds, on the whole board. */
+  merging: number;
   workers: (Pick<Session, "id" | "name" | "state" | "question"> & {
-    job: { task: number; title: string; attempt: number; since: number } | null;
+    job: { task: number; title: string; attempt: number; since: number; isChecking: boolean } | null;
   })[];
 }
 
-const status = returns<PoolStatus>("{pool, counts, workers}");
+const status = returns<PoolStatus>("{pool, counts, onlyReviewsRemain, merging, workers}");
+
+const gate = z.strictObject({
+  worktree: z.strictObject({
+    base: z.string().max(1024).regex(/^[^\0- ~^:?*[\\\x7f]+$/, "is not a branch's name"),
+    subfolder: z.string().max(4096).refine(
+      (path) => !/^\/|(^|\/)\.\.(\/|$)|\0/.test(path),
+      "must lie in the repository",
+    )
+      .default(""),
+  }).optional().describe("Give each task a worktree, on a branch from `base`"),
+  setup: field.someText.optional(),
+  verify: field.someText.optional(),
+  verifyTimeoutMs: field.durationMs.positive().optional(),
+  merge: field.flag.describe("Merge without review"),
+  reviewsMax: field.id.optional(),
+  umask: field.count.max(0o777).optional().describe("For the files that a merge writes"),
+});
+
+/** A pool's part of each task's `Gate`. */
+export type GateTerms = z.output<typeof gate>;
 
 export const poolOps = {
   "pool-start": op({
@@ -26,6 +50,7 @@ export const poolOps = {
       timeoutMs: field.durationMs.positive().optional(),
       watch: field.flag.describe("Wait for new tasks instead of ending"),
       budgetUsd: z.number().positive().optional(),
+      gate: gate.optional(),
       ownerPid: field.id.optional().describe("The pool stops when this process is gone"),
     }),
     result: status,
@@ -67,6 +92,13 @@ export const poolOps = {
     callers: KEEPER,
     changes: false,
   }),
+  "work-check": op({
+    summary: "Ask whether to run the gate, now that the worker's command or agent has finished",
+    args: z.strictObject({ task: field.id, succeeded: z.boolean() }),
+    result: returns<{ due: boolean }>("{due}"),
+    callers: KEEPER,
+    changes: true,
+  }),
   "work-settle": op({
     summary: "Tell how an attempt ended, once its processes are gone",
     args: z.strictObject({
@@ -74,6 +106,7 @@ export const poolOps = {
       outcome: z.enum(ATTEMPT_OUTCOMES),
       text: field.text,
       retryAfterMs: field.durationMs.optional(),
+      work: z.strictObject({ commit: z.string().regex(/^[0-9a-f]{40,64}$/), changed: z.boolean() }).optional(),
     }),
     result: returns<Record<never, never>>("{}"),
     callers: KEEPER,

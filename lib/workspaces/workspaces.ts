@@ -1,0 +1,191 @@
+import { type ClaimGate, type Claims, holds, UNHELD } from "../board/claims.ts";
+import type { TaskRow } from "../board/task_row.ts";
+import { boardTopic, type Tasks, taskTopic } from "../board/tasks.ts";
+import { type Actor, ROOST } from "../feed/actor.ts";
+import type { Lifecycle } from "../fleet/lifecycle.ts";
+import type { Home } from "../platform/home.ts";
+import type { Gatekeeper } from "../pools/gatekeeper.ts";
+import { gateTermsOf, type PoolRow } from "../pools/schema.ts";
+import { RoostError } from "../protocol/errors.ts";
+import { type Gate, MERGE_QUEUE, type Work } from "../protocol/launch.ts";
+import type { Store } from "../store/store.ts";
+import { nameWorktree } from "./name_worktree.ts";
+import { gateOf, IN_QUEUE, isInQueue, type Origin, type WorkspaceRow } from "./schema.ts";
+
+/** Holds a task from the moment that it is queued until it is merged or sent back. */
+export const QUEUE: Actor = { kind: "roost", id: "merge", name: MERGE_QUEUE };
+
+const CHECK_TIMEOUT_MS = 15 * 60_000;
+const DEFAULT_UMASK = 0o022;
+
+/** The rules by which a task gets its gate and passes through it. What takes time is the `MergeQueue`'s. */
+export class Workspaces implements Gatekeeper, ClaimGate {
+  /** Told, after the commit, of each board whose queue or tidying has changed. */
+  onDue: (board: number) => void = () => {};
+  readonly store: Store;
+
+  constructor(
+    readonly tasks: Tasks,
+    private readonly claims: Claims,
+    private readonly lifecycle: Lifecycle,
+    private readonly home: Home,
+  ) {
+    this.store = tasks.store;
+    tasks.feed.listeners.push(({ kind, why, task }) => {
+      const row = kind === "task" && task && why !== "add" && why !== "claim" ? this.find(task) : undefined;
+      if (row) this.#follow(row, tasks.loadBrief(row.id));
+    });
+  }
+
+  find(task: number): WorkspaceRow | undefined {
+    return this.store.get("SELECT * FROM workspaces WHERE id = ?", task);
+  }
+
+  update(row: WorkspaceRow, changes: Partial<WorkspaceRow>): void {
+    this.store.update("workspaces", row, changes);
+    if (!changes.stage) return;
+    this.store.signal(boardTopic(row.board));
+    this.store.signal(taskTopic(row.id));
+    this.store.afterCommit(() => this.onDue(row.board));
+  }
+
+  /** What the pool does not give is kept from the task's earlier attempts, so a gate cannot be lost by a forgotten flag. */
+  gateFor(task: TaskRow, pool: PoolRow): Gate | null {
+    const terms = gateTermsOf(pool);
+    const row = this.find(task.id);
+    if (!row && !terms) return null;
+    const earlier = row && gateOf(row);
+    const from = terms?.worktree ?? earlier?.worktree;
+    const existing = row?.stage === "removed" ? undefined : earlier?.worktree;
+    const worktree = existing ?? (from ? nameWorktree(this.home, task, from) : null);
+    const gate: Gate = {
+      worktree,
+      setup: terms?.setup ?? earlier?.setup ?? null,
+      verify: terms?.verify ?? earlier?.verify ?? null,
+      timeoutMs: terms?.verifyTimeoutMs ?? pool.timeoutMs ?? earlier?.timeoutMs ?? CHECK_TIMEOUT_MS,
+    };
+    const { cwd, env } = this.lifecycle.launchOf(task.worker!);
+    const umask = terms?.umask ?? (row?.origin ? JSON.parse(row.origin).umask : DEFAULT_UMASK);
+    if (!row) this.store.run("INSERT INTO workspaces (id, board) VALUES (?, ?)", task.id, task.board);
+    this.store.update("workspaces", this.find(task.id)!, {
+      stage: "working",
+      pool: pool.id,
+      attemptsMax: pool.attemptsMax,
+      merges: Number(terms?.merge ?? false),
+      candidate: null,
+      kept: null,
+      gate: JSON.stringify(gate),
+      origin: JSON.stringify({ cwd, env, umask } satisfies Origin),
+    });
+    if (worktree && !existing) {
+      this.tasks.save(task, {}, { why: "worktree", who: ROOST.name, text: `${worktree.path} on ${worktree.branch}` });
+    }
+    return gate;
+  }
+
+  submit(actor: Actor, task: TaskRow, result: string | null): boolean {
+    const row = this.find(task.id);
+    if (!row || row.stage === "removed") return false;
+    if (task.worker === null) this.enqueue(actor, row, task, "submitted", { result });
+    else {
+      this.update(row, { isSubmitted: 1 });
+      this.tasks.save(task, { result }, { why: "submit", who: actor.name });
+    }
+    return true;
+  }
+
+  requireMovable(task: TaskRow): void {
+    if (holds(QUEUE, task) && this.find(task.id)?.stage === "landing") {
+      throw new RoostError("conflict", `Task ${task.id} is being merged at this moment. Try again shortly`);
+    }
+  }
+
+  isSubmitted(task: number): boolean {
+    return this.find(task)?.isSubmitted === 1;
+  }
+
+  accept(actor: Actor, task: TaskRow, output: string, work: Work | undefined): boolean {
+    const row = this.find(task.id);
+    if (!row) return false;
+    const result = ((row.isSubmitted || actor === QUEUE) && task.result) || output;
+    if (work?.changed && row.merges) this.enqueue(actor, row, task, "queued", { result });
+    else if (work?.changed) this.toReview(actor, row, task, { result, reason: null });
+    else {
+      this.update(row, { settledTip: work?.commit ?? null });
+      const text = work && "changed nothing, so there is nothing to merge";
+      this.claims.finish(actor, task, result || (work ? "Changed nothing" : ""), text);
+    }
+    return true;
+  }
+
+  attemptEnded(task: TaskRow): void {
+    const row = this.find(task.id);
+    if (!row) return;
+    this.update(row, { isSubmitted: 0 });
+    this.#follow(row, task);
+  }
+
+  isTidying(task: number): boolean {
+    return this.store.get("SELECT 1 FROM workspaces WHERE id = ? AND stage = 'tidy'", task) !== undefined;
+  }
+
+  isBusy(board: number): boolean {
+    return Boolean(this.nextInQueue(board) ?? this.nextToTidy(board));
+  }
+
+  queueLength(board: number): number {
+    return this.store.value(`SELECT count(*) AS value FROM workspaces WHERE board = ? AND ${IN_QUEUE}`, board)!;
+  }
+
+  nextInQueue(board: number): WorkspaceRow | undefined {
+    return this.store.get(`SELECT * FROM workspaces WHERE board = ? AND ${IN_QUEUE} ORDER BY turn LIMIT 1`, board);
+  }
+
+  nextToTidy(board: number): WorkspaceRow | undefined {
+    return this.store.get("SELECT * FROM workspaces WHERE board = ? AND stage = 'tidy' LIMIT 1", board);
+  }
+
+  enqueue(
+    actor: Actor,
+    row: WorkspaceRow,
+    task: TaskRow,
+    stage: "submitted" | "queued",
+    changes: Partial<TaskRow> = {},
+  ): void {
+    const last = `SELECT max(turn) AS value FROM workspaces WHERE board = ? AND ${IN_QUEUE}`;
+    this.update(row, { stage, turn: (this.store.value<number>(last, row.board) ?? 0) + 1, outcome: null });
+    const held = {
+      state: "claimed",
+      ...UNHELD,
+      holderKind: QUEUE.kind,
+      holderId: QUEUE.id,
+      holder: QUEUE.name,
+    } as const;
+    const why = stage === "queued" ? "queue" : "submit";
+    this.tasks.save(task, { ...held, reason: null, ...changes }, { why, who: actor.name });
+  }
+
+  toReview(actor: Actor, row: WorkspaceRow, task: TaskRow, changes: Partial<TaskRow>): void {
+    this.update(row, { stage: "review", candidate: null });
+    const happening = { why: "review", who: actor.name, text: changes.reason };
+    this.tasks.save(task, { state: "review", ...UNHELD, ...changes }, happening);
+  }
+
+  /** Has the next attempt begin by merging the base into the worktree. */
+  markBehind(row: WorkspaceRow): void {
+    const gate = gateOf(row);
+    if (!gate.worktree) return;
+    this.update(row, { gate: JSON.stringify({ ...gate, worktree: { ...gate.worktree, isBehind: true } }) });
+  }
+
+  /** Keeps a workspace in step with its task, whoever changed that: a drop, a release, an import. */
+  #follow(row: WorkspaceRow, task: TaskRow): void {
+    if (row.stage === "tidy" || row.stage === "kept" || row.stage === "removed") return;
+    if (task.state === "done" || task.state === "dropped") {
+      if (task.worker !== null) return;
+      this.update(row, gateOf(row).worktree ? { stage: "tidy" } : { stage: "removed", origin: null });
+    } else if (isInQueue(row) ? !holds(QUEUE, task) : row.stage === "review" && task.state !== "review") {
+      this.update(row, { stage: "working" });
+    }
+  }
+}

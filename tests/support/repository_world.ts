@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { Checkout, NO_GIT_CONFIG } from "./scratch_repository.ts";
+import { worldTest } from "./world.ts";
+
+/**
+ * A `worldTest` whose commands run in a git repository with one commit, at a path with spaces. Scripts can pass files
+ * to the test through the folder `$SHARED`, which is `shared`.
+ */
+export function repositoryTest(name, body, runtime) {
+  worldTest(name, (world) => {
+    const shared = new Checkout(world.cwd);
+    world.cwd = join(world.folder, "my repo");
+    Object.assign(world.env, NO_GIT_CONFIG, { SHARED: shared.cwd });
+    const repo = new Checkout(world.cwd);
+    repo.write({ "a.txt": "one\n" });
+    repo.git("init", "-qb", "main");
+    repo.git("config", "user.name", "Test");
+    repo.git("config", "user.email", "test@example.invalid");
+    repo.commit({}, "Start");
+    return body(world, repo, shared);
+  }, runtime);
+}
+
+/** The end of a `roost work` line that runs a shell script for each task. */
+export function script(text) {
+  return ["--", "sh", "-c", text];
+}
+
+/** A shell line that waits until the test has written the file `name` in `shared`. */
+export function awaitFile(name) {
+  return `until [ -e "$SHARED/${name}" ]; do sleep 0.02; done`;
+}
