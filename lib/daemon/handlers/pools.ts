@@ -46,6 +46,10 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return new Wait({ topics: [taskTopic(task), sessionTopic(id)], waitMs: Infinity, empty: result });
     },
 
+    "work-submitted": ({ task }, { session }) => ({
+      submitted: attempts.of(session!.id)?.task === task && (attempts.gatekeeper?.isSubmitted(task) ?? false),
+    }),
+
     "work-check": ({ task, succeeded }, { session }) => ({ due: attempts.beginCheck(session!, task, succeeded) }),
 
     "work-settle"({ task, ...end }, { session }) {

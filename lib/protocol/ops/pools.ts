@@ -92,6 +92,13 @@ export const poolOps = {
     callers: KEEPER,
     changes: false,
   }),
+  "work-submitted": op({
+    summary: "Ask whether a `done` in this attempt has submitted the task to its gate",
+    args: z.strictObject({ task: field.id }),
+    result: returns<{ submitted: boolean }>("{submitted}"),
+    callers: KEEPER,
+    changes: false,
+  }),
   "work-check": op({
     summary: "Ask whether to run the gate, now that the worker's command or agent has finished",
     args: z.strictObject({ task: field.id, succeeded: z.boolean() }),
