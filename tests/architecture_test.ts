@@ -27,8 +27,11 @@ const MAY_IMPORT = {
   hub: [...BASE, "client", "agents", "cli"],
   stress: [...BASE, "client", "cli"],
 };
-/** `roost serve` has to start the daemon. */
-const EXCEPTIONS = ["lib/cli/commands/daemon.ts → lib/daemon/serve.ts"];
+/** `roost serve` has to start the daemon, and `roost doctor` has to examine a store that no daemon can open. */
+const EXCEPTIONS = [
+  "lib/cli/commands/daemon.ts → lib/daemon/serve.ts",
+  "lib/cli/doctor/check_home.ts → lib/daemon/examine_store.ts",
+];
 
 const partOf = (file) => file.replace(/^lib\//, "").split("/")[0];
 
@@ -49,7 +52,7 @@ Deno.test("imports point down, and the client side meets the daemon side only in
       .filter((target) => partOf(target) !== partOf(file) && !MAY_IMPORT[partOf(file)].includes(partOf(target)))
       .map((target) => `${file} → ${target}`)
   );
-  assert.deepEqual(wrong, EXCEPTIONS);
+  assert.deepEqual(wrong.sort(), EXCEPTIONS);
 });
 
 Deno.test("a one-shot task command loads no schema, no library and no node:net", () => {

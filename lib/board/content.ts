@@ -81,7 +81,7 @@ export function addNote(tasks: Tasks, who: string, row: TaskRow, text: string): 
 }
 
 export function hasRoomForNote(store: Store, row: TaskRow): boolean {
-  const sql = "SELECT count(*) AS value FROM task_history WHERE task = ? AND why = 'note'";
+  const sql = "SELECT count(*) AS value FROM feed WHERE task = ? AND why = 'note'";
   return row.historyCount < NOTES_MAX || store.value<number>(sql, row.id)! < NOTES_MAX;
 }
 

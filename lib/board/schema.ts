@@ -72,18 +72,6 @@ export const BOARD_SCHEMA = `
   ) WITHOUT ROWID;
   CREATE INDEX labels_by_rank ON task_labels (board, label, phase, priority, task);
 
-  -- A task's entries are chained from its row: appending needs no index, which saves a page in every commit.
-  CREATE TABLE task_history (
-    id INTEGER PRIMARY KEY,
-    task INTEGER NOT NULL,
-    previous INTEGER,
-    at INTEGER NOT NULL,
-    why TEXT NOT NULL,
-    who TEXT NOT NULL,
-    text TEXT
-  );
-  CREATE INDEX notes_by_task ON task_history (task) WHERE why = 'note';
-
   -- The label '' counts the whole board.
   CREATE TABLE task_counts (
     board INTEGER NOT NULL,
@@ -98,11 +86,13 @@ export const BOARD_SCHEMA = `
     ${tally("old", "''")}
     DELETE FROM task_labels WHERE task = old.id;
   END;
-  CREATE TRIGGER task_moved AFTER UPDATE OF state, unmet, hold, priority ON tasks
-  WHEN new.phase != old.phase OR new.priority != old.priority BEGIN
-    ${tally("old", "''")} ${tally("new", "''")}
-    UPDATE task_labels SET phase = new.phase, priority = new.priority WHERE task = new.id;
+  CREATE TRIGGER task_moved AFTER UPDATE OF state, unmet, hold ON tasks WHEN new.phase != old.phase BEGIN
+    UPDATE task_counts SET count = count - 1 WHERE board = old.board AND label = '' AND phase = old.phase;
+    ${tally("new", "''")}
   END;
+  CREATE TRIGGER labelled_task_moved AFTER UPDATE OF state, unmet, hold, priority ON tasks
+  WHEN EXISTS (SELECT 1 FROM task_labels WHERE task = new.id) AND (new.phase != old.phase OR new.priority != old.priority)
+  BEGIN UPDATE task_labels SET phase = new.phase, priority = new.priority WHERE task = new.id; END;
   CREATE TRIGGER label_added AFTER INSERT ON task_labels BEGIN ${tally("new", "new.label")} END;
   CREATE TRIGGER label_deleted AFTER DELETE ON task_labels BEGIN ${UNTALLY_LABEL} END;
   CREATE TRIGGER label_moved AFTER UPDATE ON task_labels BEGIN ${UNTALLY_LABEL} ${tally("new", "new.label")} END;`;

@@ -53,27 +53,30 @@ export class Tasks {
   }
 
   /** Applies `changes` to the store and to `row`, and records what happened. */
-  save(row: TaskRow, changes: Partial<TaskRow>, { why, who, text = null }: Happening): TaskRow {
+  save(row: TaskRow, changes: Partial<TaskRow>, happening: Happening): TaskRow {
     const { store } = this;
     const wasDone = row.state === "done";
     const updatedAt = store.now();
-    const lastHistory = store.insert(
-      "INSERT INTO task_history (task, previous, at, why, who, text) VALUES (?, ?, ?, ?, ?, ?)",
-      ...[row.id, row.lastHistory, updatedAt, why, who, text],
-    );
+    const lastHistory = this.announce(changes.title ? { ...row, ...changes } : row, happening, row.lastHistory ?? 0);
     const bookkeeping = { rev: row.rev + 1, updatedAt, lastHistory, historyCount: row.historyCount + 1 };
     store.update("tasks", row, { ...changes, ...bookkeeping });
     if (wasDone !== (row.state === "done")) this.#recountDependents(row.id, wasDone ? 1 : -1);
     if (row.state === "failed" || row.state === "dropped") store.signal(TASK_LOST_TOPIC);
-    this.announce(row, { why, who, text });
     return row;
   }
 
-  /** Puts a change in the feed and wakes whoever waits on it. */
-  announce(row: TaskRow, { why, who, text }: Happening): void {
-    this.feed.append({ kind: "task", why, who, text, task: row.id, board: row.boardPath, subject: row.title });
+  /**
+   * Puts a change in the feed and wakes whoever waits on it. Returns the entry's number.
+   *
+   * @param previous Makes the entry part of the task's history, after this one.
+   */
+  announce(row: TaskRow, { why, who, text }: Happening, previous?: number): number {
     this.store.signal(boardTopic(row.board));
     this.store.signal(taskTopic(row.id));
+    return this.feed.append(
+      { kind: "task", why, who, text, task: row.id, board: row.boardPath, subject: row.title },
+      previous,
+    );
   }
 
   #recountDependents(id: number, step: number): void {

@@ -11,7 +11,7 @@ export class Binder {
     const { sessions, supervisor } = this.subjects;
     const { identity } = connection;
     if (identity.prove(sessions, session, token) && identity.role === "keeper") {
-      connection.onClose.push(supervisor.linkKeeper(session));
+      connection.afterClose.push(supervisor.linkKeeper(session));
     }
     this.applyDeclaration(connection);
   }

@@ -1,4 +1,4 @@
-import type { Duplex } from "node:stream";
+import type { ByteStream, StreamListener } from "../platform/listen.ts";
 import { INFLIGHT_MAX, LINE_MAX_REQUEST } from "../protocol/limits.ts";
 import { LineReader } from "../protocol/line_reader.ts";
 import type { Bound } from "../protocol/ops/daemon.ts";
@@ -18,11 +18,11 @@ export interface ConnectionHost {
 }
 
 /** One client, on any duplex byte stream: its identity, its unprocessed lines and its unsent output. */
-export class Connection {
+export class Connection implements StreamListener {
   readonly identity = new Identity();
   readonly outbox: Outbox;
   /** Called once, when the connection is gone. */
-  readonly onClose: (() => void)[] = [];
+  readonly afterClose: (() => void)[] = [];
   hasRequested = false;
   /** The client has sent all that it will. */
   isHalfClosed = false;
@@ -41,12 +41,8 @@ export class Connection {
   #isPaused = false;
   #isOverflowed = false;
 
-  constructor(private readonly stream: Duplex, private readonly host: ConnectionHost) {
-    this.outbox = new Outbox(stream, () => this.#onRoom());
-    stream.on("data", (chunk: Uint8Array) => this.#onData(chunk));
-    stream.on("end", () => this.#onEnd());
-    stream.on("error", () => this.close());
-    stream.on("close", () => this.close());
+  constructor(private readonly stream: ByteStream, private readonly host: ConnectionHost) {
+    this.outbox = new Outbox(stream, () => host.attend(this));
   }
 
   get bufferedBytes(): number {
@@ -97,14 +93,14 @@ export class Connection {
   close(): void {
     if (this.isClosed) return;
     this.isClosed = true;
-    this.stream.destroy();
+    this.stream.close();
     this.outbox.discard();
     this.#queue = [];
     this.host.account(-this.#accountedBytes);
-    for (const listener of this.onClose) listener();
+    for (const listener of this.afterClose) listener();
   }
 
-  #onData(chunk: Uint8Array): void {
+  onData(chunk: Uint8Array): void {
     try {
       this.#reader.push(chunk, this.#enqueue);
     } catch {
@@ -122,15 +118,19 @@ export class Connection {
     if (this.hasQueuedLines || this.isHalfClosed) this.host.attend(this);
   }
 
-  #onEnd(): void {
+  onEnd(): void {
+    if (this.isHalfClosed) return;
     this.#reader.end(this.#enqueue);
     this.isHalfClosed = true;
     this.host.attend(this);
   }
 
-  #onRoom(): void {
-    this.#account();
-    if (this.hasQueuedLines || this.isHalfClosed || this.identity.wantsPushes) this.host.attend(this);
+  onDrain(): void {
+    if (!this.outbox.isEmpty) this.host.attend(this);
+  }
+
+  onClose(): void {
+    this.close();
   }
 
   readonly #enqueue = (line: string): void => {

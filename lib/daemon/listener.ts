@@ -1,7 +1,6 @@
 import { chmodSync, lstatSync, renameSync, rmSync } from "node:fs";
-import type { Duplex } from "node:stream";
 import type { Home } from "../platform/home.ts";
-import { listen } from "../platform/listen.ts";
+import { listen, type ListenOptions } from "../platform/listen.ts";
 import { messageOf } from "../protocol/errors.ts";
 
 /** The home's socket. Only the holder of the daemon's lock may have one. */
@@ -11,7 +10,7 @@ export class Listener {
 
   constructor(
     private readonly home: Home,
-    private readonly accept: (stream: Duplex) => void,
+    private readonly accept: ListenOptions["accept"],
     private readonly log: (message: string) => void,
   ) {}
 
@@ -21,7 +20,7 @@ export class Listener {
   }
 
   /** Listens, in place of any stale socket. It is bound under another name, so it never shows with a wider mode. */
-  async open(): Promise<void> {
+  open(): void {
     const { socket, socketFolder } = this.home;
     const found = lstatSync(socket, { throwIfNoEntry: false });
     if (found && !found.isSocket()) throw new Error(`${socket} is in the way: it is not a socket. Move it elsewhere`);
@@ -29,7 +28,7 @@ export class Listener {
     this.#server?.close();
     const draft = `${socketFolder}/${crypto.randomUUID().slice(0, 5)}.sock`;
     const onError = (error: unknown): void => this.log(`Could not accept a connection: ${messageOf(error)}`);
-    this.#server = await listen({ path: draft, accept: this.accept, onError });
+    this.#server = listen({ path: draft, accept: this.accept, onError });
     chmodSync(draft, 0o600);
     renameSync(draft, socket);
     this.#inode = lstatSync(socket).ino;

@@ -47,7 +47,7 @@ export class Pushes {
 
   subscribe(connection: Connection, cursor: number): void {
     if (connection.isClosed) return;
-    if (!this.#feedCursors.has(connection)) connection.onClose.push(() => this.#feedCursors.delete(connection));
+    if (!this.#feedCursors.has(connection)) connection.afterClose.push(() => this.#feedCursors.delete(connection));
     this.#feedCursors.set(connection, cursor);
     connection.identity.wantsPushes = true;
   }
@@ -58,7 +58,7 @@ export class Pushes {
     this.#deliveryCursors.set(connection, { session, afterId: 0 });
     this.#receivers.set(session, [...this.#receivers.get(session) ?? [], connection]);
     connection.identity.wantsPushes = true;
-    connection.onClose.push(() => {
+    connection.afterClose.push(() => {
       this.#deliveryCursors.delete(connection);
       const others = this.#receivers.get(session)!.filter((other) => other !== connection);
       if (others.length > 0) this.#receivers.set(session, others);
@@ -67,9 +67,10 @@ export class Pushes {
     });
   }
 
-  /** Sends what is due. Call it only between transactions. Returns whether more is ready at once. */
+  /** Sends what is due. Call it only between transactions. Returns whether there may be more. */
   pump(connection: Connection): boolean {
-    if (connection.isHalfClosed || connection.isCongested) return false;
+    if (connection.isHalfClosed) return false;
+    if (connection.isCongested) return true;
     return connection.identity.role === "hub" ? this.#pumpFeed(connection) : this.#pumpDeliveries(connection);
   }
 

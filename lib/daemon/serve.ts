@@ -63,15 +63,20 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
   furnish(home, store.log);
   rmSync(home.shutdownMarker, { force: true, recursive: true });
   daemon.start();
-  await listener.open();
+  listener.open();
   rmSync(home.startingMarker, { force: true, recursive: true });
   store.log(`Started roost ${VERSION} as pid ${process.pid}`);
   onReady();
 
   const selfCheck = setInterval(() => {
     if (!store.isInPlace()) {
-      ending.reject(new Error(`The store ${home.store} was deleted or replaced, so the daemon stops`));
-    } else if (!listener.isReachable) listener.open().catch((error) => store.log(messageOf(error)));
+      return ending.reject(new Error(`The store ${home.store} was deleted or replaced, so the daemon stops`));
+    }
+    try {
+      if (!listener.isReachable) listener.open();
+    } catch (error) {
+      store.log(messageOf(error));
+    }
   }, SELF_CHECK_MS);
   try {
     const { keepSessions } = await ending.promise;

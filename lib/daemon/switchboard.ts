@@ -1,5 +1,5 @@
-import type { Duplex } from "node:stream";
 import { setImmediate } from "node:timers";
+import type { ByteStream } from "../platform/listen.ts";
 import { encodePush } from "../protocol/envelope.ts";
 import { BUFFERS_MAX, CONNS_MAX, SEND_BACKLOG_MAX } from "../protocol/limits.ts";
 import type { Bound } from "../protocol/ops/daemon.ts";
@@ -12,7 +12,7 @@ const TURN_BUDGET_MS = 4;
 
 export interface Service {
   handle(connection: Connection, line: string): void;
-  /** Sends the pushes that are due, and returns whether more are ready at once. */
+  /** Sends the pushes that are due, and returns whether there may be more. */
   pump(connection: Connection): boolean;
 }
 
@@ -33,18 +33,19 @@ export class Switchboard implements ConnectionHost {
     return this.#connections.size;
   }
 
-  accept(stream: Duplex): void {
+  accept(stream: ByteStream): Connection | undefined {
     if (this.#connections.size >= CONNS_MAX && !this.#makeRoom()) {
       const error = `The daemon has ${CONNS_MAX} connections, which is the limit. Try again when some have closed`;
-      stream.on("error", () => {}).end(encodePush({ event: "closing", code: "limit", error }), () => stream.destroy());
-      return;
+      stream.write(new TextEncoder().encode(encodePush({ event: "closing", code: "limit", error })));
+      return void stream.close();
     }
     const connection = new Connection(stream, this);
     this.#connections.add(connection);
-    connection.onClose.push(() => {
+    connection.afterClose.push(() => {
       this.#connections.delete(connection);
       this.waiters.dropAll(connection);
     });
+    return connection;
   }
 
   attend(connection: Connection): void {
@@ -77,10 +78,10 @@ export class Switchboard implements ConnectionHost {
     this.#attended = new Set();
     this.#isTurnDue = false;
     for (const connection of attended) {
-      const hasPushes = connection.identity.wantsPushes && !connection.isClosed && this.#pump(connection);
+      const mayHavePushes = connection.identity.wantsPushes && !connection.isClosed && this.#pump(connection);
       connection.settle();
       if (connection.outbox.backlogBytes > SEND_BACKLOG_MAX) this.#drop(connection, "backlog");
-      else if (connection.hasWork || hasPushes) this.attend(connection);
+      else if (connection.hasWork || (mayHavePushes && !connection.isCongested)) this.attend(connection);
     }
   }
 

@@ -15,8 +15,10 @@ export const FEED_SCHEMA = `
     session TEXT,
     board TEXT,
     subject TEXT,
+    previous INTEGER,
     text TEXT
-  );`;
+  );
+  CREATE INDEX notes_by_task ON feed (task) WHERE why = 'note';`;
 
 const TRIM_EVERY = 256;
 
@@ -29,21 +31,42 @@ export interface FeedPage {
   more: boolean;
 }
 
-/** The numbered log of what happened. Numbers have no holes, and the newest entry is never trimmed. */
+/** The numbered log of what happened. The newest entries can be read, and their numbers have no holes. */
 export class Feed {
   /** Called inside the change that appends an entry. */
   readonly listeners: ((entry: NewEntry) => void)[] = [];
 
   constructor(private readonly store: Store, private readonly entriesMax: number = FEED_MAX) {}
 
-  append(entry: NewEntry): void {
-    const { kind, why, who, task = null, session = null, board = null, subject = null, text } = entry;
+  /**
+   * Returns the entry's number.
+   *
+   * @param previous Chains the entry to an earlier one, or to 0. A chained entry is some task's history: it is stored
+   * with its whole text, and stays when the feed has moved past it.
+   */
+  append(entry: NewEntry, previous?: number): number {
+    const { kind, why, who, task = null, session = null, board = null, subject = null, text = null } = entry;
+    const stored = text && previous === undefined ? excerpt(text, TITLE_MAX) : text;
     const seq = this.store.insert(
-      "INSERT INTO feed (at, kind, why, who, task, session, board, subject, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[this.store.now(), kind, why, who, task, session, board, subject, text ? excerpt(text, TITLE_MAX) : null],
+      `INSERT INTO feed (at, kind, why, who, task, session, board, subject, previous, text)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      this.store.now(),
+      kind,
+      why,
+      who,
+      task,
+      session,
+      board,
+      subject,
+      previous ?? null,
+      stored,
     );
-    if (seq % TRIM_EVERY === 0) this.store.run("DELETE FROM feed WHERE seq <= ?", seq - this.entriesMax);
+    if (seq % TRIM_EVERY === 0) {
+      const passed = seq - this.entriesMax;
+      this.store.run("DELETE FROM feed WHERE seq > ? AND seq <= ? AND previous IS NULL", passed - TRIM_EVERY, passed);
+    }
     for (const listener of this.listeners) listener(entry);
+    return seq;
   }
 
   /** The newest entry's number, or 0. */
@@ -53,15 +76,18 @@ export class Feed {
 
   /** The nearest cursor from which the feed can be read. It differs if entries were trimmed or a backup was restored. */
   nearestCursor(cursor: number): number {
-    const oldest = this.store.value<number>("SELECT min(seq) AS value FROM feed") ?? 1;
-    return Math.min(Math.max(cursor, oldest - 1), this.head());
+    const head = this.head();
+    return Math.min(Math.max(cursor, head - this.entriesMax, 0), head);
   }
 
   /** One page of the entries after `cursor`, oldest first. */
   read(cursor: number, limit?: number): FeedPage {
     const page = new Page<FeedEntry>(limit);
-    const sql = "SELECT * FROM feed WHERE seq > ? ORDER BY seq LIMIT ?";
-    const rows = this.store.all<Nullable<FeedEntry>>(sql, cursor, page.room + 1);
+    const sql = `SELECT seq, at, kind, why, who, task, session, board, subject, substr(text, 1, ${
+      2 * TITLE_MAX
+    }) AS text
+      FROM feed WHERE seq > ? ORDER BY seq LIMIT ?`;
+    const rows = this.store.all<Nullable<FeedEntry>>(sql, this.nearestCursor(cursor), page.room + 1);
     for (const row of rows) {
       if (page.room > 0) page.add(toEntry(row), (row.subject?.length ?? 0) + (row.text?.length ?? 0));
     }
@@ -80,6 +106,6 @@ function toEntry({ seq, at, kind, why, who, task, session, board, subject, text 
     session: session ?? undefined,
     board: board ?? undefined,
     subject: subject ? oneLine(subject) : undefined,
-    text: text ? oneLine(text) : undefined,
+    text: text ? excerpt(text, TITLE_MAX) : undefined,
   };
 }

@@ -1,63 +1,110 @@
-import { createServer } from "node:net";
-import { Duplex } from "node:stream";
 import { delay } from "./delay.ts";
 import { bun } from "./runtime.ts";
 
-const BACKLOG = 4096;
-const READ_BYTES = 64 * 1024;
+const SLICE_BYTES = 64 * 1024;
+
+/** One end of a duplex byte stream. It buffers next to nothing, so its owner knows what its peer has left unread. */
+export interface ByteStream {
+  /** Returns how many bytes were taken. If not all, `onDrain` follows when more may be. */
+  write(bytes: Uint8Array): number;
+  pause(): void;
+  resume(): void;
+  close(): void;
+}
+
+export interface StreamListener {
+  /** The chunk is valid only during the call. */
+  onData(chunk: Uint8Array): void;
+  /** The peer has sent all that it will. The stream can still be written. */
+  onEnd(): void;
+  onDrain(): void;
+  onClose(): void;
+}
 
 export interface ListenOptions {
   path: string;
-  /** Each stream stays writable after its client has half-closed. */
-  accept(stream: Duplex): void;
+  /** Returns nothing if it has closed the stream. */
+  accept(stream: ByteStream): StreamListener | undefined;
   /** Listening goes on: a shortage of descriptors, say, passes when clients leave. */
   onError(error: unknown): void;
 }
 
 /**
- * Listens on a unix socket. Under Deno that is not left to `node:net`, whose listener children inherit there: a keeper
- * would keep a dead daemon's socket open, and clients would wait on it for ever.
+ * Listens on a unix socket, by each runtime's own call. In the binary `node:net` would add half again to the cost of a
+ * request. Under Deno children inherit its listener, so a keeper would hold a dead daemon's socket open.
  */
-export async function listen(options: ListenOptions): Promise<{ close(): void }> {
-  if (!bun) return listenUnderDeno(options);
-  const { path, accept, onError } = options;
-  const server = createServer({ allowHalfOpen: true }, accept);
-  await new Promise<void>((resolve, reject) =>
-    server.once("error", reject).listen({ path, backlog: BACKLOG }, resolve)
-  );
-  return server.on("error", onError);
+export function listen(options: ListenOptions): { close(): void } {
+  return bun ? listenUnderBun(options) : listenUnderDeno(options);
+}
+
+function listenUnderBun({ path, accept }: ListenOptions): { close(): void } {
+  const server = bun!.listen<StreamListener>({
+    unix: path,
+    allowHalfOpen: true,
+    socket: {
+      open(socket) {
+        socket.data = accept({
+          write: (bytes) => {
+            const written = socket.write(bytes);
+            if (written < 0) queueMicrotask(() => socket.close());
+            return Math.max(0, written);
+          },
+          pause: () => socket.pause(),
+          resume: () => socket.resume(),
+          close: () => socket.close(),
+        });
+      },
+      data: (socket, chunk) => socket.data?.onData(chunk),
+      end: (socket) => socket.data?.onEnd(),
+      drain: (socket) => socket.data?.onDrain(),
+      close: (socket) => socket.data?.onClose(),
+      error: (socket) => socket.close(),
+    },
+  });
+  return { close: () => server.stop() };
 }
 
 function listenUnderDeno({ path, accept, onError }: ListenOptions): { close(): void } {
   const listener = Deno.listen({ transport: "unix", path });
   let isOpen = true;
+  const onFailure = (error: unknown): Promise<void> | undefined => isOpen ? (onError(error), delay(100)) : undefined;
   (async () => {
-    while (isOpen) {
-      await listener.accept().then(
-        (conn) => accept(duplexOf(conn)),
-        (error) => isOpen ? (onError(error), delay(100)) : undefined,
-      );
-    }
+    while (isOpen) await listener.accept().then((conn) => void serveConn(conn, accept), onFailure);
   })();
   return { close: () => (isOpen = false, listener.close()) };
 }
 
-function duplexOf(conn: Deno.Conn): Duplex {
-  const buffer = new Uint8Array(READ_BYTES);
+async function serveConn(conn: Deno.Conn, accept: ListenOptions["accept"]): Promise<void> {
+  let writing: Promise<void> | undefined;
+  let paused: PromiseWithResolvers<void> | undefined;
+  let isClosed = false;
+  const close = (): void => {
+    if (isClosed) return;
+    isClosed = true;
+    // A write here is asynchronous, and the last one gets a moment to finish.
+    Promise.race([writing, delay(1000)]).then(() => conn.close());
+    paused?.resolve();
+    queueMicrotask(() => listener?.onClose());
+  };
   const writeAll = async (bytes: Uint8Array): Promise<void> => {
     for (let offset = 0; offset < bytes.length;) offset += await conn.write(bytes.subarray(offset));
   };
-  return new Duplex({
-    read() {
-      conn.read(buffer).then(
-        (length) => this.push(length === null ? null : buffer.slice(0, length)),
-        (error) => this.destroy(error),
-      );
+  const listener: StreamListener | undefined = accept({
+    write(bytes) {
+      if (writing || isClosed) return 0;
+      const slice = bytes.subarray(0, SLICE_BYTES);
+      writing = writeAll(slice).then(() => (writing = undefined, listener?.onDrain()), close);
+      return slice.length;
     },
-    write: (bytes, _encoding, done) => void writeAll(bytes).then(() => done(), done),
-    destroy(error, done) {
-      conn.close();
-      done(error);
-    },
+    pause: () => void (paused ??= Promise.withResolvers()),
+    resume: () => (paused?.resolve(), paused = undefined),
+    close,
   });
+  const buffer = new Uint8Array(SLICE_BYTES);
+  while (!isClosed) {
+    const length = await conn.read(buffer).catch(close);
+    if (length === null) return listener?.onEnd();
+    if (length && !isClosed) listener?.onData(buffer.subarray(0, length));
+    await paused?.promise;
+  }
 }

@@ -5,7 +5,21 @@ export interface BunSocket {
   end(): void;
 }
 
+interface BunServerSocket<Data> extends BunSocket {
+  data: Data | undefined;
+  pause(): void;
+  resume(): void;
+  close(): void;
+}
+
 interface BunGlobal {
+  listen<Data>(options: {
+    unix: string;
+    allowHalfOpen: boolean;
+    socket:
+      & Record<"open" | "end" | "drain" | "close" | "error", (socket: BunServerSocket<Data>) => void>
+      & { data(socket: BunServerSocket<Data>, chunk: Uint8Array): void };
+  }): { stop(): void };
   main: string;
   connect(options: {
     unix: string;

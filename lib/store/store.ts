@@ -210,7 +210,8 @@ export class Store {
 
   #prepare(sql: string): StatementSync {
     let statement = this.#statements.get(sql);
-    if (!statement) this.#statements.set(sql, statement = this.#db.prepare(sql));
+    // SQLite plans a statement again at each run if a bare parameter could decide on a partial index or is its LIMIT.
+    if (!statement) this.#statements.set(sql, statement = this.#db.prepare(sql.replaceAll("?", "+?")));
     return statement;
   }
 }

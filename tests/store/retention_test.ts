@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { Feed } from "../../lib/feed/feed.ts";
 import { keyedRequest, RequestKeys } from "../../lib/store/request_keys.ts";
 import { withInnerDaemon } from "../support/inner_daemon.ts";
 
@@ -29,10 +28,19 @@ Deno.test(
   options,
   () =>
     withInnerDaemon(async (inner) => {
-      const feed = new Feed(inner.store, 100);
-      inner.store.change(() => {
-        for (let count = 0; count < 512; count++) feed.append({ kind: "task", why: "add", who: "user" });
+      const { store, daemon: { subjects: { feed } } } = inner;
+      // A small window, where the real one would need a million entries.
+      feed.entriesMax = 100;
+      await inner.send({ op: "task", args: { action: "add", title: "Old" } }, {
+        op: "task",
+        args: { action: "note", id: 1, text: "Kept" },
       });
+      store.change(() => {
+        for (let count = 2; count < 512; count++) feed.append({ kind: "session", why: "report", who: "agent" });
+      });
+      assert.equal(store.value("SELECT count(*) AS value FROM feed"), 101);
+      const [shown] = await inner.send({ op: "task", args: { action: "show", id: 1 } });
+      assert.deepEqual(shown.result.history.map(({ why, text }) => [why, text]), [["add", null], ["note", "Kept"]]);
       const ask = (after) => ({ op: "events", args: { after, limit: 2 } });
       const answers = await inner.send(ask(5), ask(412), ask(9000), { op: "subscribe", args: { after: 5 } });
       const seen = answers.map((

@@ -1,7 +1,6 @@
 import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Duplex } from "node:stream";
 import { Daemon } from "../../lib/daemon/daemon.ts";
 import { MIGRATIONS } from "../../lib/daemon/migrations.ts";
 import { Home } from "../../lib/platform/home.ts";
@@ -23,14 +22,18 @@ export class InnerDaemon {
   exchange(...chunks) {
     const answers = [];
     const reader = new LineReader();
-    const stream = new Duplex({
-      read() {},
-      write: (chunk, _encoding, done) => (reader.push(chunk, (line) => answers.push(JSON.parse(line))), done()),
+    return new Promise((resolve) => {
+      const connection = this.daemon.switchboard.accept({
+        write: (bytes) => (reader.push(bytes, (line) => answers.push(JSON.parse(line))), bytes.length),
+        pause() {},
+        resume() {},
+        close: () => resolve(answers),
+      });
+      for (const chunk of chunks) {
+        connection.onData(typeof chunk === "string" ? new TextEncoder().encode(chunk) : chunk);
+      }
+      connection.onEnd();
     });
-    this.daemon.switchboard.accept(stream);
-    for (const chunk of chunks) if (chunk.length > 0) stream.push(chunk);
-    stream.push(null);
-    return new Promise((resolve) => stream.on("close", () => resolve(answers)));
   }
 
   /** Sends requests in one packet, so that they share a commit. */
