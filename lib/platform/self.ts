@@ -1,8 +1,8 @@
 import process from "node:process";
 import { bun } from "./runtime.ts";
 
-/** Read at start: once the binary has been replaced, the system reports the old one as deleted. */
-const executable = process.execPath;
+/** Once the binary has been replaced, Linux marks the old one's path. The new one at that path is what should start. */
+const executable = process.execPath.replace(/ \(deleted\)$/, "");
 
 /** The command line that starts this same program with `args`. */
 export function selfCommand(...args: string[]): [string, ...string[]] {
