@@ -105,7 +105,11 @@ async function converse(context: KeeperContext, conversation: Conversation, job:
 /** What the agent has said of its task through its tools, as the board has it. */
 async function verdictOn({ client }: KeeperContext, job: Job): Promise<AttemptEnd | undefined> {
   const { task } = await client.call("task.show", { id: job.task });
-  if (task.state === "claimed") return undefined;
+  if (task.state === "claimed") {
+    // Behind a gate, `done` leaves the task claimed until the worker has checked it.
+    const isSubmitted = job.gate && (await client.call("work-submitted", { task: job.task })).submitted;
+    return isSubmitted ? { outcome: "done", text: task.result ?? "" } : undefined;
+  }
   return task.state === "done" || task.state === "review"
     ? { outcome: "done", text: task.result ?? "" }
     : { outcome: "failed", text: task.reason ?? `The task is ${task.state}` };
