@@ -1,0 +1,21 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { resolve } from "node:path";
+import process from "node:process";
+
+/** The file that would run for `program`, found as a shell in `cwd` finds it. */
+export function findProgram(
+  program: string,
+  { cwd = "", env = process.env }: { cwd?: string; env?: Record<string, string | undefined> } = {},
+): string | undefined {
+  const folders = program.includes("/") ? [""] : env.PATH?.split(":") ?? [];
+  return folders.map((folder) => resolve(cwd, folder, program)).find(isExecutable);
+}
+
+function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
