@@ -49,6 +49,18 @@ export class Questions {
     return this.#store.get("SELECT * FROM questions WHERE id = ?", id);
   }
 
+  load(id: number): QuestionRow {
+    const row = this.byId(id);
+    if (!row) throw new RoostError("not_found", `There is no question ${id}`);
+    return row;
+  }
+
+  requireOpen(row: QuestionRow): void {
+    if (row.state === "open") return;
+    const fate = row.answeredBy ? `was answered by ${oneLine(row.answeredBy)}` : "was withdrawn";
+    throw new RoostError("conflict", `That question ${fate}`);
+  }
+
   oldestOpen(session: string): QuestionRow | undefined {
     return this.#store.get("SELECT * FROM questions WHERE session = ? AND state = 'open' ORDER BY id LIMIT 1", session);
   }
@@ -75,10 +87,7 @@ export class Questions {
 
   /** The answer also goes out as a delivery, which {@link collect} cancels if the asker is still waiting for it. */
   answer(actor: Actor, row: QuestionRow, typed: string): QuestionRow {
-    if (row.state !== "open") {
-      const fate = row.answeredBy ? `was answered by ${oneLine(row.answeredBy)}` : "was withdrawn";
-      throw new RoostError("conflict", `That question ${fate}`);
-    }
+    this.requireOpen(row);
     const { choices } = toQuestion(row);
     const choice = choiceOf(choices, typed);
     if (row.kind === "permission" && choices.length > 0 && choice === undefined) {

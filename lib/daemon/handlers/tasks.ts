@@ -4,6 +4,7 @@ import { listTasks } from "../../board/lists.ts";
 import { blockersOf, dependentsOf } from "../../board/prerequisites.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { boardTopic, type Tasks } from "../../board/tasks.ts";
+import { addOrPropose, requireApproved } from "../../concierge/approval.ts";
 import { type Actor, namedHolder } from "../../feed/actor.ts";
 import { repositoryOf } from "../../platform/repository.ts";
 import { RoostError } from "../../protocol/errors.ts";
@@ -36,6 +37,8 @@ function actorIn({ as }: { as?: string }, { actor }: Call): Actor {
 }
 
 function requireClaimer({ leaseMs }: { leaseMs?: number }, { session }: Call): void {
+  // The op table keeps the concierge out, but its keeper has the role of any keeper.
+  if (session?.role) throw new RoostError("unsupported", "The concierge never claims a task");
   if (session?.kind === "worker") {
     throw new RoostError("conflict", "A pool's worker is handed its tasks. Finish this one, and the next will come");
   }
@@ -49,8 +52,10 @@ export function taskHandlers({ store, tasks, claims, sessions, deliveries }: Sub
   const answer = (row: TaskRow): { task: Task } => ({ task: toTask(row) });
 
   return {
-    "task.add": (args, call) =>
-      answer(addTask(tasks, call.actor, boardFor(tasks, call, args.board), { ...args, labels: labelsIn(args) })),
+    "task.add"(args, call) {
+      const add = call.actor.kind === "concierge" ? addOrPropose : addTask;
+      return answer(add(tasks, call.actor, boardFor(tasks, call, args.board), { ...args, labels: labelsIn(args) }));
+    },
 
     "task.list": ({ state, all, board, ...query }, call) =>
       listTasks(tasks, {
@@ -102,6 +107,7 @@ export function taskHandlers({ store, tasks, claims, sessions, deliveries }: Sub
 
     "task.assign"(args, call) {
       const row = load(args, call);
+      requireApproved(call.actor, row);
       const to = sessions.find(args.session);
       const name = oneLine(to.name);
       deliveries.requireReachable(to);

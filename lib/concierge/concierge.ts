@@ -1,0 +1,184 @@
+import { type Actor, ROOST, USER } from "../feed/actor.ts";
+import type { SessionRow } from "../fleet/session_row.ts";
+import { withoutSession } from "../platform/environment.ts";
+import { formatDuration } from "../protocol/duration.ts";
+import { RoostError } from "../protocol/errors.ts";
+import type { Launch } from "../protocol/launch.ts";
+import { excerpt } from "../protocol/text.ts";
+import { Budget } from "./budget.ts";
+import { ASK_MAX } from "./lines.ts";
+import { openAsk, openAsks, settleAsks } from "./mail.ts";
+import { Orders } from "./orders.ts";
+import type { Parts } from "./parts.ts";
+import type { ConciergeRow } from "./schema.ts";
+import { CONCIERGE_NAME, loadConcierge, saveConcierge } from "./settings.ts";
+import { Waker } from "./waker.ts";
+import { Wakes } from "./wakes.ts";
+
+const RETRY_FIRST_MS = 2000;
+const RETRY_MAX_MS = 15 * 60_000;
+/** The user is told at this many failures in a row. One or two are often the provider's bad minute. */
+const FAILURES_TOLD_AT = 3;
+const NO_FAILURES = { failures: 0, failure: null, retryAt: null };
+
+export type Settings = Partial<Pick<ConciergeRow, "answer" | "act" | "wakesPerHour" | "budgetUsd" | "heartbeatMs">>;
+
+/**
+ * Turns the concierge on and off, and keeps a session running for it. Being on outlasts any one run of that session:
+ * it is started again after a crash, a shutdown or a day's budget.
+ */
+export class Concierge {
+  readonly orders: Orders;
+  readonly budget: Budget;
+  readonly wakes: Wakes;
+  readonly waker: Waker;
+
+  constructor(private readonly parts: Parts) {
+    const { store, feed, sessions, lifecycle } = parts;
+    this.orders = new Orders(store, feed);
+    this.budget = new Budget(sessions);
+    this.wakes = new Wakes(parts, this.orders, this.budget);
+    this.waker = new Waker(parts, this.orders, this.budget, {
+      prepare: () => this.#prepare(),
+      wake: (cause) => this.wakes.begin(cause),
+    });
+    sessions.hooks.spent.push((row, costUsd) => {
+      if (!row.role) return;
+      this.budget.spend(costUsd);
+      this.#stopIfOverBudget();
+    });
+    sessions.hooks.runEnded.push((row, cause) => {
+      if (!this.isCurrent(row)) return;
+      this.wakes.abandon(cause, true);
+      this.waker.catchUp();
+    });
+    sessions.hooks.ended.push((row) => {
+      if (this.isCurrent(row) && row.state !== "stopped") this.#noteFailure(row.reason ?? row.state);
+    });
+    feed.listeners.push(({ kind, why, who, session, subject }) => {
+      if (why !== "stop" || kind !== "session" || subject !== CONCIERGE_NAME || who !== USER.name) return;
+      const row = sessions.byId(session!)!;
+      if (this.isCurrent(row) && row.stopping === "stop" && !lifecycle.isClosing) this.turnOff(USER);
+    });
+  }
+
+  /** Whether this is the session of a concierge that is on. */
+  isCurrent({ id, role }: SessionRow): boolean {
+    return role !== null && loadConcierge(this.parts.store).session === id;
+  }
+
+  /** Starts it, in place of one that is running. */
+  turnOn(actor: Actor, launch: Launch): void {
+    const { store, lifecycle } = this.parts;
+    this.turnOff(actor);
+    const { id: session } = lifecycle.start(actor, { launch, role: "concierge" });
+    const { name: agent, model = null } = launch.agent!;
+    const stored = JSON.stringify({ ...launch, env: withoutSession(launch.env) });
+    saveConcierge(store, { onSince: store.now(), session, agent, model, launch: stored, ...NO_FAILURES });
+    this.#announce("on", actor, [agent, model].filter(Boolean).join(" "));
+    this.waker.catchUp();
+  }
+
+  turnOff(actor: Actor): void {
+    const { store, sessions, lifecycle } = this.parts;
+    const { onSince, session } = loadConcierge(store);
+    if (onSince === null) return;
+    this.wakes.abandon("it was turned off", false);
+    settleAsks(store, openAsks(store), { failure: "it was turned off" });
+    saveConcierge(store, { onSince: null, session: null, launch: null });
+    this.#announce("off", actor);
+    const row = sessions.byId(session!);
+    if (row) lifecycle.stop(actor, row);
+  }
+
+  configure(actor: Actor, settings: Settings): void {
+    const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+    if (given.length === 0) return;
+    saveConcierge(this.parts.store, Object.fromEntries(given));
+    const told = given.map(([name, value]) => `${name} ${name === "act" ? (value ? "on" : "off") : value}`);
+    this.#announce("set", actor, told.join(", "));
+    this.#stopIfOverBudget();
+  }
+
+  /** Queues the user's words for a digest of their own. Returns the ask's id. */
+  ask(actor: Actor, text: string): number {
+    const { store, deliveries } = this.parts;
+    const row = loadConcierge(store);
+    if (row.onSince === null) throw new RoostError("conflict", "The concierge is off. `roost concierge on` starts it");
+    if (text.length > ASK_MAX) throw new RoostError("limit", `An ask is at most ${ASK_MAX} characters`);
+    const hold = this.waker.hardHold(row);
+    if (hold) {
+      const wait = formatDuration(hold.until - store.now());
+      const advice = `Wait ${wait}, or raise the limit with \`roost concierge budget\``;
+      throw new RoostError("limit", `The concierge is held back: ${hold.reason}. ${advice}`);
+    }
+    // The user may have just put right what made it fail.
+    saveConcierge(store, { retryAt: null });
+    const { id } = deliveries.send(actor, this.#liveSession(), { kind: "reply", text });
+    openAsk(store, id);
+    return id;
+  }
+
+  /** The keeper's word that the concierge has finished with its digest. */
+  rest(text: string, hasFailed: boolean): void {
+    if (hasFailed) {
+      this.wakes.abandon(excerpt(text, 300), false);
+      this.#noteFailure(text);
+      this.waker.catchUp();
+    } else {
+      this.wakes.finish(text);
+      saveConcierge(this.parts.store, NO_FAILURES);
+    }
+  }
+
+  #prepare(): boolean {
+    try {
+      return this.parts.store.change(() => this.#liveSession()).stopping === null;
+    } catch (error) {
+      if (!(error instanceof RoostError)) throw error;
+      this.#noteFailure(error.message);
+      return false;
+    }
+  }
+
+  #liveSession(): SessionRow {
+    const { store, sessions, lifecycle } = this.parts;
+    const { session, launch } = loadConcierge(store);
+    const row = sessions.byId(session!);
+    if (row) return row.endedAt === null ? row : lifecycle.respawn(ROOST, row);
+    // The ended session was removed, and with it whatever was queued for it.
+    settleAsks(store, openAsks(store), { failure: "its session was removed" });
+    const fresh = lifecycle.start(ROOST, { launch: JSON.parse(launch!), role: "concierge" });
+    saveConcierge(store, { session: fresh.id });
+    return fresh;
+  }
+
+  /** Holding back the next wake is not enough: a model that keeps calling tools spends within one. */
+  #stopIfOverBudget(): void {
+    const { store, sessions, lifecycle, notices } = this.parts;
+    const row = loadConcierge(store);
+    const hold = this.budget.moneyHold(row);
+    const session = hold && sessions.byId(row.session ?? "");
+    if (!session || session.endedAt !== null || session.stopping === "stop") return;
+    lifecycle.stop(ROOST, session, hold.reason);
+    const text =
+      `The concierge rests until midnight: ${hold.reason}. \`roost concierge budget --usd N\` raises the limit`;
+    notices.add({ ...ROOST, name: CONCIERGE_NAME }, { text, session: session.id });
+  }
+
+  #noteFailure(cause: string): void {
+    const { store, notices } = this.parts;
+    const { failures: earlier, session } = loadConcierge(store);
+    const failure = excerpt(cause, 300);
+    const retryAt = store.now() + Math.min(RETRY_FIRST_MS * 4 ** earlier, RETRY_MAX_MS);
+    saveConcierge(store, { failures: earlier + 1, failure, retryAt });
+    this.#announce("fail", ROOST, failure);
+    if (earlier + 1 !== FAILURES_TOLD_AT) return;
+    const text = `The concierge keeps failing: ${failure}. See \`roost logs concierge\``;
+    notices.add({ ...ROOST, name: CONCIERGE_NAME }, { text, session });
+  }
+
+  #announce(why: string, actor: Actor, text?: string): void {
+    this.parts.feed.append({ kind: "concierge", why, who: actor.name, text });
+  }
+}
