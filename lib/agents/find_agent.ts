@@ -1,7 +1,6 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { resolve } from "node:path";
 import { readConfig } from "../platform/config.ts";
 import type { Environment } from "../platform/environment.ts";
+import { findProgram } from "../platform/find_program.ts";
 import type { Home } from "../platform/home.ts";
 import { RoostError } from "../protocol/errors.ts";
 import type { AgentLaunch } from "../protocol/launch.ts";
@@ -35,17 +34,7 @@ export function findAgent(home: Home, launch: AgentLaunch, { cwd, env }: { cwd: 
 
 /** @throws {RoostError} `not_found`, unless the program is a path to an executable file or is on the PATH. */
 export function requireProgram(program: string, install: string | undefined, cwd: string, env: Environment): void {
-  const folders = program.includes("/") ? [""] : env.PATH?.split(":") ?? [];
-  if (folders.some((folder) => isExecutable(resolve(cwd, folder, program)))) return;
+  if (findProgram(program, { cwd, env })) return;
   const advice = install ? `Install it with: ${install}` : "Check its command in config.json";
   throw new RoostError("not_found", `The program ${program} was not found. ${advice}`);
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
