@@ -55,7 +55,7 @@ Deno.test("imports point down, and the client side meets the daemon side only in
   assert.deepEqual(wrong.sort(), EXCEPTIONS);
 });
 
-Deno.test("a one-shot task command loads no schema, no library and no node:net", () => {
+Deno.test("a one-shot task command loads no schema, no library and no costly built-in", () => {
   const loaded = new Set(["lib/cli/main.ts", "lib/cli/commands/task_change.ts", "lib/cli/commands/task_read.ts"]);
   for (const file of loaded) {
     if (file.endsWith(".ts")) {
@@ -64,5 +64,5 @@ Deno.test("a one-shot task command loads no schema, no library and no node:net",
   }
   assert.ok(loaded.has("lib/protocol/line_reader.ts"));
   const outside = [...loaded].filter((name) => !/\.(ts|json)$/.test(name));
-  assert.deepEqual(outside.sort(), ["node:fs", "node:process", "node:util"]);
+  assert.deepEqual(outside.sort(), ["node:process"]);
 });

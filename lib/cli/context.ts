@@ -2,7 +2,7 @@ import process from "node:process";
 import { Client } from "../client/client.ts";
 import { inheritedIdentity, type SessionIdentity } from "../client/identity.ts";
 import { Home } from "../platform/home.ts";
-import { writeAll } from "../platform/stdio.ts";
+import { printAnswer, writeAll } from "../platform/stdio.ts";
 import { printableJson } from "../protocol/text.ts";
 import type { Parsed } from "./parse.ts";
 
@@ -45,7 +45,7 @@ export class Context<Flags = Record<string, unknown>> {
   /** Prints `value` for `--json`, else what `render` makes of it. */
   async print(value: unknown, render: () => string | Promise<string>): Promise<void> {
     const text = this.json ? printableJson(value) : await render();
-    if (text) writeAll(1, `${text}\n`);
+    if (text) printAnswer(text);
   }
 
   /** A remark for a person, on stderr, so that it never mixes with data. */

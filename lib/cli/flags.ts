@@ -1,5 +1,5 @@
 /** The kinds of flag, and the parsers that positionals share with them. */
-import { readSync } from "node:fs";
+import { fs } from "../platform/lazy_fs.ts";
 import { parseDuration } from "../protocol/duration.ts";
 import { errnoOf, RoostError } from "../protocol/errors.ts";
 import { TEXT_MAX } from "../protocol/limits.ts";
@@ -29,7 +29,7 @@ export function parseText(typed: string): string {
   let length = 0;
   for (let read = -1; read !== 0 && length < bytes.length;) {
     try {
-      length += read = readSync(0, bytes, length, bytes.length - length, null);
+      length += read = fs().readSync(0, bytes, length, bytes.length - length, null);
     } catch (error) {
       if (errnoOf(error) !== "EAGAIN") throw error;
     }
@@ -84,3 +84,9 @@ export function amount(value: string, help: string): Flag<number> {
   };
   return { value, help, parse };
 }
+
+/** The flags of the commands that print a log. */
+export const LOG_FLAGS = {
+  follow: toggle("Keep printing until it ends", "f"),
+  tail: integer("Print only the last N lines", { short: "n" }),
+};

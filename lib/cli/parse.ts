@@ -1,7 +1,6 @@
-import { parseArgs } from "node:util";
 import { RoostError } from "../protocol/errors.ts";
 import { excerpt } from "../protocol/text.ts";
-import type { Command, Flags } from "./command.ts";
+import type { Command, Flag } from "./command.ts";
 import { toggle, usageError } from "./flags.ts";
 
 /** Every command takes these. */
@@ -21,50 +20,49 @@ export function usageOf({ name, positionals, flags, takesCommand }: Command): st
   return ["roost", name, positionals, flags && "[FLAGS]", takesCommand && "[-- CMD…]"].filter(Boolean).join(" ");
 }
 
-/** @param typed The words after the command's name. */
+/** `--name`, `--name=value`, `-j` or `-j4`. A dash and then a space, as a list's item begins, is text. */
+const FLAG = /^(--[^=\s]+|-[^-\s])=?(.*)$/s;
+
+/**
+ * Reads the words after the command's name. `parseArgs` could split them, but loading `node:util` for it would add a
+ * quarter to every call.
+ */
 export function parse(command: Command, typed: string[]): Parsed {
-  const declared: Flags = { ...COMMON_FLAGS, ...command.flags };
-  const options = Object.fromEntries(
-    Object.entries(declared).map(([name, { value, short }]) => [
-      name,
-      { type: value ? "string" as const : "boolean" as const, ...short && { short } },
-    ]),
-  );
-  // Not strict, so that a value may begin with a dash and the errors are roost's own.
-  const { tokens } = parseArgs({ args: typed, options, strict: false, tokens: true });
+  const declared = Object.entries<Flag<unknown>>({ ...COMMON_FLAGS, ...command.flags });
+  const lookUp = (shown?: string): typeof declared[number] | undefined =>
+    declared.find(([name, { short }]) => shown === `--${name}` || (short && shown === `-${short}`));
   const parsed: Parsed = { flags: {}, args: [], commandLine: [] };
-  if (tokens.some((token) => token.kind === "option" && token.name === "help")) {
-    return { ...parsed, flags: { help: true } };
-  }
-  let positionals = parsed.args;
-  for (const token of tokens) {
-    if (token.kind === "positional") positionals.push(token.value);
-    else if (token.kind === "option-terminator") positionals = command.takesCommand ? parsed.commandLine : parsed.args;
-    else {
-      const flag = Object.hasOwn(declared, token.name) ? declared[token.name] : undefined;
-      const shown = excerpt(token.rawName, 40);
-      if (!flag) {
-        const advice = command.takesCommand
-          ? "Put -- before the command to run"
-          : "Put -- before text that begins with a dash";
-        throw usageError(
-          `\`roost ${command.name}\` has no flag ${shown}. ${advice}, or see \`roost ${command.name} --help\``,
-        );
-      }
-      const isFlag = !token.inlineValue && Object.hasOwn(declared, /^--(.+)$/.exec(token.value ?? "")?.[1] ?? "");
-      if (flag.value && (token.value === undefined || isFlag)) {
-        throw usageError(`${shown} needs a value: ${shown} ${flag.value}`);
-      }
-      if (!flag.value && token.value !== undefined) throw usageError(`${shown} takes no value`);
-      try {
-        parsed.flags[token.name] = flag.parse(token.value ?? "", parsed.flags[token.name]);
-      } catch (error) {
-        throw error instanceof RoostError ? new RoostError(error.code, `${shown}: ${error.message}`) : error;
-      }
+  for (let at = 0; at < typed.length && !parsed.flags.help; at++) {
+    const word = typed[at]!;
+    if (word === "--") {
+      (command.takesCommand ? parsed.commandLine : parsed.args).push(...typed.slice(at + 1));
+      break;
+    }
+    const [, shown, attached] = word.startsWith("-") && FLAG.exec(word) || [];
+    if (shown === undefined) {
+      parsed.args.push(word);
+      continue;
+    }
+    const [name, flag] = lookUp(shown) ?? refuseFlag(command, shown);
+    const isBare = word === shown;
+    if (!flag.value && !isBare) throw usageError(`${shown} takes no value`);
+    const value = flag.value && isBare ? typed[++at] : attached;
+    if (value === undefined || (isBare && value.startsWith("--") && lookUp(value))) {
+      throw usageError(`${shown} needs a value: ${shown} ${flag.value}`);
+    }
+    try {
+      parsed.flags[name] = flag.parse(value, parsed.flags[name]);
+    } catch (error) {
+      throw error instanceof RoostError ? new RoostError(error.code, `${shown}: ${error.message}`) : error;
     }
   }
-  checkCount(command, parsed.args);
+  if (!parsed.flags.help) checkCount(command, parsed.args);
   return parsed;
+}
+
+function refuseFlag({ name, takesCommand }: Command, shown: string): never {
+  const advice = takesCommand ? "Put -- before the command to run" : "Put -- before text that begins with a dash";
+  throw usageError(`\`roost ${name}\` has no flag ${excerpt(shown, 40)}. ${advice}, or see \`roost ${name} --help\``);
 }
 
 function checkCount(command: Command, args: string[]): void {

@@ -3,15 +3,9 @@ import { LogReader, readLogTail } from "../platform/log_reader.ts";
 import { writeAll } from "../platform/stdio.ts";
 import { printableJson } from "../protocol/text.ts";
 import type { Context } from "./context.ts";
-import { integer, toggle } from "./flags.ts";
 
 const FOLLOW_POLL_MS = 50;
 const TAIL_FIRST_BYTES = 64 * 1024;
-
-export const LOG_FLAGS = {
-  follow: toggle("Keep printing until it ends", "f"),
-  tail: integer("Print only the last N lines", { short: "n" }),
-};
 
 /**
  * Prints a log as plain text. With `--json` that is `{text}`: one value, or one for each piece when following.

@@ -21,7 +21,11 @@ export interface DialTerms {
 
 /** Connects to the home's daemon, starting it where that is allowed, and backing off between tries. */
 export async function dial(home: Home, listener: LinkListener, terms: DialTerms): Promise<Link> {
-  const tryConnect = (): Promise<Link | undefined> => connect(home.socket, listener).catch(() => undefined);
+  const tryAt = (socket: string): Promise<Link | undefined> => connect(socket, listener).catch(() => undefined);
+  const tryConnect = (): Promise<Link | undefined> => tryAt(home.socket);
+  const likelySocket = await home.likelySocket();
+  const atOnce = likelySocket && await tryAt(likelySocket);
+  if (atOnce) return atOnce;
   const startedAt = Date.now();
   const isPersistent = terms.patienceMs === Infinity;
   for (let backoffMs = BACKOFF_FIRST_MS;; backoffMs = Math.min(backoffMs * 2, BACKOFF_MAX_MS)) {

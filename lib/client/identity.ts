@@ -1,5 +1,5 @@
 import process from "node:process";
-import { type Home, realPathOf } from "../platform/home.ts";
+import type { Home } from "../platform/home.ts";
 
 export interface SessionIdentity {
   session: string;
@@ -14,6 +14,6 @@ export function inheritedIdentity(
   const { ROOST_SESSION: session = "", ROOST_TOKEN: token = "", ROOST_SOCKET: socket } = env;
   // Half an identity is refused by the daemon, which is safer than taking it for the hub.
   if (!session && !token) return undefined;
-  if (socket && socket !== home.socket && realPathOf(socket) !== home.socket) return undefined;
+  if (socket && !home.hasSocket(socket)) return undefined;
   return { session, token };
 }

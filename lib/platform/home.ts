@@ -1,23 +1,21 @@
-import { chmodSync, lstatSync, mkdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import type { Stats } from "node:fs";
 import process from "node:process";
 import { errnoOf, messageOf, RoostError } from "../protocol/errors.ts";
+import { fs } from "./lazy_fs.ts";
+import { bun } from "./runtime.ts";
 
 /** macOS allows 104 bytes in a socket's path and Linux 108, the final NUL included. */
 const SOCKET_PATH_MAX = 103;
 
 /** Where everything of one daemon lies. */
 export class Home {
-  readonly folder: string;
-  readonly socket: string;
+  /** The folder as it was named. */
+  readonly #named: string;
+  #folder: string | undefined;
 
   /** @param folder Need not exist yet. Every spelling of one folder gives the same paths. */
   constructor(folder: string) {
-    this.folder = realPathOf(folder.startsWith("/") ? folder : `${process.cwd()}/${folder}`);
-    const inside = `${this.folder}/roost.sock`;
-    // Always /tmp: TMPDIR differs between the user's shells, and all of them must find the same socket.
-    this.socket = new TextEncoder().encode(inside).length <= SOCKET_PATH_MAX
-      ? inside
-      : `/tmp/roost-${process.getuid?.()}-${hashOf(this.folder)}/roost.sock`;
+    this.#named = folder.startsWith("/") ? folder : `${process.cwd()}/${folder}`;
   }
 
   /** The home that the environment names. */
@@ -25,6 +23,26 @@ export class Home {
     if (env.ROOST_HOME) return new Home(env.ROOST_HOME);
     if (env.XDG_STATE_HOME?.startsWith("/")) return new Home(`${env.XDG_STATE_HOME}/roost`);
     return new Home(`${env.HOME || process.getBuiltinModule("node:os").homedir()}/.local/state/roost`);
+  }
+
+  get folder(): string {
+    return this.#folder ??= realPathOf(this.#named);
+  }
+
+  get socket(): string {
+    // Always /tmp: TMPDIR differs between the user's shells, and all of them must find the same socket.
+    return socketIn(this.folder) ?? `/tmp/roost-${process.getuid?.()}-${hashOf(this.folder)}/roost.sock`;
+  }
+
+  /** Whether `path` is this home's socket, however either is spelled. */
+  hasSocket(path: string): boolean {
+    return path === socketIn(this.#named) || path === this.socket || realPathOf(path) === this.socket;
+  }
+
+  /** Where the socket most likely is, if the home is the user's own. It needs no `node:fs`, and may be wrong. */
+  async likelySocket(): Promise<string | undefined> {
+    const stats = await bun?.file(this.#named).stat().catch(() => undefined);
+    return stats?.uid === process.getuid?.() ? socketIn(this.#named) : undefined;
   }
 
   get socketFolder(): string {
@@ -87,32 +105,37 @@ export class Home {
       } catch (error) {
         throw new RoostError("internal", `Cannot use ${folder} as roost's home: ${messageOf(error)}`);
       }
-      const { mode } = requireOwnFolder(folder, lstatSync(folder));
-      if (mode & 0o077) chmodSync(folder, mode & 0o700);
+      const { mode } = requireOwnFolder(folder, fs().lstatSync(folder));
+      if (mode & 0o077) fs().chmodSync(folder, mode & 0o700);
     }
   }
 
   /** Refuses a home or a socket folder of another user's, whose daemon would be handed this user's environment. */
   requireOwn(): void {
     for (const folder of new Set([this.folder, this.socketFolder])) {
-      const stats = lstatSync(folder, { throwIfNoEntry: false });
+      const stats = fs().lstatSync(folder, { throwIfNoEntry: false });
       if (stats) requireOwnFolder(folder, stats);
     }
   }
+}
+
+function socketIn(folder: string): string | undefined {
+  const path = `${folder}/roost.sock`;
+  return new TextEncoder().encode(path).length <= SOCKET_PATH_MAX ? path : undefined;
 }
 
 /** Creates a folder and its parents with mode 0700, whatever the umask. */
 export function makePrivateFolder(folder: string): void {
   const umask = process.umask(0o077);
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    fs().mkdirSync(folder, { recursive: true, mode: 0o700 });
   } finally {
     process.umask(umask);
   }
 }
 
 export function exists(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false }) !== undefined;
+  return fs().statSync(path, { throwIfNoEntry: false }) !== undefined;
 }
 
 function requireOwnFolder(folder: string, stats: Stats): Stats {
@@ -127,7 +150,7 @@ function requireOwnFolder(folder: string, stats: Stats): Stats {
 /** The real path of as much of `path` as exists, followed by the rest. */
 export function realPathOf(path: string): string {
   try {
-    return realpathSync(path);
+    return fs().realpathSync(path);
   } catch (error) {
     if (errnoOf(error) !== "ENOENT") throw new RoostError("internal", `Cannot reach ${path}: ${messageOf(error)}`);
     const { basename, dirname, join } = process.getBuiltinModule("node:path");

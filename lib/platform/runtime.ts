@@ -30,7 +30,7 @@ interface BunGlobal {
       error(): void;
     };
   }): Promise<BunSocket>;
-  file(fd: number): { stream(): ReadableStream<Uint8Array> };
+  file(pathOrFd: string | number): { stream(): ReadableStream<Uint8Array>; stat(): Promise<{ uid: number }> };
 }
 
 /** Set in the compiled binary; undefined under Deno. */

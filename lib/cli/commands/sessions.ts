@@ -4,9 +4,9 @@ import { hasEnded, type Session } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { type Command, command } from "../command.ts";
 import type { Context } from "../context.ts";
-import { duration, integer, parseText, word } from "../flags.ts";
+import { duration, integer, LOG_FLAGS, parseText, word } from "../flags.ts";
 import { LAUNCH_FLAGS, launchFrom } from "../launch.ts";
-import { LOG_FLAGS, printLog } from "../print_log.ts";
+import { printLog } from "../print_log.ts";
 import { sessionTable } from "../render/fleet.ts";
 import { dim } from "../render/style.ts";
 

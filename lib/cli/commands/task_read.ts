@@ -7,8 +7,7 @@ import { PHASES, PRIORITIES, type Task } from "../../protocol/shapes.ts";
 import { excerpt, oneLine, printableJson } from "../../protocol/text.ts";
 import { type Command, command, type Flag } from "../command.ts";
 import type { Context } from "../context.ts";
-import { duration, integer, parseId, parseList, toggle, usageError, word } from "../flags.ts";
-import { LOG_FLAGS, printLog } from "../print_log.ts";
+import { duration, integer, LOG_FLAGS, parseId, parseList, toggle, usageError, word } from "../flags.ts";
 import { dim } from "../render/style.ts";
 import { countsLine, taskDetails, taskTable } from "../render/tasks.ts";
 
@@ -114,6 +113,7 @@ export const commands: Command[] = [
       }
       const ended = (): Promise<unknown> =>
         client.call("task.wait", { id, until: "released", waitMs: attempt < attempts ? 0 : undefined });
+      const { printLog } = await import("../print_log.ts");
       await printLog(context, context.home.attemptLog(id, attempt), ended);
     },
   }),
