@@ -14,6 +14,8 @@ export interface ConnectionHost {
   attend(connection: Connection): void;
   /** Its buffers have grown or shrunk by this much. */
   account(bytes: number): void;
+  /** This much was copied from one of its buffers to another, which left the first as garbage. */
+  turnOver(bytes: number): void;
   countBound(bound: Bound): void;
 }
 
@@ -138,6 +140,7 @@ export class Connection implements StreamListener {
     if (line.length < 8) return;
     this.#queue.push(line);
     this.#queuedChars += line.length;
+    this.host.turnOver(line.length);
   };
 
   #account(): void {

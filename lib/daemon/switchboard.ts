@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers";
 import type { ByteStream } from "../platform/listen.ts";
+import { collectGarbage } from "../platform/runtime.ts";
 import { encodePush } from "../protocol/envelope.ts";
 import { BUFFERS_MAX, CONNS_MAX, SEND_BACKLOG_MAX } from "../protocol/limits.ts";
 import type { Bound } from "../protocol/ops/daemon.ts";
@@ -9,6 +10,12 @@ import type { Waiters } from "./waiters.ts";
 
 /** How long one turn takes requests before it commits, which bounds what a flood adds to others' answers. */
 const TURN_BUDGET_MS = 4;
+/**
+ * Left alone, the runtime lets garbage grow as large as the live heap, and full buffers would take 650 MB. So once they
+ * hold this much, garbage is collected each time that {@link TURNOVER_BYTES} have passed through them.
+ */
+const PRESSED_BYTES = BUFFERS_MAX / 4;
+const TURNOVER_BYTES = 8 * 1024 * 1024;
 
 export interface Service {
   handle(connection: Connection, line: string): void;
@@ -25,6 +32,7 @@ export class Switchboard implements ConnectionHost {
   readonly #connections = new Set<Connection>();
   #attended = new Set<Connection>();
   #bufferedBytes = 0;
+  #turnedOverBytes = 0;
   #isTurnDue = false;
 
   constructor(private readonly store: Store, private readonly waiters: Waiters) {}
@@ -57,10 +65,19 @@ export class Switchboard implements ConnectionHost {
 
   account(bytes: number): void {
     this.#bufferedBytes += bytes;
+    this.turnOver(Math.abs(bytes));
     while (bytes > 0 && this.#bufferedBytes > BUFFERS_MAX) {
       const largest = [...this.#connections].reduce((a, b) => b.bufferedBytes > a.bufferedBytes ? b : a);
       this.#drop(largest, "buffers");
     }
+  }
+
+  turnOver(bytes: number): void {
+    if (this.#bufferedBytes < PRESSED_BYTES) return;
+    this.#turnedOverBytes += bytes;
+    if (this.#turnedOverBytes < TURNOVER_BYTES) return;
+    this.#turnedOverBytes = 0;
+    collectGarbage();
   }
 
   countBound(bound: Bound): void {

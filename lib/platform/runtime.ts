@@ -21,6 +21,7 @@ interface BunGlobal {
       & { data(socket: BunServerSocket<Data>, chunk: Uint8Array): void };
   }): { stop(): void };
   main: string;
+  gc(isSynchronous: boolean): void;
   connect(options: {
     unix: string;
     socket: {
@@ -35,3 +36,8 @@ interface BunGlobal {
 
 /** Set in the compiled binary; undefined under Deno. */
 export const bun: BunGlobal | undefined = (globalThis as { Bun?: BunGlobal }).Bun;
+
+/** Frees what is unreachable, now. Deno has no call for this, and keeps its own pace. */
+export function collectGarbage(): void {
+  bun?.gc(true);
+}
