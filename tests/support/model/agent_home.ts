@@ -17,6 +17,7 @@ const PRICE = { input: 10, output: 10 };
  * Writes every agent's settings under `home`, and returns the variables that make them count. pi is always on the
  * returned PATH, and the ACP agents are once they have been installed. Each uses the scripted model by default; pi and
  * opencode also know `scripted/other`, and pi `scripted/free`, which has no price.
+ * Gemini CLI trusts the folder `work` beside `home`.
  */
 export function agentEnvironment(home: string, modelUrl: string, path: string = process.env.PATH!) {
   const write = (name: string, content: string | object, mode = 0o644) => {
@@ -32,6 +33,11 @@ export function agentEnvironment(home: string, modelUrl: string, path: string = 
   });
   write(".pi/agent/settings.json", { defaultProvider: "scripted", defaultModel: "model", retry: { enabled: false } });
 
+  const claude = join(
+    ACP_INSTALL,
+    `node_modules/@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}/claude`,
+  );
+  write("bin/claude", `#!/bin/sh\nexec "${claude}" "$@"\n`, 0o755);
   write(".claude/settings.json", { permissions: { defaultMode: "default" } });
 
   write(
@@ -61,6 +67,8 @@ stream_max_retries = 0
     security: { auth: { selectedType: "gemini-api-key" } },
     tools: { useRipgrep: false },
   });
+
+  write(".gemini/trustedFolders.json", { [join(dirname(home), "work")]: "TRUST_FOLDER" });
 
   const limit = { context: 200_000, output: 8000 };
   write(".config/opencode/opencode.json", {

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { agentScenarios, limitScenario } from "../support/model/agent_scenarios.ts";
+import { untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
+import { worldTest } from "../support/world.ts";
+import { permissionScenario, setupScenario } from "./scenarios.ts";
+
+agentScenarios("claude", { costs: true, steers: true });
+limitScenario("claude");
+permissionScenario("claude");
+setupScenario("claude", ["claude", "-p", "Who is here?", "--allowedTools", "mcp__roost"]);
+
+worldTest("Claude Code's own questions reach the inbox, and take a choice or other words", async (world) => {
+  const options = [{ label: "Red", description: "Warm" }, { label: "Blue", description: "Cool" }];
+  const questions = ["Walls?", "Door?"].map((question) => ({ question, header: "Paint", options, multiSelect: false }));
+  await using model = useModel(
+    world,
+    ({ results }) => [{ tool: "AskUserQuestion", args: { questions } }][results.length],
+  );
+  const id = await world.ok("run", "--agent", "claude", "--model", "haiku", "Go");
+  const first = await untilAsked(world);
+  assert.deepEqual([first.kind, first.choices], ["question", ["Red", "Blue"]]);
+  await world.ok("reply", id, "blue");
+  assert.match((await untilAsked(world)).text, /Door\?/);
+  await world.ok("reply", id, "Bare oak");
+  await untilSession(world, id, "idle");
+  assert.match(model.requests.at(-1).results[0], /Walls\?.*Blue[^]*Door\?.*Bare oak/);
+  assert.match(model.requests[0].model, /haiku/);
+});
+
+worldTest("a budget stops Claude Code in the middle of its turn", async (world) => {
+  await using model = useModel(world, () => ({ tool: "task_list" }));
+  await world.ok("task", "add", "Endless");
+  const { stdout, stderr } = await world.run("work", "--agent", "claude", "--budget", "0.02");
+  assert.match(stdout + stderr, /budget/);
+  assert.ok(model.requests.length <= 5, `${model.requests.length} requests`);
+  assert.equal((await world.json("task", "show", 1)).state, "open");
+});
+
+worldTest("a restricted Claude Code has roost's tools alone, and the given system prompt", async (world) => {
+  await using model = useModel(world, () => {});
+  const options = { toolSet: "worker", systemPrompt: "You only watch." };
+  const wire = await world.wire();
+  await wire.call("dispatch", {
+    name: "watcher",
+    agent: { name: "claude", prompt: "Go", options },
+    cwd: world.cwd,
+    env: world.env,
+  });
+  await untilSession(world, "watcher", ({ summary }) => summary === "OK");
+  const [{ tools, system }] = model.requests;
+  assert.ok(tools.includes("mcp__roost__task_list"));
+  assert.deepEqual(tools.filter((name) => !name.startsWith("mcp__roost__")), []);
+  assert.match(system, /You only watch\./);
+});

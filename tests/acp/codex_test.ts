@@ -1,0 +1,32 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { agentScenarios, limitScenario } from "../support/model/agent_scenarios.ts";
+import { untilSession, useModel } from "../support/model/agent_world.ts";
+import { worldTest } from "../support/world.ts";
+import { permissionScenario, setupScenario } from "./scenarios.ts";
+
+agentScenarios("codex", { costs: false, steers: true });
+limitScenario("codex");
+permissionScenario("codex", (file) => ({
+  tool: "exec_command",
+  args: { cmd: `touch ${file}`, sandbox_permissions: "require_escalated", justification: "It is needed" },
+}));
+setupScenario("codex", ["codex", "exec", "--skip-git-repo-check", "Who is here?"]);
+
+worldTest("a Codex that its user keeps read-only stays so", async (world) => {
+  await using model = useModel(world, ({ results }) => [{ shell: "touch made" }][results.length]);
+  const config = join(world.env.CODEX_HOME, "config.toml");
+  writeFileSync(config, `sandbox_mode = "read-only"\n${readFileSync(config, "utf8")}`);
+  const id = await world.ok("run", "--agent", "codex", "--model", "gpt-6.2-sol", "Go");
+  await untilSession(world, id, "idle");
+  assert.equal(model.requests[0].model, "gpt-6.2-sol");
+  assert.match(model.requests.at(-1).results[0], /Read-only file system|not permitted|denied/i);
+});
+
+worldTest("a budget is refused for Codex, which reports no cost", async (world) => {
+  await using _model = useModel(world, () => {});
+  const { code, stderr } = await world.run("work", "--agent", "codex", "--budget", 1);
+  assert.equal(code, 2);
+  assert.match(stderr, /codex reports no cost/);
+});

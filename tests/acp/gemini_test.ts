@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { agentScenarios, limitScenario } from "../support/model/agent_scenarios.ts";
+import { useModel } from "../support/model/agent_world.ts";
+import { worldTest } from "../support/world.ts";
+import { permissionScenario, setupScenario } from "./scenarios.ts";
+
+agentScenarios("gemini", { costs: false, steers: false });
+limitScenario("gemini");
+permissionScenario("gemini");
+setupScenario("gemini", ["gemini", "--yolo", "-p", "Who is here?"]);
+
+worldTest("in a folder that Gemini CLI does not trust, the pool stops and says why", async (world) => {
+  await using model = useModel(world, () => {});
+  rmSync(join(world.env.HOME, ".gemini/trustedFolders.json"));
+  await world.ok("task", "add", "Out of reach");
+  const { code, stdout, stderr } = await world.run("work", "--agent", "gemini");
+  assert.equal(code, 1);
+  assert.match(stdout + stderr, /did not get roost's tools.*does not trust/);
+  assert.equal(model.requests.length, 0);
+  const task = await world.json("task", "show", 1);
+  assert.deepEqual([task.state, task.attempts], ["open", 0]);
+});

@@ -1,0 +1,42 @@
+/** What must hold for every ACP agent. */
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
+import { worldTest } from "../support/world.ts";
+
+/** @param guarded Gives a tool call that creates the named file, and that the agent asks permission for. */
+export function permissionScenario(agent, guarded = (file) => ({ shell: `touch ${file}` })) {
+  worldTest(`${agent} asks before it acts, except with roost's own tools`, async (world) => {
+    await using _model = useModel(
+      world,
+      ({ results }) =>
+        [{ tool: "task_add", args: { title: "Unasked" } }, guarded("granted"), guarded("refused")][results.length],
+    );
+    const id = await world.ok("run", "--agent", agent, "Go");
+    const prompt = await untilAsked(world);
+    assert.deepEqual([prompt.kind, ...prompt.choices.slice(0, 2)], ["permission", "yes", "no"]);
+    assert.match(prompt.text, /touch granted/);
+    assert.equal((await world.json("task", "list")).length, 1);
+    await world.killDaemon();
+    assert.ok(!existsSync(join(world.cwd, "granted")));
+    await world.ok("reply", id, "yes");
+    assert.match((await untilAsked(world)).text, /touch refused/);
+    await world.ok("reply", id, "no");
+    await untilSession(world, id, "idle");
+    assert.deepEqual(["granted", "refused"].map((file) => existsSync(join(world.cwd, file))), [true, false]);
+  });
+}
+
+/** @param command Runs the agent's own program, as its user would, for one prompt. */
+export function setupScenario(agent, command) {
+  worldTest(`after setup, a ${agent} that the user starts has roost's tools`, async (world) => {
+    await using model = useModel(world, ({ results }) => [{ tool: "peers" }][results.length]);
+    await world.ok("setup", agent);
+    await world.ok("setup", agent);
+    const { code, stderr } = await world.spawn(command).ended;
+    assert.equal(code, 0, stderr);
+    assert.match(model.requests.at(-1).results[0], /-mcp \(idle, you\)/);
+    assert.equal((await world.json("ps"))[0].kind, "peer");
+  });
+}

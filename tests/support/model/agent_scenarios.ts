@@ -1,0 +1,95 @@
+/** What must hold for every agent, whoever makes it. */
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { until } from "../until.ts";
+import { worldTest } from "../world.ts";
+import { taskOf, untilAsked, untilSession, useModel } from "./agent_world.ts";
+
+/** @param traits `costs`: it reports its cost. `steers`: a message reaches it mid-turn. */
+export function agentScenarios(agent, { costs, steers }) {
+  worldTest(`${agent} takes a task, calls a tool, asks the user and finishes`, async (world) => {
+    await using model = useModel(world, (request) =>
+      [
+        { shell: "echo $ROOST_TASK_ID > made && cat made" },
+        { tool: "ask", args: { question: "Which colour?", choices: ["red", "blue"] } },
+        { tool: "task_done", args: { id: taskOf(request), result: /answered: (\w+)/.exec(request.results[1])?.[1] } },
+        { text: "Painted \x1b[31mit" },
+      ][request.results.length]);
+    await world.ok("task", "add", "Paint the shed", "--detail", "Two coats");
+    const work = world.start("work", "--agent", agent, "--allow", "execute");
+
+    const question = await untilAsked(world);
+    assert.deepEqual([question.kind, question.text, question.task], ["question", "Which colour?", 1]);
+    assert.equal((await world.json("ps"))[0].state, "waiting");
+    await world.ok("reply", question.session, "blue");
+
+    assert.equal((await work.ended).code, 0, work.stdout + work.stderr);
+    const task = await world.json("task", "show", 1);
+    assert.deepEqual([task.state, task.result, task.attempts], ["done", "blue", 1]);
+    assert.ok(existsSync(join(world.cwd, "made")));
+    assert.match(model.requests[0].said, /Paint the shed\s+Two coats/);
+    const [worker] = await world.json("ps");
+    assert.ok(worker.tokens > 0);
+    assert.equal(worker.costUsd > 0, costs);
+    assert.match(await world.ok("task", "log", 1), /^\* .*cat made\n {2}\| 1$[^]*^ {2}Painted it$/m);
+  });
+
+  worldTest(`${agent} is steered or waited for, works through a daemon kill, and resumes`, async (world) => {
+    const gate = Promise.withResolvers();
+    await using model = useModel(world, async ({ said, results }) => {
+      if (said.includes("Still there?")) return { text: "Still here" };
+      if (said.includes("Use tabs")) return { text: "Tabs it is" };
+      if (results.length === 0) return { tool: "task_add", args: { title: "Found on the way" } };
+      await gate.promise;
+      return results.length === 1 ? { tool: "peers" } : { text: "Finished unsteered" };
+    });
+    const id = await world.ok("run", "--agent", agent, "Tidy up");
+    await until("the turn is under way", () => model.requests.length === 2);
+    const { pid } = await untilSession(world, id, "working");
+
+    await world.ok("reply", id, "Use tabs");
+    await until("the keeper has it", async () => (await world.ok("logs", id)).includes("> Use tabs"));
+    await world.killDaemon();
+    assert.equal((await world.json("ps"))[0].queued, 1, "not delivered while the model has not seen it");
+    gate.resolve();
+    const idle = await untilSession(
+      world,
+      id,
+      (s) => s.state === "idle" && s.queued === 0 && /Tabs it is/.test(s.summary),
+    );
+    assert.equal(idle.pid, pid);
+    assert.equal(model.requests.at(-1).said.match(/Use tabs/g).length, 1);
+    assert.equal((await world.ok("logs", id)).includes("Finished unsteered"), !steers);
+    assert.equal((await world.json("task", "list")).length, 1);
+
+    const callsBefore = model.requests.length;
+    await world.ok("respawn", id);
+    await untilSession(world, id, (session) => session.state === "idle" && session.pid !== pid);
+    await world.ok("reply", id, "Still there?");
+    const resumed = await untilSession(world, id, (s) => s.state === "idle" && /Still here/.test(s.summary));
+    assert.equal(model.requests.length, callsBefore + 1);
+    assert.match(model.requests.at(-1).said, /Tidy up[^]*Use tabs[^]*Still there\?/);
+    assert.equal(model.requests.at(-1).said.match(/Tidy up/g).length, 1);
+    assert.equal((await world.ok("logs", id)).match(/Tabs it is/g).length, 1, "history is not replayed into the log");
+    if (costs) assert.equal((resumed.costUsd / idle.costUsd).toFixed(3), ((callsBefore + 1) / callsBefore).toFixed(3));
+  });
+}
+
+/** For an agent that gives up on a rate limit, rather than waiting it out by itself. */
+export function limitScenario(agent) {
+  worldTest(`a rate limit on ${agent} pauses the pool and uses up no attempt`, async (world) => {
+    let isLimited = true;
+    await using _model = useModel(world, (request) => {
+      if (isLimited) return { status: 429, type: "rate_limit_error", error: "Rate limit reached, try again in 1s" };
+      return [{ tool: "task_done", args: { id: taskOf(request) } }][request.results.length];
+    });
+    await world.ok("task", "add", "Patient");
+    const work = world.start("work", "--agent", agent, "--attempts", 1);
+    await until("the pool pauses", async () => (await world.json("events")).some(({ why }) => why === "pause"));
+    isLimited = false;
+    assert.equal((await work.ended).code, 0, work.stdout + work.stderr);
+    const task = await world.json("task", "show", 1);
+    assert.deepEqual([task.state, task.attempts], ["done", 1]);
+  });
+}
