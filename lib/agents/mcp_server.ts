@@ -1,4 +1,4 @@
-import { Server, type Tool } from "@modelcontextprotocol/server";
+import { CLIENT_INFO_META_KEY, type Implementation, Server, type Tool } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import process from "node:process";
 import type { Home } from "../platform/home.ts";
@@ -18,15 +18,17 @@ export async function serveMcp(home: Home, name: string | undefined): Promise<vo
   // The low-level server, since the daemon checks the arguments and its refusals say more than a schema's would.
   serveStdio(() => {
     const server = new Server({ name: "roost", version: VERSION }, { capabilities: { tools: {} } });
-    const join = async (): Promise<void> => {
-      const client = excerpt(server.getClientVersion()?.name ?? "", CLIENT_NAME_MAX);
+    const join = async (envelope?: object): Promise<void> => {
+      // Newer clients have no handshake, and name themselves in each request.
+      const named = (envelope as Record<string, Implementation> | undefined)?.[CLIENT_INFO_META_KEY];
+      const client = excerpt((named ?? server.getClientVersion())?.name ?? "", CLIENT_NAME_MAX);
       if (!name && client) host.name = `${client.replace(/-mcp-client$/, "")}-mcp`;
       // A failure is told to the model at its first call.
       if (!host.isKept) await host.join().catch(() => {});
     };
     server.oninitialized = join;
-    server.setRequestHandler("tools/list", async () => {
-      await join();
+    server.setRequestHandler("tools/list", async (_, { mcpReq }) => {
+      await join(mcpReq.envelope);
       return {
         tools: host.list().map(({ name, description, readOnly, parameters }): Tool => ({
           name,

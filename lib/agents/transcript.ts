@@ -10,6 +10,7 @@ export class Transcript {
   readonly #write: (text: string) => void;
   #atLineStart = true;
   #speaking = false;
+  #message: string | undefined;
   #words = "";
   #activity = "";
 
@@ -32,7 +33,12 @@ export class Transcript {
     this.#block("> ", text, "> ");
   }
 
-  said(piece: string): void {
+  said(piece: string, message?: string): void {
+    if (message !== this.#message) {
+      this.endLine();
+      this.#speaking = false;
+      this.#message = message;
+    }
     const text = plainText(this.#speaking ? piece : piece.trimStart());
     if (text === "") return;
     this.#words = ((this.#speaking ? this.#words : "") + text).slice(0, WORDS_KEPT);

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
-import { agentScenarios, limitScenario } from "../support/model/agent_scenarios.ts";
+import { agentScenarios, limitScenario, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
 import { worldTest } from "../support/world.ts";
-import { permissionScenario, setupScenario } from "./scenarios.ts";
+import { budgetScenario, permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("claude", { costs: true, steers: true });
 limitScenario("claude");
+worktreeScenario("claude");
+budgetScenario("claude");
 permissionScenario("claude");
 setupScenario("claude", ["claude", "-p", "Who is here?", "--allowedTools", "mcp__roost"]);
 
@@ -27,15 +29,6 @@ worldTest("Claude Code's own questions reach the inbox, and take a choice or oth
   assert.match(model.requests[0].model, /haiku/);
 });
 
-worldTest("a budget stops Claude Code in the middle of its turn", async (world) => {
-  await using model = useModel(world, () => ({ tool: "task_list" }));
-  await world.ok("task", "add", "Endless");
-  const { stdout, stderr } = await world.run("work", "--agent", "claude", "--budget", "0.02");
-  assert.match(stdout + stderr, /budget/);
-  assert.ok(model.requests.length <= 5, `${model.requests.length} requests`);
-  assert.equal((await world.json("task", "show", 1)).state, "open");
-});
-
 worldTest("a restricted Claude Code has roost's tools alone, and the given system prompt", async (world) => {
   await using model = useModel(world, () => {});
   const options = { toolSet: "worker", systemPrompt: "You only watch." };
@@ -49,6 +42,7 @@ worldTest("a restricted Claude Code has roost's tools alone, and the given syste
   await untilSession(world, "watcher", ({ summary }) => summary === "OK");
   const [{ tools, system }] = model.requests;
   assert.ok(tools.includes("mcp__roost__task_list"));
-  assert.deepEqual(tools.filter((name) => !name.startsWith("mcp__roost__")), []);
+  // The placeholder stands in for tools that are loaded later, and does nothing.
+  assert.deepEqual(tools.filter((name) => !/^(mcp__roost__|DeferredToolPlaceholder$)/.test(name)), []);
   assert.match(system, /You only watch\./);
 });

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { agentScenarios, limitScenario } from "../support/model/agent_scenarios.ts";
+import { agentScenarios, limitScenario, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { untilSession, useModel } from "../support/model/agent_world.ts";
 import { worldTest } from "../support/world.ts";
 import { permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("codex", { costs: false, steers: true });
 limitScenario("codex");
+worktreeScenario("codex");
 permissionScenario("codex", (file) => ({
   tool: "exec_command",
   args: { cmd: `touch ${file}`, sandbox_permissions: "require_escalated", justification: "It is needed" },
@@ -18,9 +19,8 @@ worldTest("a Codex that its user keeps read-only stays so", async (world) => {
   await using model = useModel(world, ({ results }) => [{ shell: "touch made" }][results.length]);
   const config = join(world.env.CODEX_HOME, "config.toml");
   writeFileSync(config, `sandbox_mode = "read-only"\n${readFileSync(config, "utf8")}`);
-  const id = await world.ok("run", "--agent", "codex", "--model", "gpt-6.2-sol", "Go");
+  const id = await world.ok("run", "--agent", "codex", "Go");
   await untilSession(world, id, "idle");
-  assert.equal(model.requests[0].model, "gpt-6.2-sol");
   assert.match(model.requests.at(-1).results[0], /Read-only file system|not permitted|denied/i);
 });
 
@@ -29,4 +29,14 @@ worldTest("a budget is refused for Codex, which reports no cost", async (world) 
   const { code, stderr } = await world.run("work", "--agent", "codex", "--budget", 1);
   assert.equal(code, 2);
   assert.match(stderr, /codex reports no cost/);
+});
+
+worldTest("a model of Codex's own, which calls tools from a script, finds and calls roost's", async (world) => {
+  const script = `const { name } = ALL_TOOLS.find(({ name }) => /roost.*task_done/.test(name));
+    text(await tools[name]({ id: 1, result: "From a script" }));`;
+  await using model = useModel(world, ({ results }) => [{ tool: "exec", args: { script } }][results.length]);
+  await world.ok("task", "add", "Scripted");
+  await world.ok("work", "--agent", "codex", "--model", "gpt-6.2-sol", "--attempts", 1, "--timeout", "30s");
+  assert.equal(model.requests[0].model, "gpt-6.2-sol");
+  assert.equal((await world.json("task", "show", 1)).result, "From a script");
 });

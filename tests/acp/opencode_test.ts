@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
-import { agentScenarios } from "../support/model/agent_scenarios.ts";
+import { agentScenarios, limitScenario, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { useModel } from "../support/model/agent_world.ts";
 import { worldTest } from "../support/world.ts";
-import { permissionScenario, setupScenario } from "./scenarios.ts";
+import { budgetScenario, permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("opencode", { costs: true, steers: true });
+limitScenario("opencode");
+worktreeScenario("opencode");
+budgetScenario("opencode");
 permissionScenario("opencode");
 setupScenario("opencode", ["opencode", "run", "Who is here?"]);
 

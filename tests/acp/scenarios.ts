@@ -30,7 +30,7 @@ export function permissionScenario(agent, guarded = (file) => ({ shell: `touch $
 
 /** @param command Runs the agent's own program, as its user would, for one prompt. */
 export function setupScenario(agent, command) {
-  worldTest(`after setup, a ${agent} that the user starts has roost's tools`, async (world) => {
+  worldTest(`after setup, the user's own ${agent} has roost's tools`, async (world) => {
     await using model = useModel(world, ({ results }) => [{ tool: "peers" }][results.length]);
     await world.ok("setup", agent);
     await world.ok("setup", agent);
@@ -38,5 +38,29 @@ export function setupScenario(agent, command) {
     assert.equal(code, 0, stderr);
     assert.match(model.requests.at(-1).results[0], /-mcp \(idle, you\)/);
     assert.equal((await world.json("ps"))[0].kind, "peer");
+  });
+}
+
+export function budgetScenario(agent) {
+  worldTest(`a budget stops ${agent} in the middle of its turn`, async (world) => {
+    await using model = useModel(
+      world,
+      ({ results }) => results.length < 12 ? { shell: `sleep 0.2${results.length}` } : undefined,
+    );
+    await world.ok("task", "add", "Endless");
+    const { stdout, stderr } = await world.run("work", "--agent", agent, "--allow", "all", "--budget", "0.02");
+    assert.match(stdout + stderr, /budget/);
+    assert.ok(model.requests.length <= 5, `${model.requests.length} requests`);
+    assert.equal((await world.json("task", "show", 1)).state, "open");
+  });
+
+  worldTest(`what ${agent} spent on an attempt that timed out is counted`, async (world) => {
+    await using _model = useModel(
+      world,
+      ({ results }) => results.length === 0 ? { tool: "peers" } : new Promise(() => {}),
+    );
+    await world.ok("task", "add", "Slow");
+    await world.run("work", "--agent", agent, "--timeout", "15s", "--attempts", 1);
+    assert.ok((await world.json("ps"))[0].costUsd > 0);
   });
 }

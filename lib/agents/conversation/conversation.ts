@@ -19,6 +19,8 @@ import { userAsker } from "./ask_user.ts";
 const OPEN_PATIENCE_MS = 120_000;
 /** How long the first prompt is held back for the agent to list its tools. Some list them only when prompted. */
 const TOOLS_PATIENCE_MS = 5000;
+/** How long an agent that is about to be ended has to tell what its turn cost. */
+const INTERRUPT_PATIENCE_MS = 1000;
 /** How long an ended conversation waits for the daemon to learn its last costs. */
 const LAST_WORD_MS = 2000;
 
@@ -33,6 +35,7 @@ export interface ConversationOptions extends Pick<DriverOptions, "cwd" | "resume
   spentUsd?: number;
   /** Called when the agent has started or ended a turn, or spent something. */
   onChange?(): void;
+  onToolEnded?(): void;
 }
 
 /** One agent process and its one conversation, with the transcript and the reports that follow from it. */
@@ -114,7 +117,7 @@ export class Conversation {
       { cwd, env: { ...env, ...agent.env, ...own.env, ...toolEnv }, mark },
     );
     track(process.pid);
-    const stopListening = onAbort(cancelled, () => process.stop());
+    const stopListening = onAbort(cancelled, () => this.#stop());
     process.ended.then(() => (stopListening(), this.#closed.abort()));
 
     const died = process.ended.then(({ description }) => new Error(description));
@@ -136,9 +139,15 @@ export class Conversation {
   }
 
   async close(): Promise<void> {
-    await this.#process?.stop();
+    await this.#stop();
     this.transcript.endLine();
     await within(LAST_WORD_MS, this.reporter.flush());
+  }
+
+  async #stop(): Promise<void> {
+    if (!this.#process) return;
+    await within(INTERRUPT_PATIENCE_MS, Promise.race([this.#driver.interrupt(), this.ended]));
+    await this.#process.stop();
   }
 
   #setBusy(isBusy: boolean): void {
@@ -161,9 +170,9 @@ export class Conversation {
         this.#turn.resolve(end);
         this.#turn = Promise.withResolvers();
       },
-      said: (text) => (transcript.said(text), summarize()),
+      said: (text, message) => (transcript.said(text, message), summarize()),
       toolStarted: (title) => (transcript.toolStarted(title), summarize()),
-      toolEnded: (output, failed) => transcript.toolEnded(output, failed),
+      toolEnded: (output, failed) => (transcript.toolEnded(output, failed), this.#options.onToolEnded?.()),
       noted: (text) => transcript.noted(text),
       spent: (tokens, costUsd) => {
         this.tokens += tokens;

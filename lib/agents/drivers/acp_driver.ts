@@ -15,6 +15,8 @@ interface Outgoing {
 interface Turn {
   /** Prompts that have not been answered. More than one only for an agent that is steered by prompts. */
   prompts: number;
+  /** Resolves when the last of them is. */
+  answered?: Promise<void>;
   /** Steered in. The agent takes these up once its running tool has ended. */
   steered: Outgoing[];
   /** The model's next output proves that the agent has these. */
@@ -39,6 +41,7 @@ export class AcpDriver implements AgentDriver {
   #turn: Turn | undefined;
   #queue: Outgoing[] = [];
   #steering = false;
+  #isInterrupted = false;
   #costUsd: number;
 
   constructor(options: DriverOptions, events: AgentEvents) {
@@ -65,9 +68,18 @@ export class AcpDriver implements AgentDriver {
     });
   }
 
+  async interrupt(): Promise<void> {
+    this.#isInterrupted = true;
+    const turn = this.#turn;
+    if (!turn) return;
+    await this.#connection.agent.notify("session/cancel", { sessionId: this.#session!.id }).catch(() => {});
+    turn.over.abort();
+    await turn.answered;
+  }
+
   #sendQueued(): void {
     const turn = this.#turn;
-    if (this.#queue.length === 0 || this.#steering || turn?.closed) return;
+    if (this.#queue.length === 0 || this.#steering || turn?.closed || this.#isInterrupted) return;
     if (!turn) {
       this.#turn = {
         prompts: 0,
@@ -77,11 +89,11 @@ export class AcpDriver implements AgentDriver {
         over: new AbortController(),
       };
       this.#events.turnStarted();
-      this.#prompt(this.#turn, this.#turn.taken);
+      this.#turn.answered = this.#prompt(this.#turn, this.#turn.taken);
     } else if (this.#session!.steerable) this.#steer(turn, this.#queue.splice(0));
     else if (this.#options.agent.steersByPrompt) {
       turn.steered.push(...this.#queue);
-      this.#prompt(turn, this.#queue.splice(0));
+      turn.answered = this.#prompt(turn, this.#queue.splice(0));
     }
   }
 
@@ -106,7 +118,7 @@ export class AcpDriver implements AgentDriver {
       const { code, data } = error as acp.RequestError;
       end = turnFailure(acpErrorText(error), `${code} ${JSON.stringify(data)}`);
     }
-    if (--turn.prompts > 0) return;
+    if (--turn.prompts > 0 || this.#isInterrupted) return;
     for (const sent of [...turn.taken, ...turn.steered]) sent.arrived();
     turn.over.abort();
     this.#calls.clear();
@@ -135,7 +147,7 @@ export class AcpDriver implements AgentDriver {
   }
 
   #onUpdate(update: acp.SessionUpdate): void {
-    if (!this.#session) return;
+    if (!this.#session || (this.#isInterrupted && update.sessionUpdate !== "usage_update")) return;
     const turn = this.#turn;
     if (["agent_message_chunk", "agent_thought_chunk", "tool_call"].includes(update.sessionUpdate)) {
       for (const sent of turn?.taken.splice(0) ?? []) sent.arrived();
@@ -143,7 +155,7 @@ export class AcpDriver implements AgentDriver {
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
         if (update.content.type !== "text" || !turn) return;
-        if (turn.failure === undefined) this.#events.said(update.content.text);
+        if (turn.failure === undefined) this.#events.said(update.content.text, update.messageId ?? undefined);
         else turn.failure += update.content.text;
         return;
       case "tool_call":
@@ -152,6 +164,8 @@ export class AcpDriver implements AgentDriver {
         this.#calls.update(update);
         if (update.status === "completed" || update.status === "failed") turn.taken.push(...turn.steered.splice(0));
         return;
+      case "notice":
+        return this.#events.noted([update.title, update.description].filter(Boolean).join(": "));
       case "usage_update":
         if (update.cost?.currency === "USD") this.#onCost(update.cost.amount);
         return;

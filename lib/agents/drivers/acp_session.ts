@@ -22,7 +22,7 @@ export async function openAcpSession(
   const { agentCapabilities: can, _meta } = await peer.request("initialize", {
     protocolVersion: acp.PROTOCOL_VERSION,
     clientInfo: { name: "roost", version: VERSION },
-    clientCapabilities: { elicitation: { form: {} } },
+    clientCapabilities: { elicitation: { form: {} }, session: { notices: {} } },
   });
   const [command, ...args] = selfCommand("mcp");
   // Some agents pass none of their own environment on to an MCP server.

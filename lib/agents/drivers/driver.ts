@@ -40,8 +40,8 @@ export interface AgentEvents {
   turnStarted(): void;
   /** The agent will do nothing more until it is sent something. */
   turnEnded(end: TurnEnd): void;
-  /** The next piece of what the agent says. */
-  said(text: string): void;
+  /** The next piece of what the agent says. `message` tells one message from the next, if the agent does. */
+  said(text: string, message?: string): void;
   toolStarted(title: string): void;
   toolEnded(output: string, failed: boolean): void;
   /** Something for the transcript that is not the agent's own words. */
@@ -75,4 +75,6 @@ export interface AgentDriver {
    * and keep their order. Resolves once the agent has the text, so never if its process ends first.
    */
   deliver(text: string): Promise<void>;
+  /** Winds up before the process is ended. Resolves once all that was spent has been told. Only `spent` follows it. */
+  interrupt(): Promise<void>;
 }

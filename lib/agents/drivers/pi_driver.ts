@@ -29,6 +29,7 @@ export class PiDriver implements AgentDriver {
   readonly #sent = new Set<Sent>();
   #pipes!: AgentPipes;
   #busy = false;
+  #isInterrupted = false;
   #end: TurnEnd = { cause: "finished" };
 
   constructor({ folder, resume, restrictedTo, tools }: DriverOptions, events: AgentEvents) {
@@ -69,6 +70,12 @@ export class PiDriver implements AgentDriver {
     return promise;
   }
 
+  /** pi has told the cost of each reply as it came. */
+  interrupt(): Promise<void> {
+    this.#isInterrupted = true;
+    return Promise.resolve();
+  }
+
   #write(record: object): void {
     this.#pipes.stdin.write(`${JSON.stringify(record)}\n`);
   }
@@ -90,6 +97,7 @@ export class PiDriver implements AgentDriver {
       return this.#events.noted(line);
     }
     const events = this.#events;
+    if (this.#isInterrupted) return this.#count(record?.type === "message_end" ? record.message.usage : undefined);
     switch (record?.type) {
       case "response":
         this.#calls.get(record.id)?.(record);

@@ -1,7 +1,8 @@
 import { rmSync } from "node:fs";
 import { StartError } from "../../platform/child.ts";
-import { within } from "../../platform/delay.ts";
+import { later, within } from "../../platform/delay.ts";
 import { makePrivateFolder } from "../../platform/home.ts";
+import { messageOf } from "../../protocol/errors.ts";
 import type { AttemptEnd, Job } from "../../protocol/launch.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { Mailbox } from "../conversation/mailbox.ts";
@@ -11,10 +12,11 @@ import { noCostMessage } from "../presets.ts";
 import type { Attempt, Runner } from "./runner.ts";
 
 const LAST_WORD_MS = 2000;
+/** How long an agent may go on after its verdict. Some tell what a turn cost only when it ends. */
+const WRAP_UP_MS = 60_000;
 
-const budgetOf = (job: Job & { budgetLeftUsd?: number | null }): number | undefined => job.budgetLeftUsd ?? undefined;
 const verdicts = (task: number): string =>
-  `call roost's task_done with id ${task} and a short result, or task_fail with the reason if it cannot be done`;
+  `call roost's tool task_done with id ${task} and a short result, or task_fail with the reason if it cannot be done`;
 const instructions = ({ task, brief }: Job): string =>
   `[roost] You hold the task below. Do it, then ${verdicts(task)}. Nobody reads your other words: to ask the user, ` +
   `call ask.\n\n${brief}`;
@@ -28,18 +30,24 @@ export function agentRunner(context: KeeperContext): Runner {
 
 async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Attempt): Promise<AttemptEnd> {
   const { job } = attempt;
-  const budgetUsd = budgetOf(job);
+  const budgetUsd = job.budgetLeftUsd ?? undefined;
   const folder = `${context.home.sessionFolder(context.session)}/attempt`;
   makePrivateFolder(folder);
   // The daemon stops the pool at its budget. This holds even while the daemon is down.
   const broke = new AbortController();
+  const wrappedUp = new AbortController();
+  let cancelWrapUp: (() => void) | undefined;
   const conversation: Conversation = new Conversation(context, {
     ...attempt,
     folder,
     budgetUsd,
     toolSet: "worker",
-    cancelled: AbortSignal.any([attempt.cancelled, broke.signal]),
+    cancelled: AbortSignal.any([attempt.cancelled, broke.signal, wrappedUp.signal]),
     onChange: () => conversation.costUsd >= (budgetUsd ?? Infinity) && broke.abort(),
+    onToolEnded: () =>
+      verdictOn(context, job).then((verdict) => {
+        if (verdict) cancelWrapUp ??= later(WRAP_UP_MS, () => wrappedUp.abort());
+      }, () => {}),
   });
   let end: AttemptEnd;
   try {
@@ -59,9 +67,14 @@ async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Att
       text: `${agent.name} ended: ${description}`,
     }));
     end = await Promise.race([converse(context, conversation, job), died]);
+  } catch (error) {
+    // An agent that was ended while it started is no sign that it cannot start.
+    if (!attempt.cancelled.aborted) throw error;
+    end = { outcome: "failed", text: messageOf(error) };
   } finally {
     mailbox.setReader(undefined);
     await conversation.close();
+    cancelWrapUp?.();
     rmSync(folder, { recursive: true, force: true });
   }
   if (end.outcome !== "failed") return end;
@@ -77,7 +90,7 @@ async function converse(context: KeeperContext, conversation: Conversation, job:
   for (let turn = conversation.turnEnd;;) {
     const end = await turn;
     turn = conversation.turnEnd;
-    if (budgetOf(job) !== undefined && conversation.tokens > 0 && conversation.costUsd === 0) {
+    if (job.budgetLeftUsd !== null && conversation.tokens > 0 && conversation.costUsd === 0) {
       return { outcome: "unstartable", text: noCostMessage(agent.name) };
     }
     const verdict = await verdictOn(context, job);

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { until } from "../until.ts";
 import { worldTest } from "../world.ts";
 import { taskOf, untilAsked, untilSession, useModel } from "./agent_world.ts";
+import { REPLY_COST_USD } from "./server.ts";
 
 /** @param traits `costs`: it reports its cost. `steers`: a message reaches it mid-turn. */
 export function agentScenarios(agent, { costs, steers }) {
@@ -72,16 +73,24 @@ export function agentScenarios(agent, { costs, steers }) {
     assert.match(model.requests.at(-1).said, /Tidy up[^]*Use tabs[^]*Still there\?/);
     assert.equal(model.requests.at(-1).said.match(/Tidy up/g).length, 1);
     assert.equal((await world.ok("logs", id)).match(/Tabs it is/g).length, 1, "history is not replayed into the log");
-    if (costs) assert.equal((resumed.costUsd / idle.costUsd).toFixed(3), ((callsBefore + 1) / callsBefore).toFixed(3));
+    assert.equal(resumed.costUsd > idle.costUsd, costs);
+    // Claude Code has prices of its own, and adds side requests.
+    if (costs && agent !== "claude") assert.equal(Math.round(resumed.costUsd / REPLY_COST_USD), callsBefore + 1);
   });
 }
 
-/** For an agent that gives up on a rate limit, rather than waiting it out by itself. */
+const LIMITED = {
+  status: 429,
+  type: "rate_limit_error",
+  error: "Rate limit reached, try again in 1s",
+  headers: { "retry-after-ms": "10" },
+};
+
 export function limitScenario(agent) {
   worldTest(`a rate limit on ${agent} pauses the pool and uses up no attempt`, async (world) => {
     let isLimited = true;
     await using _model = useModel(world, (request) => {
-      if (isLimited) return { status: 429, type: "rate_limit_error", error: "Rate limit reached, try again in 1s" };
+      if (isLimited) return LIMITED;
       return [{ tool: "task_done", args: { id: taskOf(request) } }][request.results.length];
     });
     await world.ok("task", "add", "Patient");
@@ -91,5 +100,27 @@ export function limitScenario(agent) {
     assert.equal((await work.ended).code, 0, work.stdout + work.stderr);
     const task = await world.json("task", "show", 1);
     assert.deepEqual([task.state, task.attempts], ["done", 1]);
+  });
+}
+
+/** The agent runs in a worktree, outside the folder that it trusts, and its `task_done` only submits to the gate. */
+export function worktreeScenario(agent) {
+  worldTest(`${agent} works in a worktree of the repository that it trusts`, async (world) => {
+    await using _model = useModel(
+      world,
+      (request) =>
+        [{ shell: "echo made > made" }, {
+          tool: "task_done",
+          args: { id: taskOf(request), result: "Made" },
+        }][request.results.length],
+    );
+    const script =
+      "git init -q && git config user.name Test && git config user.email test@example.invalid && git commit -qm Start --allow-empty";
+    assert.equal((await world.spawn(["sh", "-c", script]).ended).code, 0);
+    await world.ok("task", "add", "Make it");
+    await world.ok("work", "--agent", agent, "--allow", "execute", "--verify", "test -f made", "--merge");
+    const task = await world.json("task", "show", 1);
+    assert.deepEqual([task.state, task.attempts], ["done", 1]);
+    assert.ok(existsSync(join(world.cwd, "made")));
   });
 }

@@ -119,7 +119,7 @@ const responses: Dialect = {
     ),
   ],
   tools: (body) =>
-    (body.tools ?? []).flatMap((tool: any) =>
+    (body.tools ?? body.input.flatMap((item: any) => item.tools ?? [])).flatMap((tool: any) =>
       tool.type === "namespace"
         ? tool.tools.map(({ name }: any) => ({ name, namespace: tool.name }))
         : [{ name: tool.name ?? tool.type }]
@@ -136,11 +136,13 @@ const responses: Dialect = {
       ? [{
         type: "response.output_item.done",
         item: {
-          type: "function_call",
           call_id: call.id,
           name: call.name,
           namespace: call.namespace,
-          arguments: JSON.stringify(call.args),
+          // Codex's own models call every tool from a script, which they give to `exec` as plain text.
+          ..."script" in call.args
+            ? { type: "custom_tool_call", input: call.args.script }
+            : { type: "function_call", arguments: JSON.stringify(call.args) },
         },
       }]
       : [
