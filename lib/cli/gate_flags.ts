@@ -3,7 +3,9 @@ import { repositoryOf } from "../platform/repository.ts";
 import { RoostError } from "../protocol/errors.ts";
 import { type Launch, REVIEWS_MAX } from "../protocol/launch.ts";
 import type { GateTerms } from "../protocol/ops/pools.ts";
+import { oneLine } from "../protocol/text.ts";
 import type { FlagValues } from "./command.ts";
+import type { Context } from "./context.ts";
 import { duration, integer, toggle, usageError, word } from "./flags.ts";
 
 export const GATE_FLAGS = {
@@ -17,7 +19,11 @@ export const GATE_FLAGS = {
 };
 
 /** The gate that the flags ask for, if any. Refuses at once where git has no branch to build on. */
-export async function gateFrom(flags: FlagValues<typeof GATE_FLAGS>, launch: Launch): Promise<GateTerms | undefined> {
+export async function gateFrom(
+  context: Context<FlagValues<typeof GATE_FLAGS>>,
+  launch: Launch,
+): Promise<GateTerms | undefined> {
+  const { flags } = context;
   const { setup, verify, merge, "verify-timeout": verifyTimeoutMs, "max-reviews": reviewsMax } = flags;
   for (const name of ["setup", "verify"] as const) {
     if (flags[name]?.trim() === "") throw usageError(`--${name} is empty. Give it a command, such as "npm test"`);
@@ -30,7 +36,10 @@ export async function gateFrom(flags: FlagValues<typeof GATE_FLAGS>, launch: Lau
 
   const { currentBase } = await import("../platform/git/repository.ts");
   try {
-    const { branch: base, subfolder } = await currentBase(launch);
+    const { branch: base, subfolder, isDirty } = await currentBase(launch);
+    if (isDirty) {
+      context.remark(oneLine(`Tasks start from the last commit of ${base}, without your uncommitted changes`));
+    }
     return { ...terms, worktree: { base, subfolder } };
   } catch (error) {
     if (asking || !(error instanceof RoostError)) throw error;

@@ -1,5 +1,5 @@
 import { type Claims, holds } from "../board/claims.ts";
-import { bestReady } from "../board/lists.ts";
+import { bestReady, listTasks } from "../board/lists.ts";
 import { PHASE_CODE, type TaskRow } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
 import type { Questions } from "../fleet/questions.ts";
@@ -16,6 +16,8 @@ import type { AttemptRow, PoolRow } from "./schema.ts";
 
 /** When this many tasks in a row fail in the same way, the fault is taken to be the command's and not theirs. */
 const ALIKE_FAILURES_MAX = 5;
+/** With this many ready tasks waiting their turn, a worker waits too instead of looking further. */
+const PASSED_OVER_MAX = 32;
 
 /** Hands tasks to a pool's workers, and turns the end of each attempt into the task's next state. */
 export class Attempts {
@@ -51,13 +53,14 @@ export class Attempts {
     if (pool.state !== "running" || worker.stopping) return null;
     this.pools.heedReviews(pool);
     if (this.pools.pauseOf(pool)) return undefined;
-    const task = bestReady(this.#store, pool.board, pool.label);
-    if (task === undefined) {
+    const best = bestReady(this.#store, pool.board, pool.label);
+    if (best === undefined) {
       if (pool.watch || this.#mayGetMore(pool)) return undefined;
       this.pools.finish(pool);
       return null;
     }
-    if (this.gatekeeper?.isTidying(task)) return undefined;
+    const task = this.gatekeeper?.mustWait(best) ? this.#bestThatNeedNotWait(pool) : best;
+    if (task === undefined) return undefined;
     const row = this.claims.claim(actorOf(worker), this.tasks.load(task), { asWorker: true });
     const attempt = row.attempts;
     const sql = "INSERT INTO running_attempts (session, pool, task, attempt, since) VALUES (?, ?, ?, ?, ?)";
@@ -101,6 +104,12 @@ export class Attempts {
     if (revokedBy === null && (row.state === "done" || end.outcome === "done")) {
       this.#store.update("pools", pool, { pauses: 0, failurePattern: null, failingTasks: "" });
     }
+  }
+
+  #bestThatNeedNotWait({ board, label }: PoolRow): number | undefined {
+    const query = { boards: [board], label: label ?? undefined, brief: true, limit: PASSED_OVER_MAX };
+    return listTasks(this.tasks, { ...query, phases: ["ready"] }).tasks.find(({ id }) => !this.gatekeeper!.mustWait(id))
+      ?.id;
   }
 
   #apply(pool: PoolRow, worker: SessionRow, row: TaskRow, { outcome, text, retryAfterMs, work }: AttemptEnd): void {

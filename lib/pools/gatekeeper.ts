@@ -13,8 +13,8 @@ export interface Gatekeeper {
   accept(actor: Actor, row: TaskRow, result: string, work: Work | undefined): boolean;
   /** The attempt's processes are gone. */
   attemptEnded(row: TaskRow): void;
-  /** Whether the task's worktree is being removed, so that no attempt can start just now. */
-  isTidying(task: number): boolean;
+  /** Whether a ready task is to be passed over until work that is under way on its board has ended. */
+  mustWait(task: number): boolean;
   queueLength(board: number): number;
   /** Whether any task of the board is being merged or tidied away. */
   isBusy(board: number): boolean;

@@ -113,7 +113,7 @@ export class MergeQueue {
     const record = async (landing: Landing | undefined): Promise<void> => {
       const changes: Partial<WorkspaceRow> = landing
         ? { stage: "landing", onto: landing.onto, candidate: landing.commit, settledTip: landing.tip }
-        : { stage: "queued", candidate: null };
+        : { stage: "queued", candidate: null, settledTip: null };
       if (!await this.#whileHeld(site, row, (current) => this.workspaces.update(current, changes))) {
         throw new Error(`Task ${row.id} was taken from the queue`);
       }

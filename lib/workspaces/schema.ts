@@ -13,6 +13,7 @@ export const WORKSPACES_SCHEMA = `
     attemptsMax INTEGER NOT NULL DEFAULT 1,
     merges INTEGER NOT NULL DEFAULT 0,
     isSubmitted INTEGER NOT NULL DEFAULT 0,
+    returns INTEGER NOT NULL DEFAULT 0,
     returnedAt TEXT,
     onto TEXT,
     candidate TEXT,
@@ -53,7 +54,8 @@ export interface WorkspaceRow {
   attemptsMax: number;
   merges: number;
   isSubmitted: number;
-  /** The base's commit when the queue last sent the task back. */
+  /** How often the queue has sent the task back, and the base's commit when it last did. */
+  returns: number;
   returnedAt: string | null;
   /** The base moves, or has moved, from `onto` to `candidate`. */
   onto: string | null;

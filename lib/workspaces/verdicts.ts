@@ -6,6 +6,7 @@ import type { Notices } from "../fleet/notices.ts";
 import type { Pools } from "../pools/pools.ts";
 import { RoostError } from "../protocol/errors.ts";
 import type { Work } from "../protocol/launch.ts";
+import { PAGE_MAX_ITEMS } from "../protocol/limits.ts";
 import { excerpt } from "../protocol/text.ts";
 import { gateOf, isInQueue, type WorkspaceRow } from "./schema.ts";
 import { QUEUE, type Workspaces } from "./workspaces.ts";
@@ -67,9 +68,10 @@ export class Verdicts {
   /** @param kept Why the worktree was not removed, if it was not. */
   tidied(row: WorkspaceRow, kept: string | undefined): void {
     const { tasks } = this.workspaces;
-    const isNews = kept !== undefined && kept !== row.kept;
+    const earlier = row.kept;
     this.workspaces.update(row, kept ? { stage: "kept", kept } : { stage: "removed", kept: null, origin: null });
-    if (!isNews) return;
+    if (kept !== earlier && earlier !== null) this.#dismissNotices(row.id);
+    if (kept === undefined || kept === earlier) return;
     const task = tasks.load(row.id);
     tasks.save(task, {}, { why: "keep", who: ROOST.name, text: `The worktree is kept: ${kept}` });
     // That a dropped task has unmerged work is no surprise.
@@ -79,11 +81,18 @@ export class Verdicts {
     this.notices.add(ROOST, { text, task: row.id });
   }
 
+  #dismissNotices(task: number): void {
+    for (const id of this.notices.ids(0, PAGE_MAX_ITEMS)) {
+      const notice = this.notices.item(id);
+      if (notice.task === task && notice.subject === ROOST.name) this.notices.dismiss(ROOST, id);
+    }
+  }
+
   #sendBack(row: WorkspaceRow, task: TaskRow, { text, onto }: { text: string; onto?: string }): void {
     // Being overtaken is not the worker's fault. It cannot go on for ever: each time, something else has landed.
     const wasOvertaken = onto !== undefined && onto !== row.returnedAt;
     if (onto) {
-      this.workspaces.update(row, { returnedAt: onto, candidate: null });
+      this.workspaces.update(row, { returns: row.returns + 1, returnedAt: onto });
       this.workspaces.markBehind(row);
     }
     const failures = task.failures + Number(!wasOvertaken);

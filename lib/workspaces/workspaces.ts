@@ -16,6 +16,11 @@ import { gateOf, IN_QUEUE, isInQueue, type Origin, type WorkspaceRow } from "./s
 export const QUEUE: Actor = { kind: "roost", id: "merge", name: MERGE_QUEUE };
 
 const CHECK_TIMEOUT_MS = 15 * 60_000;
+/**
+ * Tasks that the queue has sent back this often are redone one at a time. Redone together, all but one would collide
+ * again, and the attempts would grow with the square of their number.
+ */
+const RETURNS_BEFORE_TURNS = 2;
 const DEFAULT_UMASK = 0o022;
 
 /** The rules by which a task gets its gate and passes through it. What takes time is the `MergeQueue`'s. */
@@ -73,6 +78,7 @@ export class Workspaces implements Gatekeeper, ClaimGate {
       attemptsMax: pool.attemptsMax,
       merges: Number(terms?.merge ?? false),
       candidate: null,
+      settledTip: null,
       kept: null,
       gate: JSON.stringify(gate),
       origin: JSON.stringify({ cwd, env, umask } satisfies Origin),
@@ -86,6 +92,9 @@ export class Workspaces implements Gatekeeper, ClaimGate {
   submit(actor: Actor, task: TaskRow, result: string | null): boolean {
     const row = this.find(task.id);
     if (!row || row.stage === "removed") return false;
+    if (row.stage === "tidy") {
+      throw new RoostError("conflict", `Task ${task.id}'s worktree is being removed. Try again shortly`);
+    }
     if (task.worker === null) this.enqueue(actor, row, task, "submitted", { result });
     else {
       this.update(row, { isSubmitted: 1 });
@@ -125,8 +134,14 @@ export class Workspaces implements Gatekeeper, ClaimGate {
     this.#follow(row, task);
   }
 
-  isTidying(task: number): boolean {
-    return this.store.get("SELECT 1 FROM workspaces WHERE id = ? AND stage = 'tidy'", task) !== undefined;
+  mustWait(task: number): boolean {
+    const row = this.find(task);
+    if (!row || row.stage === "tidy") return row !== undefined;
+    if (row.returns < RETURNS_BEFORE_TURNS) return false;
+    const contended = `board = ? AND returns >= ${RETURNS_BEFORE_TURNS}`;
+    const sql = `SELECT 1 FROM running_attempts CROSS JOIN workspaces ON id = task WHERE ${contended}
+      UNION ALL SELECT 1 FROM workspaces WHERE ${contended} AND ${IN_QUEUE} LIMIT 1`;
+    return this.store.get(sql, row.board, row.board) !== undefined;
   }
 
   isBusy(board: number): boolean {
@@ -166,7 +181,7 @@ export class Workspaces implements Gatekeeper, ClaimGate {
   }
 
   toReview(actor: Actor, row: WorkspaceRow, task: TaskRow, changes: Partial<TaskRow>): void {
-    this.update(row, { stage: "review", candidate: null });
+    this.update(row, { stage: "review", candidate: null, settledTip: null });
     const happening = { why: "review", who: actor.name, text: changes.reason };
     this.tasks.save(task, { state: "review", ...UNHELD, ...changes }, happening);
   }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { taskOf, useModel } from "../support/model/agent_world.ts";
 import { awaitFile, repositoryTest, script } from "../support/repository_world.ts";
 import { Checkout } from "../support/scratch_repository.ts";
 import { until } from "../support/until.ts";
@@ -134,9 +135,35 @@ repositoryTest(
     rmSync(join(edited.cwd, "notes.txt"));
     await world.ok("stop", session);
     assert.match(await world.ok("task", "clean"), /Removed 2 worktrees, kept 1/);
+    assert.deepEqual(await world.json("inbox"), []);
     await world.ok("task", "reopen", 3);
     await world.ok("work", "--merge", "--", "true");
     assert.deepEqual([repo.read("task-3.txt"), repo.worktreeCount()], ["work\n", 1]);
+  },
+);
+
+repositoryTest("finishing a task by hand after its merge was held deletes no work", async (world, repo) => {
+  await world.ok("task", "add", "Edit");
+  repo.write({ "a.txt": "mine\n" });
+  await world.ok("work", "--merge", ...script("echo task > a.txt"));
+  await world.ok("task", "back", 1, "Never mind");
+  await world.ok("task", "done", 1);
+  assert.match(await world.ok("task", "clean"), /has commits that are not in main/);
+});
+
+repositoryTest(
+  "tasks that keep colliding take turns, so their attempts do not grow as a square",
+  async (world, repo) => {
+    for (let id = 1; id <= 8; id++) await world.ok("task", "add", "Append");
+    const append = script(`{ grep -vx -e '[<=>].*' -e $ROOST_TASK_ID a.txt; echo $ROOST_TASK_ID; } > b; mv b a.txt`);
+    await world.ok("work", "-j", 8, "--merge", "--attempts", 1, ...append);
+    assert.equal(repo.read("a.txt").trim().split("\n").sort().join(" "), "1 2 3 4 5 6 7 8 one");
+    // Each task has two tries before it takes turns, and each landing sends back at most one that does.
+    const attempts = (await world.json("task", "list", "--state", "done")).reduce(
+      (sum, task) => sum + task.attempts,
+      0,
+    );
+    assert.ok(attempts <= 8 * 4 - 4, `${attempts} attempts`);
   },
 );
 
@@ -216,5 +243,28 @@ repositoryTest(
       id,
     );
     repo.git("fsck", "--strict");
+  },
+);
+
+repositoryTest(
+  "real pi takes a chain from a plan to merged commits, past a failed check",
+  async (world, repo, shared) => {
+    await using model = useModel(world, (request) => {
+      const id = taskOf(request);
+      const isCareless = id === 2 && !request.said.includes("step-2 is broken");
+      const shell = isCareless
+        ? "echo broken > step-2"
+        : `{ cat step-${id + 1}; echo ${id}; } 2>/dev/null > step-${id}`;
+      return [{ shell }, { tool: "task_done", args: { id, result: `Wrote step ${id}` } }][request.results.length];
+    });
+    shared.write({ "plan.md": "- [ ] Third\n  - [ ] Second\n    - [ ] First\n" });
+    await world.ok("task", "import", join(shared.cwd, "plan.md"));
+    const verify = '! grep -l broken step-* | sed "s/$/ is broken/" | grep .';
+    await world.ok("work", "-j", 2, "--agent", "pi", "--verify", verify, "--merge");
+    assert.equal(repo.git("log", "--format=%s"), "Third\nSecond\nFirst\nStart");
+    assert.equal(repo.read("step-1"), "3\n2\n1\n");
+    const { attempts, result } = await world.json("task", "show", 2);
+    assert.deepEqual([attempts, result, repo.worktreeCount()], [2, "Wrote step 2", 1]);
+    assert.ok(!model.requests.some(({ prompt }) => prompt.includes("no verdict yet")));
   },
 );

@@ -37,7 +37,7 @@ export const commands: Command[] = [
       const launch = await launchFrom(context);
       if (budgetUsd && launch.command) throw usageError("--budget needs --agent: a plain command reports no cost");
       const ownerPid = detach ? undefined : process.pid;
-      const gate = await gateFrom(context.flags, launch);
+      const gate = await gateFrom(context, launch);
       const terms = { workers, label, attempts, timeoutMs, watch, budgetUsd, ownerPid, gate };
       const start = (): Promise<PoolStatus> => context.client.call("pool-start", { ...launch, ...terms });
       if (!detach) return followPool(context, start);

@@ -85,6 +85,8 @@ async function findProblem(place: GitPlace, gitFolder: string, changes: Change[]
   if (nested.length > 0) {
     return `git cannot commit the files of a nested repository: ${namesOf(nested)}. Remove its .git, or ignore it`;
   }
+  const submodules = changes.filter(({ kind }) => kind === "submodule").map(({ path }) => path);
+  if (submodules.length > 0) return `roost does not commit inside a submodule, and ${namesOf(submodules)} has changes`;
   // Only files known to have conflicted are searched: elsewhere such lines may be meant, as in a test's fixture.
   const marked: string[] = [];
   for (const path of new Set([...unmergedOf(changes), ...(await readNotes(place.cwd))?.conflicts ?? []])) {

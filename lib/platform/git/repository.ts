@@ -11,6 +11,8 @@ export interface Base {
   branch: string;
   /** Where the user stands in the checkout, such as `packages/api/`. Empty at its top. */
   subfolder: string;
+  /** Whether the checkout has uncommitted changes to tracked files, which no worktree will have. */
+  isDirty: boolean;
 }
 
 /** @param version What `git version` prints. */
@@ -21,11 +23,12 @@ export function requireRecentGit(version: string): void {
 
 /** The branch that is checked out at `place`. Refuses, with the way out, where there is none to build on. */
 export async function currentBase(place: GitPlace): Promise<Base> {
-  const [version, prefix, head, commit] = await Promise.all([
+  const [version, prefix, head, commit, changes] = await Promise.all([
     git(place, ["version"]),
     tryGit(place, ["rev-parse", "--is-inside-work-tree", "--show-prefix"]),
     tryGit(place, ["symbolic-ref", "--quiet", "HEAD"]),
     tryGit(place, ["rev-parse", "--quiet", "--verify", "HEAD"]),
+    tryGit(place, ["status", "--porcelain", "-uno"], { maxBytes: 1 }),
   ]);
   const refuse = (why: string): RoostError => new RoostError("bad_request", why);
   requireRecentGit(version);
@@ -40,7 +43,7 @@ export async function currentBase(place: GitPlace): Promise<Base> {
   if (!commit.ok) {
     throw refuse('This branch has no commits to start from. Make one with: git commit --allow-empty -m "Start"');
   }
-  return { branch: head.stdout.trim().replace("refs/heads/", ""), subfolder };
+  return { branch: head.stdout.trim().replace("refs/heads/", ""), subfolder, isDirty: changes.stdout !== "" };
 }
 
 /** The full name of a branch, which no tag or file of the same name can be mistaken for. */

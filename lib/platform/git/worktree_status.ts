@@ -8,7 +8,8 @@ import { readNotes, updateNotes } from "./worktree_notes.ts";
 export interface Change {
   /** From the top of the worktree. It ends in a slash if it is a repository of its own. */
   path: string;
-  kind: "tracked" | "untracked" | "unmerged";
+  /** `submodule`: files inside one have changed, which no commit of this repository can hold. */
+  kind: "tracked" | "untracked" | "unmerged" | "submodule";
 }
 
 export interface WorktreeStatus {
@@ -44,7 +45,8 @@ export async function worktreeStatus(place: GitPlace): Promise<WorktreeStatus> {
     const words = line.split(" ");
     const entry = ENTRIES[words[0]!];
     if (entry) {
-      const change = { kind: entry[0], path: words.slice(entry[1]).join(" ") };
+      const kind = words[0] === "1" && /^S.(M|.U)/.test(words[2]!) ? "submodule" : entry[0];
+      const change = { kind, path: words.slice(entry[1]).join(" ") };
       const untouched = known.has(change.path) && known.get(change.path) === await fingerprint(place, change);
       (untouched ? status.byproducts : status.changes).push(change);
     } else if (words[1] === "branch.oid") status.commit = words[2]!;

@@ -16,6 +16,7 @@ Deno.test("the base is the current branch; no commits, a detached HEAD and no re
   assert.deepEqual(await currentBase({ ...repo, cwd: join(repo.cwd, "sub dir") }), {
     branch: "main",
     subfolder: "sub dir/",
+    isDirty: false,
   });
   repo.git("checkout", "--detach");
   await assert.rejects(currentBase(repo), /detached/);
@@ -114,6 +115,18 @@ Deno.test("a nested repository and a half-done rebase are sent back", async () =
   repo.commit({ "a.txt": "base\n" });
   assert.throws(() => task.git("rebase", "main"));
   assert.match((await task.submit()).problem, /rebase is half done/);
+});
+
+Deno.test("edits inside a submodule are not mistaken for no change", async () => {
+  using repo = new ScratchRepository();
+  using inner = new ScratchRepository();
+  repo.git("-c", "protocol.file.allow=always", "submodule", "add", inner.cwd, "inner");
+  repo.commit({});
+  const task = await repo.task(1);
+  task.git("-c", "protocol.file.allow=always", "submodule", "update", "--init");
+  assert.equal((await task.submit()).changed, false);
+  task.write({ "inner/a.txt": "edited" });
+  assert.match((await task.submit()).problem, /inside a submodule, and inner has changes/);
 });
 
 Deno.test("catching up names the conflicts, and markers do not pass even when committed", async () => {
