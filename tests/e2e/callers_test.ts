@@ -13,12 +13,19 @@ const OPEN_TO = {
   "hub session concierge keeper": words("task.list task.show task.add task.note task.release send sent"),
   "hub session keeper": words("task.claim task.next task.done task.fail task.wait"),
   "session concierge keeper": words("ack peers watch ask"),
-  "hub concierge": words("task.assign task.drop events"),
-  "keeper": words("keeper-attach keeper-started unask work-next work-watch work-settle"),
+  "hub concierge": words("task.assign task.drop events concierge-order"),
+  "keeper": words(
+    "keeper-attach keeper-started unask work-next work-watch work-settle work-check work-submitted concierge-rested",
+  ),
+  "concierge": words(
+    "concierge-tell concierge-read concierge-suggest concierge-answer concierge-stop concierge-restart",
+  ),
   "hub": words(`
     task.reopen task.edit task.export overview shutdown backup subscribe
     dispatch ps session stop rm respawn pin rename reorder reply inbox dismiss pool-start pool pools pool-stop
-    task.stage task.import schedule-add schedule-list schedule-pause schedule-resume schedule-rm schedule-run`),
+    task.stage task.import schedule-add schedule-list schedule-pause schedule-resume schedule-rm schedule-run
+    task.diff task.merge task.back task.clean merge-wait leftovers
+    task.approve concierge concierge-status concierge-digest concierge-ask concierge-asked concierge-undo`),
 };
 const CALLERS_OF = new Map(
   Object.entries(OPEN_TO).flatMap(([roles, names]) => names.map((name) => [name, words(roles)])),
