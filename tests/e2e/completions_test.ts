@@ -12,6 +12,7 @@ const CASES = [
   ["roost task list --state blo", "blocked"],
   ["roost task import pla", "plan.md"],
   ["roost completions z", "zsh"],
+  ["roost stress board cha", "chaos"],
   ["roost work -j 4 --agent gem", "gemini"],
   ["roost work -- roos", "roost"],
   ["roost task done --as me ", "2"],

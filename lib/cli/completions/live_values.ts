@@ -25,6 +25,8 @@ const SOURCES = {
   pools: async ({ client }) => (await client.call("pools", {})).pools.map(({ pool }) => [pool.id, pool.board]),
   schedules: async ({ client }) =>
     (await client.call("schedule-list", {})).schedules.map(({ name, when }) => [name, when]),
+  scenarios: async () =>
+    (await import("../../../stress/scenarios/mod.ts")).SCENARIOS.map(({ name }) => [name, "scenario"]),
   async agents({ home }) {
     const [{ PRESETS }, { readConfig }] = await Promise.all([
       import("../../agents/presets.ts"),

@@ -66,6 +66,7 @@ function offerFor(command: string, placeholder: string): Offer {
   if (placeholder === "FILE" || placeholder === "DIR") return "files";
   if (placeholder === "SESSION") return { live: "sessions" };
   if (placeholder === "AGENT") return { live: "agents" };
+  if (placeholder === "SCENARIO") return { live: "scenarios" };
   if (placeholder === "NAME" && /^schedule (?!add)/.test(command)) return { live: "schedules" };
   if (!/^ID(,ID)?$/.test(placeholder)) return "nothing";
   if (command === "task reopen") return { live: "finished" };

@@ -28,7 +28,7 @@ export function checkHome(home: Home): Outcome {
   try {
     accessSync(nearest, constants.R_OK | constants.W_OK | constants.X_OK);
   } catch (error) {
-    const fix = nearest === home.folder ? `Run: chmod 700 ${nearest}` : OWN_HOME_ADVICE;
+    const fix = nearest === home.folder ? `chmod 700 ${nearest}` : OWN_HOME_ADVICE;
     return problem("fail", `Cannot write in ${nearest}: ${messageOf(error)}`, fix);
   }
   const { bavail, bsize } = statfsSync(nearest);
@@ -39,7 +39,7 @@ export function checkHome(home: Home): Outcome {
   }
   if (nearest !== home.folder) return ok(`${home.folder} will be made at the first command; ${free}`);
   if (statSync(nearest).mode & 0o077) {
-    return problem("warn", `${nearest} is open to other users`, `Run: chmod 700 ${nearest}`);
+    return problem("warn", `${nearest} is open to other users`, `chmod 700 ${nearest}`);
   }
   return ok(`${home.folder}; ${free}`);
 }
@@ -62,7 +62,7 @@ export async function checkSocket(home: Home): Promise<Outcome> {
     return problem(daemon.protocol === PROTOCOL ? "warn" : "fail", detail, fix);
   }
   if ((stats?.mode ?? 0) & 0o077) {
-    return problem("warn", `${home.socket} is open to other users`, `Run: chmod 600 ${home.socket}`);
+    return problem("warn", `${home.socket} is open to other users`, `chmod 600 ${home.socket}`);
   }
   return ok(`The daemon answers on ${home.socket} as pid ${daemon.pid}`);
 }

@@ -17,7 +17,7 @@ export function checkInstall(): Outcome {
   const [program, ...args] = selfCommand();
   if (args.length > 0) return ok(`roost ${VERSION}, run from its source`);
   const [detail, onPath] = [`roost ${VERSION} at ${program}`, findProgram("roost")];
-  const fix = `Run: export PATH="${dirname(program)}:$PATH"`;
+  const fix = `export PATH="${dirname(program)}:$PATH"`;
   if (!onPath) return problem("note", `${detail}, which is not on the PATH`, fix);
   return realPathOf(onPath) === realPathOf(program)
     ? ok(detail)
@@ -50,7 +50,7 @@ export function checkAgents(configured: Record<string, Partial<Preset>>): [strin
     const path = findProgram(program, { env: { ...process.env, ...env } });
     if (path) return ok(path);
     const isPreset = !configured[name]?.command && install;
-    const fix = isPreset ? `Run: ${install}` : `Install it, or correct agents.${name}.command in config.json`;
+    const fix = isPreset ? `${install}` : `Install it, or correct agents.${name}.command in config.json`;
     const ownCli = isPreset && setup && findProgram(setup.command[0]!);
     if (ownCli) {
       return problem("warn", `${ownCli} is installed, but roost drives it through ${program}, which is not`, fix);

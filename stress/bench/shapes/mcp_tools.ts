@@ -1,0 +1,48 @@
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { VERSION } from "../../../lib/protocol/version.ts";
+import { elapsedMs } from "../figures.ts";
+import { BINARY, type RoostRig } from "../roost_rig.ts";
+import type { Survey } from "./survey.ts";
+
+/** Round trips through `roost mcp`, as an agent that the user started makes them. */
+export async function surveyMcpTools(
+  survey: Survey,
+  rig: RoostRig,
+  ids: { FIRST: number; RARE: number },
+): Promise<void> {
+  const agent = new Client({ name: "bench", version: VERSION });
+  const transport = new StdioClientTransport({ command: BINARY, args: ["mcp"], cwd: rig.cwd, env: rig.env });
+  const call = async (name: string, args: Record<string, unknown> = {}, variant: string = ""): Promise<void> => {
+    const ms = await elapsedMs(async () => {
+      const { isError, content } = await agent.callTool({ name, arguments: args });
+      if (isError) throw new Error(`The tool ${name} failed: ${JSON.stringify(content)}`);
+    });
+    survey.record(`\`${name}\`${variant}`, ms);
+  };
+  const id = ids.FIRST;
+  try {
+    survey.record(
+      "Start and list the tools",
+      await elapsedMs(() => agent.connect(transport).then(() => agent.listTools())),
+    );
+    await survey.repeat(async () => {
+      await call("task_list");
+      await call("task_list", { label: "rare" }, " with a rare label");
+      await call("task_show", { id });
+      await call("task_next");
+      await call("task_note", { id, text: "A note" });
+      await call("task_release", { id });
+      await call("task_claim", { id });
+      await call("task_done", { id });
+      await rig.client.call("task.reopen", { id });
+      await call("task_next", { label: "rare" }, " with a rare label");
+      await call("task_fail", { id: ids.RARE, reason: "A reason" });
+      await rig.client.call("task.reopen", { id: ids.RARE });
+      await call("task_add", { title: "One more", after: [id] });
+      await call("peers");
+    });
+  } finally {
+    await agent.close();
+  }
+}
