@@ -23,5 +23,7 @@ export async function describeMachine(): Promise<string> {
     `${type()} ${release()} on ${arch()}; load average ${load.toFixed(2)} at the start`,
     `- Appending 4 KiB with an fsync takes ${figure(fsync!)} ms, and running \`true\` ${figure(spawn!)} ms`,
     `- ${versionOf(BINARY)}; it and every peer are driven from ${driver}`,
+    `- All run with this shell's environment of ${figure(JSON.stringify(rig.env).length)} bytes. ` +
+    "pueue stores it with every task, so a larger one slows it down",
   ].join("\n");
 }

@@ -3,8 +3,6 @@ import { delay } from "../../lib/platform/delay.ts";
 import { messageOf } from "../../lib/protocol/errors.ts";
 import { Sandbox } from "../sandbox.ts";
 
-/** pueue stores the whole environment with every task, so all programs get the same small one. */
-const KEPT_VARIABLES = /^(PATH|HOME|USER|SHELL|LANG|TERM|TMPDIR|ROOST_HOME|SANDBOX_.*)$/;
 const PATIENCE_MS = 60_000;
 
 export interface Run {
@@ -15,11 +13,6 @@ export interface Run {
 
 /** A sandbox in which one program is measured. */
 export class Rig extends Sandbox {
-  constructor() {
-    super();
-    for (const name of Object.keys(this.env)) if (!KEPT_VARIABLES.test(name)) delete this.env[name];
-  }
-
   /**
    * Runs a whole process and times it.
    *
