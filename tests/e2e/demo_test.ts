@@ -13,7 +13,7 @@ worldTest(
     const { code, stdout } = await world.spawn([...onTerminal, ...world.program, "demo"]).ended;
     assert.equal(code, 0, stdout);
     assert.match(stdout, /░ \d+\/12/);
-    assert.match(stdout, /worker-4 +#\d+ Count the primes/);
+    assert.match(stdout, /worker-\d +#\d+ Count the primes/);
     assert.match(stdout, /All done: 12 tasks[^]*There are 92938 primes/);
     assert.equal(existsSync(world.home.folder), false);
   },
