@@ -33,7 +33,7 @@ export interface ConversationOptions extends Pick<DriverOptions, "cwd" | "resume
   toolSet: string;
   /** What the resumed conversation has cost so far. */
   spentUsd?: number;
-  /** Called when the agent has started or ended a turn, or spent something. */
+  /** Called when the agent has started or ended a turn, called a tool or spent something. */
   onChange?(): void;
   onToolEnded?(): void;
 }
@@ -45,6 +45,7 @@ export class Conversation {
   readonly reporter: Reporter;
   isBusy = false;
   tokens = 0;
+  toolCalls = 0;
   costUsd: number;
   readonly #context: KeeperContext;
   readonly #options: ConversationOptions;
@@ -171,7 +172,12 @@ export class Conversation {
         this.#turn = Promise.withResolvers();
       },
       said: (text, message) => (transcript.said(text, message), summarize()),
-      toolStarted: (title) => (transcript.toolStarted(title), summarize()),
+      toolStarted: (title) => {
+        transcript.toolStarted(title);
+        summarize();
+        this.toolCalls++;
+        this.#options.onChange?.();
+      },
       toolEnded: (output, failed) => (transcript.toolEnded(output, failed), this.#options.onToolEnded?.()),
       noted: (text) => transcript.noted(text),
       spent: (tokens, costUsd) => {
