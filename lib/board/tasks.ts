@@ -1,5 +1,5 @@
 import type { Actor } from "../feed/actor.ts";
-import type { Feed } from "../feed/feed.ts";
+import type { Feed, NewEntry } from "../feed/feed.ts";
 import { repositoryOf } from "../platform/repository.ts";
 import { RoostError } from "../protocol/errors.ts";
 import type { Store } from "../store/store.ts";
@@ -57,26 +57,26 @@ export class Tasks {
     const { store } = this;
     const wasDone = row.state === "done";
     const updatedAt = store.now();
-    const lastHistory = this.announce(changes.title ? { ...row, ...changes } : row, happening, row.lastHistory ?? 0);
+    const entry = entryFor(row, happening, changes.title);
+    const lastHistory = this.feed.record(entry, row.lastHistory ?? 0);
     const bookkeeping = { rev: row.rev + 1, updatedAt, lastHistory, historyCount: row.historyCount + 1 };
     store.update("tasks", row, { ...changes, ...bookkeeping });
     if (wasDone !== (row.state === "done")) this.#recountDependents(row.id, wasDone ? 1 : -1);
     if (row.state === "failed" || row.state === "dropped") store.signal(TASK_LOST_TOPIC);
+    this.#wake(row);
+    this.feed.publish(entry);
     return row;
   }
 
-  /**
-   * Puts a change in the feed and wakes whoever waits on it. Returns the entry's number.
-   *
-   * @param previous Makes the entry part of the task's history, after this one.
-   */
-  announce(row: TaskRow, { why, who, text }: Happening, previous?: number): number {
+  /** Puts a change that is no part of the task's history in the feed, and wakes whoever waits on it. */
+  announce(row: TaskRow, happening: Happening): void {
+    this.#wake(row);
+    this.feed.append(entryFor(row, happening));
+  }
+
+  #wake(row: TaskRow): void {
     this.store.signal(boardTopic(row.board));
     this.store.signal(taskTopic(row.id));
-    return this.feed.append(
-      { kind: "task", why, who, text, task: row.id, board: row.boardPath, subject: row.title },
-      previous,
-    );
   }
 
   #recountDependents(id: number, step: number): void {
@@ -84,6 +84,10 @@ export class Tasks {
       this.store.run("UPDATE tasks SET unmet = unmet + ? WHERE id = ?", step, task);
     }
   }
+}
+
+function entryFor(row: TaskRow, { why, who, text }: Happening, subject: string = row.title): NewEntry {
+  return { kind: "task", why, who, text, task: row.id, board: row.boardPath, subject };
 }
 
 function reachable(id: number, row: TaskRow | undefined, actor?: Actor): TaskRow {

@@ -38,13 +38,23 @@ export class Feed {
 
   constructor(private readonly store: Store, private readonly entriesMax: number = FEED_MAX) {}
 
+  append(entry: NewEntry): void {
+    this.record(entry);
+    this.publish(entry);
+  }
+
+  /** Tells the listeners of a recorded entry. Call it once the change that it is about is complete. */
+  publish(entry: NewEntry): void {
+    for (const listener of this.listeners) listener(entry);
+  }
+
   /**
-   * Returns the entry's number.
+   * Stores an entry and returns its number.
    *
    * @param previous Chains the entry to an earlier one, or to 0. A chained entry is some task's history: it is stored
    * with its whole text, and stays when the feed has moved past it.
    */
-  append(entry: NewEntry, previous?: number): number {
+  record(entry: NewEntry, previous?: number): number {
     const { kind, why, who, task = null, session = null, board = null, subject = null, text = null } = entry;
     const stored = text && previous === undefined ? excerpt(text, TITLE_MAX) : text;
     const seq = this.store.insert(
@@ -65,7 +75,6 @@ export class Feed {
       const passed = seq - this.entriesMax;
       this.store.run("DELETE FROM feed WHERE seq > ? AND seq <= ? AND previous IS NULL", passed - TRIM_EVERY, passed);
     }
-    for (const listener of this.listeners) listener(entry);
     return seq;
   }
 
