@@ -90,7 +90,7 @@ export const commands: Command[] = [
   command({
     name: "concierge answer",
     summary: "Set which questions it may answer: never, routine or always",
-    positionals: "POLICY",
+    positionals: "never|routine|always",
     details: "never: it only suggests. routine: it may pick one of a question's choices, but grants no permission.\n" +
       "always: it may answer any question, permission prompts included.",
     example: "roost concierge answer routine",
