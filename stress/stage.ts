@@ -7,7 +7,7 @@ import type { Delivery } from "../lib/protocol/shapes.ts";
 
 const CUE_POLL_MS = 25;
 
-export type Cue = "go" | "restarted" | "stop";
+export type Cue = "go" | "killed" | "stop";
 
 /** What an agent writes in its own log. A change is written once the daemon has acknowledged it. */
 export type Deed =

@@ -20,7 +20,7 @@ export interface Part {
   takesMessages?: boolean;
   /** How long a task takes, at least. */
   workMs?: number;
-  /** The id of a task, or the text of a delivery, that is not finished before the cue `restarted`. */
+  /** The id of a task, or the text of a delivery, that is not finished before the cue `killed`. */
   holdsOver?: number | string;
 }
 

@@ -35,12 +35,13 @@ export const ROLES: Record<Role, (agent: Agent) => Promise<unknown>> = {
 
   /** Takes the next task and works on it, until it is killed. */
   async victim(agent) {
-    const { random, part: { name, workMs = 0 } } = agent;
+    const { random, part: { name, workMs = 0, holdsOver } } = agent;
     await agent.report("ready");
     for (;;) {
       const { task } = await agent.client.call("task.next", { waitMs: FOREVER_MS });
       if (!task) continue;
       agent.log({ what: "claim", task: task.id });
+      if (task.id === holdsOver) await agent.stage.waitFor("killed");
       await delay(random.below(workMs));
       const text = `${name} on attempt ${task.attempts}`;
       await agent.call("task.note", { id: task.id, text });
@@ -55,7 +56,7 @@ export const ROLES: Record<Role, (agent: Agent) => Promise<unknown>> = {
     let handled = Promise.resolve();
     receiveDeliveries(agent.client, (delivery) =>
       handled = handled.then(async () => {
-        if (delivery.text === agent.part.holdsOver) await agent.stage.waitFor("restarted");
+        if (delivery.text === agent.part.holdsOver) await agent.stage.waitFor("killed");
         agent.logDelivery(delivery);
       }));
     writeAll(1, `${agent.part.name} is listening\n`);
@@ -78,7 +79,7 @@ async function race(agent: Agent): Promise<void> {
     if (refusal) continue;
     agent.log({ what: "claim", task: id });
     await delay(workMs + random.below(workMs / 4));
-    if (id === holdsOver) await agent.stage.waitFor("restarted");
+    if (id === holdsOver) await agent.stage.waitFor("killed");
     await agent.finish(id);
   }
 }

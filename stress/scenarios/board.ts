@@ -56,7 +56,7 @@ export const board: Scenario = {
     const raceMs = Date.now() - startedAt;
     const outage = await restart;
     rig.show("Measuring the feed's lag after the restart");
-    await delay(outage.backAt + RECOVERY_MS + MEASURE_MS - Date.now());
+    await delay(Math.max(0, outage.backAt + RECOVERY_MS + MEASURE_MS - Date.now()));
     const logs = await crew.dismiss();
 
     rig.show("Checking");
@@ -145,6 +145,6 @@ async function killAndRestart(rig: Rig, seen: FeedEntry[], heldTask: number): Pr
   const killedAt = Date.now();
   await rig.killDaemon(FROZEN_MS);
   await rig.startDaemon();
-  rig.stage.give("restarted");
+  rig.stage.give("killed");
   return { killedAt, backAt: Date.now(), peakMb };
 }

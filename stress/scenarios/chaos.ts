@@ -15,6 +15,8 @@ import { spreadOf, upTo } from "../statistics.ts";
 const TARGETS = ["agent", "keeper", "daemon"] as const;
 const PAUSE_MAX_MS = 300;
 const WORK_MS = 60;
+/** Its holder keeps it until the first kill, which is aimed there: even one kill is sure to interrupt work. */
+const FIRST_TASK = 1;
 /** Unfinished tasks for each agent: enough that none runs dry between two top-ups. */
 const BACKLOG_PER_AGENT = 4;
 
@@ -34,19 +36,23 @@ export const chaos: Scenario = {
     const crew = await startCrew(rig, {
       size: agents,
       seed,
-      part: () => ({ role: "victim", workMs: WORK_MS }),
+      part: () => ({ role: "victim", workMs: WORK_MS, holdsOver: FIRST_TASK }),
       onFailed: (session) => rig.background(rig.hub.call("respawn", { session }).then(() => respawns++)),
     });
 
     const random = new Random(seed);
+    const firstHolder = await rig.until(() =>
+      crew.sessions.find(({ name }) => name === killer.holders.get(FIRST_TASK))
+    );
     for (const number of upTo(killCount)) {
       rig.show("Killing", number - 1, killCount);
       // The first three are one of each kind, so that even a short run tries them all.
       const target = TARGETS[number - 1] ?? random.pick(TARGETS);
-      const session = random.pick(crew.sessions);
+      const session = number === 1 ? firstHolder : random.pick(crew.sessions);
       // No kill waits for the recovery from the last, so some find the daemon down or a session half ended.
       await delay(random.below(PAUSE_MAX_MS));
       await (target === "daemon" ? killer.killDaemon() : killer.kill(target, session));
+      rig.stage.give("killed");
     }
     supply.isClosed = true;
     await supplied;
@@ -96,15 +102,15 @@ class Killer {
   readonly sightings: Parameters<typeof check.neverWhileItRan>[0] = [];
   /** Resolves once the daemon that was killed last has a successor. */
   revived: Promise<unknown> = Promise.resolve();
-  readonly #holders = new Map<number, string>();
+  readonly holders = new Map<number, string>();
 
   constructor(private readonly rig: Rig) {}
 
   observe({ kind, why, task, who }: FeedEntry): void {
     if (kind !== "task") return;
-    if (why === "claim") this.#holders.set(task!, who);
-    const holder = this.#holders.get(task!) ?? "nobody";
-    if (why === "done" || why === "release") this.#holders.delete(task!);
+    if (why === "claim") this.holders.set(task!, who);
+    const holder = this.holders.get(task!) ?? "nobody";
+    if (why === "done" || why === "release") this.holders.delete(task!);
     if (why !== "release") return;
     const child = this.kills.findLast(({ agent }) => agent === holder)?.child;
     this.sightings.push({ task: task!, holder, wasRunning: !child || isAlive(child) });
@@ -126,9 +132,7 @@ class Killer {
     const { keeper, child } = await this.rig.until(() => {
       const [keeper, child] = [readRunFile(this.rig.home, id, "keeper"), readRunFile(this.rig.home, id, "child")];
       const isDoomed = this.kills.some((kill) => kill.child.pid === child?.pid && kill.child.start === child.start);
-      // The first kill is sure to hit a holder.
-      const isDue = this.kills.length > 0 || [...this.#holders.values()].includes(agent);
-      return keeper && child && isAlive(keeper) && isAlive(child) && !isDoomed && isDue ? { keeper, child } : undefined;
+      return keeper && child && isAlive(keeper) && isAlive(child) && !isDoomed ? { keeper, child } : undefined;
     });
     this.kills.push({ target, agent, at: Date.now(), child });
     signal(target === "agent" ? child : keeper, "SIGKILL");

@@ -48,7 +48,7 @@ export const replies: Scenario = {
     const last = rig.background(send(late.slice(-1)));
     await killed;
     await rig.startDaemon();
-    rig.stage.give("restarted");
+    rig.stage.give("killed");
     await Promise.all([restOfLate, last]);
     await rig.count(step, total, () => delivered - total);
     const recoveredMs = Date.now() - killedAt;
