@@ -1,5 +1,6 @@
 import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Lifecycle } from "../fleet/lifecycle.ts";
+import { freeName } from "../fleet/names.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
@@ -99,6 +100,8 @@ export class Schedules {
     const sql = "SELECT session AS value FROM schedule_runs WHERE schedule = ? ORDER BY run DESC";
     this.#store.column<string>(sql, row.id).forEach((id, newer) => {
       const old = sessions.byId(id);
+      // The name always leads to the latest run.
+      if (old?.endedAt === null && old.name === row.name) sessions.rename(ROOST, old, freeName(this.#store, row.name));
       if (!old || old.pinned) return;
       // An agent stays on after its turn, in case the user has more to say. Its successor relieves it.
       if (old.endedAt === null && this.parts.isResting(old)) lifecycle.stop(ROOST, old, "its schedule ran again");

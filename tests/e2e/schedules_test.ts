@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
+import { untilSession, useModel } from "../support/model/agent_world.ts";
 import { until } from "../support/until.ts";
 import { coreTest, worldTest } from "../support/world.ts";
 
@@ -93,4 +94,20 @@ worldTest("a schedule keeps only its latest runs, and those that are pinned", as
   }
   const ids = (await world.json("ps")).map(({ id }) => id);
   assert.deepEqual([ids.length, ...ids.slice(0, 2)], [21, "s1", "s4"]);
+});
+
+worldTest("an agent holds its schedule up during its turn, and is then relieved by the next run", async (world) => {
+  const turn = Promise.withResolvers();
+  await using model = useModel(world, () => turn.promise);
+  await world.ok("schedule", "add", "triage", "every 24h", "--agent", "pi", "Sort the reports");
+  const earlier = await world.ok("schedule", "run", "triage");
+  await until("the model is asked", () => model.requests.length === 1);
+  assert.equal((await world.run("schedule", "run", "triage")).code, 4);
+  turn.resolve({ text: "Sorted" });
+  await untilSession(world, earlier, "idle");
+  const later = await world.ok("schedule", "run", "triage");
+  await untilSession(world, earlier, "stopped");
+  await untilSession(world, later, ({ summary }) => summary === "Sorted");
+  assert.match(model.requests.at(-1).prompt, /Sort the reports/);
+  assert.equal((await world.json("ps")).at(-1).name, "triage");
 });
