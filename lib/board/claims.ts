@@ -29,6 +29,8 @@ export interface ClaimGate {
   submit(actor: Actor, row: TaskRow, result: string | null): boolean;
   /** Refuses to let a task be taken from its holder at a moment when that cannot be honoured. */
   requireMovable(row: TaskRow): void;
+  /** The task has been settled or given back. */
+  moved(row: TaskRow): void;
 }
 
 export function holds(actor: Pick<Actor, "kind" | "id">, row: TaskRow): boolean {
@@ -125,7 +127,9 @@ export class Claims {
   giveBack(row: TaskRow, happening: Happening, changes: Partial<TaskRow> = {}): TaskRow {
     const reason = happening.text ?? row.reason;
     const reopened = { state: "open", ...UNHELD, worker: null, revokedBy: null, assigned: null, reason } as const;
-    return this.tasks.save(row, { ...reopened, ...changes }, happening);
+    this.tasks.save(row, { ...reopened, ...changes }, happening);
+    this.gate?.moved(row);
+    return row;
   }
 
   /** Records that a worker's processes for the task are gone. */
@@ -155,7 +159,9 @@ export class Claims {
   /** Ends a claim. If that takes the task from a worker, the worker is told to stop. */
   #settle(actor: Actor, row: TaskRow, changes: Partial<TaskRow>, happening: Happening): TaskRow {
     const revoked = row.worker !== null && !holds(actor, row) ? { revokedBy: actor.name } : undefined;
-    return this.tasks.save(row, { ...changes, ...UNHELD, ...revoked }, happening);
+    this.tasks.save(row, { ...changes, ...UNHELD, ...revoked }, happening);
+    this.gate?.moved(row);
+    return row;
   }
 
   #requireHolder(actor: Actor, row: TaskRow, advice: string = ""): void {

@@ -36,10 +36,6 @@ export class Workspaces implements Gatekeeper, ClaimGate {
     private readonly home: Home,
   ) {
     this.store = tasks.store;
-    tasks.feed.listeners.push(({ kind, why, task }) => {
-      const row = kind === "task" && task && why !== "add" && why !== "claim" ? this.find(task) : undefined;
-      if (row) this.#follow(row, tasks.loadBrief(row.id));
-    });
   }
 
   find(task: number): WorkspaceRow | undefined {
@@ -107,6 +103,11 @@ export class Workspaces implements Gatekeeper, ClaimGate {
     if (holds(QUEUE, task) && this.find(task.id)?.stage === "landing") {
       throw new RoostError("conflict", `Task ${task.id} is being merged at this moment. Try again shortly`);
     }
+  }
+
+  moved(task: TaskRow): void {
+    const row = this.find(task.id);
+    if (row) this.#follow(row, task);
   }
 
   isSubmitted(task: number): boolean {
@@ -193,7 +194,7 @@ export class Workspaces implements Gatekeeper, ClaimGate {
     this.update(row, { gate: JSON.stringify({ ...gate, worktree: { ...gate.worktree, isBehind: true } }) });
   }
 
-  /** Keeps a workspace in step with its task, whoever changed that: a drop, a release, an import. */
+  /** Keeps a workspace in step with its task, whoever changed that, as by a drop or a release. */
   #follow(row: WorkspaceRow, task: TaskRow): void {
     if (row.stage === "tidy" || row.stage === "kept" || row.stage === "removed") return;
     if (task.state === "done" || task.state === "dropped") {
