@@ -1,4 +1,5 @@
 /** Carries the user's settings for an agent over to where roost runs it, so that it may do no more and no less. */
+import { parse, type ParseError } from "jsonc-parser";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment } from "../platform/environment.ts";
@@ -57,11 +58,9 @@ function readText(path: string): string {
   return exists(path) ? new TextDecoder().decode(readFileSync(path)) : "";
 }
 
-/** A file that cannot be understood grants no trust. */
+/** Gemini CLI allows comments. A file that cannot be understood grants no trust. */
 function readRules(path: string): object {
-  try {
-    return JSON.parse(readText(path).replace(/^\s*\/\/.*/gm, "")) ?? {};
-  } catch {
-    return {};
-  }
+  const errors: ParseError[] = [];
+  const rules = parse(readText(path), errors);
+  return errors.length === 0 && rules || {};
 }

@@ -15,6 +15,8 @@ export interface Preset {
   modelFlag?: string;
   /** Whether it tells what it spends, which a budget needs. */
   reportsCost?: boolean;
+  /** A prompt that makes it tell its cost in the middle of a turn, and that never reaches its model. */
+  costProbe?: string;
   /** A second prompt joins the running turn. Other agents cancel or refuse it. */
   steersByPrompt?: boolean;
   /** It has listed its tools by the time that a conversation is open, so their absence shows before any token is spent. */
@@ -75,6 +77,8 @@ export const PRESETS: Record<string, Preset> = {
     install: "npm install -g opencode-ai",
     setup: { command: ["opencode", "mcp", "add", "roost", "--"] },
     reportsCost: true,
+    // It answers a slash command that it does not know with nothing but its usage.
+    costProbe: "/roost-cost",
     steersByPrompt: true,
   },
 };

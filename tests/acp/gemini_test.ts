@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { agentScenarios, limitScenario, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { useModel } from "../support/model/agent_world.ts";
+import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
 import { permissionScenario, setupScenario } from "./scenarios.ts";
 
@@ -11,6 +12,12 @@ limitScenario("gemini");
 worktreeScenario("gemini");
 permissionScenario("gemini");
 setupScenario("gemini", ["gemini", "--yolo", "-p", "Who is here?"]);
+
+worldTest("Gemini CLI takes a model by name", async (world) => {
+  await using model = useModel(world, () => {});
+  await world.ok("run", "--agent", "gemini", "--model", "gemini-2.5-pro", "Go");
+  assert.match((await until("the model is asked", () => model.requests[0])).model, /gemini-2\.5-pro/);
+});
 
 worldTest("in a folder that Gemini CLI does not trust, the pool stops and says why", async (world) => {
   await using model = useModel(world, () => {});

@@ -51,6 +51,7 @@ export function budgetScenario(agent) {
     const { stdout, stderr } = await world.run("work", "--agent", agent, "--allow", "all", "--budget", "0.02");
     assert.match(stdout + stderr, /budget/);
     assert.ok(model.requests.length <= 5, `${model.requests.length} requests`);
+    assert.doesNotMatch(model.requests.at(-1).said, /roost-cost/);
     assert.equal((await world.json("task", "show", 1)).state, "open");
   });
 

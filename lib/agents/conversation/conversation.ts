@@ -53,6 +53,7 @@ export class Conversation {
   readonly #closed = new AbortController();
   #driver!: AgentDriver;
   #process: AgentProcess | undefined;
+  #isEnding = false;
   #turn = Promise.withResolvers<TurnEnd>();
 
   /** @throws {StartError} If the agent is unknown or not installed. */
@@ -132,8 +133,9 @@ export class Conversation {
     return { ...opened, pid: process.pid };
   }
 
-  /** Resolves once the agent has the text. */
+  /** Resolves once the agent has the text, so never if it is ending. */
   deliver(text: string): Promise<void> {
+    if (this.#isEnding) return new Promise(() => {});
     this.transcript.told(text);
     this.#setBusy(true);
     return this.#driver.deliver(text);
@@ -146,6 +148,7 @@ export class Conversation {
   }
 
   async #stop(): Promise<void> {
+    this.#isEnding = true;
     if (!this.#process) return;
     await within(INTERRUPT_PATIENCE_MS, Promise.race([this.#driver.interrupt(), this.ended]));
     await this.#process.stop();

@@ -36,19 +36,19 @@ export class AcpDriver implements AgentDriver {
   readonly #events: AgentEvents;
   readonly #calls: AcpToolCalls;
   #connection!: acp.ClientConnection;
-  /** Unset while the conversation opens, during which a resumed one is replayed. */
-  #session: AcpSession | undefined;
+  #session!: AcpSession;
+  /** Until then, whatever the agent sends is the replay of a resumed conversation. */
+  #wasPrompted = false;
   #turn: Turn | undefined;
   #queue: Outgoing[] = [];
   #steering = false;
   #isInterrupted = false;
-  #costUsd: number;
+  #costUsd: number | undefined;
 
   constructor(options: DriverOptions, events: AgentEvents) {
     this.#options = options;
     this.#events = events;
     this.#calls = new AcpToolCalls(events, options.tools.names);
-    this.#costUsd = options.spentUsd;
   }
 
   async open({ stdin, stdout }: AgentPipes): Promise<Opened> {
@@ -72,7 +72,7 @@ export class AcpDriver implements AgentDriver {
     this.#isInterrupted = true;
     const turn = this.#turn;
     if (!turn) return;
-    await this.#connection.agent.notify("session/cancel", { sessionId: this.#session!.id }).catch(() => {});
+    await this.#connection.agent.notify("session/cancel", { sessionId: this.#session.id }).catch(() => {});
     turn.over.abort();
     await turn.answered;
   }
@@ -90,22 +90,23 @@ export class AcpDriver implements AgentDriver {
       };
       this.#events.turnStarted();
       this.#turn.answered = this.#prompt(this.#turn, this.#turn.taken);
-    } else if (this.#session!.steerable) this.#steer(turn, this.#queue.splice(0));
+    } else if (this.#session.steerable) this.#steer(turn, this.#queue.splice(0));
     else if (this.#options.agent.steersByPrompt) {
       turn.steered.push(...this.#queue);
       turn.answered = this.#prompt(turn, this.#queue.splice(0));
     }
   }
 
-  #request(batch: Outgoing[]): acp.PromptRequest {
+  #request(batch: { text: string }[]): acp.PromptRequest {
     return {
-      sessionId: this.#session!.id,
+      sessionId: this.#session.id,
       prompt: [{ type: "text", text: batch.map(({ text }) => text).join("\n\n") }],
     };
   }
 
   async #prompt(turn: Turn, batch: Outgoing[]): Promise<void> {
     turn.prompts++;
+    this.#wasPrompted = true;
     let end: TurnEnd;
     try {
       const { stopReason, usage } = await this.#connection.agent.request("session/prompt", this.#request(batch));
@@ -147,22 +148,22 @@ export class AcpDriver implements AgentDriver {
   }
 
   #onUpdate(update: acp.SessionUpdate): void {
-    if (!this.#session || (this.#isInterrupted && update.sessionUpdate !== "usage_update")) return;
+    if (!this.#wasPrompted || (this.#isInterrupted && update.sessionUpdate !== "usage_update")) return;
     const turn = this.#turn;
     if (["agent_message_chunk", "agent_thought_chunk", "tool_call"].includes(update.sessionUpdate)) {
       for (const sent of turn?.taken.splice(0) ?? []) sent.arrived();
     }
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
-        if (update.content.type !== "text" || !turn) return;
-        if (turn.failure === undefined) this.#events.said(update.content.text, update.messageId ?? undefined);
+        if (update.content.type !== "text") return;
+        if (turn?.failure === undefined) this.#events.said(update.content.text, update.messageId ?? undefined);
         else turn.failure += update.content.text;
         return;
       case "tool_call":
       case "tool_call_update":
-        if (!turn) return;
         this.#calls.update(update);
-        if (update.status === "completed" || update.status === "failed") turn.taken.push(...turn.steered.splice(0));
+        if (update.sessionUpdate === "tool_call") this.#probeCost();
+        if (update.status === "completed" || update.status === "failed") turn?.taken.push(...turn.steered.splice(0));
         return;
       case "notice":
         return this.#events.noted([update.title, update.description].filter(Boolean).join(": "));
@@ -176,10 +177,19 @@ export class AcpDriver implements AgentDriver {
     }
   }
 
-  /** Cost comes as the conversation's total. One that has shrunk is from an agent that began counting anew. */
+  /** A turn has no bound, so a budget cannot wait for its end. */
+  #probeCost(): void {
+    const { agent: { costProbe: text }, budgetUsd } = this.#options;
+    if (!text || budgetUsd === undefined) return;
+    this.#connection.agent.request("session/prompt", this.#request([{ text }])).catch(() => {});
+  }
+
+  /** Cost comes as the conversation's total, and two reports may pass each other. */
   #onCost(totalUsd: number): void {
-    const addedUsd = totalUsd - this.#costUsd;
-    this.#events.spent(0, addedUsd < -1e-9 ? totalUsd : Math.max(addedUsd, 0));
+    // A first total below that of the last run is from an agent that counts anew in each process.
+    this.#costUsd ??= totalUsd < this.#options.spentUsd - 1e-9 ? 0 : this.#options.spentUsd;
+    if (totalUsd <= this.#costUsd) return;
+    this.#events.spent(0, totalUsd - this.#costUsd);
     this.#costUsd = totalUsd;
   }
 

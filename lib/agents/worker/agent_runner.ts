@@ -1,13 +1,13 @@
 import { rmSync } from "node:fs";
 import { StartError } from "../../platform/child.ts";
-import { later, within } from "../../platform/delay.ts";
+import { later } from "../../platform/delay.ts";
 import { makePrivateFolder } from "../../platform/home.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { AttemptEnd, Job } from "../../protocol/launch.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import { Mailbox } from "../conversation/mailbox.ts";
 import { deliveryText } from "../delivery_text.ts";
-import type { KeeperContext } from "../keeper/keeper_context.ts";
+import { type KeeperContext, onAbort } from "../keeper/keeper_context.ts";
 import { noCostMessage } from "../presets.ts";
 import type { Attempt, Runner } from "./runner.ts";
 
@@ -79,7 +79,10 @@ async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Att
   }
   if (end.outcome !== "failed") return end;
   // The agent's word stands, whatever befell it afterwards. A stopping worker cannot wait long for the daemon.
-  const verdict = await within(context.stopping.aborted ? LAST_WORD_MS : Infinity, verdictOn(context, job));
+  const verdict = await new Promise<AttemptEnd | undefined>((resolve, reject) => {
+    const stopListening = onAbort(context.stopping, () => later(LAST_WORD_MS, () => resolve(undefined)));
+    verdictOn(context, job).then(resolve, reject).finally(stopListening);
+  });
   return verdict ?? (broke.signal.aborted ? { outcome: "interrupted", text: "The pool's budget is spent" } : end);
 }
 

@@ -118,12 +118,15 @@ const responses: Dialect = {
         : { role: roleOf(item.role ?? "assistant"), text: textOf(item.content) }
     ),
   ],
+  // Codex offers tools even when it only wants a title, which it asks for in a fixed format.
   tools: (body) =>
-    (body.tools ?? body.input.flatMap((item: any) => item.tools ?? [])).flatMap((tool: any) =>
-      tool.type === "namespace"
-        ? tool.tools.map(({ name }: any) => ({ name, namespace: tool.name }))
-        : [{ name: tool.name ?? tool.type }]
-    ),
+    body.text?.format
+      ? []
+      : (body.tools ?? body.input.flatMap((item: any) => item.tools ?? [])).flatMap((tool: any) =>
+        tool.type === "namespace"
+          ? tool.tools.map(({ name }: any) => ({ name, namespace: tool.name }))
+          : [{ name: tool.name ?? tool.type }]
+      ),
   events({ text, call, tokens }) {
     const id = crypto.randomUUID();
     const message = { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
