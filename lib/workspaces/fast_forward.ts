@@ -15,11 +15,12 @@ export async function fastForward(
   base: string,
   { onto, commit }: { onto: string; commit: string },
 ): Promise<Forwarded> {
-  const [checkout, tip] = await Promise.all([checkoutOf(repository, base), tipOf(repository, base)]);
+  const checkout = await checkoutOf(repository, base);
+  const tip = checkout?.tip ?? await tipOf(repository, base);
   if (tip === commit) return { kind: "landed" };
   if (tip !== onto) return { kind: "moved" };
   // Nothing may interrupt this step and leave the user's files half updated, so it drops the signal and roost's marks.
-  const place = { env: withoutSession(repository.env), umask: repository.umask, cwd: checkout ?? repository.cwd };
+  const place = { env: withoutSession(repository.env), umask: repository.umask, cwd: checkout?.path ?? repository.cwd };
   const reason = checkout ? await forwardCheckout(place, base, onto, commit) : await forwardRef(place, base, commit);
   const now = await tipOf(place, base);
   if (now === commit) return { kind: "landed" };
@@ -27,12 +28,14 @@ export async function fastForward(
   return { kind: "held", reason };
 }
 
-async function checkoutOf(repository: GitPlace, branch: string): Promise<string | undefined> {
+async function checkoutOf(repository: GitPlace, branch: string): Promise<{ path: string; tip: string } | undefined> {
   const list = await git(repository, ["worktree", "list", "--porcelain", "-z"]);
   const entry = list.split("\0\0").map(fieldsOf).find((fields) => fields.includes(`branch ${refOf(branch)}`));
-  const path = entry?.[0]?.slice("worktree ".length);
+  if (!entry) return undefined;
+  const [path, tip] = [entry[0]!.slice("worktree ".length), entry[1]!.slice("HEAD ".length)];
   // In a submodule, or with a separate git folder, git lists that folder in place of the main checkout.
-  return path && !existsSync(`${path}/.git`) && existsSync(`${path}/HEAD`) ? repository.cwd : path;
+  const isGitFolder = !existsSync(`${path}/.git`) && existsSync(`${path}/HEAD`);
+  return { path: isGitFolder ? repository.cwd : path, tip };
 }
 
 async function forwardCheckout(

@@ -25,6 +25,7 @@ export const WORKSPACES_SCHEMA = `
   );
   CREATE INDEX workspaces_in_queue ON workspaces (board, turn) WHERE ${IN_QUEUE};
   CREATE INDEX workspaces_to_tidy ON workspaces (board) WHERE stage = 'tidy';
+  CREATE INDEX workspaces_working ON workspaces (board) WHERE stage = 'working';
   CREATE INDEX workspaces_kept ON workspaces (board) WHERE stage = 'kept';`;
 
 export type Stage =

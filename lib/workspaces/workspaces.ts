@@ -187,6 +187,21 @@ export class Workspaces implements Gatekeeper, ClaimGate {
     this.tasks.save(task, { state: "review", ...UNHELD, ...changes }, happening);
   }
 
+  /** Has every worktree that a done or dropped task still has removed, and tells how many there are. */
+  tidyAgain(board: number): number {
+    // A task that an import finished never passed through the claims, and so is still in the stage `working`.
+    const ids = ["kept", "working"].flatMap((stage) =>
+      this.store.column<number>(
+        `SELECT id AS value FROM workspaces CROSS JOIN tasks USING (id) WHERE workspaces.board = ? AND stage = '${stage}'
+         AND state IN ('done', 'dropped') AND worker IS NULL`,
+        board,
+      )
+    );
+    const rows = ids.map((id) => this.find(id)!).filter((row) => gateOf(row).worktree);
+    for (const row of rows) this.update(row, { stage: "tidy" });
+    return rows.length;
+  }
+
   /** Has the next attempt begin by merging the base into the worktree. */
   markBehind(row: WorkspaceRow): void {
     const gate = gateOf(row);

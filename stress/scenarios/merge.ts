@@ -70,6 +70,8 @@ export const merge: Scenario = {
       await rig.startDaemon();
       rmSync(reached);
     });
+    // The hooks that time the kills would otherwise count as roost's overhead.
+    rmSync(`${rig.cwd}/.git/hooks`, { recursive: true });
     for (const _ of upTo(QUIET_TASKS)) await add("own", ids.slice(-1));
     await work(rig, 1, "Timing quiet merges", () => {});
 

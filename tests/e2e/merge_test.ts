@@ -142,6 +142,15 @@ repositoryTest(
   },
 );
 
+repositoryTest("clean also removes the worktree of a task that an import finished", async (world, repo, shared) => {
+  await world.ok("task", "add", "Hopeless");
+  await world.run("work", "--worktree", "--attempts", 1, "--", "false");
+  shared.write({ "tasks.json": (await world.ok("task", "export")).replace('"failed"', '"dropped"') });
+  await world.ok("task", "import", join(shared.cwd, "tasks.json"));
+  assert.match(await world.ok("task", "clean"), /Removed 1 worktree, kept 0/);
+  assert.deepEqual(repo.branches(), ["main"]);
+});
+
 repositoryTest("finishing a task by hand after its merge was held deletes no work", async (world, repo) => {
   await world.ok("task", "add", "Edit");
   repo.write({ "a.txt": "mine\n" });

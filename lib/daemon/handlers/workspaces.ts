@@ -44,13 +44,7 @@ export function workspaceHandlers(daemon: Daemon): HandlersOf<typeof workspaceOp
     "task.merge": ({ id }, { actor }) => ({ task: toTask(verdicts.merge(actor, tasks.load(id))) }),
     "task.back": ({ id, note }, { actor }) => ({ task: toTask(verdicts.back(actor, tasks.load(id), note)) }),
 
-    "task.clean"({ board = "" }) {
-      const sql = `SELECT id AS value FROM workspaces WHERE board = ? AND stage = 'kept'
-        AND (SELECT state FROM tasks WHERE tasks.id = workspaces.id) IN ('done', 'dropped')`;
-      const ids = store.column<number>(sql, tasks.boardOf(board));
-      for (const id of ids) workspaces.update(workspaces.find(id)!, { stage: "tidy" });
-      return { count: ids.length };
-    },
+    "task.clean": ({ board = "" }) => ({ count: workspaces.tidyAgain(tasks.boardOf(board)) }),
 
     "merge-wait"({ id, waitMs }) {
       const row = workspaces.find(id);

@@ -3,7 +3,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { RoostError } from "../../protocol/errors.ts";
 import { refOf, tipOf } from "./repository.ts";
-import { git, type GitPlace, tryGit } from "./run_git.ts";
+import { git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
 import { FRESH_NOTES, readNotes, removeNotes, updateNotes, type WorktreeNotes } from "./worktree_notes.ts";
 
 /** A task's worktree. Its names are chosen and stored before it is made, so making it can be repeated. */
@@ -23,11 +23,7 @@ export async function ensureWorktree(repository: GitPlace, { path, branch, base 
   if (existsSync(path) && !notes?.halfMade) return notes ?? { ...FRESH_NOTES, setUp: true };
   if (notes) await discardWorktree(repository, path);
 
-  const isNew = await tipOf(repository, branch) === undefined;
-  const start = isNew ? await tipOf(repository, base) : branch;
-  if (!start) throw new RoostError("not_found", `The base branch "${base}" no longer exists in ${repository.cwd}`);
-  // Not `worktree add -b`, which cannot be repeated when it collides with another git after making the branch.
-  if (isNew) await git(repository, ["update-ref", "-m", `roost: from ${base}`, refOf(branch), start, ""]);
+  const isNew = await ensureBranch(repository, branch, base);
   try {
     await updateNotes(path, { halfMade: true });
     await addWorktree(repository, path, [branch]);
@@ -35,11 +31,21 @@ export async function ensureWorktree(repository: GitPlace, { path, branch, base 
     const unstoppable = { ...repository, signal: undefined };
     await discardWorktree(unstoppable, path);
     await removeNotes(path);
-    if (isNew) await tryGit(unstoppable, ["update-ref", "-d", refOf(branch), start]);
+    if (isNew) await tryGit(unstoppable, ["update-ref", "-d", refOf(branch)]);
     throw error;
   }
   await updateNotes(path, FRESH_NOTES);
   return FRESH_NOTES;
+}
+
+/** Whether it made the branch. Not left to `worktree add -b`, which cannot be repeated after a collision. */
+async function ensureBranch(repository: GitPlace, branch: string, base: string): Promise<boolean> {
+  // The empty old value refuses a branch that exists.
+  const args = ["update-ref", "-m", `roost: from ${base}`, refOf(branch), refOf(base), ""];
+  const result = await tryGit(repository, args);
+  if (result.ok || await tipOf(repository, branch)) return result.ok;
+  if (await tipOf(repository, base)) throw gitFailure(repository, args, result);
+  throw new RoostError("not_found", `The base branch "${base}" no longer exists in ${repository.cwd}`);
 }
 
 /** Checks out `target` (a branch, or `--detach` and a commit) at `path`, even if git recalls a lost worktree there. */
