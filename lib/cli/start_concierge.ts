@@ -1,14 +1,24 @@
 import process from "node:process";
+import { cheapModelFor } from "../agents/concierge/cheap_model.ts";
+import { asConcierge } from "../agents/concierge/restriction.ts";
+import { findAgent } from "../agents/find_agent.ts";
 import { currentEnvironment } from "../platform/environment.ts";
 import { RoostError } from "../protocol/errors.ts";
 import type { ConciergeStatus } from "../protocol/ops/concierge.ts";
 import type { Context } from "./context.ts";
 
-/** Turns the concierge on and waits until its agent is up. If it cannot start, it is left off. */
+/**
+ * Turns the concierge on, with the agent and model that it had last unless others are named, and waits until it is up.
+ * If it cannot start, it is left off.
+ */
 export async function startConcierge(context: Context<{ agent?: string; model?: string }>): Promise<ConciergeStatus> {
-  const { client, flags: { agent, model } } = context;
-  const launch = { agent, model, cwd: process.cwd(), env: currentEnvironment() };
-  const status = await client.call("concierge", { on: true, ...launch });
+  const { client, flags, home } = context;
+  const before = await client.call("concierge-status", {});
+  const name = flags.agent ?? before.agent ?? "pi";
+  const place = { cwd: process.cwd(), env: currentEnvironment() };
+  const agent = findAgent(home, asConcierge({ name }), place);
+  const model = flags.model ?? (name === before.agent ? before.model : null) ?? await cheapModelFor(agent, place.env);
+  const status = await client.call("concierge", { on: true, agent: name, model, ...place });
   const { session } = await client.call("session", { session: status.session!, until: "started" });
   if (session.state !== "failed") return client.call("concierge-status", {});
   await client.call("concierge", { on: false });
