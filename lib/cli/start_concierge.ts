@@ -21,6 +21,5 @@ export async function startConcierge(context: Context<{ agent?: string; model?: 
   const status = await client.call("concierge", { on: true, agent: name, model, ...place });
   const { session } = await client.call("session", { session: status.session!, until: "started" });
   if (session.state !== "failed") return client.call("concierge-status", {});
-  await client.call("concierge", { on: false });
   throw new RoostError("internal", `The concierge could not start: ${session.reason}`);
 }

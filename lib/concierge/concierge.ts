@@ -53,7 +53,11 @@ export class Concierge {
       this.waker.catchUp();
     });
     sessions.hooks.ended.push((row) => {
-      if (this.isCurrent(row) && row.state !== "stopped") this.#noteFailure(row.reason ?? row.state);
+      if (!this.isCurrent(row) || row.state === "stopped") return;
+      if (row.run > 1 || row.pid !== null) return this.#noteFailure(row.reason ?? row.state);
+      // It never came up, so the choice of agent or model is at fault, and is not kept for the next time.
+      this.turnOff(ROOST, row.reason);
+      saveConcierge(store, { agent: null, model: null });
     });
     feed.listeners.push(({ kind, why, who, session, subject }) => {
       if (why !== "stop" || kind !== "session" || subject !== CONCIERGE_NAME || who !== USER.name) return;
@@ -79,14 +83,15 @@ export class Concierge {
     this.waker.catchUp();
   }
 
-  turnOff(actor: Actor): void {
+  turnOff(actor: Actor, reason: string | null = null): void {
     const { store, sessions, lifecycle } = this.parts;
     const { onSince, session } = loadConcierge(store);
     if (onSince === null) return;
-    this.wakes.abandon("it was turned off", false);
-    settleAsks(store, openAsks(store), { failure: "it was turned off" });
+    const failure = reason ?? "it was turned off";
+    this.wakes.abandon(failure, false);
+    settleAsks(store, openAsks(store), { failure });
     saveConcierge(store, { onSince: null, session: null, launch: null });
-    this.#announce("off", actor);
+    this.#announce("off", actor, reason);
     const row = sessions.byId(session!);
     if (row) lifecycle.stop(actor, row);
   }
@@ -94,9 +99,13 @@ export class Concierge {
   configure(actor: Actor, settings: Settings): void {
     const given = Object.entries(settings).filter(([, value]) => value !== undefined);
     if (given.length === 0) return;
-    saveConcierge(this.parts.store, Object.fromEntries(given));
+    const { store, questions } = this.parts;
+    const { answer = "never" } = settings;
+    // Questions that it could only make suggestions for are worth a second look.
+    const isEntrusted = answer !== "never" && answer !== loadConcierge(store).answer && questions.count() > 0;
+    saveConcierge(store, Object.fromEntries(given));
     const told = given.map(([name, value]) => `${name} ${name === "act" ? (value ? "on" : "off") : value}`);
-    this.#announce("set", actor, told.join(", "));
+    this.#announce(isEntrusted ? "entrust" : "set", actor, told.join(", "));
     this.#stopIfOverBudget();
   }
 
@@ -178,7 +187,7 @@ export class Concierge {
     notices.add({ ...ROOST, name: CONCIERGE_NAME }, { text, session });
   }
 
-  #announce(why: string, actor: Actor, text?: string): void {
+  #announce(why: string, actor: Actor, text?: string | null): void {
     this.parts.feed.append({ kind: "concierge", why, who: actor.name, text });
   }
 }

@@ -19,14 +19,14 @@ const BOARDS_SHOWN = 4;
 const TASKS_SHOWN: [Phase, number][] = [["claimed", 5], ["review", 3], ["failed", 3], ["ready", 5], ["blocked", 3]];
 
 export function gatherFacts(parts: Parts, orders: Orders): DigestFacts {
-  const { store, feed } = parts;
+  const { store } = parts;
   const { answer, act, cursor, session } = loadConcierge(store);
   const at = store.now();
   return {
     at,
     answer,
     act: act === 1,
-    news: newsAfter(feed, cursor),
+    news: newsAfter(parts, cursor),
     questions: openQuestions(parts),
     sessions: liveSessions(parts),
     boards: busyBoards(parts),

@@ -11,7 +11,7 @@ export function statusOf({ store, feed, sessions }: Parts, { budget, orders, wak
   const { session, answer, lineAt, wakesPerHour, budgetUsd, heartbeatMs } = row;
   const on = row.onSince !== null;
   const hold = on ? waker.heldBack(row) : undefined;
-  const news = on ? newsAfter(feed, row.cursor) : undefined;
+  const news = on ? newsAfter({ store, feed }, row.cursor) : undefined;
   const folded = (text: string | null): string | null => text && oneLine(text);
   return {
     on,

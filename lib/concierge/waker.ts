@@ -45,8 +45,7 @@ export class Waker {
 
   /** Has the waker look again, once the current change is durable. */
   look(): void {
-    const { store } = this.parts;
-    store.afterCommit(() => this.#alarm.setFor(store.now()));
+    this.parts.store.afterCommit(() => this.#alarm.ring());
   }
 
   /** Reads from the feed what is news, as at a start or after a digest was lost. */
@@ -55,7 +54,7 @@ export class Waker {
     const { onSince, cursor } = loadConcierge(store);
     if (onSince === null) return;
     this.#isListening = true;
-    const { entries, unread } = newsAfter(feed, cursor);
+    const { entries, unread } = newsAfter({ store, feed }, cursor);
     const weight = Math.max(unread > 0 ? WEIGHT.routine : 0, ...entries.map(weightOf)) as Weight;
     if (weight >= WEIGHT.routine) store.afterCommit(() => this.#hear(weight));
     this.look();

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { within } from "../../platform/delay.ts";
 import type { Environment } from "../../platform/environment.ts";
+import { RoostError } from "../../protocol/errors.ts";
 import { LineReader } from "../../protocol/line_reader.ts";
 import type { Agent } from "../presets.ts";
 
@@ -16,12 +17,19 @@ export interface PiModel {
   cost: { input: number; output: number };
 }
 
-/** Undefined leaves the choice to the agent. */
+/**
+ * Undefined leaves the choice to the agent.
+ *
+ * @throws {RoostError} `not_found` if pi has the key to no model.
+ */
 export async function cheapModelFor(agent: Agent, env: Environment): Promise<string | undefined> {
   if (agent.name === "claude") return "haiku";
   if (agent.driver !== "pi") return undefined;
-  const { usual, models = [] } = await askPi(agent, env) ?? {};
-  const chosen = usual && smallSibling(usual, models);
+  const { usual, models } = await askPi(agent, env) ?? {};
+  if (models?.length === 0) {
+    throw new RoostError("not_found", `${agent.name} has no model to use. Run it once and log in, or set an API key`);
+  }
+  const chosen = usual && models && smallSibling(usual, models);
   return chosen && `${chosen.provider}/${chosen.id}`;
 }
 

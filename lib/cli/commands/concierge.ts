@@ -28,8 +28,8 @@ export const commands: Command[] = [
     name: "concierge on",
     summary: "Start the concierge, an agent that watches the fleet for you",
     flags: {
-      agent: word("NAME", "pi, or an agent of config.json that is driven as pi is"),
-      model: word("MODEL", "Its model; the default is a small one of the provider that pi uses"),
+      agent: word("NAME", "An agent whose own tools can be switched off: pi, the default, or claude"),
+      model: word("MODEL", "Its model; by default the one it had last, else a small one of your provider's"),
     },
     details: "It has no shell and no files. It only suggests answers and proposes tasks, until you allow more.",
     example: "roost concierge on",
