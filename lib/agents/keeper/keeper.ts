@@ -8,6 +8,7 @@ import { LogFile } from "../../platform/log_file.ts";
 import { endTree } from "../../platform/process_tree.ts";
 import { identify } from "../../platform/processes.ts";
 import { writeRunFile } from "../../platform/run_files.ts";
+import { isConcierge } from "../../protocol/concierge_launch.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { SESSION_LOG_MAX } from "../../protocol/limits.ts";
 import type { KeeperContext, RunEnd } from "./keeper_context.ts";
@@ -72,6 +73,7 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
 
 async function runSession(context: KeeperContext, isWorker: boolean): Promise<RunEnd> {
   if (isWorker) return (await import("../worker/worker.ts")).runWorker(context);
+  if (isConcierge(context.launch)) return (await import("../concierge/run_concierge.ts")).runConcierge(context);
   if (context.launch.agent) return (await import("./run_agent.ts")).runAgent(context);
   return runCommand(context);
 }

@@ -1,4 +1,5 @@
 import { RoostError } from "../../protocol/errors.ts";
+import { CONCIERGE_TOOLS } from "../concierge/concierge_tools.ts";
 import { AGENT_TOOLS } from "./agent_tools.ts";
 import type { ToolSet } from "./tool.ts";
 
@@ -9,6 +10,7 @@ const { task_claim: _claim, task_next: _next, ...WORKER_TOOLS } = AGENT_TOOLS;
 const TOOL_SETS: Record<string, ToolSet> = {
   agent: AGENT_TOOLS,
   worker: WORKER_TOOLS,
+  concierge: CONCIERGE_TOOLS,
 };
 
 export function toolSetNamed(name = "agent"): ToolSet {
