@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { agentScenarios, limitScenario, worktreeScenario } from "../support/model/agent_scenarios.ts";
+import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
 import { worldTest } from "../support/world.ts";
 import { budgetScenario, permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("claude", { costs: true, steers: true });
-limitScenario("claude");
+providerScenarios("claude");
 worktreeScenario("claude");
 budgetScenario("claude");
 permissionScenario("claude");

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { agentScenarios, limitScenario, worktreeScenario } from "../support/model/agent_scenarios.ts";
+import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { untilSession, useModel } from "../support/model/agent_world.ts";
 import { worldTest } from "../support/world.ts";
 import { permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("codex", { costs: false, steers: true });
-limitScenario("codex");
+providerScenarios("codex");
 worktreeScenario("codex");
 permissionScenario("codex", (file) => ({
   tool: "exec_command",

@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { agentScenarios, limitScenario, worktreeScenario } from "../support/model/agent_scenarios.ts";
+import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { useModel } from "../support/model/agent_world.ts";
 import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
 import { permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("gemini", { costs: false, steers: false });
-limitScenario("gemini");
+providerScenarios("gemini");
 worktreeScenario("gemini");
 permissionScenario("gemini");
 setupScenario("gemini", ["gemini", "--yolo", "-p", "Who is here?"]);

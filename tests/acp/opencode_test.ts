@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { agentScenarios, limitScenario, worktreeScenario } from "../support/model/agent_scenarios.ts";
+import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { useModel } from "../support/model/agent_world.ts";
 import { worldTest } from "../support/world.ts";
 import { budgetScenario, permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("opencode", { costs: true, steers: true });
-limitScenario("opencode");
+providerScenarios("opencode");
 worktreeScenario("opencode");
 budgetScenario("opencode");
 permissionScenario("opencode");

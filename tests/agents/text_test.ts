@@ -8,7 +8,7 @@ const awkward = fc.string({
   unit: fc.constantFrom("\n", "\r", "\u2028", "\x85", "\x1b[2J", "> ", "! ", "[roost] ", "a", " "),
 });
 
-Deno.test("a limit is told from other failures, with the wait that it asks for", () => {
+Deno.test("a limit, with the wait that it asks for, and a missing login are told from other failures", () => {
   for (
     const [error, waitMs] of [
       ["exceeded retry limit, last status: 429 Too Many Requests", undefined],
@@ -22,6 +22,9 @@ Deno.test("a limit is told from other failures, with the wait that it asks for",
     const error of ["400 Bad request", "connect ECONNREFUSED 127.0.0.1:4290", "No file a/429/b", "1429 tokens over"]
   ) {
     assert.equal(turnFailure(error).cause, "error", error);
+  }
+  for (const error of ["401 Invalid API key", "No API key found", "Missing environment variable: `OPENAI_API_KEY`."]) {
+    assert.equal(turnFailure(error).cause, "unauthorized", error);
   }
   assert.equal(turnFailure("Refused", '{"errorKind":"rate_limit"}').cause, "limited");
 });

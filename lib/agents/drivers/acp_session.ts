@@ -44,7 +44,7 @@ export async function openAcpSession(
   }
   opened ??= await peer.request("session/new", setting).catch((error) => {
     const advice = error?.code === AUTH_REQUIRED ? `. Run ${agent.name} yourself once, and log in` : "";
-    throw new Error(acpErrorText(error) + advice);
+    throw new Error(acpErrorText(error).replace(/\.$/, "") + advice);
   });
   const { sessionId } = opened;
   if (model && !agent.modelFlag) await chooseModel(peer, opened, model);

@@ -24,6 +24,8 @@ export interface DriverOptions {
 export type TurnEnd =
   | { cause: "finished" }
   | { cause: "error"; error: string }
+  /** The agent has no valid login or key, so every other turn would fail too. */
+  | { cause: "unauthorized"; error: string }
   /** The provider's rate or usage limit. */
   | { cause: "limited"; error: string; retryAfterMs?: number };
 

@@ -103,6 +103,9 @@ async function converse(context: KeeperContext, conversation: Conversation, job:
     if (verdict && conversation.isBusy) continue;
     if (verdict) return verdict;
     if (conversation.toolsFault) return { outcome: "unstartable", text: conversation.toolsFault };
+    if (end.cause === "unauthorized") {
+      return { outcome: "unstartable", text: `${agent.name} has no valid login or key: ${end.error}` };
+    }
     if (end.cause === "error") return { outcome: "failed", text: end.error };
     const woken = turn.then(() => true);
     if (await Promise.race([woken, answered(context, job)]) || conversation.isBusy) continue;

@@ -86,7 +86,18 @@ const LIMITED = {
   headers: { "retry-after-ms": "10" },
 };
 
-export function limitScenario(agent) {
+export function providerScenarios(agent) {
+  worldTest(`a pool of ${agent} with a bad key stops at once, and fails no task`, async (world) => {
+    await using _model = useModel(
+      world,
+      () => ({ status: 401, type: "authentication_error", error: "Invalid API key" }),
+    );
+    await world.ok("task", "add", "Blameless");
+    const { stdout, stderr } = await world.run("work", "--agent", agent, "--attempts", 1);
+    assert.match(stdout + stderr, /has no valid login or key/);
+    assert.equal((await world.json("task", "show", 1)).state, "open");
+  });
+
   worldTest(`a rate limit on ${agent} pauses the pool and uses up no attempt`, async (world) => {
     let isLimited = true;
     await using _model = useModel(world, (request) => {
