@@ -22,7 +22,6 @@ const ENTRIES: Record<Exclude<keyof typeof WEIGHT, "quiet">, Record<string, stri
     pool: "finish pause",
     schedule: "skip",
     notice: "tell",
-    order: "add",
   },
   hidden: {
     session: "working waiting report spawn pin unpin reorder",

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { CONCIERGE_TOOLS } from "../../lib/agents/concierge/concierge_tools.ts";
 import { TOOL_CALLS_MAX } from "../../lib/agents/concierge/shift.ts";
-import { untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
+import { taskOf, untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
 import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
 
@@ -179,4 +179,31 @@ worldTest("an agent that cannot be restricted or started is refused, and leaves 
   assert.equal((await world.json("concierge", "on")).model, "scripted/model");
   await world.ok("concierge", "off");
   assert.equal((await world.json("ps")).at(-1).state, "stopped");
+});
+
+worldTest("a pool's worker is told of an undo within its attempt, and not in the next", async (world) => {
+  const gate = Promise.withResolvers();
+  await using model = useModel(world, async (request) => {
+    const { prompt, results } = request;
+    if (isConcierge(request)) {
+      const question = Number(/^- question (\d+) \(you may answer/m.exec(prompt)?.[1]);
+      return question && results.length === 0 ? { tool: "answer", args: { question, text: "yes" } } : undefined;
+    }
+    if (taskOf(request) === 2) return new Promise(() => {});
+    if (prompt.startsWith("Disregard")) return [{ tool: "task_done", args: { id: 1 } }][results.length];
+    if (results.length < 2) return { tool: "ask", args: { question: `Step ${results.length}?`, choices: ["yes"] } };
+    await gate.promise;
+    return { tool: "peers" };
+  });
+  await world.ok("concierge", "answer", "routine");
+  await world.ok("concierge", "on");
+  for (const title of ["First", "Second"]) await world.ok("task", "add", title);
+  await world.ok("work", "--agent", "pi", "-j", 1, "--detach");
+  await until("both are answered", () => model.requests.some((r) => !isConcierge(r) && r.results.length === 2));
+  const undo = () => world.json("concierge", "undo").then(({ question, told }) => [question.text, told]);
+  assert.deepEqual(await undo(), ["Step 1?", true]);
+  gate.resolve();
+  await until("the next attempt has begun", () => model.requests.some((request) => taskOf(request) === 2));
+  assert.deepEqual(await undo(), ["Step 0?", false]);
+  assert.deepEqual(await world.json("inbox"), []);
 });
