@@ -28,6 +28,7 @@ export class Rig extends Sandbox {
       stdio: ["ignore", options.output ?? "pipe", "pipe"],
       encoding: "utf8",
       maxBuffer: 2 ** 30,
+      timeout: PATIENCE_MS,
     });
     const ms = performance.now() - startedAt;
     if (status === 0) return { ms, stdout: stdout ?? "" };

@@ -53,6 +53,6 @@ export async function surveyBoardCommands(
 }
 
 /** Into an empty board of another home. It needs the file that {@link surveyBoardCommands} exported. */
-export function surveyImport(survey: Survey, from: RoostRig, into: RoostRig): void {
-  survey.command(into, "task import FILE", { FILE: `${from.folder}/tasks.json` });
+export function surveyImport(survey: Survey, from: RoostRig, into: RoostRig): Promise<void> {
+  return survey.repeat(() => survey.command(into, "task import FILE", { FILE: `${from.folder}/tasks.json` }), 1);
 }

@@ -19,7 +19,7 @@ export async function* shapes(bench: Bench): AsyncGenerator<string> {
     const ids = { FIRST: 1, LAST: id - 1, RARE: id };
     await surveyBoardCommands(commands, rig, ids);
     await surveyMcpTools(tools, rig, ids);
-    surveyImport(commands, rig, await bench.roost());
+    await surveyImport(commands, rig, await bench.roost());
     await bench.endPart();
   }
   yield commands.table();

@@ -1,4 +1,6 @@
 import { closeSync, openSync } from "node:fs";
+import { messageOf } from "../../../lib/protocol/errors.ts";
+import { excerpt } from "../../../lib/protocol/text.ts";
 import { elapsedMs, figure, markdownHead, markdownRow, median } from "../figures.ts";
 import { BINARY, type RoostRig } from "../roost_rig.ts";
 
@@ -9,6 +11,7 @@ const STEP_BUDGET_MS = 1500;
 /** Times steps on one shape after another: a row for each step, a column for each shape. */
 export class Survey {
   readonly #shapes: string[] = [];
+  readonly #failures: string[] = [];
   readonly #samples = new Map<string, number[][]>();
 
   constructor(private readonly title: string) {}
@@ -17,10 +20,14 @@ export class Survey {
     this.#shapes.push(name);
   }
 
-  /** Repeats steps that together leave things as they found them. */
-  async repeat(steps: () => unknown): Promise<void> {
-    for (let round = 0, spentMs = 0; round < ROUNDS && spentMs < STEP_BUDGET_MS; round++) {
-      spentMs += await elapsedMs(steps);
+  /** Repeats steps that together leave things as they found them. A failure is a finding, and the survey goes on. */
+  async repeat(steps: () => unknown, rounds: number = ROUNDS): Promise<void> {
+    try {
+      for (let round = 0, spentMs = 0; round < rounds && spentMs < STEP_BUDGET_MS; round++) {
+        spentMs += await elapsedMs(steps);
+      }
+    } catch (error) {
+      this.#failures.push(`- **Failed** on "${this.#shapes.at(-1)}": ${excerpt(messageOf(error), 300)}`);
     }
   }
 
@@ -49,11 +56,11 @@ export class Survey {
     }
   }
 
-  /** The medians in milliseconds. */
+  /** The medians in milliseconds, and the failures. */
   table(): string {
     const rows = [...this.#samples].map(([step, byShape]) =>
       markdownRow([step, ...this.#shapes.map((_, shape) => byShape[shape] ? figure(median(byShape[shape])) : "")])
     );
-    return [markdownHead([`${this.title}, ms`, ...this.#shapes]), ...rows].join("\n");
+    return [markdownHead([`${this.title}, ms`, ...this.#shapes]), ...rows, "", ...this.#failures].join("\n").trimEnd();
   }
 }
