@@ -63,8 +63,7 @@ export class Client {
     failure: new Set(),
   };
   readonly #calls = new Map<number, OpenCall>();
-  /** Begins with the time, so that the keys of one moment lie together in the daemon's index. */
-  readonly #keyPrefix = Date.now().toString(36) + crypto.randomUUID().slice(-12);
+  readonly #name = crypto.randomUUID().slice(-12);
   #lastId = 0;
   #link: Link | undefined;
   #unsent = "";
@@ -118,8 +117,9 @@ export class Client {
     onResult?: (result: ResultOf<Name>) => void,
   ): Promise<ResultOf<Name>> {
     const id = ++this.#lastId;
-    // A greeting changes nothing, and a key would make the daemon store its answer.
-    const key = isGreeting ? undefined : `${this.#keyPrefix}-${id.toString(36).padStart(5, "0")}`;
+    // A key begins with the time, so that those of one commit share a page of the daemon's index. A greeting changes
+    // nothing, and a key would make the daemon store its answer.
+    const key = isGreeting ? undefined : `${Date.now().toString(36)}-${this.#name}-${id}`;
     const line = encodeRequest(id, name, args, key);
     if (line.length * 3 > LINE_MAX_REQUEST && new TextEncoder().encode(line).length > LINE_MAX_REQUEST) {
       return Promise.reject(new RoostError("limit", `The request is larger than ${LINE_MAX_REQUEST / 2 ** 20} MiB`));
