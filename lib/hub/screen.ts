@@ -1,0 +1,124 @@
+import type { Component, TuiMouseEvent, TuiMouseEventResult } from "@earendil-works/pi-tui/dist/tui.js";
+import { FilterPrompt } from "./dialogs/filter_prompt.ts";
+import type { Hub } from "./hub.ts";
+import { type Exits, handleKey, keyHints } from "./keys.ts";
+import type { Pane } from "./panes/pane.ts";
+import { type Box, drawBoxes } from "./view/box.ts";
+import { cut } from "./view/cells.ts";
+import { keysLine, statusLines } from "./view/footer.ts";
+import { headerLines } from "./view/header.ts";
+import { WELCOME } from "./view/help.ts";
+import { type Claim, shareRows, WIDE_COLUMNS } from "./view/layout.ts";
+
+const MIN_COLUMNS = 40;
+const MIN_ROWS = 12;
+/** With fewer rows than this, only one list or the detail is shown. */
+const ALL_PANES_MIN_ROWS = 14;
+const LISTS_MAX_COLUMNS = 110;
+const WHEEL_ROWS = 3;
+
+/** Where a list was drawn: its top border's row, the rows below that, and its width. */
+interface Place {
+  pane: Pane;
+  y: number;
+  height: number;
+  width: number;
+}
+
+/** The hub as one component: it lays the frame out, and passes keys and the mouse on. */
+export class Screen implements Component {
+  /** The page keys are the hub's, and not the library's. */
+  readonly capturesViewportInput = true;
+  #places: Place[] = [];
+
+  constructor(private readonly hub: Hub, private readonly exits: Exits, private readonly rowCount: () => number) {}
+
+  invalidate(): void {}
+
+  handleInput(data: string): void {
+    handleKey(data, this.hub, this.exits);
+  }
+
+  handleMouse({ type, button, x, y, wheelDelta = 0 }: TuiMouseEvent): TuiMouseEventResult | undefined {
+    const { hub } = this;
+    const place = this.#places.find((place) => x < place.width && y >= place.y && y <= place.y + place.height);
+    if (type === "wheel") {
+      if (!place) hub.detail.scrollBy(wheelDelta * WHEEL_ROWS);
+      else if (!hub.dialog) place.pane.move(wheelDelta);
+      return { handled: true };
+    }
+    if (type !== "click" || button !== "left" || !place || hub.dialog) return undefined;
+    const { pane, height } = place;
+    hub.focus(pane);
+    if (y > place.y) pane.move(pane.list.topFor(height) + y - place.y - 1 - pane.list.index);
+    return { handled: true };
+  }
+
+  render(width: number): string[] {
+    const { hub } = this;
+    const height = this.rowCount();
+    this.#places = [];
+    if (width < MIN_COLUMNS || height < MIN_ROWS) return [cut(`Too small: ${MIN_COLUMNS}×${MIN_ROWS} at least`, width)];
+    const header = headerLines(hub.live, width);
+    const { hints, always } = keyHints(hub);
+    const status = statusLines(hub, width);
+    const room = height - header.length - status.length - 1;
+    const dialog = hub.dialog ? drawBoxes([hub.dialog.box(width, room - 2)], width) : [];
+    const body = this.#body(width, room - dialog.length, header.length);
+    return [...header, ...body, ...dialog, ...status, keysLine(hints, always, width)];
+  }
+
+  #body(width: number, height: number, y: number): string[] {
+    const { hub } = this;
+    if (height < 3) return Array(height).fill("");
+    const isCramped = height < ALL_PANES_MIN_ROWS;
+    if (hub.isZoomed || (isCramped && hub.dialog && !(hub.dialog instanceof FilterPrompt))) {
+      return drawBoxes([{ ...this.#detail(width, height - 2), isFocused: !hub.dialog }], width);
+    }
+    if (isCramped) return drawBoxes(this.#lists([hub.pane], [height - 2], width, y, 2), width);
+    return width >= WIDE_COLUMNS ? this.#sideBySide(width, height, y) : this.#stacked(width, height, y);
+  }
+
+  #sideBySide(width: number, height: number, y: number): string[] {
+    const { panes, feed } = this.hub;
+    const listsWidth = Math.min(LISTS_MAX_COLUMNS, Math.floor(width * 0.54));
+    const isJoined = height < 32;
+    const borders = isJoined ? panes.length + 1 : 2 * panes.length;
+    const heights = shareRows(panes.map((pane) => this.#claim(pane, 1)), height - borders, panes.indexOf(feed));
+    const lists = drawBoxes(this.#lists(panes, heights, listsWidth, y, isJoined ? 1 : 2), listsWidth, isJoined);
+    const detail = drawBoxes([this.#detail(width - listsWidth, height - 2)], width - listsWidth);
+    return lists.map((line, row) => line + detail[row]);
+  }
+
+  #stacked(width: number, height: number, y: number): string[] {
+    const { panes, feed, pane } = this.hub;
+    const shown = height < 26 && pane !== feed ? panes.filter((other) => other !== feed) : panes;
+    const rows = height - shown.length - 2;
+    const detail: Claim = { least: Math.floor(rows * 0.45), wanted: 0, weight: 4 };
+    const heights = shareRows([...shown.map((other) => this.#claim(other, 0)), detail], rows, shown.length);
+    return drawBoxes([...this.#lists(shown, heights, width, y, 1), this.#detail(width, heights.at(-1)!)], width, true);
+  }
+
+  #claim(pane: Pane, feedRows: number): Claim {
+    const { hub } = this;
+    const isFocused = pane === hub.pane;
+    const wanted = pane === hub.feed ? Infinity : Math.max(1, pane.list.items.length);
+    const weight = isFocused ? 4 : pane === hub.feed ? 1 : 2;
+    return { least: pane === hub.feed && !isFocused ? feedRows : 1, wanted, weight };
+  }
+
+  /** @param borderRows What lies between one list's rows and the next's. */
+  #lists(panes: Pane[], heights: number[], width: number, y: number, borderRows: number): Box[] {
+    return panes.map((pane, index) => {
+      const height = heights[index]!;
+      this.#places.push({ pane, y, height, width });
+      y += height + borderRows;
+      return pane.box(width, height, pane === this.hub.pane);
+    });
+  }
+
+  #detail(width: number, height: number): Box {
+    const { hub } = this;
+    return hub.detail.box(hub.zoomed ?? hub.selectedSubject ?? WELCOME, width, height);
+  }
+}
