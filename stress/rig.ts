@@ -27,7 +27,7 @@ export interface Progress {
 /** What every scenario stands on: a sandbox, its daemon, the user's ways to reach it, and a guard against hangs. */
 export class Rig extends Sandbox {
   readonly stage: Stage = new Stage(`${this.folder}/stage`);
-  progress: Progress = { step: "Starting the daemon" };
+  progress: Progress = { step: "Starting" };
   /** The user's connection. It waits out a daemon's absence and never starts one. */
   readonly hub: Client;
   readonly #failure = Promise.withResolvers<never>();

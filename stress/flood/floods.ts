@@ -1,4 +1,5 @@
 /** One way to run into each bound. Every flood is of a fixed size, and tells what the client itself saw of the bound. */
+import { execFileSync } from "node:child_process";
 import { delay } from "../../lib/platform/delay.ts";
 import { encodeRequest } from "../../lib/protocol/envelope.ts";
 import * as limits from "../../lib/protocol/limits.ts";
@@ -40,6 +41,15 @@ export const FLOODS: Flood[] = [
   { bound: "backlog", promise: "a client that never reads is dropped", step: "Leaving output unread", run: deafness },
   { bound: "buffers", promise: "all buffers together are capped", step: "Filling every buffer", run: hoarding },
 ];
+
+/** Both runtimes raise their soft limit to the hard one, so only that can be too low. */
+export function requireDescriptors(): void {
+  const [limit, needed] = [
+    Number(execFileSync("/bin/sh", ["-c", "ulimit -Hn"], { encoding: "utf8" })),
+    CONNECTIONS + 100,
+  ];
+  if (limit < needed) throw new Error(`flood needs ${needed} open files, and \`ulimit -Hn\` is ${limit}. Raise it`);
+}
 
 async function endlessLines(rig: Rig): Promise<Evidence[]> {
   const clients: RudeClient[] = [];

@@ -1,7 +1,7 @@
 import { nothingAcknowledgedLost } from "../checks/durability.ts";
 import { boundFired, honestClientsServed } from "../checks/load.ts";
 import { startCrew } from "../crew.ts";
-import { FLOODS } from "../flood/floods.ts";
+import { FLOODS, requireDescriptors } from "../flood/floods.ts";
 import { budget, type Invariant, invariant, type Scenario } from "../scenario.ts";
 import { deeds } from "../stage.ts";
 import { spreadOf } from "../statistics.ts";
@@ -12,6 +12,7 @@ export const flood: Scenario = {
   isDefault: true,
 
   async run(rig, { agents = 4, seed }) {
+    requireDescriptors();
     await rig.startDaemon();
     // Processes of their own, so that the runner's flooding is no part of what they measure.
     const crew = await startCrew(rig, { size: agents, seed, part: () => ({ role: "churner", workMs: 10 }) });
