@@ -24,7 +24,7 @@ async function install(world) {
 }
 
 worldTest(
-  "the archive matches its checksum, installs, and works with nothing but the installed file",
+  "the archive matches its checksum, installs, and runs the README's examples with nothing but that file",
   async (world) => {
     const [release, home] = [`${world.folder}/release`, `${world.folder}/user`];
     const written = await succeed(world, [Deno.execPath(), "run", "-A", `${TASKS}/package.ts`, release]);
@@ -37,24 +37,16 @@ worldTest(
     assert.ok(readdirSync(`${release}/${name}/docs`).includes("cli.md"));
     const said = await succeed(world, [`${release}/${name}/install.sh`], { env: { HOME: home, PREFIX: "" } });
     assert.match(said, /Add it to your PATH/);
+    const readme = readFileSync(`${release}/${name}/README.md`, "utf8");
     rmSync(release, { recursive: true });
 
     world.program = ["roost"];
     Object.assign(world.env, { HOME: home, PATH: `${home}/.local/bin:/usr/bin:/bin` });
     assert.equal(await world.ok("--version"), `roost ${VERSION}`);
-    writeFileSync(`${world.cwd}/plan.md`, "- [ ] Build\n- [ ] Test\n");
-    await world.ok("task", "import", "plan.md");
-    await world.ok(
-      "work",
-      "-j",
-      2,
-      "--",
-      "sh",
-      "-c",
-      'roost task note "$ROOST_TASK_ID" seen >&2; echo "$ROOST_TASK_TITLE"',
-    );
-    const done = await world.json("task", "list", "--state", "done");
-    assert.deepEqual(done.map(({ result }) => result).sort(), ["Build", "Test"]);
+    const examples = /^```sh\n(roost [^]*?)^```/m.exec(readme)[1];
+    await succeed(world, ["sh", "-ec", examples]);
+    assert.deepEqual(await world.json("task", "list"), []);
+    assert.notDeepEqual(await world.json("task", "list", "--state", "done"), []);
     assert.equal(readlinkSync(`${world.home.bin}/roost`), `${home}/.local/bin/roost`);
     assert.equal((await world.json("doctor")).ok, true);
   },
