@@ -95,7 +95,8 @@ export class Connection implements StreamListener {
   close(): void {
     if (this.isClosed) return;
     this.isClosed = true;
-    this.stream.close();
+    if (this.outbox.isEmpty) this.stream.close();
+    else this.stream.abort();
     this.outbox.discard();
     this.#queue = [];
     this.host.account(-this.#accountedBytes);

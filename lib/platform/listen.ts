@@ -9,7 +9,10 @@ export interface ByteStream {
   write(bytes: Uint8Array): number;
   pause(): void;
   resume(): void;
+  /** Lets the peer read what was written. */
   close(): void;
+  /** Closes without waiting for a peer that does not read. */
+  abort(): void;
 }
 
 export interface StreamListener {
@@ -52,6 +55,8 @@ function listenUnderBun({ path, accept }: ListenOptions): { close(): void } {
           pause: () => socket.pause(),
           resume: () => socket.resume(),
           close: () => socket.close(),
+          // With unread bytes in both directions, `close` keeps the descriptor open for over ten seconds.
+          abort: () => socket.terminate(),
         });
       },
       data: (socket, chunk) => socket.data?.onData(chunk),
@@ -99,6 +104,7 @@ async function serveConn(conn: Deno.Conn, accept: ListenOptions["accept"]): Prom
     pause: () => void (paused ??= Promise.withResolvers()),
     resume: () => (paused?.resolve(), paused = undefined),
     close,
+    abort: close,
   });
   const buffer = new Uint8Array(SLICE_BYTES);
   while (!isClosed) {

@@ -10,6 +10,7 @@ interface BunServerSocket<Data> extends BunSocket {
   pause(): void;
   resume(): void;
   close(): void;
+  terminate(): void;
 }
 
 interface BunGlobal {
