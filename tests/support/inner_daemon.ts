@@ -27,6 +27,7 @@ export class InnerDaemon {
         write: (bytes) => (reader.push(bytes, (line) => answers.push(JSON.parse(line))), bytes.length),
         pause() {},
         resume() {},
+        abort: () => resolve(answers),
         close: () => resolve(answers),
       });
       for (const chunk of chunks) {
