@@ -1,5 +1,6 @@
 import { connect, type Socket } from "node:net";
 import type { DaemonLine } from "../../lib/protocol/envelope.ts";
+import { errnoOf } from "../../lib/protocol/errors.ts";
 import { LineReader } from "../../lib/protocol/line_reader.ts";
 import type { Rig } from "../rig.ts";
 
@@ -16,11 +17,16 @@ export class RudeClient {
     this.#socket = socket.pause().on("error", () => this.close()).on("close", () => this.close());
   }
 
-  static async open(rig: Rig): Promise<RudeClient> {
-    const socket = connect(rig.home.socket);
-    const client = new RudeClient(socket);
-    await new Promise((resolve, reject) => socket.once("connect", resolve).once("error", reject));
-    return client;
+  /** Waits, as a blocking connect would, while the kernel's queue of connections to accept is full. */
+  static open(rig: Rig): Promise<RudeClient> {
+    return rig.until(() =>
+      new Promise<RudeClient | undefined>((resolve, reject) => {
+        const socket = connect(rig.home.socket);
+        const client = new RudeClient(socket);
+        socket.once("connect", () => resolve(client));
+        socket.once("error", (error) => errnoOf(error) === "EAGAIN" ? resolve(undefined) : reject(error));
+      })
+    );
   }
 
   /** Resolves when the kernel has taken it all, or the connection is gone. */
