@@ -2,6 +2,7 @@ import { renderPatch } from "../cli/render/patch.ts";
 import { bold, cyan, dim, green, red, yellow } from "../cli/render/style.ts";
 import { taskDetails } from "../cli/render/tasks.ts";
 import { indented } from "../cli/render/text.ts";
+import { later } from "../platform/delay.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { TaskDiff } from "../protocol/ops/workspaces.ts";
 import type { FeedEntry } from "../protocol/shapes.ts";
@@ -27,6 +28,10 @@ export function taskSubject(kind: "task" | "diff" | "attempt", task: number): Su
   return { kind, key: `${kind} ${task}`, title, task };
 }
 
+/** The last subject stays this long while the next loads, so that moving through a list does not flicker. */
+const LINGER_MS = 100;
+/** The lines of a file's header that repeat its `diff` line. No line of a hunk can begin with `index`. */
+const REPEATED_HEADER = /(?<=\n)index [^\n]*\n--- [^\n]*\n\+\+\+ [^\n]*\n/g;
 const MARK_PAINTS = new Map([["> ", dim], ["* ", cyan], ["! ", yellow]]);
 
 /** Colours the marks of an agent's transcript, and a worker's headings. */
@@ -38,13 +43,14 @@ function paintLogLine(line: string, isAgent: boolean): string {
 }
 
 function diffLines({ task, branch, base, stat, patch, truncated }: TaskDiff): string[] {
+  const spaced = patch.replace(REPEATED_HEADER, "").replaceAll("\ndiff ", "\n\ndiff ");
   const bars = plainText(stat).trimEnd().replace(/ (\+*)(-*)$/gm, (_, added, cut) => ` ${green(added)}${red(cut)}`);
   return [
-    `${bold(`#${task.id} ${oneLine(task.title)}`)}  ${dim(oneLine(`${branch} → ${base}`))}`,
-    task.state === "review" && task.reason && `  ${yellow(excerpt(task.reason, 1000))}`,
-    task.result && `  ${excerpt(task.result, 300)}`,
+    `${bold(`#${task.id} ${oneLine(task.title)}`)} ${dim(oneLine(`→ ${base}`))}`,
+    task.state === "review" && task.reason && ` ${yellow(excerpt(task.reason, 1000))}`,
+    task.result && ` ${excerpt(task.result, 300)}`,
     bars || "It has no committed changes",
-    patch && `\n${renderPatch(patch).replaceAll("\r", "")}`,
+    patch && `\n${renderPatch(spaced).replaceAll("\r", "")}`,
     truncated && yellow(oneLine(`The patch is cut here. For all of it: git diff ${base}...${branch}`)),
   ].filter(Boolean).join("\n").split("\n");
 }
@@ -55,6 +61,9 @@ export class Detail {
   #subject: Subject | undefined;
   /** A log that is scrolled back holds still, and has news for when the user returns to its end. */
   #isBehind = false;
+  #lastBox: Box | undefined;
+  #loadingSince = -Infinity;
+  #cancelTimer: (() => void) | undefined;
   readonly #refresher: Refresher<string[]>;
   readonly #watch = new LogWatch(() => this.#refresher.soon());
 
@@ -62,6 +71,8 @@ export class Detail {
     const show = (lines: string[]): void => {
       this.#isBehind = this.#scroller.followsEnd && !this.#scroller.isFollowing;
       if (!this.#isBehind) this.#scroller.setLines(lines);
+      this.#loadingSince = -Infinity;
+      this.#cancelTimer?.();
       live.redraw();
     };
     this.#refresher = new Refresher(
@@ -96,11 +107,12 @@ export class Detail {
 
   box(subject: Subject, width: number, height: number): Box {
     this.#turnTo(subject);
+    if (this.#lastBox && performance.now() - this.#loadingSince < LINGER_MS) return { ...this.#lastBox, height };
     const head = (subject.head ?? []).slice(0, Math.floor(height / 3)).map((line) => cut(line, width - 4));
     const rows = [...head, ...this.#scroller.rows(width - 4, height - head.length)].map((row) => ` ${row}`);
     const { more, followsEnd, isFollowing } = this.#scroller;
     const note = followsEnd && !isFollowing ? yellow(`scrolled back, ${more}`) : dim(more);
-    return { title: subject.title, note, rows, height };
+    return this.#lastBox = { title: subject.title, note, rows, height };
   }
 
   #turnTo(subject: Subject): void {
@@ -108,7 +120,13 @@ export class Detail {
     this.#subject = subject;
     if (subject.key === last?.key && subject.version === last.version) return;
     if (subject.key !== last?.key) {
-      this.#scroller = new Scroller(subject.kind === "log" || subject.kind === "attempt");
+      this.#scroller = new Scroller(
+        subject.kind === "log" || subject.kind === "attempt",
+        subject.kind === "text" ? 0 : 2,
+      );
+      this.#loadingSince = subject.kind === "text" ? -Infinity : performance.now();
+      this.#cancelTimer?.();
+      this.#cancelTimer = later(LINGER_MS + 1, this.live.redraw);
       this.#watch.follow(undefined);
     }
     if (subject.kind === "text") this.#scroller.setLines(subject.lines());

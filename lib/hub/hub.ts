@@ -82,7 +82,7 @@ export class Hub {
       this.#reload();
     });
     const isBusy = this.live.sessions.some((session) => !hasEnded(session));
-    this.pane = this.inbox.list.selected ? this.inbox : isBusy ? this.sessions : this.board;
+    this.focus(this.inbox.list.selected ? this.inbox : isBusy ? this.sessions : this.board);
   }
 
   /** What the selected item shows in the detail. */
@@ -121,6 +121,7 @@ export class Hub {
   focus(pane: Pane): void {
     this.closeZoom();
     this.pane = pane;
+    for (const other of this.panes) other.isFocused = other === pane;
   }
 
   async showTask(id: number): Promise<void> {
@@ -158,6 +159,7 @@ export class Hub {
 
   /** Asks the daemon for a change. While it is away the call waits, and then takes effect once. */
   async change<Name extends OpName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+    this.pane.list.expectToLeave();
     this.unanswered++;
     try {
       return await this.live.client.call(name, args);

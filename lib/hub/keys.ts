@@ -56,7 +56,7 @@ function act(key: string, hub: Hub): void {
   const { list } = hub.pane;
   const onItem = itemBindings(hub).find((binding) => binding.key === key);
   if (onItem && list.isDisplaced) return hub.say("The selected item had just gone, so that key did nothing", "bad");
-  if (onItem) list.expectToLeave();
+
   const binding = onItem ?? bind(GENERAL_ACTIONS, undefined, hub).find((binding) => binding.key === key);
   if (binding) hub.perform(binding.run);
 }

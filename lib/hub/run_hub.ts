@@ -12,7 +12,8 @@ import { Screen } from "./screen.ts";
 /** Ages are shown to the minute. */
 const TICK_MS = 60_000;
 const LAST_CHANGES_MS = 1000;
-const SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGTERM: 143 } as const;
+const HUNG_UP = 129;
+const SIGNALS = { SIGINT: 130, SIGQUIT: 131, SIGTERM: 143 } as const;
 
 /** Shows the hub until the user quits, and leaves the terminal as it was. Resolves to the exit status. */
 export async function runHub(home: Home, identity: SessionIdentity | undefined): Promise<number> {
@@ -47,8 +48,10 @@ export async function runHub(home: Home, identity: SessionIdentity | undefined):
   tui.setFocus(screen);
   client.on("failure", fail);
   for (const [name, status] of Object.entries(SIGNALS)) process.on(name, () => end(status));
-  process.on("uncaughtException", fail).on("unhandledRejection", fail);
-  process.stdin.on("end", () => end(SIGNALS.SIGHUP));
+  process.once("uncaughtException", fail).once("unhandledRejection", fail);
+  // There is no terminal left to restore, or to tell of an error.
+  const hangUp = (): never => process.exit(HUNG_UP);
+  process.on("SIGHUP", hangUp).stdin.on("end", hangUp).on("error", hangUp);
   // Today's spend starts again at midnight, which the feed does not tell.
   const ticker = setInterval(() => hub.live.summary.soon(), TICK_MS);
   try {
@@ -56,6 +59,7 @@ export async function runHub(home: Home, identity: SessionIdentity | undefined):
     return await ended;
   } finally {
     clearInterval(ticker);
+    process.off("uncaughtException", fail).off("unhandledRejection", fail);
     // A terminal that reports key releases would otherwise send the last one to the shell.
     if (terminal.kittyProtocolActive) await terminal.drainInput();
     hide();

@@ -44,13 +44,15 @@ export class Screen implements Component {
     const place = this.#places.find((place) => x < place.width && y >= place.y && y <= place.y + place.height);
     if (type === "wheel") {
       if (!place) hub.detail.scrollBy(wheelDelta * WHEEL_ROWS);
-      else if (!hub.dialog) place.pane.move(wheelDelta);
+      else if (!hub.dialog) {
+        hub.focus(place.pane);
+        place.pane.move(wheelDelta);
+      }
       return { handled: true };
     }
     if (type !== "click" || button !== "left" || !place || hub.dialog) return undefined;
-    const { pane, height } = place;
-    hub.focus(pane);
-    if (y > place.y) pane.move(pane.list.topFor(height) + y - place.y - 1 - pane.list.index);
+    hub.focus(place.pane);
+    if (y > place.y) place.pane.selectRow(y - place.y - 1);
     return { handled: true };
   }
 
@@ -84,7 +86,7 @@ export class Screen implements Component {
     const listsWidth = Math.min(LISTS_MAX_COLUMNS, Math.floor(width * 0.54));
     const isJoined = height < 32;
     const borders = isJoined ? panes.length + 1 : 2 * panes.length;
-    const heights = shareRows(panes.map((pane) => this.#claim(pane, 1)), height - borders, panes.indexOf(feed));
+    const heights = shareRows(panes.map((pane) => this.#claim(pane, Infinity)), height - borders, panes.indexOf(feed));
     const lists = drawBoxes(this.#lists(panes, heights, listsWidth, y, isJoined ? 1 : 2), listsWidth, isJoined);
     const detail = drawBoxes([this.#detail(width - listsWidth, height - 2)], width - listsWidth);
     return lists.map((line, row) => line + detail[row]);
@@ -95,16 +97,21 @@ export class Screen implements Component {
     const shown = height < 26 && pane !== feed ? panes.filter((other) => other !== feed) : panes;
     const rows = height - shown.length - 2;
     const detail: Claim = { least: Math.floor(rows * 0.45), wanted: 0, weight: 4 };
-    const heights = shareRows([...shown.map((other) => this.#claim(other, 0)), detail], rows, shown.length);
+    const heights = shareRows(
+      [...shown.map((other) => this.#claim(other, Math.floor(rows / 6))), detail],
+      rows,
+      shown.length,
+    );
     return drawBoxes([...this.#lists(shown, heights, width, y, 1), this.#detail(width, heights.at(-1)!)], width, true);
   }
 
-  #claim(pane: Pane, feedRows: number): Claim {
-    const { hub } = this;
-    const isFocused = pane === hub.pane;
-    const wanted = pane === hub.feed ? Infinity : Math.max(1, pane.list.items.length);
-    const weight = isFocused ? 4 : pane === hub.feed ? 1 : 2;
-    return { least: pane === hub.feed && !isFocused ? feedRows : 1, wanted, weight };
+  /** @param glanceRows The most that a list gets while it does not have the keys. */
+  #claim(pane: Pane, glanceRows: number): Claim {
+    const isFeed = pane === this.hub.feed;
+    const rows = isFeed ? Infinity : pane.list.items.length;
+    return pane.isFocused
+      ? { least: 1, wanted: rows, weight: 4 }
+      : { least: 1, wanted: Math.min(rows, glanceRows), weight: isFeed ? 1 : 2 };
   }
 
   /** @param borderRows What lies between one list's rows and the next's. */
@@ -113,7 +120,7 @@ export class Screen implements Component {
       const height = heights[index]!;
       this.#places.push({ pane, y, height, width });
       y += height + borderRows;
-      return pane.box(width, height, pane === this.hub.pane);
+      return pane.box(width, height);
     });
   }
 

@@ -34,7 +34,7 @@ print("restored" if termios.tcgetattr(master) == modes else "changed", file=sys.
 if ready != master: os.close(master)
 sys.exit(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) % 256)
 `;
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 60_000;
 
 export interface TerminalOptions {
   cwd: string;

@@ -75,7 +75,7 @@ export const GENERAL_ACTIONS: Action<void>[] = [
   {
     key: "/",
     label: "filter",
-    help: "Filter the list. The board also takes is:STATE, label:NAME and #ID",
+    help: "Filter the list; the board takes is:STATE, label:NAME, #ID",
     applies: (_, hub) => !hub.isZoomed,
     run: (_, hub) => hub.openFilter(),
   },

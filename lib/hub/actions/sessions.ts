@@ -43,7 +43,7 @@ async function shift(session: Session, step: 1 | -1, hub: Hub): Promise<void> {
   const changed = arranged.findLastIndex((other, place) => other !== hub.live.sessions[place]);
   // Shown at once, so that a second press starts from here.
   hub.live.sessions = arranged;
-  hub.sessions.setFilter(hub.sessions.filter);
+  hub.sessions.refilter();
   await hub.change("reorder", { sessions: arranged.slice(0, changed + 1).map(({ id }) => id) });
 }
 

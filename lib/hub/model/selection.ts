@@ -1,5 +1,6 @@
 /** About as long as it takes to see that the screen has changed and to hold a finger back. */
 const SETTLE_MS = 600;
+const EXPECTED_MS = 3000;
 
 /** A list with one item selected. The selection belongs to the item, wherever a new list puts it. */
 export class Selection<Item> {
@@ -7,7 +8,7 @@ export class Selection<Item> {
   #index = 0;
   #top = 0;
   #displacedAt = -Infinity;
-  #expectedToLeave: unknown;
+  #expected = { key: undefined as unknown, until: 0 };
 
   constructor(private readonly keyOf: (item: Item) => unknown) {}
 
@@ -30,14 +31,15 @@ export class Selection<Item> {
 
   /** The user has acted on the selected item, and will not be surprised if it goes. */
   expectToLeave(): void {
-    this.#expectedToLeave = this.#selectedKey();
+    this.#expected = { key: this.#selectedKey(), until: performance.now() + EXPECTED_MS };
   }
 
   /** Takes a new list. If the selected item is not in it, the one that has its place is selected. */
   replace(items: Item[]): void {
     const key = this.#selectedKey();
     const found = items.findIndex((item) => this.keyOf(item) === key);
-    if (found < 0 && key !== undefined && key !== this.#expectedToLeave) this.#displacedAt = performance.now();
+    const isExpected = key === this.#expected.key && performance.now() < this.#expected.until;
+    if (found < 0 && key !== undefined && !isExpected) this.#displacedAt = performance.now();
     const index = found < 0 ? Math.max(0, Math.min(this.#index, items.length - 1)) : found;
     // The selected row stays where the eye is, unless the list is at its start.
     if (this.#top > 0) this.#top += index - this.#index;

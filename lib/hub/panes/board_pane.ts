@@ -112,7 +112,7 @@ export class BoardPane extends Pane<Task> {
       .map((phase) => `${STATE_PAINT[phase](grouped(tasks[phase]))} ${dim(phase)}`).join(dim(" · "));
   }
 
-  protected override refilter(): void {
+  override refilter(): void {
     this.#window.rewind();
     this.#wanted = "first";
     this.reload();
@@ -123,10 +123,10 @@ export class BoardPane extends Pane<Task> {
     return this.live.client.call("task.show", { id }).then(({ task }) => [task], () => []);
   }
 
-  /** The selected task is listed even when it has left the window or the filter, until the selection moves on. */
+  /** A task that the user is on stays listed when it leaves the window or the filter, until the user moves on. */
   async #load(): Promise<Task[]> {
     const tasks = [...new Map((await this.#window.load()).map((task) => [task.id, task])).values()];
-    const kept = this.#wanted ?? this.list.selected?.id;
+    const kept = this.#wanted ?? (this.isFocused ? this.list.selected?.id : undefined);
     if (kept === "first" || tasks.some(({ id }) => id === kept)) return tasks;
     return tasks.toSpliced(this.list.index, 0, ...await this.#fetchTask(kept));
   }
@@ -134,7 +134,7 @@ export class BoardPane extends Pane<Task> {
   #show(tasks: Task[]): void {
     const { selected, index } = this.list;
     // The selection may have moved while the answer was on its way.
-    const isMissing = !this.#wanted && selected && !tasks.some(({ id }) => id === selected.id);
+    const isMissing = this.isFocused && !this.#wanted && selected && !tasks.some(({ id }) => id === selected.id);
     this.list.replace(isMissing ? tasks.toSpliced(index, 0, selected) : tasks);
     if (isMissing) this.#query.soon();
     if (this.#wanted && !this.list.select(this.#wanted)) this.list.moveTo(0);

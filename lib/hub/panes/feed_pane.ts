@@ -13,6 +13,8 @@ import { Pane } from "./pane.ts";
 
 const KEPT_ENTRIES = 2000;
 const FIRST_ENTRIES = 300;
+/** Steps that would bury the news: a busy agent reports each second. `roost events` has them all. */
+const ROUTINE = new Set(["report", "working", "idle", "spawn", "worktree", "deliver", "wake"]);
 const PAINTS = new Map<string, Paint>([
   ["done", green],
   ["merge", green],
@@ -24,8 +26,8 @@ const PAINTS = new Map<string, Paint>([
   ["failed", red],
 ]);
 
-function aboutOf({ kind, task, subject, text }: FeedEntry): string {
-  const about = kind === "task" ? `#${task} ${subject ?? ""}` : subject;
+function aboutOf({ kind, task, subject, text, who }: FeedEntry): string {
+  const about = kind === "task" ? `#${task} ${subject ?? ""}` : (subject !== who || !text) && subject;
   return [about, text].filter(Boolean).join(": ");
 }
 
@@ -60,15 +62,14 @@ export class FeedPane extends Pane<FeedEntry> {
   }
 
   hear(entry: FeedEntry): void {
-    // Every busy agent reports each second, and the sessions' pane shows that.
-    if (entry.why === "report") return;
+    if (ROUTINE.has(entry.why)) return;
     if (this.#entries.push(entry) >= 2 * KEPT_ENTRIES) this.#entries = this.#entries.slice(-KEPT_ENTRIES);
     this.#isStale = true;
   }
 
-  override box(width: number, height: number, isFocused: boolean): Box {
-    if (this.#isStale && height > 0 && (this.list.index === 0 || !isFocused)) this.refilter();
-    return super.box(width, height, isFocused);
+  override box(width: number, height: number): Box {
+    if (this.#isStale && height > 0 && (this.list.index === 0 || !this.isFocused)) this.refilter();
+    return super.box(width, height);
   }
 
   subjectOf(entry: FeedEntry): Subject {
@@ -91,7 +92,7 @@ export class FeedPane extends Pane<FeedEntry> {
     return this.list.index > 0 ? yellow("held; g follows again") : "";
   }
 
-  protected override refilter(): void {
+  override refilter(): void {
     this.#isStale = false;
     this.list.replace(this.#entries.filter((entry) => this.matches(() => [describeEntry(entry)])).reverse());
     this.list.moveTo(0);

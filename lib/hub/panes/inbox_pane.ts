@@ -67,8 +67,8 @@ export class InboxPane extends Pane<InboxItem> {
     else if (this.#window.slide(this.list.index, this.list.items.length, step)) this.reload();
   }
 
-  override box(width: number, height: number, isFocused: boolean): Box {
-    return { ...super.box(width, height, isFocused), tint: this.live.overview.inbox > 0 ? yellow : undefined };
+  override box(width: number, height: number): Box {
+    return { ...super.box(width, height), tint: this.live.overview.inbox > 0 ? yellow : undefined };
   }
 
   subjectOf(item: InboxItem): Subject {
@@ -95,8 +95,10 @@ export class InboxPane extends Pane<InboxItem> {
     );
   }
 
-  protected override refilter(): void {
+  override refilter(): void {
     this.#window.rewind();
+    this.list.moveTo(0);
+    this.list.expectToLeave();
     this.reload().then(() => this.list.moveTo(0));
   }
 

@@ -19,6 +19,9 @@ export abstract class Pane<Item = any> {
   protected abstract readonly emptyText: string;
   /** What can be typed as its filter. */
   readonly filterHint: string = "words to look for";
+  isFocused = false;
+  /** The index of the item in the first row that was drawn. */
+  #top = 0;
   #filter = "";
   #words: string[] = [];
 
@@ -49,9 +52,15 @@ export abstract class Pane<Item = any> {
     this.list.moveTo(this.list.index + step);
   }
 
-  box(width: number, height: number, isFocused: boolean): Box {
-    const { items, index } = this.list;
-    const top = this.list.topFor(height);
+  /** Selects the item that was drawn in this row. */
+  selectRow(row: number): void {
+    this.move(this.#top + row - this.list.index);
+  }
+
+  /** Without the keys it shows its start, where the most pressing items are. */
+  box(width: number, height: number): Box {
+    const { isFocused, list: { items, index } } = this;
+    const top = this.#top = isFocused ? this.list.topFor(height) : 0;
     const rows = items.length === 0
       ? [`  ${dim(this.filter ? "Nothing matches. esc clears the filter" : this.emptyText)}`]
       : tableRows(items.slice(top, top + height), this.columns, width - 2, isFocused ? index - top : -1);
@@ -59,7 +68,8 @@ export abstract class Pane<Item = any> {
     return { title, note: this.note(), rows, height, isFocused };
   }
 
-  protected refilter(): void {
+  /** Makes the list afresh, after a change to what it is made from. */
+  refilter(): void {
     this.reload();
   }
 
@@ -70,8 +80,11 @@ export abstract class Pane<Item = any> {
     return this.#words.every((word) => text.includes(word));
   }
 
-  /** Such as `3 of 12`. */
+  /** Such as `3 of 12`, or `12` while it does not have the keys. */
   protected position(total: number, offset: number = 0): string {
-    return total === 0 ? "" : `${grouped(Math.min(total, offset + this.list.index + 1))} of ${grouped(total)}`;
+    if (total === 0) return "";
+    return !this.isFocused
+      ? grouped(total)
+      : `${grouped(Math.min(total, offset + this.list.index + 1))} of ${grouped(total)}`;
   }
 }

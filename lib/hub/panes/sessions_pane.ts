@@ -78,7 +78,7 @@ export class SessionsPane extends Pane<Session> {
     return dim(this.position(this.list.items.length));
   }
 
-  protected override refilter(): void {
+  override refilter(): void {
     const shown = this.live.sessions.filter((session) =>
       this.matches(
         () => [session.id, session.name, session.state, `#${session.task}`, session.agent, this.#doing(session)],

@@ -31,13 +31,19 @@ export function spread(left: string, right: string, width: number): string {
   return right ? `${fit(left, width - visibleWidth(right) - 1)} ${right}` : fit(left, width);
 }
 
-/** The rows of one line. Later rows keep its indent, so that quoted text cannot reach the margin by being long. */
-export function wrap(line: string, width: number): string[] {
+/**
+ * The rows of one line. Later rows keep its indent, so that quoted text cannot reach the margin by being long.
+ *
+ * @param hang Later rows are set in by this much more.
+ */
+export function wrap(line: string, width: number, hang: number = 0): string[] {
   const text = line.replaceAll("\t", "    ");
   if (visibleWidth(text) <= width) return [text];
   const spaces = /^ */.exec(text)![0].length;
   const indent = " ".repeat(Math.min(spaces, Math.floor(width / 2)));
-  return wrapTextWithAnsi(text.slice(spaces), Math.max(2, width - indent.length)).map((row) => indent + row + RESET);
+  return wrapTextWithAnsi(text.slice(spaces), Math.max(2, width - indent.length - hang)).map((row, index) =>
+    indent + " ".repeat(index > 0 ? hang : 0) + row + RESET
+  );
 }
 
 /** How long ago, to the minute, so that a screen at rest stays at rest. */

@@ -10,7 +10,7 @@ type Entry = { key: string; help: string };
 
 const MOVING: Entry[] = [
   { key: "↑ ↓ j k", help: "Move the selection, or scroll an opened detail" },
-  { key: "g G", help: "Go to the start or the end" },
+  { key: "g G", help: "Go to the start, or to the end of what is loaded" },
   { key: "tab ← →", help: "Go to the next or the previous pane" },
   { key: "I S B F", help: "Go to the Inbox, Sessions, Board or Feed" },
   { key: "pgup pgdn", help: "Scroll the detail; so do ctrl+u, ctrl+d and the wheel" },

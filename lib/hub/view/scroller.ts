@@ -21,8 +21,11 @@ export class Scroller {
   #width = 80;
   #height = 1;
 
-  /** @param followsEnd Starts at the end and stays there as the text grows, until it is scrolled back. */
-  constructor(readonly followsEnd: boolean = false) {
+  /**
+   * @param followsEnd Starts at the end and stays there as the text grows, until it is scrolled back.
+   * @param hang How far the later rows of a wrapped line are set in.
+   */
+  constructor(readonly followsEnd: boolean = false, private readonly hang: number = 0) {
     this.#isAtEnd = followsEnd;
   }
 
@@ -85,7 +88,7 @@ export class Scroller {
 
   #rowsOf(line: number): string[] {
     let rows = this.#wrapped.get(line);
-    if (!rows) this.#wrapped.set(line, rows = wrap(this.#lines[line] ?? "", this.#width));
+    if (!rows) this.#wrapped.set(line, rows = wrap(this.#lines[line] ?? "", this.#width, this.hang));
     return rows;
   }
 }
