@@ -121,19 +121,19 @@ export class Hub {
   focus(pane: Pane): void {
     this.closeZoom();
     this.pane = pane;
-    for (const other of this.panes) other.isFocused = other === pane;
+    for (const other of this.panes) other.setFocus(other === pane);
   }
 
-  async showTask(id: number): Promise<void> {
-    await this.board.reveal(id);
+  showTask(id: number): Promise<void> {
     this.focus(this.board);
+    return this.board.reveal(id);
   }
 
   async showSession(id: string): Promise<void> {
+    this.focus(this.sessions);
     this.sessions.setFilter("");
     if (!this.sessions.list.select(id)) await this.sessions.reload();
     if (!this.sessions.list.select(id)) throw new RoostError("not_found", `The session ${id} was removed`);
-    this.focus(this.sessions);
   }
 
   /** Bad news stays until the next key. */

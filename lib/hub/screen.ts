@@ -96,7 +96,7 @@ export class Screen implements Component {
     const { panes, feed, pane } = this.hub;
     const shown = height < 26 && pane !== feed ? panes.filter((other) => other !== feed) : panes;
     const rows = height - shown.length - 2;
-    const detail: Claim = { least: Math.floor(rows * 0.45), wanted: 0, weight: 4 };
+    const detail: Claim = { least: Math.floor(rows * (pane === feed ? 0.2 : 0.45)), wanted: 0, weight: 4 };
     const heights = shareRows(
       [...shown.map((other) => this.#claim(other, Math.floor(rows / 6))), detail],
       rows,

@@ -55,6 +55,16 @@ worldTest("an answer goes to the question that it was typed for, and to no other
   await hub.press(`${ESCAPE}S/second${ENTER}rnever${ENTER}`, "Answered second: never", /│ never/);
 });
 
+worldTest("a new question does not take the selection, but the inbox opens on it", async (world) => {
+  await world.ok("task", "add", "Doomed");
+  await world.ok("task", "claim", 1);
+  await world.ok("task", "fail", 1);
+  const hub = await openHub(world);
+  await asker(world, "late", "May I?");
+  await hub.shows(/question +late.*\n.▸ . failed/);
+  await hub.press("BI", /▸ . question +late/);
+});
+
 worldTest("a log is followed, holds still while it is scrolled back, and then catches up", async (world) => {
   const lines = "seq -f 'line %g.' 100; until [ -e go ]; do sleep 0.02; done; echo the end; sleep 600";
   await world.ok("run", "--", "sh", "-c", lines.replace("the end", "the e''nd"));

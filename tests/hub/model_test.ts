@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { keyOf } from "../../lib/hub/dialogs/dialog.ts";
 import { handleKey } from "../../lib/hub/keys.ts";
+import { PageWindow } from "../../lib/hub/model/page_window.ts";
 import { Refresher } from "../../lib/hub/model/refresher.ts";
 import { Selection } from "../../lib/hub/model/selection.ts";
 import { tableRows, visibleWidth, wrap } from "../../lib/hub/view/cells.ts";
@@ -42,6 +43,26 @@ Deno.test("a key does nothing to an item that has only just taken another's plac
   handleKey("1", hub);
   assert.deepEqual([hit, said.length], [["b"], 1]);
 });
+
+Deno.test("a window of pages of any size lets the selection visit every item, down and up again", () =>
+  fc.assert(
+    fc.asyncProperty(fc.integer({ min: 1, max: 300 }), fc.integer({ min: 1, max: 100 }), async (total, size) => {
+      const all = [...Array(total).keys()];
+      const pages = new PageWindow((after = 0) => ({
+        items: all.slice(after, after + size),
+        cursor: after + size < total ? after + size : null,
+      }));
+      const list = new Selection((item) => item);
+      list.replace(await pages.load());
+      for (const wanted of [...all.slice(1), ...all.toReversed().slice(1)]) {
+        const step = wanted - list.selected;
+        list.moveTo(list.index + step);
+        if (pages.slide(list.index, list.items.length, step)) list.replace(await pages.load());
+        assert.deepEqual([list.selected, pages.offset + list.index], [wanted, wanted]);
+      }
+    }),
+    SEEDED,
+  ));
 
 Deno.test("a burst costs one more request, and an answer to an old question is dropped", async () => {
   const [asked, applied] = [[], []];

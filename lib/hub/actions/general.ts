@@ -69,7 +69,7 @@ export const GENERAL_ACTIONS: Action<void>[] = [
     key: "n",
     label: "new session",
     help: "Start an agent or a command",
-    isMinor: (hub) => hub.pane !== hub.sessions,
+    isMinor: (hub) => hub.pane !== hub.sessions && hub.pane.list.items.length > 0,
     run: (_, hub) => hub.holdKeys(launchForms().then(({ openSessionForm }) => openSessionForm(hub))),
   },
   {

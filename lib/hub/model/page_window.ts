@@ -11,8 +11,10 @@ export interface Page<Item, Cursor> {
 export class PageWindow<Item, Cursor> {
   /** Where each earlier page ended, and how many items it had. */
   #passed: { cursor: Cursor; count: number }[] = [];
-  /** The same of the window's first page, if the list goes on behind the window. */
-  #next: { cursor: Cursor; count: number } | undefined;
+  /** Where the window's first page ends, if the list goes on behind the window. */
+  #next: Cursor | undefined;
+  /** Pages of long texts hold few items, and a slide must keep the page that has the selection. */
+  #firstCount = 0;
   #isSliding = false;
 
   constructor(private readonly fetchPage: (cursor: Cursor | undefined) => Promise<Page<Item, Cursor>>) {}
@@ -34,7 +36,8 @@ export class PageWindow<Item, Cursor> {
     const second = first.cursor === null ? undefined : await this.fetchPage(first.cursor);
     if (start !== this.#passed.at(-1)) return this.load();
     if (first.items.length === 0 && this.#passed.pop()) return this.load();
-    this.#next = second?.cursor ? { cursor: first.cursor!, count: first.items.length } : undefined;
+    this.#next = second?.cursor ? first.cursor! : undefined;
+    this.#firstCount = first.items.length;
     this.#isSliding = false;
     return [...first.items, ...second?.items ?? []];
   }
@@ -42,9 +45,9 @@ export class PageWindow<Item, Cursor> {
   /** Follows a selection that has moved by `step` to `index`. Returns whether the window has to be loaded again. */
   slide(index: number, length: number, step: number): boolean {
     if (this.#isSliding) return false;
-    if (step > 0 && this.#next && index >= Math.max(this.#next.count, length - MARGIN_ITEMS)) {
-      this.#passed.push(this.#next);
-    } else if (step >= 0 || index >= MARGIN_ITEMS || !this.#passed.pop()) return false;
+    if (step > 0 && this.#next && index >= Math.max(this.#firstCount, length - MARGIN_ITEMS)) {
+      this.#passed.push({ cursor: this.#next, count: this.#firstCount });
+    } else if (step >= 0 || index >= Math.min(this.#firstCount, MARGIN_ITEMS) || !this.#passed.pop()) return false;
     return this.#isSliding = true;
   }
 }

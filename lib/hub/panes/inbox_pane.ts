@@ -61,6 +61,12 @@ export class InboxPane extends Pane<InboxItem> {
     if (why !== "report" && why !== "add") this.#query.soon();
   }
 
+  /** What is most pressing is at the top, so that is where the user arrives each time. */
+  override setFocus(isFocused: boolean): void {
+    this.keepsSelection = false;
+    super.setFocus(isFocused);
+  }
+
   override move(step: number): void {
     super.move(step);
     if (step === -Infinity && this.#window.offset > 0) this.refilter();

@@ -19,7 +19,9 @@ export abstract class Pane<Item = any> {
   protected abstract readonly emptyText: string;
   /** What can be typed as its filter. */
   readonly filterHint: string = "words to look for";
-  isFocused = false;
+  /** Whether the selection is the user's. Until then the pane opens on its first item. */
+  protected keepsSelection = false;
+  #isFocused = false;
   /** The index of the item in the first row that was drawn. */
   #top = 0;
   #filter = "";
@@ -35,6 +37,16 @@ export abstract class Pane<Item = any> {
   abstract bindingsOf(item: Item, hub: Hub): Binding[];
   /** For the right end of its border. */
   protected abstract note(): string;
+
+  get isFocused(): boolean {
+    return this.#isFocused;
+  }
+
+  setFocus(isFocused: boolean): void {
+    if (isFocused && !this.#isFocused && !this.keepsSelection) this.list.moveTo(0);
+    this.#isFocused = isFocused;
+    this.keepsSelection ||= isFocused;
+  }
 
   get filter(): string {
     return this.#filter;
