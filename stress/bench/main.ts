@@ -11,6 +11,7 @@ import { memory, restart } from "./rows/daemon.ts";
 import { throughput } from "./rows/throughput.ts";
 import { wake } from "./rows/wake.ts";
 import { work } from "./rows/work.ts";
+import { hub } from "./shapes/hub_table.ts";
 import { shapes } from "./shapes/shapes.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -26,7 +27,7 @@ const ROWS: Record<string, (bench: Bench) => AsyncGenerator<Verdict>> = {
 };
 
 /** Parts that have no target and print tables of their own. They run only when named. */
-const SURVEYS: Record<string, (bench: Bench) => AsyncGenerator<string>> = { shapes };
+const SURVEYS: Record<string, (bench: Bench) => AsyncGenerator<string>> = { shapes, hub };
 
 /** Resolves to whether no target was missed. */
 async function printTable(bench: Bench, names: string[]): Promise<boolean> {
