@@ -1,4 +1,5 @@
 import { importPlan } from "../../board/import/import_plan.ts";
+import { collectGarbage } from "../../platform/runtime.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { planOps } from "../../protocol/ops/plans.ts";
 import { PLAN_BYTES_MAX, PLAN_ITEMS_MAX, type PlanItem } from "../../protocol/plan.ts";
@@ -6,6 +7,11 @@ import type { Connection } from "../connection.ts";
 import type { Daemon } from "../daemon.ts";
 import type { HandlersOf } from "../handler.ts";
 import { boardFor } from "./tasks.ts";
+
+/** An import of this many items leaves enough garbage to be worth a pause, which an idle daemon would put off. */
+const LARGE_PLAN_ITEMS = 10_000;
+/** Late enough that the answer has left. */
+const COLLECT_AFTER_MS = 100;
 
 export function planHandlers({ subjects: { tasks } }: Daemon): HandlersOf<typeof planOps> {
   /** In memory and by connection, so that an import which is cut short leaves nothing behind. */
@@ -33,7 +39,12 @@ export function planHandlers({ subjects: { tasks } }: Daemon): HandlersOf<typeof
       uploads.delete(call.connection);
       if (ahead.length !== staged) return { report: null };
       const whole = { ...plan, items: ahead.concat(items) };
+      if (whole.items.length >= LARGE_PLAN_ITEMS) tasks.store.onOutcome(collectSoon);
       return { report: importPlan(tasks, call.actor, boardFor(tasks, call, board), whole, dryRun) };
     },
   };
+}
+
+function collectSoon(): void {
+  setTimeout(collectGarbage, COLLECT_AFTER_MS);
 }
