@@ -51,11 +51,12 @@ export function editTask(tasks: Tasks, actor: Actor, row: TaskRow, edit: TaskEdi
   if (edit.priority !== undefined) changes.priority = edit.priority;
   const fields = Object.keys(changes);
 
-  const after = edited(idsOf(row.after), edit.after, edit.addAfter, edit.removeAfter);
+  const before = idsOf(row.after);
+  const after = edited(before, edit.after, edit.addAfter, edit.removeAfter);
   if (after) {
     if (after.size > IDS_MAX) throw new RoostError("limit", `A task can wait on at most ${IDS_MAX} others`);
     changes.unmet = countUnmet(store, row.board, after);
-    refuseLoop(store, row.id, after);
+    refuseLoop(store, row.id, after.difference(new Set(before)));
     store.run("DELETE FROM prerequisites WHERE task = ?", row.id);
     insertPrerequisites(store, row.id, after);
     fields.push("after");

@@ -22,8 +22,10 @@ export function insertPrerequisites(store: Store, task: number, ids: Iterable<nu
   for (const id of ids) store.run("INSERT INTO prerequisites VALUES (?, ?)", task, id);
 }
 
-/** Refuses prerequisites for `task` that already wait on it, directly or not, and names the loop. */
+/** Refuses new prerequisites for `task` that already wait on it, directly or not, and names the loop. */
 export function refuseLoop(store: Store, task: number, prerequisites: ReadonlySet<number>): void {
+  // The search visits all that waits on the task, which can be most of the board.
+  if (prerequisites.size === 0) return;
   const waitsOn = new Map<number, number>([[task, task]]);
   for (const id of waitsOn.keys()) {
     if (prerequisites.has(id)) {
