@@ -1,3 +1,4 @@
+import { takesMessages } from "../fleet/session_row.ts";
 import type { Connection } from "./connection.ts";
 import type { Pushes } from "./pushes.ts";
 import type { Subjects } from "./subjects.ts";
@@ -22,6 +23,9 @@ export class Binder {
     const row = identity.session(this.subjects.sessions);
     if (!row) return;
     this.subjects.sessions.report(row, identity.declared);
-    if (identity.declared.capabilities?.includes("messages")) this.pushes.receive(connection, row.id);
+    const { capabilities } = identity.declared;
+    if (capabilities?.includes("messages")) this.pushes.receive(connection, row.id);
+    // A peer that has lost its connection may come back with a bare `report`.
+    else if (!capabilities && row.kind === "peer" && takesMessages(row)) this.pushes.standBy(connection, row.id);
   }
 }

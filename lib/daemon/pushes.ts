@@ -22,6 +22,7 @@ export class Pushes {
   readonly #feedCursors = new Map<Connection, number>();
   /** Of a session's connections that take messages, the newest gets them. */
   readonly #receivers = new Map<string, Connection[]>();
+  readonly #standingBy = new WeakSet<Connection>();
   readonly #deliveryCursors = new Map<Connection, { session: string; afterId: number }>();
   /** Subscribers that keep up all want the same batch. */
   #lastBatch: FeedBatch | undefined;
@@ -54,9 +55,20 @@ export class Pushes {
 
   /** Pushes the session's deliveries on this connection, starting with all that are not acknowledged. */
   receive(connection: Connection, session: string): void {
+    this.standBy(connection, session);
+    if (!this.#standingBy.delete(connection)) return;
+    this.#receivers.set(session, [
+      ...this.#receivers.get(session)!.filter((other) => other !== connection),
+      connection,
+    ]);
+  }
+
+  /** Like {@link receive}, but only for as long as no other connection takes the session's deliveries. */
+  standBy(connection: Connection, session: string): void {
     if (this.#deliveryCursors.has(connection)) return;
     this.#deliveryCursors.set(connection, { session, afterId: 0 });
-    this.#receivers.set(session, [...this.#receivers.get(session) ?? [], connection]);
+    this.#standingBy.add(connection);
+    this.#receivers.set(session, [connection, ...this.#receivers.get(session) ?? []]);
     connection.identity.wantsPushes = true;
     connection.afterClose.push(() => {
       this.#deliveryCursors.delete(connection);

@@ -18,7 +18,8 @@ export function identityHandlers({ sessions, lifecycle }: Subjects, binder: Bind
     },
 
     report({ state, summary, usage }, { session }) {
-      sessions.report(session!, { state: state === "ready" ? "idle" : state, summary, usage });
+      const isBusy = state === "working" || state === "waiting";
+      sessions.report(session!, { state: isBusy ? state : state && "idle", summary, usage });
       return { id: session!.id, name: oneLine(session!.name), board: session!.board };
     },
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Launch } from "../launch.ts";
 import { TITLE_MAX } from "../limits.ts";
+import { SESSION_STATES } from "../shapes.ts";
 import { excerpt } from "../text.ts";
 import * as field from "./fields.ts";
 import { EVERYONE, KEEPER, op, returns } from "./op.ts";
@@ -23,7 +24,9 @@ export const identityOps = {
     args: z.object({
       session: z.string().max(256),
       token: z.string().max(256).default(""),
-      state: z.enum(["working", "idle", "waiting", "ready"]).optional().describe("`ready` means `idle`"),
+      state: z.enum([...SESSION_STATES, "ready"]).optional().describe(
+        "Any but `working` and `waiting` means `idle`: a session ends only with its process",
+      ),
       summary: field.text.overwrite((value) => excerpt(value, TITLE_MAX)).optional(),
       usage: z.object({ tokens: field.count.max(1e12), costUsd: z.number().min(0).max(1e6) }).optional()
         .describe("Spent since the last report"),
