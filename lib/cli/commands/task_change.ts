@@ -35,7 +35,15 @@ function finishedAs(task: Task): string {
 /** A task taken from a pool's worker stays claimed until that attempt's processes are gone. */
 async function reopened(client: Client, task: Task): Promise<Task> {
   if (task.state !== "claimed" || client.options.identity) return task;
-  return (await client.call("task.wait", { id: task.id, until: "released", waitMs: RELEASE_PATIENCE_MS })).tasks[0]!;
+  const { id, attempts: attempt } = task;
+  const { outcome, tasks } = await client.call("task.wait", {
+    id,
+    until: "released",
+    attempt,
+    waitMs: RELEASE_PATIENCE_MS,
+  });
+  if (outcome !== "timeout") return tasks[0]!;
+  throw new RoostError("timeout", `Task ${id} is taken back, and reopens once ${task.holder} has ended its processes`);
 }
 
 export const commands: Command[] = [

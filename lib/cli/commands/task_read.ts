@@ -111,8 +111,7 @@ export const commands: Command[] = [
           `Task ${id} has had ${attempts === 0 ? "no attempt" : `only ${attempts}`} so far`,
         );
       }
-      const ended = (): Promise<unknown> =>
-        client.call("task.wait", { id, until: "released", waitMs: attempt < attempts ? 0 : undefined });
+      const ended = (): Promise<unknown> => client.call("task.wait", { id, until: "released", attempt });
       const { printLog } = await import("../print_log.ts");
       await printLog(context, context.home.attemptLog(id, attempt), ended);
     },
@@ -130,7 +129,9 @@ export const commands: Command[] = [
       const first = tasks[0]!;
       if (outcome === "timeout") throw new RoostError("timeout", `Timed out: task ${first.id} is still ${first.phase}`);
       const lines = (): string =>
-        tasks.map(({ id, phase, title }) => `Task ${id} is ${phase}: ${oneLine(title)}`).join("\n");
+        tasks.map(({ id, phase, title }) =>
+          `Task ${id} ${phase === "failed" ? "has" : "is"} ${phase}: ${oneLine(title)}`
+        ).join("\n");
       await context.print(ids.length === 1 ? first : tasks, lines);
       return outcome === "done" ? 0 : 1;
     },

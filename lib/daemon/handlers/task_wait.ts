@@ -3,23 +3,25 @@ import { TASK_LOST_TOPIC, type Tasks, taskTopic } from "../../board/tasks.ts";
 import type { Actor } from "../../feed/actor.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { ParsedArgsOf, ResultOf } from "../../protocol/ops/mod.ts";
-import type { Task, TaskState } from "../../protocol/shapes.ts";
+import type { Task } from "../../protocol/shapes.ts";
 import { Page } from "../../store/page.ts";
 import { Wait } from "../wait.ts";
 
 type Result = ResultOf<"task.wait">;
+type Standing = Pick<Task, "state" | "attempts">;
 
 export function waitForTasks(tasks: Tasks, actor: Actor, args: ParsedArgsOf<"task.wait">): Result | Wait<Result> {
   const ids = [...new Set([...args.ids ?? [], ...args.id ? [args.id] : []])];
   if (ids.length === 0) throw new RoostError("bad_request", 'Give the tasks to wait for, as "ids"');
-  const sql = "SELECT state AS value FROM tasks WHERE id = ?1 AND (?2 IS NULL OR board = ?2)";
+  const sql = "SELECT state, attempts FROM tasks WHERE id = ?1 AND (?2 IS NULL OR board = ?2)";
   const board = actor.board === undefined ? null : tasks.boardOf(actor.board);
-  const isOver = (state: TaskState): boolean => args.until === "released" ? state !== "claimed" : state === "done";
+  const isOver = ({ state, attempts }: Standing): boolean =>
+    args.until === "released" ? state !== "claimed" || attempts > (args.attempt ?? Infinity) : state === "done";
   const [lost, pending, over]: [number[], number[], number[]] = [[], [], []];
   for (const id of ids) {
     // Loading a task that was not found throws the usual refusal.
-    const state = tasks.store.value<TaskState>(sql, id, board) ?? tasks.load(id, actor).state;
-    (isOver(state) ? over : state === "failed" || state === "dropped" ? lost : pending).push(id);
+    const task = tasks.store.get<Standing>(sql, id, board) ?? tasks.load(id, actor);
+    (isOver(task) ? over : task.state === "failed" || task.state === "dropped" ? lost : pending).push(id);
   }
   const page = new Page<Task>();
   for (const id of [...lost, ...pending, ...over]) {

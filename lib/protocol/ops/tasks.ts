@@ -27,7 +27,9 @@ export interface TaskPage {
 const oneTask = returns<{ task: Task }>("{task}");
 const { board, id, flag } = field;
 const as = field.name.optional().describe("Act as this named holder");
-const leaseMs = field.durationMs.positive().optional().describe("The claim lapses after this long unless renewed");
+const leaseMs = field.durationMs.positive("must be longer than 0").optional().describe(
+  "The claim lapses after this long unless renewed",
+);
 const label = field.name.optional();
 const cursor = z.string().regex(/^\d{1,16}(:\d{1,16}){0,2}$/, "is not a cursor from an earlier page").optional();
 const state = z.enum([...TASK_STATES, "ready", "blocked"]);
@@ -171,6 +173,7 @@ export const taskOps = {
       id: id.optional(),
       ids: field.ids.optional(),
       until: z.enum(["finished", "released"]).optional().describe("`released`: until none is claimed"),
+      attempt: id.optional().describe("With `released`: only until this attempt is over, even if another has begun"),
       waitMs: field.waitMs.describe("How long to wait; without it, for as long as it takes"),
       timeoutMs: field.waitMs.describe("The same as `waitMs`"),
       board,
