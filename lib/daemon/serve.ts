@@ -10,6 +10,7 @@ import { LogFile } from "../platform/log_file.ts";
 import { selfCommand } from "../platform/self.ts";
 import { messageOf, RoostError } from "../protocol/errors.ts";
 import { DAEMON_LOG_MAX } from "../protocol/limits.ts";
+import { shellLine } from "../protocol/shell_line.ts";
 import { plainText } from "../protocol/text.ts";
 import { VERSION } from "../protocol/version.ts";
 import { Store } from "../store/store.ts";
@@ -116,9 +117,8 @@ function furnish(home: Home, log: (message: string) => void): void {
   try {
     for (const folder of [home.bin, home.attempts]) mkdirSync(folder, { recursive: true });
     rmSync(draft, { force: true });
-    const words = [program, ...args].map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
     if (args.length === 0) symlinkSync(program, draft);
-    else writeFileSync(draft, `#!/bin/sh\nexec ${words.join(" ")} "$@"\n`, { mode: 0o700 });
+    else writeFileSync(draft, `#!/bin/sh\nexec ${shellLine([program, ...args])} "$@"\n`, { mode: 0o700 });
     renameSync(draft, `${home.bin}/roost`);
   } catch (error) {
     // On a full disk the board should still be readable.

@@ -5,7 +5,7 @@ import type { Delivery, MessageStatus } from "../protocol/shapes.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { Store } from "../store/store.ts";
 import { type SessionRow, takesMessages } from "./session_row.ts";
-import type { Sessions } from "./sessions.ts";
+import { type Sessions, sessionTopic } from "./sessions.ts";
 
 /** Signalled when the delivery is acknowledged. */
 export const deliveryTopic = (id: number): string => `delivery:${id}`;
@@ -44,8 +44,8 @@ export class Deliveries {
   constructor(private readonly sessions: Sessions) {
     this.#store = sessions.store;
     const { hooks } = sessions;
-    hooks.idle.push((row) => this.#tellWatchers(row, "is idle"));
-    hooks.ended.push((row) => this.#tellWatchers(row, `has ended: ${row.state}`));
+    hooks.idle.push((row) => this.#tellWatchers(row));
+    hooks.ended.push((row) => this.#tellWatchers(row));
     hooks.ended.push(({ id }) => this.#store.run("DELETE FROM watches WHERE watcher = ?", id));
     hooks.removed.push(({ id }) =>
       this.#store.run("DELETE FROM deliveries WHERE session = ? AND deliveredAt IS NULL", id)
@@ -56,7 +56,8 @@ export class Deliveries {
   requireReachable(to: SessionRow): void {
     const name = oneLine(to.name);
     if (!takesMessages(to)) {
-      throw new RoostError("unsupported", `${name} takes no messages: it did not declare the capability "messages"`);
+      const cause = 'Agents take them, and so does a program that declares the capability "messages"';
+      throw new RoostError("unsupported", `${name} takes no messages. ${cause}`);
     }
     if (to.endedAt !== null) {
       throw new RoostError("conflict", `${name} has ended. \`roost respawn ${to.id}\` restarts it`);
@@ -96,6 +97,11 @@ export class Deliveries {
     )!;
   }
 
+  /** Whether a session has nothing to do. One that has unread messages, or is about to be restarted, has. */
+  isAtRest({ id, state, restartAt, stopping }: SessionRow): boolean {
+    return state === "idle" && restartAt === null && stopping === null && this.queuedCount(id) === 0;
+  }
+
   /** The oldest delivery to push after `afterId`. All else for the concierge rides in a digest, within its budgets. */
   nextQueued(session: string, afterId: number): Delivery | undefined {
     const sql = `SELECT * FROM deliveries WHERE session = ? AND deliveredAt IS NULL AND id > ?
@@ -114,6 +120,7 @@ export class Deliveries {
     this.#store.update("deliveries", row, { deliveredAt: this.#store.now(), text: "" });
     this.#announce(to, "deliver", to.name, `${row.kind} from ${row.sender}`);
     this.#store.signal(deliveryTopic(id));
+    this.#queueShrank(to);
     return row.question;
   }
 
@@ -121,7 +128,7 @@ export class Deliveries {
   cancelAnswer(session: string, question: number): void {
     const sql =
       "UPDATE deliveries SET deliveredAt = ?, text = '' WHERE session = ? AND deliveredAt IS NULL AND question = ?";
-    this.#store.run(sql, this.#store.now(), session, question);
+    if (this.#store.run(sql, this.#store.now(), session, question) > 0) this.#queueShrank(this.sessions.byId(session)!);
   }
 
   /** The user may ask about any message; a session only about its own. */
@@ -136,17 +143,26 @@ export class Deliveries {
     return { id, to: row.session, state: row.deliveredAt === null ? "queued" : "delivered" };
   }
 
-  /** Has `watcher` told once, when `watched` is next idle or has ended; at once if it is so already. */
+  /** Has `watcher` told once, when `watched` is next at rest or has ended; at once if it is so already. */
   watch(watcher: SessionRow, watched: SessionRow): void {
     this.requireReachable(watcher);
     this.#store.run("INSERT OR IGNORE INTO watches VALUES (?, ?)", watched.id, watcher.id);
-    if (watched.endedAt !== null) this.#tellWatchers(watched, `has ended: ${watched.state}`);
-    else if (watched.state === "idle") this.#tellWatchers(watched, "is idle");
+    this.#tellWatchers(watched);
   }
 
-  #tellWatchers(watched: SessionRow, news: string): void {
+  /** An idle session comes to rest when its last message is read. */
+  #queueShrank(row: SessionRow): void {
+    if (row.state !== "idle") return;
+    this.#store.signal(sessionTopic(row.id));
+    this.#tellWatchers(row);
+  }
+
+  /** Does nothing unless the session is at rest or has ended. */
+  #tellWatchers(watched: SessionRow): void {
     const watchers = this.#store.column<string>("SELECT watcher AS value FROM watches WHERE watched = ?", watched.id);
-    if (watchers.length > 0) this.#store.run("DELETE FROM watches WHERE watched = ?", watched.id);
+    if (watchers.length === 0 || (watched.endedAt === null && !this.isAtRest(watched))) return;
+    this.#store.run("DELETE FROM watches WHERE watched = ?", watched.id);
+    const news = watched.endedAt === null ? "is idle" : `has ended: ${watched.state}`;
     for (const id of watchers) {
       if (this.queuedCount(id) >= DELIVERIES_MAX) continue;
       const text = `The session ${oneLine(watched.name)} (${watched.id}) ${news}`;

@@ -14,7 +14,7 @@ import { excerpt } from "../protocol/text.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
 import { freeName, refuseReservedName, requireFreeName } from "./names.ts";
-import type { SessionRow } from "./session_row.ts";
+import { describeLaunch, type SessionRow } from "./session_row.ts";
 import type { Sessions } from "./sessions.ts";
 
 const RESTART_FIRST_DELAY_MS = 250;
@@ -62,7 +62,7 @@ export class Lifecycle {
       state: pool ? "idle" : "working",
       board: repositoryOf(cwd),
       cwd,
-      command: excerpt(command?.join(" ") ?? agent?.prompt ?? "", NAME_MAX),
+      command: describeLaunch(launch),
       agent: agent?.name ?? null,
       pool: pool ?? null,
       capabilities: agent ? "messages" : "",

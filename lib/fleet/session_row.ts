@@ -1,6 +1,9 @@
 import type { Actor } from "../feed/actor.ts";
+import type { Launch } from "../protocol/launch.ts";
+import { NAME_MAX } from "../protocol/limits.ts";
 import type { Session, SessionKind, SessionState } from "../protocol/shapes.ts";
-import { oneLine } from "../protocol/text.ts";
+import { shellLine } from "../protocol/shell_line.ts";
+import { excerpt, oneLine } from "../protocol/text.ts";
 
 export interface SessionRow {
   number: number;
@@ -41,6 +44,11 @@ export interface SessionRow {
   costUsd: number;
   startedAt: number;
   endedAt: number | null;
+}
+
+/** The command as it would be typed, or the agent's prompt, on one short line. */
+export function describeLaunch({ command, agent }: Launch): string {
+  return excerpt(command ? shellLine(command) : agent?.prompt ?? "", NAME_MAX);
 }
 
 export function capabilitiesOf(row: SessionRow): string[] {

@@ -34,6 +34,8 @@ export interface Report {
 export class Sessions {
   readonly hooks: SessionHooks = { runEnded: [], ended: [], idle: [], renamed: [], spent: [], removed: [] };
 
+  readonly #awaited = new WeakMap<object, string>();
+
   constructor(readonly store: Store, readonly feed: Feed) {}
 
   byId(id: string): SessionRow | undefined {
@@ -45,6 +47,13 @@ export class Sessions {
     const byName = "SELECT * FROM sessions WHERE name = ? ORDER BY endedAt IS NOT NULL, number DESC LIMIT 1";
     const row = this.byId(idOrName) ?? this.store.get<SessionRow>(byName, idOrName);
     if (!row) throw new RoostError("not_found", `There is no session "${idOrName}". \`roost ps\` lists them`);
+    return row;
+  }
+
+  /** Like {@link find}, for a request that may park. Each later try gets the same session, whoever has the name by then. */
+  findAwaited(args: { session: string }): SessionRow {
+    const row = this.find(this.#awaited.get(args) ?? args.session);
+    this.#awaited.set(args, row.id);
     return row;
   }
 

@@ -26,10 +26,11 @@ function statusLines({ tasks, sessions, inbox, spendTodayUsd, startedAt, board }
   const fleet = SESSION_STATES.filter((state) => sessions[state] > 0).map((state) => `${sessions[state]} ${state}`);
   return [
     ["Up for", age(startedAt)],
-    ["Board", `${oneLine(board) || "default"}: ${countsLine(tasks) || "empty"}`],
+    ["Board", oneLine(board) || "the default one, outside any repository"],
+    ["Tasks", countsLine(tasks) || "none"],
     ["Sessions", fleet.join(", ") || "none"],
     ["Inbox", inbox > 0 ? `${counted(inbox, "item")}; see \`roost inbox\`` : "empty"],
-    ["Spent", `${dollars(spendTodayUsd)} today`],
+    ...spendTodayUsd > 0 ? [["Spent", `${dollars(spendTodayUsd)} today`]] : [],
   ];
 }
 
@@ -126,7 +127,9 @@ export const commands: Command[] = [
       const { client, json, flags: { after, limit = Infinity, follow } } = context;
       const last = !json && after === undefined && limit === Infinity ? RECENT_ENTRIES : undefined;
       let page = await client.call("events", { after, last, limit: follow ? 1 : Math.min(limit, 1e9) });
-      if (page.gap) writeAll(2, GAP_WARNING);
+      if (page.gap) {
+        writeAll(2, after! > page.cursor ? `roost: the feed has only ${page.cursor} entries so far\n` : GAP_WARNING);
+      }
       const start = (page.events[0]?.seq ?? page.cursor + 1) - 1;
       if (last && start > 0) context.remark(dim("Earlier entries are not shown: add --after 0"));
       if (follow) return followEvents(context, start, limit);

@@ -4,10 +4,10 @@ import { hasEnded, type Session } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { type Command, command } from "../command.ts";
 import type { Context } from "../context.ts";
-import { duration, integer, LOG_FLAGS, parseText, word } from "../flags.ts";
+import { duration, integer, LOG_FLAGS, parseText, toggle, word } from "../flags.ts";
 import { LAUNCH_FLAGS, launchFrom } from "../launch.ts";
 import { printLog } from "../print_log.ts";
-import { sessionTable } from "../render/fleet.ts";
+import { doingOf, sessionTable, stillBusy } from "../render/fleet.ts";
 import { dim } from "../render/style.ts";
 
 /** Ended sessions in the table of `ps`, besides the pinned. */
@@ -99,17 +99,36 @@ export const commands: Command[] = [
   }),
   command({
     name: "wait",
-    summary: "Wait until a session has ended",
+    summary: "Wait until a session has ended or, with --idle, has finished its turn",
     positionals: "SESSION",
-    flags: { timeout: duration("Give up after this long") },
-    details: "It exits 1 if the session failed or was stopped, and 6 if the time runs out.",
-    example: "roost wait tests --timeout 10m",
+    flags: {
+      idle: toggle("Also return when it is idle, or waits for your answer"),
+      timeout: duration("Give up after this long"),
+    },
+    details: "An agent stays on after its turn, so use --idle to wait for one to finish what it was told.\n" +
+      "It exits 1 if the session failed or was stopped, and 6 if the time runs out.",
+    example: "roost wait tests --timeout 10m\nroost wait api-fix --idle",
     async run(context) {
-      const { args: [name], flags: { timeout: waitMs } } = context;
-      const { session } = await context.client.call("session", { session: name, until: "ended", waitMs });
-      if (!hasEnded(session)) throw new RoostError("timeout", `Timed out: ${session.name} is still ${session.state}`);
-      await tell(context, session, `${session.state}: ${session.reason}`);
-      return session.state === "done" ? 0 : 1;
+      const { args: [name], flags: { idle, timeout: waitMs }, client } = context;
+      // By id, since the wait is sent again after a daemon's crash, when the name may be another session's.
+      const { id, kind } = (await client.call("session", { session: name })).session;
+      const { session, timedOut } = await client.call("session", {
+        session: id,
+        until: idle ? "idle" : "ended",
+        waitMs,
+      });
+      if (timedOut && !idle && kind === "agent") {
+        const advice = "An agent stays on after its turn: add --idle to wait for that";
+        throw new RoostError("timeout", `Timed out: ${session.name} is ${session.state}. ${advice}`);
+      }
+      if (timedOut) throw new RoostError("timeout", `Timed out: ${stillBusy(session)}`);
+      const { state, question, reason } = session;
+      await tell(
+        context,
+        session,
+        hasEnded(session) ? `${state}: ${reason}` : question ? doingOf(session) : `is ${state}`,
+      );
+      return state === "failed" || state === "stopped" ? 1 : 0;
     },
   }),
   command({

@@ -1,12 +1,12 @@
 import { inboxItems } from "../../client/pages.ts";
 import { FOREVER_MS } from "../../protocol/duration.ts";
 import { RoostError } from "../../protocol/errors.ts";
-import { hasEnded, type MessageStatus } from "../../protocol/shapes.ts";
+import type { MessageStatus } from "../../protocol/shapes.ts";
 import { counted, oneLine, plainText } from "../../protocol/text.ts";
 import { type Command, command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { duration, integer, parseId, parseText, words } from "../flags.ts";
-import { inboxEntry } from "../render/fleet.ts";
+import { inboxEntry, stillBusy } from "../render/fleet.ts";
 import { dim, STATE_PAINT } from "../render/style.ts";
 import { renderTable } from "../render/table.ts";
 
@@ -94,12 +94,15 @@ export const commands: Command[] = [
     summary: "Send a message to a session",
     positionals: "SESSION TEXT",
     flags: { wait: duration("Wait this long for it to be delivered; exit 6 if it is still queued") },
+    details: "Agents take messages, and plain commands do not. A message is stored until the session has read it.\n" +
+      "To answer a session's question, use `roost reply`.",
     example: 'roost send api-fix "The schema has changed: pull first"',
     async run(context) {
       const { args: [session, text], flags: { wait: waitMs }, client } = context;
       let { message } = await client.call("send", { session, text: parseText(text) });
       if (waitMs) ({ message } = await client.call("sent", { id: message.id, waitMs }));
       await context.print(message, () => describe(message, session));
+      if (waitMs && message.state === "queued") context.remark("It was not read in time, and stays queued");
       return waitMs && message.state === "queued" ? 6 : 0;
     },
   }),
@@ -130,10 +133,8 @@ export const commands: Command[] = [
     async run(context) {
       requireSession(context, "watch", "Use `roost wait`");
       const { args: [session], flags: { timeout: waitMs = FOREVER_MS } } = context;
-      const seen = await context.client.call("watch", { session, waitMs });
-      if (seen.state !== "idle" && !hasEnded(seen)) {
-        throw new RoostError("timeout", `Timed out: ${seen.name} is still ${seen.state}`);
-      }
+      const { timedOut, ...seen } = await context.client.call("watch", { session, waitMs });
+      if (timedOut) throw new RoostError("timeout", `Timed out: ${stillBusy(seen)}`);
       await context.print(seen, () => oneLine(`${seen.name} is ${seen.state}`));
     },
   }),

@@ -1,16 +1,38 @@
 import { type FeedEntry, hasEnded, type InboxItem, type Session } from "../../protocol/shapes.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
-import { bold, dim, magenta, type Paint, plain, red, STATE_PAINT, yellow } from "./style.ts";
+import { bold, dim, green, magenta, type Paint, plain, red, STATE_PAINT, yellow } from "./style.ts";
 import { renderTable } from "./table.ts";
 import { age, clock, dollars, indented } from "./text.ts";
 
 const INBOX_TEXT_MAX_LINES = 12;
 
+/** The colour of the feed's entries that a reader looks for. */
+const WHY_PAINT = new Map([["done", green], ["fail", red], ["failed", red], ["crash", red], ["ask", yellow], [
+  "review",
+  magenta,
+]]);
+
 /** The one line that says what a session is up to. */
 export function doingOf(session: Session): string {
   if (session.question) return `asks: ${excerpt(session.question, 200)}`;
-  if (session.reason) return hasEnded(session) ? session.reason : `${session.reason}; restarting`;
+  if (session.reason) {
+    return hasEnded(session)
+      ? session.reason
+      : `${session.reason}; ${session.pid === null ? "restarting" : "stopping"}`;
+  }
+  if (session.kind === "worker" && session.state === "idle") return "waits for a task";
   return session.summary ?? session.command ?? "";
+}
+
+/** Why a wait on this session has not ended. */
+export function stillBusy({ name, state }: Pick<Session, "name" | "state">): string {
+  return `${name} ${state === "idle" ? "has not finished" : `is still ${state}`}`;
+}
+
+/** An exit code alone does not say which of several ended commands this was. */
+function doingInTable(session: Session): string {
+  const { kind, pid, command } = session;
+  return kind === "command" && hasEnded(session) && pid !== null ? `${doingOf(session)}: ${command}` : doingOf(session);
 }
 
 export function sessionTable(sessions: Session[]): Promise<string> {
@@ -21,19 +43,22 @@ export function sessionTable(sessions: Session[]): Promise<string> {
     { title: "TASK", text: ({ task }) => task ? `#${task}` : "" },
     { title: "AGE", text: ({ startedAt }) => age(startedAt), paint: () => dim },
     { title: "COST", text: ({ costUsd }) => costUsd ? dollars(costUsd) : "" },
-    { title: "DOING", text: doingOf, flexible: true, paint: (session) => hasEnded(session) ? dim : plain },
+    { title: "DOING", text: doingInTable, flexible: true, paint: (session) => hasEnded(session) ? dim : plain },
   ]);
 }
 
 /** What happened, without the time. */
-export function describeEntry({ kind, why, who, task, subject, text }: FeedEntry): string {
+export function describeEntry({ kind, why, who, task, subject, text }: FeedEntry, paint: Paint = plain): string {
   const about = kind === "task" ? `#${task} ${subject ?? ""}` : subject ?? "";
-  const head = [`${kind} ${why}`.padEnd(16), about, who !== subject && `(${who})`].filter(Boolean);
-  return oneLine(head.join(" ") + (text ? `: ${text}` : ""));
+  const isNamed = who === subject || text?.endsWith(` by ${who}`);
+  const head = [about, !isNamed && `(by ${who})`].filter(Boolean).join(" ");
+  return `${paint(oneLine(`${kind} ${why}`).padEnd(17))} ${oneLine(text ? `${head}: ${text}` : head)}`;
 }
 
 export function feedLine(entry: FeedEntry): string {
-  return `${dim(`${String(entry.seq).padStart(5)}  ${clock(entry.at)}`)}  ${describeEntry(entry)}`;
+  return `${dim(`${String(entry.seq).padStart(5)}  ${clock(entry.at)}`)}  ${
+    describeEntry(entry, WHY_PAINT.get(entry.why))
+  }`;
 }
 
 export function inboxEntry(item: InboxItem): string {

@@ -1,8 +1,7 @@
-import type { SessionRow } from "../../fleet/session_row.ts";
+import { describeLaunch, type SessionRow } from "../../fleet/session_row.ts";
 import type { Launch } from "../../protocol/launch.ts";
-import { NAME_MAX } from "../../protocol/limits.ts";
 import type { Schedule, scheduleOps } from "../../protocol/ops/schedules.ts";
-import { excerpt, oneLine } from "../../protocol/text.ts";
+import { oneLine } from "../../protocol/text.ts";
 import { Schedules } from "../../schedules/schedules.ts";
 import type { ScheduleRow } from "../../schedules/schema.ts";
 import type { Daemon } from "../daemon.ts";
@@ -11,25 +10,25 @@ import { sessionView } from "../views.ts";
 import { launchIn } from "./launch.ts";
 
 export function scheduleHandlers({ subjects, onStart }: Daemon): HandlersOf<typeof scheduleOps> {
-  const { store, sessions, lifecycle, notices } = subjects;
+  const { store, sessions, lifecycle, notices, deliveries } = subjects;
   const schedules = new Schedules({ sessions, lifecycle, notices, isResting });
   // After the supervisor has seen which runs ended while no daemon ran, or those would count as still working.
   onStart.push(() => store.onOutcome(() => schedules.alarm.setFor(store.now())));
 
   function isResting(row: SessionRow): boolean {
-    const { kind, state, queued } = sessionView(subjects, row);
-    return kind === "agent" && state === "idle" && queued === 0;
+    return row.kind === "agent" && sessionView(subjects, row).state === "idle" && deliveries.isAtRest(row);
   }
 
   function view(row: ScheduleRow): Schedule {
-    const { command, agent, cwd }: Launch = JSON.parse(row.launch);
+    const launch: Launch = JSON.parse(row.launch);
+    const { agent, cwd } = launch;
     const { nextAt, runs, skipped, lastAt } = row;
     const last = schedules.lastRun(row);
     return {
       name: oneLine(row.name),
       when: oneLine(row.rule),
       timeZone: oneLine(row.timeZone),
-      command: excerpt(command?.join(" ") ?? agent?.prompt ?? "", NAME_MAX),
+      command: describeLaunch(launch),
       agent: agent?.name ?? null,
       cwd,
       paused: nextAt === null,

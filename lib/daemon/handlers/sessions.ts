@@ -10,7 +10,7 @@ import { Wait } from "../wait.ts";
 import { launchIn } from "./launch.ts";
 
 export function sessionHandlers(subjects: Subjects): HandlersOf<typeof sessionOps> {
-  const { sessions, lifecycle, home } = subjects;
+  const { sessions, lifecycle, deliveries, home } = subjects;
   const answer = (row: SessionRow): { session: Session } => ({ session: sessionView(subjects, row) });
 
   return {
@@ -28,12 +28,18 @@ export function sessionHandlers(subjects: Subjects): HandlersOf<typeof sessionOp
       return { sessions: page.items, cursor: null };
     },
 
-    session({ session, until, waitMs }) {
-      const row = sessions.find(session);
+    session(args) {
+      const { until, waitMs } = args;
+      const row = sessions.findAwaited(args);
       const result = { ...answer(row), log: home.sessionLog(row.id) };
-      const hasStarted = row.restartAt !== null || (row.pid !== null && row.stopping !== "respawn");
-      if (!until || row.endedAt !== null || (until === "started" && hasStarted)) return result;
-      return new Wait({ topics: [sessionTopic(row.id)], waitMs: waitMs ?? Infinity, empty: result });
+      const hasCome = {
+        started: row.restartAt !== null || (row.pid !== null && row.stopping !== "respawn"),
+        idle: result.session.state === "waiting" || deliveries.isAtRest(row),
+        ended: false,
+      };
+      if (!until || row.endedAt !== null || hasCome[until]) return { ...result, timedOut: false };
+      const empty = { ...result, timedOut: true };
+      return new Wait({ topics: [sessionTopic(row.id)], waitMs: waitMs ?? Infinity, empty });
     },
 
     stop: ({ session }, { actor }) => answer(lifecycle.stop(actor, sessions.find(session))),

@@ -5,7 +5,6 @@ import { takesMessages } from "../../fleet/session_row.ts";
 import { sessionTopic } from "../../fleet/sessions.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { talkOps } from "../../protocol/ops/talk.ts";
-import { hasEnded } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Inbox } from "../inbox.ts";
@@ -47,13 +46,14 @@ export function talkHandlers(subjects: Subjects, inbox: Inbox): HandlersOf<typeo
       }),
     }),
 
-    watch({ session, waitMs }, call) {
-      const row = sessions.find(session);
+    watch(args, call) {
+      const { waitMs } = args;
+      const row = sessions.findAwaited(args);
       const { id, name, state } = sessionView(subjects, row);
       if (id === call.actor.id) throw new RoostError("bad_request", "A session cannot watch itself");
       if (waitMs === undefined) deliveries.watch(call.session!, row);
-      const result = { id, name, state };
-      const isOver = waitMs === undefined || state === "idle" || hasEnded(result);
+      const isOver = waitMs === undefined || row.endedAt !== null || (state === "idle" && deliveries.isAtRest(row));
+      const result = { id, name, state, timedOut: !isOver };
       return isOver ? result : new Wait({ topics: [sessionTopic(id)], waitMs, empty: result });
     },
 

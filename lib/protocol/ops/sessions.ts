@@ -27,9 +27,17 @@ export const sessionOps = {
     changes: false,
   }),
   session: op({
-    summary: "Show a session, at once or when it has started or ended",
-    args: z.strictObject({ session, until: z.enum(["started", "ended"]).optional(), waitMs: field.waitMs }),
-    result: returns<{ session: Session; log: string }>("{session, log}, where `log` is a file's path"),
+    summary: "Show a session, at once or when it has started, is idle or has ended",
+    args: z.strictObject({
+      session,
+      until: z.enum(["started", "idle", "ended"]).optional().describe(
+        "`idle`: it has no work and no unread message, or waits for the user",
+      ),
+      waitMs: field.waitMs,
+    }),
+    result: returns<{ session: Session; log: string; timedOut: boolean }>(
+      "{session, log, timedOut}, where `log` is a file's path",
+    ),
     callers: HUB,
     changes: false,
   }),

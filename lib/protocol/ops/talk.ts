@@ -41,7 +41,9 @@ export const talkOps = {
   watch: op({
     summary: "Be told once when a session is idle or has ended: by a delivery or, with `waitMs`, by the answer",
     args: z.strictObject({ session, waitMs }),
-    result: returns<{ id: string; name: string; state: SessionState }>("{id, name, state}"),
+    result: returns<{ id: string; name: string; state: SessionState; timedOut: boolean }>(
+      "{id, name, state, timedOut}",
+    ),
     callers: SESSIONS,
     changes: true,
   }),
