@@ -15,7 +15,7 @@ const TURN_BUDGET_MS = 4;
  * hold this much, garbage is collected each time that {@link TURNOVER_BYTES} have passed through them.
  */
 const PRESSED_BYTES = BUFFERS_MAX / 4;
-const TURNOVER_BYTES = 8 * 1024 * 1024;
+const TURNOVER_BYTES = 4 * 1024 * 1024;
 
 export interface Service {
   handle(connection: Connection, line: string): void;
