@@ -4,19 +4,24 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Environment } from "../platform/environment.ts";
 import { exists, realPathOf } from "../platform/home.ts";
+import { repositoryOf } from "../platform/repository.ts";
 
 export interface Adjustment {
   env?: Environment;
   args?: string[];
 }
 
-/** @param origin The user's own checkout, when the agent runs in a worktree of it. */
-export function ownSettings(agent: string, env: Environment, origin: string | undefined): Adjustment {
-  if (agent === "codex") return { env: { INITIAL_AGENT_MODE: env.INITIAL_AGENT_MODE ?? codexMode(env) } };
-  if (agent === "gemini" && origin && geminiTrusts(origin, env)) {
+/** @param origin Where the user started it, which is `cwd` unless it runs in a worktree. */
+export function ownSettings(agent: string, env: Environment, cwd: string, origin: string): Adjustment {
+  if (agent === "codex") {
+    const mode = env.INITIAL_AGENT_MODE || codexMode(env, cwd, origin);
+    return mode ? { env: { INITIAL_AGENT_MODE: mode } } : {};
+  }
+  if (cwd === origin) return {};
+  if (agent === "gemini" && geminiTrusts(origin, env)) {
     return { env: { GEMINI_CLI_TRUST_WORKSPACE: env.GEMINI_CLI_TRUST_WORKSPACE ?? "true" } };
   }
-  if (agent === "pi" && origin) {
+  if (agent === "pi") {
     const trusted = nearestRule(origin, Object.entries(readRules(join(piFolder(env), "trust.json"))));
     if (typeof trusted === "boolean") return { args: [trusted ? "--approve" : "--no-approve"] };
   }
@@ -27,11 +32,49 @@ export function piFolder(env: Environment): string {
   return env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, env.HOME ?? "~") || `${env.HOME}/.pi/agent`;
 }
 
-/** Left alone, the ACP adapter overrides config.toml with a mode in which a model, not the user, grants requests. */
-function codexMode(env: Environment): string {
-  const config = readText(`${env.CODEX_HOME || `${env.HOME}/.codex`}/config.toml`);
-  const strict = /^\s*(sandbox_mode\s*=\s*["']read-only|(approval_policy|trust_level)\s*=\s*["']untrusted)/m;
-  return strict.test(config) ? "read-only" : "workspace-write";
+/**
+ * Left alone, the ACP adapter overrides config.toml with a mode that writes anywhere in the folder, and in which a
+ * model, not the user, grants requests. This is the adapter's mode that allows no more than Codex itself would, or
+ * undefined for a permission profile, which the adapter keeps only if it is given no mode.
+ */
+function codexMode(env: Environment, cwd: string, origin: string): string | undefined {
+  const own = readText(`${env.CODEX_HOME || `${env.HOME}/.codex`}/config.toml`);
+  const projects = [...new Set([cwd, origin].flatMap(upToCheckout))].map((folder) => `${folder}/.codex`);
+  const others = ["/etc/codex", ...projects].map((folder) => readText(`${folder}/config.toml`));
+  const all = [own, ...others].join("\n");
+  // A table further down may be one that is not in use.
+  const topLevel = own.split(/^\s*\[/m)[0]!;
+
+  const sandboxes = [...valuesOf(all, "sandbox_mode"), ...valuesOf(all, "default_permissions")];
+  const [profile] = valuesOf(topLevel, "default_permissions");
+  if (profile && !profile.startsWith(":") && sandboxes.length === 1) return undefined;
+  const isStrict = sandboxes.some((name) => !/^(workspace-write|:workspace|:?danger-full-access)$/.test(name)) ||
+    valuesOf(all, "approval_policy|trust_level").includes("untrusted") ||
+    valuesOf(all, "exclude_slash_tmp|exclude_tmpdir_env_var").includes("true");
+  if (isStrict) return "read-only";
+
+  const folders = [origin, repositoryOf(origin)].filter(Boolean).map(realPathOf);
+  const isTrusted = [...own.matchAll(/^\s*\[\s*projects\s*\.\s*["'](.+)["']\s*\]([^[]*)/gm)].some(([, path, table]) =>
+    folders.includes(path!) && valuesOf(table!, "trust_level").includes("trusted")
+  );
+  return isTrusted || valuesOf(topLevel, "sandbox_mode|default_permissions").length > 0
+    ? "workspace-write"
+    : "read-only";
+}
+
+/** The one-word values of these keys in a TOML text, in whichever table, inline or not. */
+function valuesOf(toml: string, keys: string): string[] {
+  const setting = new RegExp(String.raw`(?:^|[{,.])\s*["']?(?:${keys})["']?\s*=\s*["']*([^\s"',}#]+)`, "gm");
+  return [...toml.replace(/^\s*#.*/gm, "").matchAll(setting)].map(([, value]) => value!);
+}
+
+/** `folder` and those above it in its checkout. Just `folder` if it is in none. */
+function upToCheckout(folder: string): string[] {
+  const folders = [folder];
+  for (let at = folder; !exists(`${at}/.git`); folders.push(at = dirname(at))) {
+    if (at === dirname(at)) return [folder];
+  }
+  return folders;
 }
 
 function geminiTrusts(folder: string, env: Environment): boolean {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { untilSession, useModel } from "../support/model/agent_world.ts";
@@ -15,14 +15,28 @@ permissionScenario("codex", (file) => ({
 }));
 setupScenario("codex", ["codex", "exec", "--skip-git-repo-check", "Who is here?"]);
 
-worldTest("a Codex that its user keeps read-only stays so", async (world) => {
-  await using model = useModel(world, ({ results }) => [{ shell: "touch made" }][results.length]);
-  const config = join(world.env.CODEX_HOME, "config.toml");
-  writeFileSync(config, `sandbox_mode = "read-only"\n${readFileSync(config, "utf8")}`);
-  const id = await world.ok("run", "--agent", "codex", "Go");
-  await untilSession(world, id, "idle");
-  assert.match(model.requests.at(-1).results[0], /Read-only file system|not permitted|denied/i);
-});
+const profile = 'default_permissions = "mine"\n[permissions.mine.filesystem]\n":root" = "read"\n';
+const settings = {
+  "trusts the folder": [(config) => config, true],
+  "is kept read-only": [(config) => `sandbox_mode = "read-only"\n${config}`, false],
+  "has not been told to trust the folder": [(config) => config.replace(/\[projects[^]*/, ""), false],
+  "has a permission profile": [(config) => config.replace("[analytics]", `${profile}[analytics]`), false],
+};
+for (const [name, [edit, mayWrite]] of Object.entries(settings)) {
+  worldTest(`a Codex that ${name} may write under roost only what it may by itself`, async (world) => {
+    await using model = useModel(world, ({ results }) => [{ shell: "touch made" }][results.length]);
+    const config = join(world.env.CODEX_HOME, "config.toml");
+    writeFileSync(config, edit(readFileSync(config, "utf8")));
+    const made = join(world.cwd, "made");
+    for (const launch of [["--agent", "codex", "Go"], ["--", "codex", "exec", "--skip-git-repo-check", "Go"]]) {
+      const id = await world.ok("run", ...launch);
+      await untilSession(world, id, launch[0] === "--agent" ? "idle" : "done");
+      assert.equal(existsSync(made), mayWrite, launch.join(" "));
+      if (!mayWrite) assert.match(model.requests.at(-1).results[0], /Read-only file system|not permitted|denied/i);
+      rmSync(made, { force: true });
+    }
+  });
+}
 
 worldTest("a budget is refused for Codex, which reports no cost", async (world) => {
   await using _model = useModel(world, () => {});

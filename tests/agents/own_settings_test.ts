@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { ownSettings } from "../../lib/agents/own_settings.ts";
@@ -16,18 +16,37 @@ Deno.test("trust carries over to a worktree only from a trusted folder, and Code
     ) => (write(`${name}/a`, ""), join(HOME, name)));
     const rules = JSON.stringify({ [good]: "TRUST_FOLDER", [inner]: "DO_NOT_TRUST" }, null, 2);
     write(".gemini/trustedFolders.json", `\ufeff/* Mine */\r\n${rules.replaceAll("\n", " // why\r\n")}`);
-    const gemini = (origin) => ownSettings("gemini", { HOME }, origin).env?.GEMINI_CLI_TRUST_WORKSPACE;
-    assert.deepEqual([good, inner, alike, undefined].map(gemini), ["true", undefined, undefined, undefined]);
+    const gemini = (origin) => ownSettings("gemini", { HOME }, "/worktree", origin).env?.GEMINI_CLI_TRUST_WORKSPACE;
+    assert.deepEqual([good, inner, alike].map(gemini), ["true", undefined, undefined]);
 
     write(".pi/agent/trust.json", JSON.stringify({ [good]: true, [inner]: false }));
-    const pi = (origin) => ownSettings("pi", { HOME }, origin).args?.[0];
+    const pi = (origin) => ownSettings("pi", { HOME }, "/worktree", origin).args?.[0];
     assert.deepEqual([good, inner, alike].map(pi), ["--approve", "--no-approve", undefined]);
 
-    const codex = (env) => ownSettings("codex", { HOME, ...env }, undefined).env.INITIAL_AGENT_MODE;
-    assert.equal(codex(), "workspace-write");
-    write(".codex/config.toml", "\ufeffsandbox_mode='read-only'\r\n");
-    assert.equal(codex(), "read-only");
-    assert.equal(codex({ INITIAL_AGENT_MODE: "agent" }), "agent");
+    assert.deepEqual(ownSettings("pi", { HOME }, good, good), {});
+
+    const codex = (config, env) => {
+      write(".codex/config.toml", config);
+      return ownSettings("codex", { HOME, ...env }, "/worktree", good).env?.INITIAL_AGENT_MODE;
+    };
+    const trust = (folder) => `[projects."${realpathSync(folder)}"]\r\ntrust_level = "trusted"\r\n`;
+    for (
+      const [config, mode] of [
+        ["", "read-only"],
+        [trust(alike), "read-only"],
+        [trust(good), "workspace-write"],
+        [`# sandbox_mode = "read-only"\n${trust(good)}`, "workspace-write"],
+        [`\ufeffsandbox_mode='read-only'\r\n${trust(good)}`, "read-only"],
+        [`default_permissions = ":read-only"\n${trust(good)}`, "read-only"],
+        [`sandbox_workspace_write = { exclude_slash_tmp = true }\n${trust(good)}`, "read-only"],
+        ['sandbox_mode = "danger-full-access"', "workspace-write"],
+        ['[profiles.unused]\nsandbox_mode = "workspace-write"', "read-only"],
+        ['default_permissions = "mine"', undefined],
+      ]
+    ) assert.equal(codex(config), mode, config);
+    assert.equal(codex("", { INITIAL_AGENT_MODE: "agent" }), "agent");
+    write("code/.codex/config.toml", 'sandbox_mode = "read-only"');
+    assert.equal(codex(trust(good)), "read-only");
   } finally {
     rmSync(HOME, { recursive: true });
   }

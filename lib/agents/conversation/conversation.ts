@@ -112,7 +112,7 @@ export class Conversation {
     const driverOptions = { ...this.#options, agent, model, tools, restrictedTo: systemPrompt, spentUsd: this.costUsd };
     this.#driver = new Driver(driverOptions, this.#events());
 
-    const own = ownSettings(agent.name, { ...env, ...agent.env }, cwd === launch.cwd ? undefined : launch.cwd);
+    const own = ownSettings(agent.name, { ...env, ...agent.env }, cwd, launch.cwd);
     const modelArgs = model && agent.modelFlag ? [agent.modelFlag, model] : [];
     const process = this.#process = await startAgentProcess(
       [...agent.command, ...own.args ?? [], ...modelArgs, ...this.#driver.args],

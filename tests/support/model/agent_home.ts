@@ -17,7 +17,7 @@ const PRICE = { input: 10, output: 10 };
  * Writes every agent's settings under `home`, and returns the variables that make them count. pi is always on the
  * returned PATH, and the ACP agents are once they have been installed. Each uses the scripted model by default; pi and
  * opencode also know `scripted/other`, and pi `scripted/free`, which has no price.
- * Gemini CLI trusts the folder `work` beside `home`.
+ * Codex and Gemini CLI trust the folder `work` beside `home`.
  */
 export function agentEnvironment(home: string, modelUrl: string, path: string = process.env.PATH!) {
   const write = (name: string, content: string | object, mode = 0o644) => {
@@ -57,6 +57,8 @@ wire_api = "responses"
 env_key = "SCRIPTED_KEY"
 request_max_retries = 0
 stream_max_retries = 0
+[projects."${join(dirname(home), "work")}"]
+trust_level = "trusted"
 `,
   );
 
