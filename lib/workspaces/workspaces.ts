@@ -28,6 +28,8 @@ export class Workspaces implements Gatekeeper, ClaimGate {
   /** Told, after the commit, of each board whose queue or tidying has changed. */
   onDue: (board: number) => void = () => {};
   readonly store: Store;
+  /** Spares every claim and `done` a query in a home where no task has ever had a gate. */
+  #isUsed: boolean;
 
   constructor(
     readonly tasks: Tasks,
@@ -36,10 +38,11 @@ export class Workspaces implements Gatekeeper, ClaimGate {
     private readonly home: Home,
   ) {
     this.store = tasks.store;
+    this.#isUsed = this.store.get("SELECT 1 FROM workspaces LIMIT 1") !== undefined;
   }
 
   find(task: number): WorkspaceRow | undefined {
-    return this.store.get("SELECT * FROM workspaces WHERE id = ?", task);
+    return this.#isUsed ? this.store.get("SELECT * FROM workspaces WHERE id = ?", task) : undefined;
   }
 
   update(row: WorkspaceRow, changes: Partial<WorkspaceRow>): void {
@@ -67,6 +70,7 @@ export class Workspaces implements Gatekeeper, ClaimGate {
     };
     const { cwd, env } = this.lifecycle.launchOf(task.worker!);
     const umask = terms?.umask ?? (row?.origin ? JSON.parse(row.origin).umask : DEFAULT_UMASK);
+    this.#isUsed = true;
     if (!row) this.store.run("INSERT INTO workspaces (id, board) VALUES (?, ?)", task.id, task.board);
     this.store.update("workspaces", this.find(task.id)!, {
       stage: "working",
