@@ -60,7 +60,7 @@ worldTest("task_fail fails the task; a provider's error and a timeout each fail 
       3: { shell: "sleep 600" },
     })[taskOf(request)]);
   for (const label of ["a", "a", "b"]) await world.ok("task", "add", "Hard", "--label", label);
-  const pools = [["a"], ["b", "--timeout", "2s"]].map((terms) =>
+  const pools = [["a"], ["b", "--timeout", "1s"]].map((terms) =>
     world.run("work", "--agent", "pi", "--attempts", 1, "--label", ...terms)
   );
   assert.deepEqual((await Promise.all(pools)).map(({ code }) => code), [1, 1]);
@@ -70,7 +70,7 @@ worldTest("task_fail fails the task; a provider's error and a timeout each fail 
 });
 
 worldTest("a budget stops an agent in the middle of its turn, and needs a model with a price", async (world) => {
-  await using model = useModel(world, () => ({ shell: "sleep 0.2" }));
+  await using model = useModel(world, ({ results }) => ({ shell: results.length < 2 ? "true" : "sleep 600" }));
   await world.ok("task", "add", "Endless");
   const spent = await world.run("work", "--agent", "pi", "--budget", 2.5 * REPLY_COST_USD);
   assert.equal(spent.code, 1);
