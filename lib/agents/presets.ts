@@ -15,6 +15,8 @@ export interface Preset {
   modelFlag?: string;
   /** Whether it tells what it spends, which a budget needs. */
   reportsCost?: boolean;
+  /** It tells that during a turn, so its workers can draw on a budget together instead of each having a share. */
+  reportsCostMidTurn?: boolean;
   /** A prompt that makes it tell its cost in the middle of a turn, and that never reaches its model. */
   costProbe?: string;
   /** A second prompt joins the running turn. Other agents cancel or refuse it. */
@@ -39,6 +41,7 @@ export const PRESETS: Record<string, Preset> = {
     modelFlag: "--model",
     restrictable: true,
     reportsCost: true,
+    reportsCostMidTurn: true,
     listsToolsAtStart: true,
   },
   claude: {
@@ -77,6 +80,7 @@ export const PRESETS: Record<string, Preset> = {
     install: "npm install -g opencode-ai",
     setup: { command: ["opencode", "mcp", "add", "roost", "--"] },
     reportsCost: true,
+    reportsCostMidTurn: true,
     // It answers a slash command that it does not know with nothing but its usage.
     costProbe: "/roost-cost",
     steersByPrompt: true,

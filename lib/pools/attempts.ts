@@ -10,6 +10,7 @@ import type { AttemptEnd, Job } from "../protocol/launch.ts";
 import { excerpt, oneLine } from "../protocol/text.ts";
 import type { Store } from "../store/store.ts";
 import { briefOf } from "./brief.ts";
+import { shareOfBudget } from "./budget_share.ts";
 import type { Gatekeeper } from "./gatekeeper.ts";
 import { type Pools, poolTopic } from "./pools.ts";
 import type { AttemptRow, PoolRow } from "./schema.ts";
@@ -40,6 +41,10 @@ export class Attempts {
       this.#close(attempt, row);
       this.gatekeeper?.attemptEnded(row);
     });
+    sessions.hooks.spent.push((worker, costUsd) => {
+      const sql = "UPDATE running_attempts SET shareUsd = max(0, shareUsd - ?) WHERE session = ?";
+      this.#store.run(sql, costUsd, worker.id);
+    });
   }
 
   /** The attempt that the worker is on. */
@@ -47,8 +52,12 @@ export class Attempts {
     return this.#store.get("SELECT * FROM running_attempts WHERE session = ?", session);
   }
 
-  /** The worker's next job; null if it is to end; undefined if it is to wait. */
-  next(worker: SessionRow, pool: PoolRow): Job | null | undefined {
+  /**
+   * The worker's next job; null if it is to end; undefined if it is to wait.
+   *
+   * @param needsShare The worker cannot tell its cost as it goes, so part of the pool's budget is set aside for it.
+   */
+  next(worker: SessionRow, pool: PoolRow, needsShare: boolean = false): Job | null | undefined {
     if (this.of(worker.id)) throw new RoostError("conflict", "This worker has not settled its last attempt");
     if (pool.state !== "running" || worker.stopping) return null;
     this.pools.heedReviews(pool);
@@ -61,12 +70,15 @@ export class Attempts {
     }
     const task = this.gatekeeper?.mustWait(best) ? this.#bestThatNeedNotWait(pool) : best;
     if (task === undefined) return undefined;
+    const shareUsd = needsShare && pool.budgetUsd !== null ? this.#shareOfBudget(pool) : null;
+    if (shareUsd === undefined) return undefined;
     const row = this.claims.claim(actorOf(worker), this.tasks.load(task), { asWorker: true });
     const attempt = row.attempts;
-    const sql = "INSERT INTO running_attempts (session, pool, task, attempt, since) VALUES (?, ?, ?, ?, ?)";
-    this.#store.run(sql, worker.id, pool.id, task, attempt, this.#store.now());
+    const sql =
+      "INSERT INTO running_attempts (session, pool, task, attempt, since, shareUsd) VALUES (?, ?, ?, ?, ?, ?)";
+    this.#store.run(sql, worker.id, pool.id, task, attempt, this.#store.now(), shareUsd ?? 0);
     this.#store.update("sessions", worker, { state: "working", summary: row.title });
-    const budgetLeftUsd = pool.budgetUsd === null ? null : pool.budgetUsd - pool.costUsd;
+    const budgetLeftUsd = pool.budgetUsd === null ? null : shareUsd ?? pool.budgetUsd - pool.costUsd;
     const limits = { timeoutMs: pool.timeoutMs, budgetLeftUsd };
     const gate = this.gatekeeper?.gateFor(row, pool) ?? null;
     const brief = briefOf(this.#store, row);
@@ -104,6 +116,11 @@ export class Attempts {
     if (revokedBy === null && (row.state === "done" || end.outcome === "done")) {
       this.#store.update("pools", pool, { pauses: 0, failurePattern: null, failingTasks: "" });
     }
+  }
+
+  #shareOfBudget(pool: PoolRow): number | undefined {
+    const demand = { workers: this.pools.workersOf(pool).length, ready: this.pools.countsOf(pool).ready };
+    return shareOfBudget(this.#store, pool, demand);
   }
 
   #bestThatNeedNotWait({ board, label }: PoolRow): number | undefined {

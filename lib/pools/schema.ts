@@ -36,7 +36,8 @@ export const POOLS_SCHEMA = `
     task INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
     since INTEGER NOT NULL,
-    isChecking INTEGER NOT NULL DEFAULT 0
+    isChecking INTEGER NOT NULL DEFAULT 0,
+    shareUsd REAL NOT NULL DEFAULT 0
   ) WITHOUT ROWID;`;
 
 export interface PoolRow {
@@ -84,4 +85,6 @@ export interface AttemptRow {
   since: number;
   /** Set once the gate runs. */
   isChecking: number;
+  /** What is set aside for it from the pool's budget, and not yet reported as spent. */
+  shareUsd: number;
 }

@@ -72,7 +72,7 @@ export interface Job {
   /** The title, detail, notes, prerequisites' results and last failure, as one text. */
   brief: string;
   timeoutMs: number | null;
-  /** What the pool may still spend, if it has a budget. */
+  /** What the attempt may spend, if the pool has a budget: its share if it asked for one, else all that is left. */
   budgetLeftUsd: number | null;
   gate: Gate | null;
 }

@@ -11,6 +11,17 @@ budgetScenario("claude");
 permissionScenario("claude");
 setupScenario("claude", ["claude", "-p", "Who is here?", "--allowedTools", "mcp__roost"]);
 
+worldTest("busy Claude Code workers together keep to one budget", async (world) => {
+  await using model = useModel(world, ({ results }) => results.length < 20 ? { shell: "true" } : undefined);
+  for (const title of ["One", "Two", "Three"]) await world.ok("task", "add", title);
+  await world.ok("work", "--agent", "claude", "--allow", "all", "--budget", 0.06, "-j", 3, "--detach");
+  const { pool } = await (await world.wire()).call("pool", { id: 1, waitMs: 120_000 });
+  assert.match(pool.reason, /budget/);
+  const replyUsd = pool.costUsd / model.requests.length;
+  assert.ok(pool.costUsd <= 0.06 + 3 * replyUsd, `${pool.costUsd} USD in ${model.requests.length} replies`);
+  assert.equal((await world.json("task", "list", "--state", "open")).length, 3);
+});
+
 worldTest("Claude Code's own questions reach the inbox, and take a choice or other words", async (world) => {
   const options = [{ label: "Red", description: "Warm" }, { label: "Blue", description: "Cool" }];
   const questions = ["Walls?", "Door?"].map((question) => ({ question, header: "Paint", options, multiSelect: false }));

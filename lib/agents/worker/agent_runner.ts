@@ -8,7 +8,7 @@ import { Conversation } from "../conversation/conversation.ts";
 import { Mailbox } from "../conversation/mailbox.ts";
 import { deliveryText } from "../delivery_text.ts";
 import { type KeeperContext, onAbort } from "../keeper/keeper_context.ts";
-import { noCostMessage } from "../presets.ts";
+import { noCostMessage, PRESETS } from "../presets.ts";
 import type { Attempt, Runner } from "./runner.ts";
 
 const LAST_WORD_MS = 2000;
@@ -25,7 +25,8 @@ const reminder = ({ task }: Job): string => `[roost] Task ${task} has no verdict
 /** Gives each task to a fresh process of the pool's agent, so that a worker with no task costs no tokens and no memory. */
 export function agentRunner(context: KeeperContext): Runner {
   const mailbox = new Mailbox(context.client);
-  return { run: (attempt) => runAttempt(context, mailbox, attempt) };
+  const needsShare = !PRESETS[context.launch.agent!.name]?.reportsCostMidTurn;
+  return { needsShare, run: (attempt) => runAttempt(context, mailbox, attempt) };
 }
 
 async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Attempt): Promise<AttemptEnd> {
@@ -33,7 +34,7 @@ async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Att
   const budgetUsd = job.budgetLeftUsd ?? undefined;
   const folder = `${context.home.sessionFolder(context.session)}/attempt`;
   makePrivateFolder(folder);
-  // The daemon stops the pool at its budget. This holds even while the daemon is down.
+  // The daemon stops the pool at its budget. This stops the attempt at its own part, even with the daemon down.
   const broke = new AbortController();
   const wrappedUp = new AbortController();
   let cancelWrapUp: (() => void) | undefined;
@@ -83,7 +84,8 @@ async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Att
     const stopListening = onAbort(context.stopping, () => later(LAST_WORD_MS, () => resolve(undefined)));
     verdictOn(context, job).then(resolve, reject).finally(stopListening);
   });
-  return verdict ?? (broke.signal.aborted ? { outcome: "interrupted", text: "The pool's budget is spent" } : end);
+  return verdict ??
+    (broke.signal.aborted ? { outcome: "interrupted", text: "Its part of the pool's budget is spent" } : end);
 }
 
 /** Follows the agent's turns until it has given its verdict or is not going to. */

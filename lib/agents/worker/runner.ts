@@ -14,6 +14,8 @@ export interface Attempt {
 
 /** What a pool's worker does with each task: run a command, or prompt an agent. */
 export interface Runner {
+  /** Its cost may be known only when an attempt ends, too late for the daemon to stop it at the pool's budget. */
+  needsShare?: boolean;
   /**
    * Resolves only once the attempt's processes are gone or at rest. After a cancellation, any outcome but `done` is
    * replaced by the cancellation's own.
@@ -21,6 +23,4 @@ export interface Runner {
    * @throws {StartError} If no task could be run with it.
    */
   run(attempt: Attempt): Promise<AttemptEnd>;
-  /** Called when the worker ends. */
-  close?(): Promise<void>;
 }

@@ -22,12 +22,8 @@ type Settlement = AttemptEnd & { task: number };
 export async function runWorker(context: KeeperContext): Promise<RunEnd> {
   const runner = await createRunner(context);
   context.started(process.pid);
-  try {
-    for (let job = await exchange(context); job;) {
-      job = await exchange(context, { task: job.task, ...await attempt(context, runner, job) });
-    }
-  } finally {
-    await runner.close?.();
+  for (let job = await exchange(context, runner); job;) {
+    job = await exchange(context, runner, { task: job.task, ...await attempt(context, runner, job) });
   }
   return { state: "done", exitCode: 0, reason: "its pool has ended" };
 }
@@ -64,13 +60,17 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job): Promis
 }
 
 /** Settles the last attempt and asks for the next in one write, so that both share a commit. Null means stop. */
-async function exchange({ client, stopping }: KeeperContext, settlement?: Settlement): Promise<Job | null> {
+async function exchange(
+  { client, stopping }: KeeperContext,
+  { needsShare }: Runner,
+  settlement?: Settlement,
+): Promise<Job | null> {
   let stopListening = (): void => {};
   const stopped = new Promise<null>((resolve) => stopListening = onAbort(stopping, () => resolve(null)));
   try {
     for (;;) {
       const settled = settlement && client.call("work-settle", settlement).then(() => settlement = undefined);
-      const next = stopping.aborted ? stopped : client.call("work-next", {}).then(({ job }) => job);
+      const next = stopping.aborted ? stopped : client.call("work-next", { needsShare }).then(({ job }) => job);
       const lastWord = stopped.then(() => Promise.race([settled, delay(LAST_WORD_MS)])).then(() => null, () => null);
       try {
         return await Promise.race([Promise.all([settled, next]).then(([, job]) => job), lastWord]);

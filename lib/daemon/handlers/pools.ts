@@ -27,10 +27,10 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return poolView(subjects, pools.load(id));
     },
 
-    "work-next"(_, { session }) {
+    "work-next"({ needsShare }, { session }) {
       if (session!.pool === null) throw new RoostError("unsupported", "This session is no pool's worker");
       const pool = pools.load(session!.pool);
-      const job = attempts.next(session!, pool);
+      const job = attempts.next(session!, pool, needsShare);
       if (job !== undefined) return { job };
       const topics = [boardTopic(pool.board), poolTopic(pool.id)];
       return new Wait({ topics, queue: poolTopic(pool.id), waitMs: Infinity, empty: { job: null } });

@@ -80,7 +80,7 @@ export const poolOps = {
   }),
   "work-next": op({
     summary: "Wait for a worker's next attempt",
-    args: z.strictObject({}),
+    args: z.strictObject({ needsShare: field.flag.describe("Set part of the pool's budget aside for it") }),
     result: returns<{ job: Job | null }>("{job}, null when the pool has no more"),
     callers: KEEPER,
     changes: true,
