@@ -6,7 +6,7 @@ import { oneLine } from "../protocol/text.ts";
 import { parseWhen } from "../schedules/when.ts";
 import type { Store } from "../store/store.ts";
 
-export const ORDERS_MAX = 50;
+const ORDERS_MAX = 50;
 /** Of those, the concierge's own, so that it cannot crowd the user's out. */
 export const OWN_ORDERS_MAX = 20;
 

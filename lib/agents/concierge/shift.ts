@@ -12,7 +12,7 @@ const WAKE_MAX_MS = 10 * 60_000;
  * Every request pays for the whole conversation again, and each digest stands on its own. So once a conversation has
  * had this much of either, the next digest starts a fresh one.
  */
-export const SHIFT_MAX = { digestChars: 16_000, toolCalls: 20 };
+const SHIFT_MAX = { digestChars: 16_000, toolCalls: 20 };
 
 export interface Digest {
   text: string;

@@ -76,7 +76,7 @@ export function gitFailure(place: GitPlace, args: string[], result: GitResult): 
 }
 
 /** Whether git failed only because another git was at work. */
-export function isContention(stderr: string): boolean {
+function isContention(stderr: string): boolean {
   return CONTENTION.test(stderr);
 }
 
