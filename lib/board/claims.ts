@@ -25,7 +25,7 @@ export interface ClaimTerms {
 
 /** What the claims need of whoever keeps tasks' worktrees and verify commands. */
 export interface ClaimGate {
-  /** Takes a holder's `done` as a submission. False if the task has no gate. */
+  /** Takes an unforced `done` as a submission. False if the task has no gate. */
   submit(actor: Actor, row: TaskRow, result: string | null): boolean;
   /** Refuses to let a task be taken from its holder at a moment when that cannot be honoured. */
   requireMovable(row: TaskRow): void;
@@ -79,7 +79,7 @@ export class Claims {
     } else if (!(isUser && force && row.state === "claimed")) {
       this.#requireHolder(actor, row, isUser ? ". Add --force to finish it anyway" : "");
     }
-    if (holds(actor, row) && !force && this.gate?.submit(actor, row, result ?? null)) return row;
+    if (!force && this.gate?.submit(actor, row, result ?? null)) return row;
     this.gate?.requireMovable(row);
     return this.finish(actor, row, result ?? null);
   }

@@ -80,6 +80,16 @@ repositoryTest("a holder's done only submits, and the gate stays with the task",
   assert.equal(repo.git("ls-files"), "a.txt\nb.txt\nc.txt");
 });
 
+repositoryTest("the user's done on an open task goes through its gate, unless forced", async (world) => {
+  await world.ok("task", "add", "Unfit");
+  await world.run("work", "--worktree", "--verify", "false", "--attempts", 1, ...OWN_FILE);
+  await world.ok("task", "reopen", 1);
+  assert.notEqual((await world.json("task", "done", 1)).state, "done");
+  await until("the daemon has run the gate", async () => (await world.json("task", "show", 1)).state === "failed");
+  await world.ok("task", "reopen", 1);
+  assert.equal((await world.json("task", "done", 1, "--force")).state, "done");
+});
+
 repositoryTest("--verify without a worktree gates in place and commits nothing", async (world, repo) => {
   await world.ok("task", "add", "In place");
   await world.ok("work", "--verify", "test $(wc -l < b.txt) = 2", ...script("echo line >> b.txt"));
