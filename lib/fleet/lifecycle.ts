@@ -143,7 +143,8 @@ export class Lifecycle {
       );
       this.restarts.setFor(restartAt);
     } else {
-      this.sessions.save(row, { ...ended, state, endedAt: this.#store.now() }, state, who, reason);
+      const pid = row.pid ?? exit.pid ?? null;
+      this.sessions.save(row, { ...ended, state, pid, endedAt: this.#store.now() }, state, who, reason);
       this.sessions.hooks.ended.forEach((hook) => hook(row));
     }
   }

@@ -18,6 +18,8 @@ export interface Launch {
 
 /** How one run of a session ended. The keeper writes it to a file, so that it needs no daemon to finish. */
 export interface ExitRecord {
+  /** The child's. It can start and end with no daemon there to be told. */
+  pid?: number;
   run: number;
   state: "done" | "failed" | "stopped";
   exitCode: number | null;

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
 import { deliveriesOn, IDLE, joinPeer, rejoin, runScript, untilTask } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
@@ -87,4 +89,17 @@ worldTest("a wait for one attempt ends though the next has begun", async (world)
   const outcomeOf = async (attempt) =>
     (await hub.task("wait", { id: 1, until: "released", attempt, waitMs: 0 })).outcome;
   assert.deepEqual([await outcomeOf(1), await outcomeOf(2)], ["done", "timeout"]);
+});
+
+worldTest("a command whose start no daemon heard of is still known to have run", async (world) => {
+  const { id, pid, keeperPid } = await runScript(world, "until test -e go; do sleep 0.02; done; exit 3");
+  await world.ok("shutdown", "--keep-sessions");
+  // As if the daemon had died just before it committed the keeper's word.
+  const store = new DatabaseSync(world.home.store);
+  store.exec("UPDATE sessions SET pid = NULL");
+  store.close();
+  writeFileSync(`${world.cwd}/go`, "");
+  await until("the keeper is gone", () => !world.isRunning(keeperPid));
+  const session = JSON.parse((await world.run("wait", id, "--json")).stdout);
+  assert.deepEqual([session.pid, session.exitCode], [pid, 3]);
 });

@@ -43,6 +43,7 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
     }
   };
   record("keeper", process.pid);
+  let childPid: number | undefined;
   let startReported: Promise<unknown> = Promise.resolve();
   const context: KeeperContext = {
     home,
@@ -55,7 +56,10 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
     log: new LogFile(home.sessionLog(session), SESSION_LOG_MAX),
     stopping: stop.signal,
     track: (pid) => record("child", pid),
-    started: (pid) => void (startReported = client.call("keeper-started", { pid }).catch(() => {})),
+    started(pid) {
+      childPid = pid;
+      startReported = client.call("keeper-started", { pid }).catch(() => {});
+    },
   };
   // A fault in the keeper's own code must not orphan the child.
   const noteFault = (error: unknown): void => context.log.write(`roost: the keeper hit a fault: ${messageOf(error)}\n`);
@@ -68,7 +72,7 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
   });
   await endTree({ roots: [], mark: context.mark });
   if (client.isConnected) await within(LAST_WORD_MS, startReported);
-  writeRunFile(home, session, "exit", { ...end, run, ...stop.signal.aborted && { state: "stopped" } });
+  writeRunFile(home, session, "exit", { ...end, run, pid: childPid, ...stop.signal.aborted && { state: "stopped" } });
 }
 
 async function runSession(context: KeeperContext, isWorker: boolean): Promise<RunEnd> {
