@@ -1,4 +1,3 @@
-import { delay } from "../platform/delay.ts";
 import { LogReader, readLogTail } from "../platform/log_reader.ts";
 import { writeAll } from "../platform/stdio.ts";
 import { printableJson } from "../protocol/text.ts";
@@ -28,12 +27,9 @@ export async function printLog(
   if (isOneValue) writeAll(1, '{"text":"');
   if (tail) print(lastLines(path, tail));
   if (follow) {
-    let isOver = false;
-    const ending = ended().finally(() => isOver = true);
-    while (!isOver) {
-      printNew();
-      await Promise.race([delay(FOLLOW_POLL_MS), ending]);
-    }
+    printNew();
+    const timer = setInterval(printNew, FOLLOW_POLL_MS);
+    await ended().finally(() => clearInterval(timer));
   }
   printNew();
   if (isOneValue) writeAll(1, '"}\n');

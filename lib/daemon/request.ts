@@ -55,6 +55,9 @@ function resolve({ op: word, args: given }: Request, identity: Identity): { name
   const name = typeof action === "string" ? `task.${action}` : "";
   const op = OPS_BY_NAME.get(name);
   if (op) return { name: name as OpName, op, args: rest };
+  if (name && identity.role !== "hub") {
+    throw new RoostError("unsupported", `"task ${excerpt(action as string, 60)}" is not open to a session`);
+  }
   const actions = Object.keys(OPS).filter((known) => known.startsWith("task.")).map((known) => known.slice(5));
   throw new RoostError("bad_request", `The op "task" needs an "action": ${actions.join(", ")}`);
 }

@@ -130,6 +130,12 @@ worldTest(
   },
 );
 
+worldTest("a task action that does not exist is as closed to a session as the hub's own", async (world) => {
+  const [hub, { wire }] = [await world.wire(), await joinPeer(world, "peer")];
+  assert.equal(await wire.code("task", { action: "graph" }), "unsupported");
+  assert.equal(await hub.code("task", { action: "graph" }), "bad_request");
+});
+
 worldTest("a session cannot reach another repository's board", async (world) => {
   const repo = `${world.folder}/repo`;
   await world.spawn(["git", "init", "-q", repo]).ended;
