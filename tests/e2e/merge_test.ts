@@ -156,7 +156,7 @@ repositoryTest("finishing a task by hand after its merge was held deletes no wor
   repo.write({ "a.txt": "mine\n" });
   await world.ok("work", "--merge", ...script("echo task > a.txt"));
   await world.ok("task", "back", 1, "Never mind");
-  await world.ok("task", "done", 1);
+  await world.ok("task", "done", 1, "--force");
   assert.match(await world.ok("task", "clean"), /has commits that are not in main/);
 });
 
