@@ -46,7 +46,9 @@ export class BullRig extends Rig {
     const { path } = this.#connection;
     const durability = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""];
     const settings = ["--port", "0", "--unixsocket", path, "--dir", this.cwd, "--maxmemory-policy", "noeviction"];
-    spawn("redis-server", [...settings, ...durability], { env: this.env, stdio: "ignore" }).unref();
+    // A new process title would overwrite the environment, by which the sandbox finds its processes.
+    spawn("redis-server", [...settings, ...durability, "--set-proc-title", "no"], { env: this.env, stdio: "ignore" })
+      .unref();
     await eventually("Redis listens", () => exists(path));
     return this;
   }
