@@ -103,7 +103,7 @@ export class Dispatcher {
   #wakeWaiters(): void {
     const { subjects: { store }, waiters } = this.parts;
     for (let topics = store.takeSignals(); topics.length > 0; topics = store.takeSignals()) {
-      for (const topic of topics) waiters.wake(topic);
+      if (waiters.count > 0) new Set(topics).forEach((topic) => waiters.wake(topic));
     }
   }
 

@@ -27,7 +27,8 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
     }
     const db = new DatabaseSync(path);
     db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
-      PRAGMA cache_size = -8192; PRAGMA journal_size_limit = ${8 * 1024 * 1024}; PRAGMA busy_timeout = 1000`);
+      PRAGMA cache_size = -8192; PRAGMA journal_size_limit = ${8 * 1024 * 1024}; PRAGMA busy_timeout = 1000;
+      PRAGMA wal_autocheckpoint = 2000`);
     migrate(db, migrations);
     return db;
   } catch (error) {

@@ -14,6 +14,15 @@ export interface StoreOptions {
   now?: () => number;
 }
 
+interface UpdateTree {
+  next: Map<string, UpdateTree>;
+  sql?: string;
+}
+
+function branch({ next }: UpdateTree, name: string): UpdateTree {
+  return next.get(name) ?? next.set(name, { next: new Map() }).get(name)!;
+}
+
 const BACKGROUND_RETRY_MS = 1000;
 
 /**
@@ -30,7 +39,8 @@ export class Store {
   readonly #db: DatabaseSync;
   readonly #inode: number;
   readonly #statements = new Map<string, StatementSync>();
-  readonly #topics = new Set<string>();
+  readonly #updates: UpdateTree = { next: new Map() };
+  #topics: string[] = [];
   #effects: (() => void)[] = [];
   #listeners: ((failure?: RoostError) => void)[] = [];
   #isOpen = false;
@@ -75,8 +85,16 @@ export class Store {
 
   /** Sets columns of the row with this id, in the table and in `row`. Column names come from code, never from input. */
   update<Row extends { id: Value }>(table: string, row: Row, changes: Partial<Row>): void {
-    const sql = `UPDATE ${table} SET ${Object.keys(changes).join(" = ?, ")} = ? WHERE id = ?`;
-    this.run(sql, ...Object.values(changes) as Value[], row.id);
+    // Found by the names themselves: joining and hashing them into SQL each time cost half as much as the update.
+    let known = branch(this.#updates, table);
+    const values: Value[] = [];
+    for (const column in changes) {
+      known = branch(known, column);
+      values.push(changes[column] as Value);
+    }
+    known.sql ??= `UPDATE ${table} SET ${Object.keys(changes).join(" = ?, ")} = ? WHERE id = ?`;
+    values.push(row.id);
+    this.#write(known.sql, values);
     Object.assign(row, changes);
   }
 
@@ -126,13 +144,13 @@ export class Store {
 
   /** Wakes the parked waits on `topic`, which then look for themselves. */
   signal(topic: string): void {
-    this.#topics.add(topic);
+    this.#topics.push(topic);
   }
 
   /** The topics signalled since the last call. */
   takeSignals(): string[] {
-    const topics = [...this.#topics];
-    this.#topics.clear();
+    const topics = this.#topics;
+    this.#topics = [];
     return topics;
   }
 
