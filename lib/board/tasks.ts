@@ -12,6 +12,8 @@ export const taskTopic = (id: number): string => `task:${id}`;
 /** Signalled when any task fails or is dropped. */
 export const TASK_LOST_TOPIC = "task-lost";
 
+const DEPENDENTS = "SELECT task FROM prerequisites WHERE prerequisite = ?";
+
 /** What a change is called in the task's history and in the feed. */
 export interface Happening {
   why: string;
@@ -80,9 +82,9 @@ export class Tasks {
   }
 
   #recountDependents(id: number, step: number): void {
-    for (const task of this.store.column("SELECT task AS value FROM prerequisites WHERE prerequisite = ?", id)) {
-      this.store.run("UPDATE tasks SET unmet = unmet + ? WHERE id = ?", step, task);
-    }
+    // Most tasks have none, and asking is cheaper than an update that finds none.
+    if (!this.store.get(DEPENDENTS, id)) return;
+    this.store.run(`UPDATE tasks SET unmet = unmet + ? WHERE id IN (${DEPENDENTS})`, step, id);
   }
 }
 
