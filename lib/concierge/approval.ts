@@ -4,10 +4,10 @@ import type { TaskRow } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
 import type { Actor } from "../feed/actor.ts";
 import { RoostError } from "../protocol/errors.ts";
-import type { InboxItem } from "../protocol/shapes.ts";
+import { APPROVAL_HOLD, type InboxItem } from "../protocol/shapes.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { Store } from "../store/store.ts";
-import { APPROVAL_HOLD, AWAITS_APPROVAL } from "./schema.ts";
+import { AWAITS_APPROVAL } from "./schema.ts";
 import { loadConcierge } from "./settings.ts";
 
 export const PROPOSALS_MAX = 50;

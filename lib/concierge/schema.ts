@@ -1,7 +1,6 @@
+import { APPROVAL_HOLD } from "../protocol/shapes.ts";
 import type { AnswerPolicy } from "../protocol/ops/concierge.ts";
 
-/** The `hold` of a task that the concierge added without leave to act. */
-export const APPROVAL_HOLD = "the user's approval";
 /** As SQL. An index on a condition serves only the queries that spell it the same. */
 export const AWAITS_APPROVAL = `hold = '${APPROVAL_HOLD.replaceAll("'", "''")}'`;
 

@@ -9,6 +9,9 @@ export type PhaseCounts = Record<Phase, number>;
 export const PRIORITIES = [0, 1, 2, 3, 4] as const;
 export const DEFAULT_PRIORITY = 2;
 
+/** The `hold` of a task that the concierge has proposed. */
+export const APPROVAL_HOLD = "the user's approval";
+
 /** Times are milliseconds since the Unix epoch, here and in every other shape. */
 export interface Task {
   id: number;

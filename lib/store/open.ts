@@ -108,7 +108,11 @@ export function inspect(path: string, currentFormat: number, { isThorough }: { i
 
 function migrate(db: DatabaseSync, migrations: readonly string[]): void {
   for (let format = pragma(db, "user_version") as number; format < migrations.length; format++) {
-    db.exec(`BEGIN; ${migrations[format]}; PRAGMA user_version = ${format + 1}; COMMIT`);
+    try {
+      db.exec(`BEGIN; ${migrations[format]}; PRAGMA user_version = ${format + 1}; COMMIT`);
+    } finally {
+      if (db.isTransaction) db.exec("ROLLBACK");
+    }
   }
 }
 

@@ -1,21 +1,11 @@
 import { outputColumns } from "../../platform/stdio.ts";
 import type { Phase } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
-import { bold, dim, plain, STATE_PAINT } from "../render/style.ts";
+import { bold, dim, PHASE_MARKS, plain, STATE_PAINT } from "../render/style.ts";
 import { widthsFor } from "../render/table.ts";
 import { idList } from "../render/text.ts";
 import { type GraphRow, type GraphTask, layOut } from "./graph_layout.ts";
 
-/** Each phase has its own mark, so that the drawing reads without colour. */
-const MARKS: Record<Phase, string> = {
-  claimed: "●",
-  review: "◆",
-  ready: "○",
-  blocked: "◌",
-  failed: "✗",
-  done: "✓",
-  dropped: "–",
-};
 const LINKS_SHOWN = 8;
 const TITLE_MIN_WIDTH = 16;
 
@@ -33,13 +23,15 @@ export async function treeLines(tasks: GraphTask[]): Promise<string[]> {
     const remark = widths?.cut(remarkOf(row), Math.max(1, room - TITLE_MIN_WIDTH)) ?? remarkOf(row);
     const fitted = widths?.cut(oneLine(title), room - widths.of(remark)) ?? oneLine(title);
     const paint = phase === "done" || phase === "dropped" ? dim : isTree ? bold : plain;
-    const line = `${dim(branches)}${STATE_PAINT[phase](MARKS[phase])} ${dim(`#${id}`)} ${paint(fitted)}${dim(remark)}`;
+    const line = `${dim(branches)}${STATE_PAINT[phase](PHASE_MARKS[phase])} ${dim(`#${id}`)} ${paint(fitted)}${
+      dim(remark)
+    }`;
     const standsApart = index > 0 && branches === "" && (isTree || rows[index - 1]!.branches !== "");
     return standsApart ? ["", line] : line;
   });
   const counts = Map.groupBy(tasks, ({ phase }) => phase);
-  const key = (Object.keys(MARKS) as Phase[]).filter((phase) => counts.has(phase))
-    .map((phase) => `${STATE_PAINT[phase](MARKS[phase])} ${counts.get(phase)!.length} ${phase}`);
+  const key = (Object.keys(PHASE_MARKS) as Phase[]).filter((phase) => counts.has(phase))
+    .map((phase) => `${STATE_PAINT[phase](PHASE_MARKS[phase])} ${counts.get(phase)!.length} ${phase}`);
   return lines.concat("", key.join("   "));
 }
 

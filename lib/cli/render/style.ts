@@ -37,6 +37,17 @@ export const STATE_PAINT: Record<Phase | SessionState, Paint> = {
   stopped: dim,
 };
 
+/** Each phase has its own mark, so that a board reads without colour. */
+export const PHASE_MARKS: Record<Phase, string> = {
+  claimed: "●",
+  review: "◆",
+  ready: "○",
+  blocked: "◌",
+  failed: "✗",
+  done: "✓",
+  dropped: "–",
+};
+
 export function paintState(state: Phase | SessionState): string {
   return (STATE_PAINT[state] ?? plain)(state);
 }

@@ -1,8 +1,15 @@
-import { dim, plain, STATE_PAINT, yellow } from "../../cli/render/style.ts";
+import { dim, PHASE_MARKS, plain, STATE_PAINT, yellow } from "../../cli/render/style.ts";
 import { standingOf } from "../../cli/render/tasks.ts";
 import { TITLE_MAX } from "../../protocol/limits.ts";
 import type { ArgsOf } from "../../protocol/ops/mod.ts";
-import { DEFAULT_PRIORITY, type FeedEntry, type Phase, PHASES, type Task } from "../../protocol/shapes.ts";
+import {
+  APPROVAL_HOLD,
+  DEFAULT_PRIORITY,
+  type FeedEntry,
+  type Phase,
+  PHASES,
+  type Task,
+} from "../../protocol/shapes.ts";
 import { bind, type Binding } from "../actions/action.ts";
 import { TASK_ACTIONS } from "../actions/tasks.ts";
 import { type Subject, taskSubject } from "../detail.ts";
@@ -11,16 +18,6 @@ import { PAGE_ITEMS, PageWindow } from "../model/page_window.ts";
 import { Selection } from "../model/selection.ts";
 import { type Column, grouped } from "../view/cells.ts";
 import { Pane } from "./pane.ts";
-
-const MARKS: Record<Phase, string> = {
-  claimed: "●",
-  review: "◆",
-  ready: "○",
-  blocked: "◌",
-  failed: "✗",
-  done: "✓",
-  dropped: "–",
-};
 
 interface BoardFilter extends Pick<ArgsOf<"task.list">, "label" | "search"> {
   state: readonly Phase[];
@@ -48,7 +45,7 @@ export class BoardPane extends Pane<Task> {
   override readonly filterHint = "part of a title, is:STATE, label:NAME or #ID";
   protected readonly emptyText = "No tasks. a adds one";
   protected readonly columns: Column<Task>[] = [
-    { text: ({ phase }) => `${MARKS[phase]} ${phase}`, paint: ({ phase }) => STATE_PAINT[phase], share: 1 },
+    { text: ({ phase }) => `${PHASE_MARKS[phase]} ${phase}`, paint: ({ phase }) => STATE_PAINT[phase], share: 1 },
     { text: ({ id }) => `#${id}`, paint: () => dim, share: 1, align: "right" },
     {
       text: ({ priority }) => priority === DEFAULT_PRIORITY ? "" : `P${priority}`,
@@ -102,7 +99,7 @@ export class BoardPane extends Pane<Task> {
   }
 
   bindingsOf({ id, title, phase, hold, attempts }: Task, hub: Hub): Binding[] {
-    const isProposed = hold?.includes("approval") ?? false;
+    const isProposed = hold === APPROVAL_HOLD;
     return bind(TASK_ACTIONS, { id, title, phase, isProposed, wasAttempted: attempts > 0 }, hub);
   }
 
