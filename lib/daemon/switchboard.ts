@@ -35,7 +35,9 @@ export class Switchboard implements ConnectionHost {
   #turnedOverBytes = 0;
   #isTurnDue = false;
 
-  constructor(private readonly store: Store, private readonly waiters: Waiters) {}
+  constructor(private readonly store: Store, private readonly waiters: Waiters) {
+    store.onBegin = () => this.#scheduleTurn();
+  }
 
   get connectionCount(): number {
     return this.#connections.size;
@@ -58,9 +60,7 @@ export class Switchboard implements ConnectionHost {
 
   attend(connection: Connection): void {
     this.#attended.add(connection);
-    if (this.#isTurnDue) return;
-    this.#isTurnDue = true;
-    setImmediate(() => this.turn());
+    this.#scheduleTurn();
   }
 
   account(bytes: number): void {
@@ -84,9 +84,22 @@ export class Switchboard implements ConnectionHost {
     this.bounds[bound]++;
   }
 
-  /** Takes requests, commits them together, then answers and pushes. */
-  turn(): void {
-    this.#takeRequests();
+  #scheduleTurn(): void {
+    if (this.#isTurnDue) return;
+    this.#isTurnDue = true;
+    setImmediate(() => this.#gather(performance.now() + TURN_BUDGET_MS));
+  }
+
+  /** Takes requests for as long as more keep arriving: a commit costs as much as several, and they can share it. */
+  #gather(deadline: number): void {
+    const hasTaken = this.#takeRequests(deadline);
+    const mayGetMore = this.#attended.size < this.#connections.size;
+    if (hasTaken && mayGetMore && performance.now() < deadline) setImmediate(() => this.#gather(deadline));
+    else this.#endTurn();
+  }
+
+  /** Commits, then answers and pushes. */
+  #endTurn(): void {
     for (const connection of this.#attended) {
       if (connection.isHalfClosed) this.waiters.finishAll(connection);
     }
@@ -103,20 +116,22 @@ export class Switchboard implements ConnectionHost {
   }
 
   /** One request from each in turn. Whoever was served goes to the back, so the next turn starts with the others. */
-  #takeRequests(): void {
-    const deadline = performance.now() + TURN_BUDGET_MS;
+  #takeRequests(deadline: number): boolean {
+    let hasTaken = false;
     const line = new Set(this.#attended);
     for (const connection of line) {
       line.delete(connection);
       if (!connection.hasWork) continue;
       this.service.handle(connection, connection.takeLine());
+      hasTaken = true;
       if (connection.hasWork) {
         line.add(connection);
         this.#attended.delete(connection);
         this.#attended.add(connection);
       }
-      if (performance.now() > deadline) return;
+      if (performance.now() > deadline) break;
     }
+    return hasTaken;
   }
 
   #pump(connection: Connection): boolean {

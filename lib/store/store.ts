@@ -36,6 +36,8 @@ export class Store {
   readonly path: string;
   /** Called before each commit, to let parked waits see what the transaction changed. */
   beforeCommit: () => void = () => {};
+  /** Called when a transaction begins, and must see to it that {@link commit} follows soon. */
+  onBegin: () => void = () => void setImmediate(() => this.commit());
   readonly #db: DatabaseSync;
   readonly #inode: number;
   readonly #statements = new Map<string, StatementSync>();
@@ -201,7 +203,7 @@ export class Store {
     this.#prepare("BEGIN").run();
     this.#isOpen = true;
     this.#hasWritten = false;
-    setImmediate(() => this.commit());
+    this.onBegin();
   }
 
   #finish(failure?: RoostError): void {
