@@ -3,6 +3,7 @@ import {
   chmodSync,
   copyFileSync,
   existsSync,
+  mkdirSync,
   readFileSync,
   rmSync,
   statSync,
@@ -110,4 +111,15 @@ coreTest("a backup taken under load restores to a consistent board", async (worl
   const tasks = await world.json("task", "list");
   assert.deepEqual([tasks[0].title, tasks.length <= 2001], ["First", true]);
   assert.equal((await world.json("events")).length, tasks.length);
+});
+
+worldTest("a session whose exit cannot be written at first still ends, with its exit code", async (world) => {
+  const { id, pid } = await runScript(world, "until test -e go; do sleep 0.02; done; exit 3");
+  const inTheWay = `${world.home.sessionFolder(id)}/exit.json.new`;
+  mkdirSync(inTheWay);
+  writeFileSync(`${world.cwd}/go`, "");
+  await until("the child has ended", () => !world.isRunning(pid));
+  assert.equal((await world.run("wait", id, "--timeout", "300ms")).code, 6);
+  rmSync(world.home.sessionFolder(id), { recursive: true });
+  assert.equal(JSON.parse((await world.run("wait", id, "--json")).stdout).exitCode, 3);
 });

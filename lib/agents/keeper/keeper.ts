@@ -1,21 +1,23 @@
 import process from "node:process";
 import { Client } from "../../client/client.ts";
 import { StartError } from "../../platform/child.ts";
-import { within } from "../../platform/delay.ts";
+import { delay, within } from "../../platform/delay.ts";
 import { type Environment, mayAutostart, sessionMark } from "../../platform/environment.ts";
-import { exists, type Home } from "../../platform/home.ts";
+import { exists, type Home, makePrivateFolder } from "../../platform/home.ts";
 import { LogFile } from "../../platform/log_file.ts";
 import { endTree } from "../../platform/process_tree.ts";
 import { identify } from "../../platform/processes.ts";
 import { writeRunFile } from "../../platform/run_files.ts";
 import { isConcierge } from "../../protocol/concierge_launch.ts";
 import { messageOf } from "../../protocol/errors.ts";
+import type { ExitRecord } from "../../protocol/launch.ts";
 import { SESSION_LOG_MAX } from "../../protocol/limits.ts";
 import type { KeeperContext, RunEnd } from "./keeper_context.ts";
 import { runCommand } from "./run_command.ts";
 
 /** How long an ending keeper waits for the daemon to learn its child's pid. */
 const LAST_WORD_MS = 1000;
+const RECORD_RETRY_MS = 250;
 
 /**
  * Holds one run of one session: starts the child, keeps its log, and records how it ended. Once attached it needs no
@@ -72,7 +74,19 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
   });
   await endTree({ roots: [], mark: context.mark });
   if (client.isConnected) await within(LAST_WORD_MS, startReported);
-  writeRunFile(home, session, "exit", { ...end, run, pid: childPid, ...stop.signal.aborted && { state: "stopped" } });
+  await recordExit(home, session, { ...end, run, pid: childPid, ...stop.signal.aborted && { state: "stopped" } });
+}
+
+/** The keeper alone knows how the run ended, so on a full disk it stays until there is room to say so. */
+async function recordExit(home: Home, session: string, exit: ExitRecord): Promise<void> {
+  while (exists(home.store)) {
+    try {
+      makePrivateFolder(home.sessionFolder(session));
+      return writeRunFile(home, session, "exit", exit);
+    } catch {
+      await delay(RECORD_RETRY_MS);
+    }
+  }
 }
 
 async function runSession(context: KeeperContext, isWorker: boolean): Promise<RunEnd> {

@@ -11,6 +11,6 @@ export async function main([, session, umask]: string[]): Promise<number> {
     return 2;
   }
   process.umask(Number(umask));
-  await keep(Home.current(), session, token);
-  return 0;
+  // A keeper that has failed must end, since only then does the daemon take over its child.
+  return await keep(Home.current(), session, token).then(() => 0, () => 1);
 }
