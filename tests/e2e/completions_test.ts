@@ -25,7 +25,7 @@ const CASES = [
 
 const SETUP = {
   bash: ["bash --norc --noprofile", 'eval "$(roost completions bash)"'],
-  zsh: ["zsh -f", "autoload compinit; compinit -u -D; source <(roost completions zsh)"],
+  zsh: ["zsh -f", "bindkey -e; autoload compinit; compinit -u -D; source <(roost completions zsh)"],
   fish: ["fish --no-config", "roost completions fish | source"],
 };
 
