@@ -8,7 +8,7 @@ import { LINE_MAX_REQUEST } from "../protocol/limits.ts";
 import { LineReader } from "../protocol/line_reader.ts";
 import type { ArgsOf, OpName, ResultOf } from "../protocol/ops/mod.ts";
 import type { Push } from "../protocol/shapes.ts";
-import { mismatchMessage, PROTOCOL } from "../protocol/version.ts";
+import { mismatchMessage, PROTOCOL, VERSIONLESS_OPS } from "../protocol/version.ts";
 import { dial } from "./dial.ts";
 import type { SessionIdentity } from "./identity.ts";
 
@@ -43,6 +43,7 @@ export interface ClientEvents {
 }
 
 interface OpenCall {
+  name: OpName;
   line: string;
   /** The line for a retry, with what is left of its wait. */
   retryLine(): string;
@@ -90,7 +91,7 @@ export class Client {
   call<Name extends OpName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
     if (this.#isClosed) return Promise.reject(new RoostError("unreachable", "The client was closed"));
     const result = this.#request(name, args, false);
-    if (!this.#link) this.#connect(this.options.revivesOnly ?? false);
+    this.open();
     return result;
   }
 
@@ -133,7 +134,7 @@ export class Client {
       const settlers = isGreeting
         ? { resolve: onResult ?? (() => {}), reject: (error: RoostError) => this.#fail(error) }
         : { resolve, reject };
-      this.#calls.set(id, { line, retryLine, isGreeting, ...settlers } as OpenCall);
+      this.#calls.set(id, { name, line, retryLine, isGreeting, ...settlers } as OpenCall);
       if (this.#link) this.#write(line);
     });
   }
@@ -182,7 +183,7 @@ export class Client {
     const { hello, identity } = this.options;
     this.#link = link;
     this.#silentCloses++;
-    const isLeaving = waiting.some(({ line }) => /^\{"id":\d+,"op":"(ping|shutdown)"/.test(line));
+    const isLeaving = waiting.some(({ name }) => VERSIONLESS_OPS.has(name));
     this.greet("ping", {}, ({ protocol }) => {
       this.#silentCloses = 0;
       if (protocol !== PROTOCOL && !isLeaving) {

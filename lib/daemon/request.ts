@@ -6,13 +6,11 @@ import { KEY_MAX } from "../protocol/limits.ts";
 import { type OpName, OPS } from "../protocol/ops/mod.ts";
 import type { Op } from "../protocol/ops/op.ts";
 import { excerpt } from "../protocol/text.ts";
-import { mismatchMessage, PROTOCOL } from "../protocol/version.ts";
+import { mismatchMessage, PROTOCOL, VERSIONLESS_OPS } from "../protocol/version.ts";
 import type { Identity } from "./caller.ts";
 
 /** A map, so that `constructor` and `__proto__` are unknown like any other word. */
 const OPS_BY_NAME = new Map<unknown, Op>(Object.entries(OPS));
-/** What a client of any protocol must be able to do, to get out of a mismatch. */
-const VERSIONLESS = new Set(["ping", "shutdown"]);
 
 export interface CheckedRequest {
   name: OpName;
@@ -25,7 +23,7 @@ export interface CheckedRequest {
 export function checkRequest(request: Request, identity: Identity): CheckedRequest {
   const { name, op, args } = resolve(request, identity);
   if (op.identifies) identity.narrow();
-  if (request.protocol !== undefined && request.protocol !== PROTOCOL && !VERSIONLESS.has(name)) {
+  if (request.protocol !== undefined && request.protocol !== PROTOCOL && !VERSIONLESS_OPS.has(name)) {
     const theirs = typeof request.protocol === "number" ? request.protocol : NaN;
     throw new RoostError("unsupported", mismatchMessage(theirs, PROTOCOL));
   }
