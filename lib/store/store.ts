@@ -26,7 +26,7 @@ function branch({ next }: UpdateTree, name: string): UpdateTree {
 const BACKGROUND_RETRY_MS = 1000;
 
 /**
- * SQLite with group commit. All changes of one event-loop turn share a transaction and one fsync, and each is a
+ * SQLite with group commit. All changes between two commits share a transaction and one fsync, and each is a
  * savepoint within it. Rules run synchronously inside {@link change}; whatever the outside may see of them waits for
  * {@link afterCommit} or {@link onOutcome}.
  */
@@ -87,7 +87,7 @@ export class Store {
 
   /** Sets columns of the row with this id, in the table and in `row`. Column names come from code, never from input. */
   update<Row extends { id: Value }>(table: string, row: Row, changes: Partial<Row>): void {
-    // Found by the names themselves: joining and hashing them into SQL each time cost half as much as the update.
+    // The SQL is found by the names themselves, which spares joining and hashing them at every update.
     let known = branch(this.#updates, table);
     const values: Value[] = [];
     for (const column in changes) {
