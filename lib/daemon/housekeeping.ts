@@ -1,5 +1,6 @@
 import { opendir, rm, stat } from "node:fs/promises";
 import { readConfig } from "../platform/config.ts";
+import { DAY_MS } from "../protocol/duration.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Subjects } from "./subjects.ts";
@@ -15,7 +16,7 @@ export function startHousekeeping({ store, home, keys, sessions, lifecycle }: Su
   const logFailure = (error: unknown): void => store.log(`Could not tidy up: ${messageOf(error)}`);
 
   const removeOldAttemptLogs = async (): Promise<void> => {
-    const oldestKept = store.now() - readConfig(home).keepAttemptLogsDays * 86_400_000;
+    const oldestKept = store.now() - readConfig(home).keepAttemptLogsDays * DAY_MS;
     for await (const { name } of await opendir(home.attempts)) {
       const path = `${home.attempts}/${name}`;
       if ((await stat(path)).mtimeMs < oldestKept) await rm(path, { force: true });

@@ -6,7 +6,7 @@ import { withoutSession } from "../platform/environment.ts";
 import type { Home } from "../platform/home.ts";
 import { identify } from "../platform/processes.ts";
 import { repositoryOf } from "../platform/repository.ts";
-import { formatDuration } from "../protocol/duration.ts";
+import { DAY_MS, formatDuration } from "../protocol/duration.ts";
 import { messageOf, RoostError } from "../protocol/errors.ts";
 import type { ExitRecord, Launch } from "../protocol/launch.ts";
 import { NAME_MAX } from "../protocol/limits.ts";
@@ -166,7 +166,7 @@ export class Lifecycle {
   /** Removes ended sessions that are too old or too many, unless they are pinned. */
   ageOut(): void {
     const { keepEndedSessions, keepEndedDays } = readConfig(this.home);
-    const oldestKept = this.#store.now() - keepEndedDays * 86_400_000;
+    const oldestKept = this.#store.now() - keepEndedDays * DAY_MS;
     const sql = "SELECT id, endedAt FROM sessions WHERE endedAt IS NOT NULL AND NOT pinned ORDER BY endedAt DESC";
     this.#store.all<{ id: string; endedAt: number }>(sql).forEach(({ id, endedAt }, newer) => {
       if (newer >= keepEndedSessions || endedAt < oldestKept) this.remove(ROOST, this.sessions.byId(id)!);

@@ -1,7 +1,9 @@
 import { RoostError } from "./errors.ts";
 import { excerpt } from "./text.ts";
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
+export const DAY_MS = 86_400_000;
+
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS } as const;
 const PART = /(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/gy;
 
 /** Milliseconds in a duration such as `500ms`, `30s`, `10m`, `2h` or `1h30m`. */

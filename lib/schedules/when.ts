@@ -1,10 +1,10 @@
 import { Cron } from "croner";
-import { parseDuration } from "../protocol/duration.ts";
+import { DAY_MS, parseDuration } from "../protocol/duration.ts";
 import { messageOf, RoostError } from "../protocol/errors.ts";
 import { excerpt, oneLine } from "../protocol/text.ts";
 
 const INTERVAL_MIN_MS = 100;
-const INTERVAL_MAX_MS = 366 * 86_400_000;
+const INTERVAL_MAX_MS = 366 * DAY_MS;
 const WHEN_MAX = 200;
 const FORMS = `Write it as "every 30m", "daily 09:00", "weekdays 09:00" or five cron fields such as "0 9 * * 1"`;
 const DAY_NAMES = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];

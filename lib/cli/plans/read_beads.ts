@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../protocol/duration.ts";
 import { lineError, type PlanItem, type PlanState } from "../../protocol/plan.ts";
 import { asDetailLines, JsonRecord, keptInDetail, keySet } from "./json_record.ts";
 import { keyword, Notices, type Plan, quoted, tidyLine } from "./plan.ts";
@@ -19,7 +20,6 @@ const STATUSES = new Map<string, { state: PlanState; notice?: string }>([
   ["blocked", { state: "open", notice: "is open, and waits only for its prerequisites" }],
   ["deferred", { state: "dropped", notice: "is dropped, so that no worker takes it; `roost task reopen` revives it" }],
 ]);
-const DAY_MS = 86_400_000;
 
 interface Issue {
   record: JsonRecord;
