@@ -1,17 +1,25 @@
 import process from "node:process";
+import type { Programs } from "./lib/ui/cli/programs.ts";
 
 interface Entry {
   /** Resolves to the exit status. */
-  main(args: string[]): Promise<number>;
+  main(args: string[], programs: Programs): Promise<number>;
 }
 
 /** Only what the subcommand needs is loaded: agents call the CLI constantly, and a fleet has a keeper per session. */
 function load(subcommand: string | undefined): Promise<Entry> {
-  if (subcommand === "keeper") return import("./lib/agents/keeper/main.ts");
+  if (subcommand === "keeper") return import("./lib/keeper/main.ts");
   if (subcommand === "stress-agent") return import("./stress/agent/main.ts");
-  if (subcommand === "sweep") return import("./stress/sandbox.ts");
-  return import("./lib/cli/main.ts");
+  if (subcommand === "sweep") return import("./lib/platform/scratch_home.ts");
+  return import("./lib/ui/cli/main.ts");
 }
 
+const programs: Programs = {
+  serve: async (...args) => (await import("./lib/daemon/server/serve.ts")).serve(...args),
+  examineStore: async (path) => (await import("./lib/daemon/server/examine_store.ts")).examineStore(path),
+  stressScenarios: async () => (await import("./stress/scenarios/mod.ts")).SCENARIOS.map(({ name }) => name),
+  stress: async (...args) => (await import("./stress/run_stress.ts")).runStress(...args),
+};
+
 const args = process.argv.slice(2);
-process.exit(await (await load(args[0])).main(args));
+process.exit(await (await load(args[0])).main(args, programs));

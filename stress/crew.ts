@@ -33,7 +33,10 @@ export async function startCrew(rig: Rig, { size, seed, part, onFailed }: CrewOp
   rig.watch((entry) => {
     const { kind, why, session, subject } = entry;
     if (kind !== "session" || !subject?.startsWith("agent-")) return;
-    if (why === "idle" && !ready.has(session!)) lastReadyAt = (ready.add(session!), performance.now());
+    if (why === "idle" && !ready.has(session!)) {
+      ready.add(session!);
+      lastReadyAt = performance.now();
+    }
     if (why === "done") exited.add(session!);
     if (why === "failed") onFailed ? onFailed(session!) : rig.fail(failureOf(rig, entry));
   });

@@ -1,7 +1,7 @@
-import { progressBar } from "../lib/cli/render/pool.ts";
-import { bold, dim, green, red } from "../lib/cli/render/style.ts";
 import { formatDuration } from "../lib/protocol/duration.ts";
 import { oneLine } from "../lib/protocol/text.ts";
+import { progressBar } from "../lib/ui/text/pool.ts";
+import { bold, dim, green, red } from "../lib/ui/text/style.ts";
 import type { Progress } from "./rig.ts";
 import type { Outcome } from "./runner.ts";
 import type { Budget, Invariant, Metric, Scenario } from "./scenario.ts";

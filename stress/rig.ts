@@ -5,10 +5,10 @@ import { followFeed } from "../lib/client/feed.ts";
 import { delay } from "../lib/platform/delay.ts";
 import { type Usage, usageOf } from "../lib/platform/process_usage.ts";
 import { identify, isAlive, type ProcessId, signal } from "../lib/platform/processes.ts";
+import { ScratchHome } from "../lib/platform/scratch_home.ts";
 import { selfCommand } from "../lib/platform/self.ts";
 import { formatDuration } from "../lib/protocol/duration.ts";
 import type { FeedEntry, Task } from "../lib/protocol/shapes.ts";
-import { Sandbox } from "./sandbox.ts";
 import { Stage } from "./stage.ts";
 import { megabytes } from "./statistics.ts";
 
@@ -24,8 +24,8 @@ export interface Progress {
   total?: number;
 }
 
-/** What every scenario stands on: a sandbox, its daemon, the user's ways to reach it, and a guard against hangs. */
-export class Rig extends Sandbox {
+/** What every scenario stands on: a scratch home, its daemon, the user's ways to reach it, and a guard against hangs. */
+export class Rig extends ScratchHome {
   readonly stage: Stage = new Stage(`${this.folder}/stage`);
   progress: Progress = { step: "Starting" };
   /** The user's connection. It waits out a daemon's absence and never starts one. */
@@ -104,7 +104,10 @@ export class Rig extends Sandbox {
   /** Like {@link watch}, and keeps the entries in an array that grows. */
   record(onEntry?: (entry: FeedEntry) => void): FeedEntry[] {
     const entries: FeedEntry[] = [];
-    this.watch((entry) => (entries.push(entry), onEntry?.(entry)));
+    this.watch((entry) => {
+      entries.push(entry);
+      onEntry?.(entry);
+    });
     return entries;
   }
 

@@ -1,7 +1,7 @@
-import { usageError } from "../lib/cli/flags.ts";
-import { LiveRegion } from "../lib/cli/render/live_region.ts";
 import { isTerminal } from "../lib/platform/stdio.ts";
 import { excerpt } from "../lib/protocol/text.ts";
+import { usageError } from "../lib/ui/text/flags.ts";
+import { LiveRegion } from "../lib/ui/text/live_region.ts";
 import { renderOutcome, renderProgress, renderVerdict } from "./report.ts";
 import { type Outcome, runScenario } from "./runner.ts";
 import type { Scenario, StressOptions } from "./scenario.ts";

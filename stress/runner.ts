@@ -14,7 +14,7 @@ export interface Outcome extends Findings {
   error?: string;
 }
 
-/** Runs one scenario in a sandbox of its own, which is gone afterwards. A failure is in the outcome and is not thrown. */
+/** Runs one scenario in a scratch home of its own, which is gone afterwards. A failure is in the outcome and is not thrown. */
 export async function runScenario(
   scenario: Scenario,
   options: StressOptions,

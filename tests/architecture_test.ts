@@ -4,59 +4,60 @@ import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const BASE = ["protocol", "platform"];
-const STORE = [...BASE, "store", "feed"];
-const CORE = [...STORE, "board", "fleet"];
+const SHARED = ["protocol", "platform", "git", "client"];
 
-/** What each part may import besides itself. */
+/** What each top folder may import besides itself. The three kinds of process never import each other. */
 const MAY_IMPORT = {
   protocol: [],
-  platform: ["protocol"],
-  store: BASE,
-  feed: [...BASE, "store"],
-  board: STORE,
-  fleet: STORE,
-  pools: CORE,
-  schedules: CORE,
-  workspaces: [...CORE, "pools"],
-  concierge: [...CORE, "schedules"],
-  daemon: [...CORE, "pools", "schedules", "workspaces", "concierge"],
-  client: BASE,
-  agents: [...BASE, "client"],
-  cli: [...BASE, "client", "agents", "hub", "stress"],
-  hub: [...BASE, "client", "agents", "cli"],
-  stress: [...BASE, "client", "cli"],
+  platform: SHARED.slice(0, 1),
+  git: SHARED.slice(0, 2),
+  client: SHARED.slice(0, 3),
+  daemon: SHARED.slice(0, 3),
+  keeper: SHARED,
+  ui: SHARED,
+  stress: [...SHARED, "ui"],
 };
-/** `roost serve` has to start the daemon, and `roost doctor` has to examine a store that no daemon can open. */
-const EXCEPTIONS = [
-  "lib/cli/commands/daemon.ts → lib/daemon/serve.ts",
-  "lib/cli/doctor/check_home.ts → lib/daemon/examine_store.ts",
-];
 
-const partOf = (file) => file.replace(/^lib\//, "").split("/")[0];
+const topOf = (file) => file.replace(/^lib\//, "").split("/")[0];
+/** A file's subject: its top folder, or the folder below that. */
+const subjectOf = (file) => dirname(file).split("/").slice(0, 3).join("/");
 
 function importsOf(file, pattern = /(?:from|import\()\s*"([^"]+)"/g) {
   return [...readFileSync(join(ROOT, file), "utf8").matchAll(pattern)]
     .map(([, target]) => target.startsWith(".") ? relative(ROOT, join(ROOT, dirname(file), target)) : target);
 }
 
-Deno.test("imports point down, and the client side meets the daemon side only in the protocol", () => {
-  const sources = ["lib", "stress"].flatMap((top) =>
-    readdirSync(join(ROOT, top), { recursive: true }).filter((name) => name.endsWith(".ts")).map((name) =>
-      `${top}/${name}`
-    )
+const IMPORTS = ["lib", "stress"]
+  .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((name) => `${top}/${name}`))
+  .filter((file) => file.endsWith(".ts"))
+  .flatMap((file) => importsOf(file).filter((to) => /^(lib|stress|tests)\//.test(to)).map((to) => [file, to]));
+
+Deno.test("the daemon, the keeper and the screens meet only in the folders below them", () => {
+  const wrong = IMPORTS.filter(([from, to]) =>
+    topOf(from) !== topOf(to) && !MAY_IMPORT[topOf(from)].includes(topOf(to))
   );
-  const wrong = sources.flatMap((file) =>
-    importsOf(file)
-      .filter((target) => /^(lib|stress|tests)\//.test(target))
-      .filter((target) => partOf(target) !== partOf(file) && !MAY_IMPORT[partOf(file)].includes(partOf(target)))
-      .map((target) => `${file} → ${target}`)
-  );
-  assert.deepEqual(wrong.sort(), EXCEPTIONS);
+  assert.deepEqual(wrong, []);
+});
+
+Deno.test("no folder of lib is part of a cycle", () => {
+  let edges = IMPORTS.filter(([from]) => from.startsWith("lib/")).map((files) => files.map(subjectOf))
+    .filter(([from, to]) => from !== to);
+  assert.notEqual(edges.length, 0);
+  // An edge into a folder that imports nothing cannot be on a cycle, so such edges are peeled off until none is left.
+  for (let before = Infinity; edges.length < before;) {
+    before = edges.length;
+    const importers = new Set(edges.map(([from]) => from));
+    edges = edges.filter(([, to]) => importers.has(to));
+  }
+  assert.deepEqual([...new Set(edges.map((edge) => edge.join(" → ")))], []);
 });
 
 Deno.test("a one-shot task command loads no schema, no library and no costly built-in", () => {
-  const loaded = new Set(["lib/cli/main.ts", "lib/cli/commands/task_change.ts", "lib/cli/commands/task_read.ts"]);
+  const loaded = new Set([
+    "lib/ui/cli/main.ts",
+    "lib/ui/cli/commands/task_change.ts",
+    "lib/ui/cli/commands/task_read.ts",
+  ]);
   for (const file of loaded) {
     if (file.endsWith(".ts")) {
       importsOf(file, /^import (?!type )[^;]*?"([^"]+)"/gm).forEach((target) => loaded.add(target));

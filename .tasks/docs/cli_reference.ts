@@ -1,8 +1,8 @@
-import type { Command } from "../../lib/cli/command.ts";
-import { flagUsage } from "../../lib/cli/help.ts";
-import { usageOf } from "../../lib/cli/parse.ts";
-import { allCommands } from "../../lib/cli/table_of_commands.ts";
 import { type ErrorCode, EXIT_STATUS } from "../../lib/protocol/errors.ts";
+import type { Command } from "../../lib/ui/cli/command.ts";
+import { flagUsage } from "../../lib/ui/cli/help.ts";
+import { usageOf } from "../../lib/ui/cli/parse.ts";
+import { allCommands } from "../../lib/ui/cli/table_of_commands.ts";
 import { codeBlock, prose, table } from "./markdown.ts";
 
 const MEANINGS: Record<ErrorCode, string> = {

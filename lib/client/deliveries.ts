@@ -18,7 +18,7 @@ export function receiveDeliveries(client: Client, handle: (delivery: Delivery) =
       await handle(push.delivery);
       await client.call("ack", { id });
     } catch {
-      // Unacknowledged is the truth of it.
+      // If the ack is lost, the daemon sends the delivery again, which is safe.
     }
   });
   client.open();

@@ -72,11 +72,20 @@ function listenUnderBun({ path, accept }: ListenOptions): { close(): void } {
 function listenUnderDeno({ path, accept, onError }: ListenOptions): { close(): void } {
   const listener = Deno.listen({ transport: "unix", path });
   let isOpen = true;
-  const onFailure = (error: unknown): Promise<void> | undefined => isOpen ? (onError(error), delay(100)) : undefined;
+  const onFailure = (error: unknown): Promise<void> | undefined => {
+    if (!isOpen) return undefined;
+    onError(error);
+    return delay(100);
+  };
   (async () => {
     while (isOpen) await listener.accept().then((conn) => void serveConn(conn, accept), onFailure);
   })();
-  return { close: () => (isOpen = false, listener.close()) };
+  return {
+    close: () => {
+      isOpen = false;
+      listener.close();
+    },
+  };
 }
 
 async function serveConn(conn: Deno.Conn, accept: ListenOptions["accept"]): Promise<void> {
@@ -98,11 +107,17 @@ async function serveConn(conn: Deno.Conn, accept: ListenOptions["accept"]): Prom
     write(bytes) {
       if (writing || isClosed) return 0;
       const slice = bytes.subarray(0, SLICE_BYTES);
-      writing = writeAll(slice).then(() => (writing = undefined, listener?.onDrain()), close);
+      writing = writeAll(slice).then(() => {
+        writing = undefined;
+        listener?.onDrain();
+      }, close);
       return slice.length;
     },
     pause: () => void (paused ??= Promise.withResolvers()),
-    resume: () => (paused?.resolve(), paused = undefined),
+    resume: () => {
+      paused?.resolve();
+      paused = undefined;
+    },
     close,
     abort: close,
   });

@@ -1,5 +1,5 @@
 import process from "node:process";
-import type { Sandbox } from "../sandbox.ts";
+import { ScratchHome } from "../../lib/platform/scratch_home.ts";
 import { figure } from "./figures.ts";
 import { BULLMQ, BullRig } from "./peers/bullmq.ts";
 import { PUEUE, PueueRig } from "./peers/pueue.ts";
@@ -8,7 +8,7 @@ import { RoostRig } from "./roost_rig.ts";
 /** What a part of the benchmark is given: its sizes, and programs that are ended when it is over. */
 export class Bench {
   readonly hugeCount: number;
-  #rigs: Sandbox[] = [];
+  #rigs: ScratchHome[] = [];
   #huge: RoostRig | undefined;
 
   /** @param isQuick Small sizes and few rounds, to try the benchmark itself. */
@@ -62,7 +62,7 @@ export class Bench {
     await this.#huge?.close();
   }
 
-  #keep<Kept extends Sandbox>(rig: Kept): Kept {
+  #keep<Kept extends ScratchHome>(rig: Kept): Kept {
     this.#rigs.push(rig);
     return rig;
   }

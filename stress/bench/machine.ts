@@ -12,7 +12,12 @@ export async function describeMachine(): Promise<string> {
   const fd = openSync(`${rig.folder}/probe`, "a");
   const page = new Uint8Array(4096);
   const { fsync, spawn } = await interleave([
-    async () => ({ fsync: await elapsedMs(() => (writeSync(fd, page), fsyncSync(fd))) }),
+    async () => ({
+      fsync: await elapsedMs(() => {
+        writeSync(fd, page);
+        fsyncSync(fd);
+      }),
+    }),
     () => ({ spawn: rig.exec(["true"]).ms }),
   ], { rounds: 51, warmUps: 5 });
   closeSync(fd);

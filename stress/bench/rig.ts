@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { delay } from "../../lib/platform/delay.ts";
+import { ScratchHome } from "../../lib/platform/scratch_home.ts";
 import { messageOf } from "../../lib/protocol/errors.ts";
-import { Sandbox } from "../sandbox.ts";
 
 const PATIENCE_MS = 60_000;
 
@@ -11,8 +11,8 @@ export interface Run {
   stdout: string;
 }
 
-/** A sandbox in which one program is measured. */
-export class Rig extends Sandbox {
+/** A scratch home in which one program is measured. */
+export class Rig extends ScratchHome {
   /**
    * Runs a whole process and times it.
    *

@@ -31,7 +31,10 @@ export const chaos: Scenario = {
     const killer = new Killer(rig);
     const supply = new Supply(rig, agents * BACKLOG_PER_AGENT);
     let respawns = 0;
-    const seen = rig.record((entry) => (killer.observe(entry), supply.observe(entry)));
+    const seen = rig.record((entry) => {
+      killer.observe(entry);
+      supply.observe(entry);
+    });
     const supplied = rig.background(supply.run());
     const crew = await startCrew(rig, {
       size: agents,

@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { usageError } from "../../lib/cli/flags.ts";
-import { git } from "../../lib/platform/git/run_git.ts";
+import { git } from "../../lib/git/run_git.ts";
 import { exists } from "../../lib/platform/home.ts";
 import { MERGE_QUEUE } from "../../lib/protocol/launch.ts";
 import type { PoolStatus } from "../../lib/protocol/ops/pools.ts";
 import type { FeedEntry } from "../../lib/protocol/shapes.ts";
+import { usageError } from "../../lib/ui/text/flags.ts";
 import { doneOnceInFeed, everyTaskDone, prerequisitesFirst, taskEntries } from "../checks/board.ts";
 import { Random } from "../random.ts";
 import type { Rig } from "../rig.ts";

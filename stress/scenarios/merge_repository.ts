@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
-import { git, type GitPlace, tryGit } from "../../lib/platform/git/run_git.ts";
+import { git, type GitPlace, tryGit } from "../../lib/git/run_git.ts";
 import type { BaseState } from "./merge_checks.ts";
 
 /** A task's title. `list` tasks conflict with each other; `number` tasks merge cleanly and then fail together. */

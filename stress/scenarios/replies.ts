@@ -26,7 +26,11 @@ export const replies: Scenario = {
     });
     const total = agents * REPLIES_EACH;
     let [delivered, deliveredAt, lostAndRetried] = [0, 0, 0];
-    rig.watch(({ why }) => why === "deliver" && (delivered++, deliveredAt = performance.now()));
+    rig.watch(({ why }) => {
+      if (why !== "deliver") return;
+      delivered++;
+      deliveredAt = performance.now();
+    });
     rig.hub.on("disconnect", (unanswered) => lostAndRetried += unanswered);
     const send = (texts: string[]): Promise<unknown> =>
       Promise.all(texts.flatMap((text) => sessions.map(({ id }) => rig.hub.call("reply", { session: id, text }))));

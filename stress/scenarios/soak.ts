@@ -24,7 +24,11 @@ export const soak: Scenario = {
     const endsAt = performance.now() + durationMs;
     const repeat = async (action: (rig: Rig) => Promise<void>, pauseMs: number): Promise<number> => {
       let times = 0;
-      await rig.until(async () => (await action(rig), times++, performance.now() > endsAt), pauseMs);
+      await rig.until(async () => {
+        await action(rig);
+        times++;
+        return performance.now() > endsAt;
+      }, pauseMs);
       return times;
     };
     const samples: Usage[] = [];

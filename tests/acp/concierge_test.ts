@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { CONCIERGE_TOOLS } from "../../lib/agents/concierge/concierge_tools.ts";
+import { CONCIERGE_TOOLS } from "../../lib/client/tools/concierge_tools.ts";
 import { useModel } from "../support/model/agent_world.ts";
 import { worldTest } from "../support/world.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { ownSettings } from "../../lib/agents/own_settings.ts";
+import { ownSettings } from "../../lib/client/agents/own_settings.ts";
 
 Deno.test("trust carries over to a worktree only from a trusted folder, and Codex is never loosened", () => {
   const HOME = mkdtempSync(join(tmpdir(), "roost-settings-"));

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { deliveryText } from "../../lib/agents/delivery_text.ts";
-import { turnFailure } from "../../lib/agents/drivers/turn_failure.ts";
-import { Transcript } from "../../lib/agents/transcript.ts";
+import { deliveryText } from "../../lib/client/delivery_text.ts";
+import { turnFailure } from "../../lib/keeper/agents/drivers/turn_failure.ts";
+import { Transcript } from "../../lib/keeper/agents/transcript.ts";
 
 const awkward = fc.string({
   unit: fc.constantFrom("\n", "\r", "\u2028", "\x85", "\x1b[2J", "> ", "! ", "[roost] ", "a", " "),

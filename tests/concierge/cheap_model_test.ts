@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { smallSibling } from "../../lib/agents/concierge/cheap_model.ts";
+import { smallSibling } from "../../lib/ui/cli/cheap_model.ts";
 
 const model = (id, price, provider = "one") => ({ provider, id, cost: { input: price, output: price } });
 

@@ -1,6 +1,6 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { renderDigest } from "../../lib/concierge/digest.ts";
+import assert from "node:assert/strict";
+import { renderDigest } from "../../lib/daemon/concierge/digest.ts";
 import { worldTest } from "../support/world.ts";
 
 const BREAKS = /[\n\v\f\r\u0085\u2028\u2029]/;

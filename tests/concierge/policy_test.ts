@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { PROPOSALS_MAX } from "../../lib/concierge/approval.ts";
-import { OWN_ORDERS_MAX } from "../../lib/concierge/orders.ts";
+import { PROPOSALS_MAX } from "../../lib/daemon/concierge/approval.ts";
+import { OWN_ORDERS_MAX } from "../../lib/daemon/concierge/orders.ts";
 import { stageTest } from "./stage.ts";
 
 stageTest("each policy allows just its own answers", async (stage) => {

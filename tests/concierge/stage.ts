@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import process from "node:process";
-import { BURST_MAX_MS } from "../../lib/concierge/waker.ts";
+import { BURST_MAX_MS } from "../../lib/daemon/concierge/waker.ts";
 import { InnerDaemon } from "../support/inner_daemon.ts";
 
 /** The real service on a clock that the test sets. The test speaks for the concierge and its keeper on the wire. */
@@ -77,7 +77,7 @@ class Stage extends InnerDaemon {
   /** As after kill -9. */
   restart() {
     this.crash()();
-    for (const start of this.daemon.onStart) start();
+    this.store.background("resume the concierge", () => this.daemon.subjects.concierge.waker.catchUp());
   }
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { addTask } from "../../lib/board/content.ts";
-import { BURST_MAX_MS, QUIET_MS } from "../../lib/concierge/waker.ts";
-import { USER } from "../../lib/feed/actor.ts";
+import { addTask } from "../../lib/daemon/board/content.ts";
+import { BURST_MAX_MS, QUIET_MS } from "../../lib/daemon/concierge/waker.ts";
+import { USER } from "../../lib/daemon/feed/actor.ts";
 import { stageTest } from "./stage.ts";
 
 const MINUTE = 60_000;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
-import { CONCIERGE_TOOLS } from "../../lib/agents/concierge/concierge_tools.ts";
-import { TOOL_CALLS_MAX } from "../../lib/agents/concierge/shift.ts";
+import { CONCIERGE_TOOLS } from "../../lib/client/tools/concierge_tools.ts";
+import { TOOL_CALLS_MAX } from "../../lib/keeper/concierge/shift.ts";
 import { taskOf, untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
 import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { currentPages } from "../../.tasks/docs/pages.ts";
-import { parse } from "../../lib/cli/parse.ts";
-import { allCommands, findCommand } from "../../lib/cli/table_of_commands.ts";
 import { readConfig } from "../../lib/platform/config.ts";
+import { parse } from "../../lib/ui/cli/parse.ts";
+import { allCommands, findCommand } from "../../lib/ui/cli/table_of_commands.ts";
 import { worldTest } from "../support/world.ts";
 
 function page(name) {

@@ -77,9 +77,9 @@ worldTest("a stress run that is killed leaves no process and no file", async (wo
   const scratch = `${world.folder}/scratch`;
   mkdirSync(scratch);
   const { child } = world.start("stress", "soak", "--agents", 2, { env: { TMPDIR: scratch } });
-  const sandbox = `${scratch}/${await until("there is a sandbox", () => readdirSync(scratch)[0])}`;
-  const processes = () => membersOf({ roots: [], mark: `SANDBOX_OF_ROOST=${sandbox}` });
+  const home = `${scratch}/${await until("there is a scratch home", () => readdirSync(scratch)[0])}`;
+  const processes = () => membersOf({ roots: [], mark: `SCRATCH_HOME_OF_ROOST=${home}` });
   await until("the daemon, keepers and agents run", () => processes().length >= 5);
   child.kill("SIGKILL");
-  await until("all is gone", () => processes().length === 0 && !exists(sandbox));
+  await until("all is gone", () => processes().length === 0 && !exists(home));
 });

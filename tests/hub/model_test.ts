@@ -1,12 +1,12 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
-import { keyOf } from "../../lib/hub/dialogs/dialog.ts";
-import { handleKey } from "../../lib/hub/keys.ts";
-import { PageWindow } from "../../lib/hub/model/page_window.ts";
-import { Refresher } from "../../lib/hub/model/refresher.ts";
-import { Selection } from "../../lib/hub/model/selection.ts";
-import { tableRows, visibleWidth, wrap } from "../../lib/hub/view/cells.ts";
-import { Scroller } from "../../lib/hub/view/scroller.ts";
+import { keyOf } from "../../lib/ui/hub/dialogs/dialog.ts";
+import { handleKey } from "../../lib/ui/hub/keys.ts";
+import { PageWindow } from "../../lib/ui/hub/model/page_window.ts";
+import { Refresher } from "../../lib/ui/hub/model/refresher.ts";
+import { Selection } from "../../lib/ui/hub/model/selection.ts";
+import { tableRows, visibleWidth, wrap } from "../../lib/ui/hub/view/cells.ts";
+import { Scroller } from "../../lib/ui/hub/view/scroller.ts";
 import { until } from "../support/until.ts";
 
 const SEEDED = { seed: 1, numRuns: 200 };

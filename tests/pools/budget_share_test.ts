@@ -16,7 +16,7 @@ function poolTest(name, { tasks, watch }, body) {
           change(() => attempts.next(worker(index), pools.load(1), needsShare)?.budgetLeftUsd),
         end: (index, costUsd, outcome) =>
           change(() => {
-            sessions.hooks.spent.forEach((hook) => hook(worker(index), costUsd));
+            sessions.hooks.spent(worker(index), costUsd);
             attempts.settle(worker(index), attempts.of(worker(index).id).task, { outcome, text: "" });
           }),
       });

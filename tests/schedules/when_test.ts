@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseWhen } from "../../lib/schedules/when.ts";
+import { parseWhen } from "../../lib/daemon/schedules/when.ts";
 
 function slots(text, from, count, zone = "Europe/Berlin") {
   const when = parseWhen(text, zone);

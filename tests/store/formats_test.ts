@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
-import { MIGRATIONS } from "../../lib/daemon/migrations.ts";
-import { openDatabase } from "../../lib/store/open.ts";
+import { MIGRATIONS } from "../../lib/daemon/server/migrations.ts";
+import { openDatabase } from "../../lib/daemon/store/open.ts";
 import { worldTest } from "../support/world.ts";
 
 /** A fingerprint of each released format's SQL. Users' stores were made by it, so a change needs a new migration. */

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { keyedRequest, RequestKeys } from "../../lib/store/request_keys.ts";
+import { keyedRequest, RequestKeys } from "../../lib/daemon/store/request_keys.ts";
 import { withInnerDaemon } from "../support/inner_daemon.ts";
 
 const options = { sanitizeOps: false, sanitizeResources: false };

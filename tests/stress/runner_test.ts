@@ -38,7 +38,7 @@ test("a missed budget fails the run, as one without samples does", async () => {
   assert.equal(budget("speed", spreadOf([]).p95, 100, "ms").ok, false);
 });
 
-test("a daemon that dies unasked fails the run, and the sandbox is removed", async () => {
+test("a daemon that dies unasked fails the run, and the scratch is removed", async () => {
   let folder, daemon;
   const { ok, report } = await run(async (rig) => {
     [folder, daemon] = [rig.folder, await rig.findDaemon()];

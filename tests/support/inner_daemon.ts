@@ -1,11 +1,11 @@
 import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Daemon } from "../../lib/daemon/daemon.ts";
-import { MIGRATIONS } from "../../lib/daemon/migrations.ts";
+import { Daemon } from "../../lib/daemon/server/daemon.ts";
+import { MIGRATIONS } from "../../lib/daemon/server/migrations.ts";
+import { Store } from "../../lib/daemon/store/store.ts";
 import { Home } from "../../lib/platform/home.ts";
 import { LineReader } from "../../lib/protocol/line_reader.ts";
-import { Store } from "../../lib/store/store.ts";
 
 /** The real service on a real store, inside the test's process, where its clock can be set and its commits failed. */
 export class InnerDaemon {
@@ -75,7 +75,7 @@ export class InnerDaemon {
     this.store = new Store({ path: this.#pathOf(this.#lives), migrations: MIGRATIONS, log, now: () => this.nowMs });
     this.daemon = new Daemon(this.store, new Home(this.#folder), () => 0);
     // Nothing that a test sends may start a process.
-    this.daemon.subjects.lifecycle.onDue = () => {};
+    this.daemon.subjects.supervisor.check = () => {};
   }
 
   #stop() {

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { commitMessage, commitWork } from "../../lib/platform/git/commit_work.ts";
-import { ensureWorktree } from "../../lib/platform/git/worktree.ts";
+import { commitMessage, commitWork } from "../../lib/git/commit_work.ts";
+import { ensureWorktree } from "../../lib/git/worktree.ts";
 
 /** Keeps git from reading the config of whoever runs the tests. */
 export const NO_GIT_CONFIG = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { identify, isAlive, signal } from "../../lib/platform/processes.ts";
+import { ScratchHome } from "../../lib/platform/scratch_home.ts";
 import { selfCommand } from "../../lib/platform/self.ts";
-import { Sandbox } from "../../stress/sandbox.ts";
 import { until } from "./until.ts";
 import { Wire } from "./wire.ts";
 
@@ -11,7 +11,7 @@ export const BINARY = fileURLToPath(new URL("../../dist/roost", import.meta.url)
 const RUNTIMES = { binary: [BINARY], deno: selfCommand() };
 
 /** A sandbox, and the ways in which a user drives the real program inside it. */
-export class World extends Sandbox {
+export class World extends ScratchHome {
   #wires = [];
 
   constructor(runtime = "binary") {

@@ -3,12 +3,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { catchUp } from "../../lib/platform/git/commit_work.ts";
-import { noteByproducts } from "../../lib/platform/git/worktree_status.ts";
-import { cleanUp } from "../../lib/workspaces/clean_up.ts";
-import { combine } from "../../lib/workspaces/combine.ts";
-import { fastForward } from "../../lib/workspaces/fast_forward.ts";
-import { readDiff } from "../../lib/workspaces/read_diff.ts";
+import { cleanUp } from "../../lib/daemon/gate/clean_up.ts";
+import { combine } from "../../lib/daemon/gate/combine.ts";
+import { fastForward } from "../../lib/daemon/gate/fast_forward.ts";
+import { readDiff } from "../../lib/daemon/gate/read_diff.ts";
+import { catchUp } from "../../lib/git/commit_work.ts";
+import { noteByproducts } from "../../lib/git/worktree_status.ts";
 import { Checkout, ScratchRepository } from "../support/scratch_repository.ts";
 
 async function candidateOf(repo, files, id = 1) {

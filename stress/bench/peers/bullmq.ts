@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
-import { exists } from "../../../lib/platform/home.ts";
 import { fileURLToPath } from "node:url";
+import { exists } from "../../../lib/platform/home.ts";
 import { elapsedMs } from "../figures.ts";
 import { eventually, Rig, versionOf } from "../rig.ts";
 import type { Peer } from "./peer.ts";
@@ -46,7 +46,7 @@ export class BullRig extends Rig {
     const { path } = this.#connection;
     const durability = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""];
     const settings = ["--port", "0", "--unixsocket", path, "--dir", this.cwd, "--maxmemory-policy", "noeviction"];
-    // A new process title would overwrite the environment, by which the sandbox finds its processes.
+    // A new process title would overwrite the environment, by which the scratch home finds its processes.
     spawn("redis-server", [...settings, ...durability, "--set-proc-title", "no"], { env: this.env, stdio: "ignore" })
       .unref();
     await eventually("Redis listens", () => exists(path));

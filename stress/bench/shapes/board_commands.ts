@@ -46,7 +46,10 @@ export async function surveyBoardCommands(
   for (const line of READS) await survey.repeat(() => run(line));
   for (const lines of CHANGES) await survey.repeat(() => lines.forEach(run));
   await survey.repeat(() => run("task add TEXT --after LAST"));
-  await survey.repeat(() => (run("backup COPY"), rmSync(values.COPY)));
+  await survey.repeat(() => {
+    run("backup COPY");
+    rmSync(values.COPY);
+  });
   await survey.repeat(() => run("task export"));
   renameSync(`${rig.folder}/output`, values.FILE);
   await survey.repeat(() => run("task import FILE --dry-run"));

@@ -5,7 +5,7 @@ import { agentEnvironment } from "./agent_home.ts";
 import { startModel } from "./server.ts";
 
 /** All that a world keeps of the developer's own variables, among which may be real keys and providers. */
-const KEPT = /^(PATH|TMPDIR|LANG|NO_COLOR|ROOST_.*|SANDBOX_OF_ROOST|GIT_.*)$/;
+const KEPT = /^(PATH|TMPDIR|LANG|NO_COLOR|ROOST_.*|SCRATCH_HOME_OF_ROOST|GIT_.*)$/;
 
 /**
  * Starts a scripted model, and points every agent that the world runs at it.

@@ -1,0 +1,11 @@
+import { selfCommand } from "../../platform/self.ts";
+import source from "./pi_extension_source.js" with { type: "text" };
+
+/**
+ * The text of roost's extension for pi, bound to this program.
+ *
+ * @param managed Whether it is for a pi that a keeper runs, rather than for the user's own.
+ */
+export function piExtension({ managed }: { managed: boolean }): string {
+  return `${source}\nconst SETTINGS = ${JSON.stringify({ command: selfCommand("mcp", "--pi"), managed })};\n`;
+}

@@ -1,0 +1,107 @@
+/** What tasks say: adding, editing and notes. */
+import { RoostError } from "../../protocol/errors.ts";
+import { IDS_MAX, LABELS_MAX, NOTES_MAX } from "../../protocol/limits.ts";
+import { DEFAULT_PRIORITY, type Question } from "../../protocol/shapes.ts";
+import type { Actor } from "../feed/actor.ts";
+import type { Store } from "../store/store.ts";
+import { countUnmet, insertPrerequisites, refuseLoop } from "./prerequisites.ts";
+import { idsOf, labelsOf, type TaskRow } from "./task_row.ts";
+import type { Tasks } from "./tasks.ts";
+
+export interface NewTask {
+  title: string;
+  detail?: string;
+  priority?: number;
+  after?: number[];
+  labels?: string[];
+  /** Keeps the task blocked, for this reason, until it is cleared. */
+  hold?: string;
+}
+
+export interface TaskEdit extends Partial<Omit<NewTask, "hold">> {
+  addAfter?: number[];
+  removeAfter?: number[];
+  addLabels?: string[];
+  removeLabels?: string[];
+}
+
+export function addTask(tasks: Tasks, actor: Actor, board: number, task: NewTask): TaskRow {
+  const { store } = tasks;
+  const { title, detail = "", priority = DEFAULT_PRIORITY, labels = [], hold = null } = task;
+  const after = new Set(task.after);
+  const now = store.now();
+  const id = store.insert(
+    `INSERT INTO tasks (board, priority, unmet, hold, createdBy, createdAt, updatedAt, title, detail)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    ...[board, priority, countUnmet(store, board, after), hold, actor.name, now, now, title, detail],
+  );
+  insertPrerequisites(store, id, after);
+  insertLabels(store, id, new Set(labels));
+  const row = tasks.load(id);
+  tasks.announce(row, { why: "add", who: actor.name });
+  return row;
+}
+
+/** Changes only the fields that are given, so that two edits of different fields both last. */
+export function editTask(tasks: Tasks, actor: Actor, row: TaskRow, edit: TaskEdit): TaskRow {
+  const { store } = tasks;
+  const changes: Partial<TaskRow> = {};
+  if (edit.title !== undefined) changes.title = edit.title;
+  if (edit.detail !== undefined) changes.detail = edit.detail;
+  if (edit.priority !== undefined) changes.priority = edit.priority;
+  const fields = Object.keys(changes);
+
+  const before = idsOf(row.after);
+  const after = edited(before, edit.after, edit.addAfter, edit.removeAfter);
+  if (after) {
+    if (after.size > IDS_MAX) throw new RoostError("limit", `A task can wait on at most ${IDS_MAX} others`);
+    changes.unmet = countUnmet(store, row.board, after);
+    refuseLoop(store, row.id, after.difference(new Set(before)));
+    store.run("DELETE FROM prerequisites WHERE task = ?", row.id);
+    insertPrerequisites(store, row.id, after);
+    fields.push("after");
+  }
+  const labels = edited(labelsOf(row), edit.labels, edit.addLabels, edit.removeLabels);
+  if (labels) {
+    store.run("DELETE FROM task_labels WHERE task = ?", row.id);
+    insertLabels(store, row.id, labels);
+    fields.push("labels");
+  }
+  if (fields.length === 0) {
+    throw new RoostError("bad_request", "Nothing to change. Give a title, detail, priority, labels or prerequisites");
+  }
+  tasks.save(row, changes, { why: "edit", who: actor.name, text: fields.join(", ") });
+  return tasks.load(row.id);
+}
+
+export function addNote(tasks: Tasks, who: string, row: TaskRow, text: string): TaskRow {
+  if (!hasRoomForNote(tasks.store, row)) {
+    throw new RoostError("limit", `Task ${row.id} has ${NOTES_MAX} notes, which is the limit`);
+  }
+  return tasks.save(row, {}, { why: "note", who, text });
+}
+
+/** Keeps the answer to a question with the asker's task, so that a later attempt need not ask again. */
+export function noteAnswer(tasks: Tasks, { kind, task, text, answer }: Question, actor: Actor): void {
+  const row = kind === "question" && task !== null ? tasks.load(task) : undefined;
+  if (row && hasRoomForNote(tasks.store, row)) addNote(tasks, actor.name, row, `Question: ${text}\nAnswer: ${answer}`);
+}
+
+export function hasRoomForNote(store: Store, row: TaskRow): boolean {
+  const sql = "SELECT count(*) AS value FROM feed WHERE task = ? AND why = 'note'";
+  return row.historyCount < NOTES_MAX || store.value<number>(sql, row.id)! < NOTES_MAX;
+}
+
+export function insertLabels(store: Store, task: number, labels: ReadonlySet<string>): void {
+  if (labels.size > LABELS_MAX) throw new RoostError("limit", `A task can have at most ${LABELS_MAX} labels`);
+  const sql = "INSERT INTO task_labels SELECT id, ?, ?, board, phase, priority FROM tasks WHERE id = ?";
+  [...labels].forEach((label, position) => store.run(sql, position, label, task));
+}
+
+/** The set after an edit, or undefined if the edit does not touch it. */
+function edited<Item>(current: Item[], replace?: Item[], add?: Item[], remove?: Item[]): Set<Item> | undefined {
+  if (!replace && !add && !remove) return undefined;
+  const items = new Set([...replace ?? current, ...add ?? []]);
+  for (const item of remove ?? []) items.delete(item);
+  return items;
+}

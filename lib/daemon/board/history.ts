@@ -1,0 +1,38 @@
+/** A task's history is its entries in the feed, chained from its row. Appending to a chain needs no index. */
+import type { HistoryEntry } from "../../protocol/shapes.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { Page } from "../store/page.ts";
+import type { Store } from "../store/store.ts";
+import type { TaskRow } from "./task_row.ts";
+
+/** One page of a task's history, oldest first, that ends `skip` entries before the newest. */
+export function historyOf(store: Store, row: TaskRow, skip: number = 0): { history: HistoryEntry[]; earlier: number } {
+  const page = new Page<HistoryEntry>();
+  let id = row.lastHistory ?? 0;
+  for (let skipped = 0; id > 0 && skipped < skip; skipped++) {
+    id = store.value<number>("SELECT previous AS value FROM feed WHERE seq = ?", id)!;
+  }
+  while (id > 0 && page.room > 0) {
+    const { previous, at, why, who, text } = store.get<HistoryEntry & { previous: number }>(
+      "SELECT previous, at, why, who, text FROM feed WHERE seq = ?",
+      id,
+    )!;
+    page.add({ at, why: oneLine(why), who: oneLine(who), text }, text?.length ?? 0);
+    id = previous;
+  }
+  const earlier = id === 0 ? 0 : row.historyCount + 1 - skip - page.items.length;
+  if (id === 0) page.add({ at: row.createdAt, why: "add", who: oneLine(row.createdBy), text: null }, 0);
+  return { history: page.items.reverse(), earlier };
+}
+
+/** A task's newest notes that fit in a page, oldest first. */
+export function notesOf(store: Store, task: number): { who: string; text: string }[] {
+  const page = new Page<{ who: string; text: string }>();
+  const sql = "SELECT seq AS value FROM feed WHERE task = ? AND why = 'note' ORDER BY seq DESC";
+  for (const id of store.column<number>(sql, task)) {
+    if (page.room === 0) break;
+    const note = store.get<{ who: string; text: string }>("SELECT who, text FROM feed WHERE seq = ?", id)!;
+    page.add(note, note.text.length);
+  }
+  return page.items.reverse();
+}

@@ -1,0 +1,147 @@
+/** Works out, without writing, what a plan would do to the board. */
+import { IDS_MAX, LABELS_MAX } from "../../../protocol/limits.ts";
+import { lineError, type PlanItem, type PlanNotice } from "../../../protocol/plan.ts";
+import type { TaskState } from "../../../protocol/shapes.ts";
+import { excerpt } from "../../../protocol/text.ts";
+import { storeId } from "../../store/meta.ts";
+import type { Store } from "../../store/store.ts";
+import type { TaskRow } from "../task_row.ts";
+import type { Tasks } from "../tasks.ts";
+import { type Fields, fieldsOfItem, fieldsOfRow, mergeFields, rememberedFields } from "./fields.ts";
+import { findLoop } from "./loops.ts";
+import type { KnownItem, Matching, PlanFile } from "./match.ts";
+
+const LOOP_STEPS_SHOWN = 12;
+
+/** What becomes of one item. */
+export interface Step {
+  item: PlanItem;
+  id: number;
+  outcome: "added" | "updated" | "unchanged" | "kept";
+  /** All that a new task starts with, or what changes in a known one. */
+  changes: Fields;
+  /** What to remember of the item. Undefined leaves the memory as it is. */
+  seen?: string;
+}
+
+/** @throws {RoostError} For an unknown prerequisite or a loop, naming the line. */
+export function decide(
+  tasks: Tasks,
+  board: number,
+  plan: PlanFile,
+  matching: Matching,
+): { steps: Step[]; notices: PlanNotice[] } {
+  const { store } = tasks;
+  const { earlier, isOwn } = matching;
+  const notices: PlanNotice[] = [];
+  let lastId = store.value<number>("SELECT seq AS value FROM sqlite_sequence WHERE name = 'tasks'") ?? 0;
+  const ids = plan.items.map(({ origin }, at) => isOwn[at] ? origin!.id : earlier[at]?.task ?? ++lastId);
+  const mayNameTasks = !plan.store || plan.store === storeId(store);
+  let byName: Map<string, number> | undefined;
+
+  function prerequisitesOf({ line, after, afterTasks = [], afterNames = [] }: PlanItem): number[] | undefined {
+    if (!after) return undefined;
+    const found = after.map((position) => ids[position] ?? refuse(line, `there is no item ${position} in the plan`));
+    for (const id of afterTasks) {
+      const exists = mayNameTasks && store.get("SELECT 1 FROM tasks WHERE id = ? AND board = ?", id, board);
+      found.push(
+        exists ? id : refuse(line, `there is no task ${id} in the file${mayNameTasks ? " or on this board" : ""}`),
+      );
+    }
+    for (const name of afterNames) {
+      const id = (byName ??= new Map(matching.known.map(({ name, task }) => [name, task]))).get(name);
+      if (id !== undefined) found.push(id);
+      else notices.push({ line, text: `"${excerpt(name, 60)}" is not in the file, so this task does not wait on it` });
+    }
+    return found.length > 1 ? [...new Set(found)].sort((a, b) => a - b) : found;
+  }
+
+  const steps = plan.items.map((item, position): Step => {
+    const [id, known] = [ids[position]!, earlier[position]];
+    const file = fieldsOfItem(item, prerequisitesOf(item));
+    const seen = isOwn[position] ? undefined : JSON.stringify(rememberedFields(file));
+    if (!known && !isOwn[position]) return { item, id, outcome: "added", changes: file, seen };
+    if (known && known.seen === seen && known.place === item.place) {
+      return { item, id, outcome: "unchanged", changes: {}, seen };
+    }
+    const tell = (text: string): unknown => notices.push({ line: item.line, text: `Task ${id} ${text}` });
+    return revise(item, file, tasks.load(id), known, matching.isExcerpt, tell);
+  });
+  refuseLoops(store, steps);
+  return { steps, notices };
+}
+
+function refuse(line: number, message: string): never {
+  throw lineError(line, `${message} to wait on`, "not_found");
+}
+
+/** The step for an item whose task exists. Without `known`, the item is an export of that very task. */
+function revise(
+  item: PlanItem,
+  file: Fields,
+  row: TaskRow,
+  known: KnownItem | undefined,
+  isExcerpt: boolean,
+  tell: (text: string) => void,
+): Step {
+  const board = fieldsOfRow(row);
+  const before: Fields = known ? JSON.parse(known.seen) : rememberedFields(board);
+  const { changes, clashes } = mergeFields(before, file, board);
+  const differences = [...Object.keys(changes), ...clashes].join(", ");
+  const step = { item, id: row.id, changes: {} };
+
+  const isStale = known ? isExcerpt || (item.version ?? Infinity) < (known.version ?? 0) : item.version !== row.rev;
+  // Nothing tells a file without versions from an old copy of itself, so it may not undo or rewrite finished work.
+  const isFinal = known && item.version === undefined && row.state === "done";
+  if (differences && (isStale || isFinal)) {
+    const advice = known ? "" : ". Export again, and edit that";
+    tell(`${isStale ? "is newer than this file" : "is done already"}, and keeps its ${differences}${advice}`);
+    return { ...step, outcome: "kept" };
+  }
+  if (isStale) return { ...step, outcome: "unchanged" };
+  if (known && known.place !== item.place && item.state === "open" && row.state !== "open") {
+    tell(`has this title and is ${row.state}, so no task is added. If this is new work, reword it`);
+  }
+  if (changes.state && isInProgress(row)) {
+    delete changes.state;
+    clashes.push("state");
+  }
+  if (clashes.includes("state")) delete changes.result;
+  if (clashes.length > 0) {
+    tell(
+      `${isInProgress(row) ? "is being worked on" : "was changed on the board too"}, and keeps its ${
+        clashes.join(", ")
+      }`,
+    );
+  }
+  if ((changes.labels?.length ?? 0) > LABELS_MAX || (changes.after?.length ?? 0) > IDS_MAX) {
+    throw lineError(item.line, `task ${row.id} would have too many labels or prerequisites`, "limit");
+  }
+  // A clash is not remembered as applied, so it is told again until one side gives way.
+  const seen = { ...rememberedFields(file), ...Object.fromEntries(clashes.map((name) => [name, before[name]])) };
+  const outcome = Object.keys(changes).length > 0 ? "updated" : clashes.length > 0 ? "kept" : "unchanged";
+  return { ...step, outcome, changes, seen: known && JSON.stringify(seen) };
+}
+
+function isInProgress({ state, worker }: { state: TaskState; worker: string | null }): boolean {
+  return state === "claimed" || state === "review" || worker !== null;
+}
+
+function refuseLoops(store: Store, steps: Step[]): void {
+  const linked = new Map(steps.filter(({ changes }) => changes.after).map(({ id, changes }) => [id, changes.after!]));
+  // Old tasks can be part of a loop only if one of them gains a prerequisite.
+  const touchesOld = steps.some(({ outcome, changes }) => outcome === "updated" && changes.after);
+  const sql = "SELECT prerequisite AS value FROM prerequisites WHERE task = ?";
+  const loop = findLoop(linked.keys(), (id) => linked.get(id) ?? (touchesOld ? store.column<number>(sql, id) : []));
+  if (!loop) return;
+  const items = new Map(steps.map(({ id, item }) => [id, item]));
+  const named = (id: number): string => {
+    const item = items.get(id);
+    return item ? `"${excerpt(item.title, 40)}" (line ${item.line})` : `task ${id}`;
+  };
+  const shown = loop.length > LOOP_STEPS_SHOWN
+    ? [...loop.slice(0, LOOP_STEPS_SHOWN - 2).map(named), "…", ...loop.slice(-2).map(named)]
+    : loop.map(named);
+  const { line } = items.get(loop.find((id) => linked.has(id))!)!;
+  throw lineError(line, `this closes a loop, each waiting on the next: ${shown.join(" → ")}`);
+}

@@ -1,0 +1,139 @@
+import type { ImportReport, PlanChange, PlanState } from "../../../protocol/plan.ts";
+import { DEFAULT_PRIORITY } from "../../../protocol/shapes.ts";
+import type { Actor } from "../../feed/actor.ts";
+import type { Store } from "../../store/store.ts";
+import { insertLabels } from "../content.ts";
+import { countUnmet, insertPrerequisites } from "../prerequisites.ts";
+import { idsOf, PHASE_CODE, phaseOf, type TaskRow } from "../task_row.ts";
+import { boardTopic, type Tasks } from "../tasks.ts";
+import { Batch } from "./batch.ts";
+import { decide, type Step } from "./decide.ts";
+import { type Matching, matchPlan, type PlanFile } from "./match.ts";
+
+/** Changes and notices that a report spells out. */
+const REPORTED_MAX = 50;
+const WHY: Record<PlanState, string> = { open: "reopen", done: "done", failed: "fail", dropped: "drop" };
+
+/** Brings a plan to a board, inside one change. A dry run gives the same report and writes nothing. */
+export function importPlan(tasks: Tasks, actor: Actor, board: number, plan: PlanFile, isDryRun: boolean): ImportReport {
+  const matching = matchPlan(tasks.store, board, plan);
+  const { steps, notices } = decide(tasks, board, plan, matching);
+  const { added = [], updated = [], unchanged = [], kept = [] } = Object.groupBy(steps, ({ outcome }) => outcome);
+  const changes = steps.values().filter(({ outcome }) => outcome === "added" || outcome === "updated")
+    .take(REPORTED_MAX).map((step) => describe(tasks, step)).toArray();
+  if (!isDryRun) {
+    addTasks(tasks, actor, board, added);
+    for (const step of updated) updateTask(tasks, actor, step);
+    if (!matching.isExcerpt) remember(tasks.store, board, matching, steps);
+  }
+  return {
+    added: added.length,
+    updated: updated.length,
+    unchanged: unchanged.length,
+    kept: kept.length,
+    firstId: added[0]?.id ?? null,
+    changes,
+    notices: notices.slice(0, REPORTED_MAX),
+    moreNotices: Math.max(0, notices.length - REPORTED_MAX),
+  };
+}
+
+function describe(tasks: Tasks, { item: { line, title }, id, outcome, changes }: Step): PlanChange {
+  const row = outcome === "updated" ? tasks.loadBrief(id) : undefined;
+  const after = (changes.after ?? idsOf(row?.after ?? null)).slice(0, REPORTED_MAX);
+  return {
+    line,
+    id,
+    title,
+    fields: row ? Object.keys(changes) : null,
+    state: changes.state ?? row?.state ?? "open",
+    after,
+  };
+}
+
+/** Unlike `addTask`, this allows a task to wait on one that comes later, and never reads a new row back. */
+function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): void {
+  const { store, feed } = tasks;
+  const firstId = steps[0]?.id;
+  if (firstId === undefined) return;
+  const now = store.now();
+  const boardPath = tasks.boardPath(board);
+  const rows = new Batch(
+    store,
+    "INSERT INTO tasks (id, board, state, priority, unmet, createdBy, createdAt, updatedAt, title, detail, result, reason)",
+  );
+  const links = new Batch(store, "INSERT INTO prerequisites (task, prerequisite)");
+  const labelRows = new Batch(store, "INSERT INTO task_labels (task, position, label, board, phase, priority)");
+  for (const { id, item: { title }, changes } of steps) {
+    const { state = "open", priority = DEFAULT_PRIORITY, detail = "", result = null, reason = null } = changes;
+    let unmet = 0;
+    for (const other of changes.after ?? []) {
+      const isNew = other >= firstId;
+      unmet += isNew ? Number(steps[other - firstId]!.changes.state !== "done") : countUnmet(store, board, [other]);
+      links.add(id, other);
+    }
+    rows.add(id, board, state, priority, unmet, actor.name, now, now, title, detail, result, reason);
+    const phase = PHASE_CODE[phaseOf({ state, unmet, hold: null })];
+    [...new Set(changes.labels)].forEach((label, position) =>
+      labelRows.add(id, position, label, board, phase, priority)
+    );
+  }
+  for (const batch of [rows, links, labelRows]) batch.flush();
+  for (const { id, item: { title }, changes: { state = "open" } } of steps) {
+    const text = state === "open" ? null : `imported as ${state}`;
+    feed.append({ kind: "task", why: "add", who: actor.name, task: id, board: boardPath, subject: title, text });
+  }
+  store.signal(boardTopic(board));
+}
+
+function updateTask(tasks: Tasks, actor: Actor, { id, changes }: Step): void {
+  const { store } = tasks;
+  const { after, labels, state, ...plain } = changes;
+  const row = tasks.load(id);
+  const edits: Partial<TaskRow> = plain;
+  if (after) {
+    edits.unmet = countUnmet(store, row.board, after);
+    store.run("DELETE FROM prerequisites WHERE task = ?", id);
+    insertPrerequisites(store, id, after);
+  }
+  if (labels) {
+    store.run("DELETE FROM task_labels WHERE task = ?", id);
+    insertLabels(store, id, new Set(labels));
+  }
+  const edited = Object.keys(changes).filter((name) => name !== "state");
+  if (edited.length > 0) {
+    tasks.save(row, edits, { why: "edit", who: actor.name, text: `${edited.join(", ")}, by import` });
+  }
+  if (!state) return;
+  const reset = state === "open" ? { failures: 0, assigned: null, result: changes.result ?? null } : { hold: null };
+  tasks.save(row, { state, ...reset }, { why: WHY[state as PlanState], who: actor.name, text: "by import" });
+}
+
+/** Records which task each item is, and what it said, for the next import. */
+function remember(store: Store, board: number, matching: Matching, steps: Step[]): void {
+  const { source, isSeries, known, earlier } = matching;
+  if (matching.plan === undefined && !steps.some(({ seen }) => seen)) return;
+  const plan = matching.plan ?? store.insert("INSERT INTO plans (board) VALUES (?)", board);
+  if (source !== undefined) store.run("INSERT OR IGNORE INTO plan_sources VALUES (?, ?, ?)", board, source, plan);
+  const rows = new Batch(
+    store,
+    "INSERT OR REPLACE INTO plan_items (task, plan, name, place, isCurrent, version, seen)",
+  );
+  steps.forEach(({ id, item: { name, place, version = null }, seen }, position) => {
+    const before = earlier[position];
+    if (version !== null && version < (before?.version ?? 0)) return;
+    const next = seen ?? before?.seen;
+    const isSame = before?.isCurrent && before.name === name && before.place === place && before.seen === next &&
+      before.version === version;
+    if (next === undefined || isSame) return;
+    rows.add(id, plan, name, place, 1, version, next);
+  });
+  rows.flush();
+  if (isSeries) return;
+  const present = new Set(earlier);
+  for (const item of known) {
+    if (item.isCurrent && !present.has(item)) {
+      store.run("UPDATE plan_items SET isCurrent = 0 WHERE task = ?", item.task);
+    }
+  }
+}

@@ -1,0 +1,98 @@
+/** Reading many tasks. Every query here walks an index, so its cost follows the page and not the board. */
+import type { TaskPage } from "../../protocol/ops/tasks.ts";
+import { type Phase, type PhaseCounts, PHASES, PRIORITIES, type Task } from "../../protocol/shapes.ts";
+import { Page } from "../store/page.ts";
+import type { Store } from "../store/store.ts";
+import { charsOf, PHASE_CODE, PHASE_OF_CODE, toTask } from "./task_row.ts";
+import type { Tasks } from "./tasks.ts";
+
+export interface ListQuery {
+  boards: number[];
+  phases: readonly Phase[];
+  label?: string;
+  /** Titles are scanned, so this filter alone costs more on a larger board. */
+  search?: string;
+  limit?: number;
+  cursor?: string;
+  order?: "rank" | "id";
+  brief?: boolean;
+}
+
+/** Tasks that are read together in the order of their ids. */
+interface Run {
+  phases: readonly Phase[];
+  priorities: readonly number[];
+}
+
+export function countsOf(store: Store, boards: number[], label?: string | null): PhaseCounts {
+  const counts = Object.fromEntries(PHASES.map((phase) => [phase, 0])) as PhaseCounts;
+  const sql = "SELECT phase, count FROM task_counts WHERE board = ? AND label = ?";
+  for (const board of boards) {
+    for (const { phase, count } of store.all<{ phase: number; count: number }>(sql, board, label ?? "")) {
+      counts[PHASE_OF_CODE[phase]!] += count;
+    }
+  }
+  return counts;
+}
+
+/** The ready task with the lowest priority number, then the lowest id. */
+export function bestReady(store: Store, board: number, label?: string | null): number | undefined {
+  return label
+    ? store.value(
+      `SELECT task AS value FROM task_labels WHERE board = ? AND label = ? AND phase = ${PHASE_CODE.ready}
+       ORDER BY priority, task LIMIT 1`,
+      board,
+      label,
+    )
+    : store.value(
+      `SELECT id AS value FROM tasks WHERE board = ? AND phase = ${PHASE_CODE.ready} ORDER BY priority, id LIMIT 1`,
+      board,
+    );
+}
+
+/** A page of tasks. Its cursor is `RUN:ID`: the run that it ended in, and the last id that it took. */
+export function listTasks(tasks: Tasks, query: ListQuery): TaskPage {
+  const counts = countsOf(tasks.store, query.boards, query.label);
+  const total = query.phases.reduce((sum, phase) => sum + counts[phase], 0);
+  const runs: Run[] = query.order === "id"
+    ? [{ phases: query.phases, priorities: PRIORITIES }]
+    : PHASES.filter((phase) => query.phases.includes(phase))
+      .flatMap((phase) => PRIORITIES.map((priority) => ({ phases: [phase], priorities: [priority] })));
+  const [firstRun = 0, lastId = 0] = query.cursor?.split(":").map(Number) ?? [];
+  const page = new Page<Task>(query.limit);
+  let cursor = "";
+  for (let index = firstRun; index < runs.length; index++) {
+    const run = { ...runs[index]!, phases: runs[index]!.phases.filter((phase) => counts[phase] > 0) };
+    for (const id of idsIn(tasks.store, query, run, index === firstRun ? lastId : 0, page.room + 1)) {
+      if (page.room === 0) return { tasks: page.items, cursor, total, counts };
+      const row = query.brief ? tasks.loadBrief(id) : tasks.load(id);
+      page.add(toTask(row), charsOf(row));
+      cursor = `${index}:${id}`;
+    }
+  }
+  return { tasks: page.items, cursor: null, total, counts };
+}
+
+/** The lowest ids after `afterId` in a run. */
+export function idsIn(
+  store: Store,
+  { boards, label, search }: Pick<ListQuery, "boards" | "label" | "search">,
+  run: Run,
+  afterId: number,
+  limit: number,
+): number[] {
+  const source = label
+    ? { id: "task", from: "task_labels WHERE label = ? AND", title: "(SELECT title FROM tasks WHERE id = task)" }
+    : { id: "id", from: "tasks INDEXED BY tasks_by_rank WHERE", title: "title" };
+  const sql = `SELECT ${source.id} AS value FROM ${source.from} board = ? AND phase = ? AND priority = ?
+    AND ${source.id} > ? ${search ? `AND ${source.title} LIKE ? ESCAPE '\\'` : ""} ORDER BY ${source.id} LIMIT ?`;
+  const labelled = label ? [label] : [];
+  const pattern = search ? [`%${search.replace(/[\\%_]/g, "\\$&")}%`] : [];
+  return boards.flatMap((board) =>
+    run.phases.flatMap((phase) =>
+      run.priorities.flatMap((priority) =>
+        store.column<number>(sql, ...labelled, board, PHASE_CODE[phase], priority, afterId, ...pattern, limit)
+      )
+    )
+  ).sort((a, b) => a - b).slice(0, limit);
+}

@@ -1,0 +1,53 @@
+import { RoostError } from "../../protocol/errors.ts";
+import type { InboxItem } from "../../protocol/shapes.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { Actor } from "../feed/actor.ts";
+import type { Feed } from "../feed/feed.ts";
+import type { Store } from "../store/store.ts";
+
+const NOTICES_MAX = 200;
+
+export interface NewNotice {
+  text: string;
+  session?: string | null;
+  task?: number | null;
+}
+
+/** Things that the user should know and that need no answer. They stay in the inbox until dismissed. */
+export class Notices {
+  constructor(private readonly store: Store, private readonly feed: Feed) {}
+
+  /** Does nothing if the same notice is still in the inbox. */
+  add(author: Actor, { text, session = null, task = null }: NewNotice): void {
+    if (this.store.get("SELECT 1 FROM notices WHERE author = ? AND text = ?", author.name, text)) return;
+    const sql = "INSERT INTO notices (at, author, session, task, text) VALUES (?, ?, ?, ?, ?)";
+    const id = this.store.insert(sql, this.store.now(), author.name, session, task, text);
+    this.store.run("DELETE FROM notices WHERE id <= ?", id - NOTICES_MAX);
+    this.feed.append({ kind: "notice", why: "tell", who: author.name, session, task, text });
+  }
+
+  /** Without an id, dismisses all. Returns how many went. */
+  dismiss(actor: Actor, id?: number): number {
+    const count = this.store.run("DELETE FROM notices WHERE id = coalesce(?, id)", id ?? null);
+    if (count === 0 && id !== undefined) throw new RoostError("not_found", `There is no notice ${id} in the inbox`);
+    if (count > 0) this.feed.append({ kind: "notice", why: "dismiss", who: actor.name });
+    return count;
+  }
+
+  count(): number {
+    return this.store.value("SELECT count(*) AS value FROM notices")!;
+  }
+
+  ids(afterId: number, limit: number): number[] {
+    return this.store.column("SELECT id AS value FROM notices WHERE id > ? ORDER BY id LIMIT ?", afterId, limit);
+  }
+
+  item(id: number): InboxItem {
+    type Row = Pick<InboxItem, "at" | "session" | "task" | "text"> & { author: string };
+    const { author, ...rest } = this.store.get<Row>(
+      "SELECT at, author, session, task, text FROM notices WHERE id = ?",
+      id,
+    )!;
+    return { kind: "notice", id, subject: oneLine(author), ...rest, choices: [], suggestion: null };
+  }
+}

@@ -1,0 +1,242 @@
+import { rm } from "node:fs/promises";
+import { basename } from "node:path";
+import { repositoryOf } from "../../git/repository_of.ts";
+import { readConfig } from "../../platform/config.ts";
+import { withoutSession } from "../../platform/environment.ts";
+import type { Home } from "../../platform/home.ts";
+import { identify } from "../../platform/processes.ts";
+import { DAY_MS, formatDuration } from "../../protocol/duration.ts";
+import { messageOf, RoostError } from "../../protocol/errors.ts";
+import type { ExitRecord, Launch } from "../../protocol/launch.ts";
+import { NAME_MAX } from "../../protocol/limits.ts";
+import { excerpt } from "../../protocol/text.ts";
+import { type Actor, ROOST } from "../feed/actor.ts";
+import { Alarm } from "../store/alarm.ts";
+import type { Store } from "../store/store.ts";
+import { freeName, refuseReservedName, requireFreeName } from "./names.ts";
+import { describeLaunch, type SessionRow } from "./session_row.ts";
+import type { Sessions } from "./sessions.ts";
+
+const RESTART_FIRST_DELAY_MS = 250;
+const RESTART_MAX_DELAY_MS = 30_000;
+
+export interface NewSession {
+  launch: Launch;
+  /** Refused if taken. Without it the session is named after `namePrefix` or its program. */
+  name?: string;
+  namePrefix?: string;
+  restartsMax?: number;
+  pool?: number;
+  role?: "concierge";
+}
+
+export interface NewPeer {
+  name: string;
+  pid: number;
+  cwd?: string;
+  capabilities?: string[];
+}
+
+/** The runs of sessions: how they begin, end and begin again, as rules on the store. The `Supervisor` makes processes follow. */
+export class Runs {
+  /** Set during a shutdown, when nothing new may start. */
+  isClosing = false;
+  readonly restarts: Alarm;
+  readonly #store: Store;
+
+  /** @param onDue Told, after the commit, of each session whose processes should now be started or stopped. */
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly home: Home,
+    private readonly onDue: (session: string) => void,
+  ) {
+    this.#store = sessions.store;
+    this.restarts = new Alarm(sessions.store, "restart sessions", () => this.#restartDue());
+  }
+
+  start(actor: Actor, { launch, name, namePrefix, restartsMax = 0, pool, role }: NewSession): SessionRow {
+    const { command, agent, cwd } = launch;
+    if (name !== undefined) requireFreeName(this.#store, name);
+    const program = agent?.name ?? (excerpt(basename(command![0]!), NAME_MAX) || "command");
+    const row = this.#insert({
+      name: role ?? name ?? freeName(this.#store, namePrefix ?? program),
+      kind: pool ? "worker" : agent ? "agent" : "command",
+      role: role ?? null,
+      state: pool ? "idle" : "working",
+      board: repositoryOf(cwd),
+      cwd,
+      command: describeLaunch(launch),
+      agent: agent?.name ?? null,
+      pool: pool ?? null,
+      capabilities: agent ? "messages" : "",
+      restartsMax,
+    });
+    const stored = JSON.stringify({ ...launch, env: withoutSession(launch.env) });
+    this.#store.run("INSERT INTO launches VALUES (?, ?)", row.id, stored);
+    return this.#saveAndFollow(row, {}, "start", actor.name, row.command);
+  }
+
+  registerPeer({ name, pid, cwd, capabilities = [] }: NewPeer): SessionRow {
+    refuseReservedName(name);
+    const process = identify(pid);
+    if (!process) throw new RoostError("bad_request", `No process has the pid ${pid}. Give the peer's own`);
+    const row = this.#insert({
+      name: freeName(this.#store, name),
+      kind: "peer",
+      state: "idle",
+      board: cwd ? repositoryOf(cwd) : "",
+      cwd: cwd ?? null,
+      capabilities: capabilities.join("\n"),
+      restartsMax: 0,
+      pid,
+      pidStart: process.start,
+    });
+    return this.#saveAndFollow(row, {}, "join", row.name);
+  }
+
+  launchOf(session: string): Launch {
+    return JSON.parse(this.#store.value<string>("SELECT launch AS value FROM launches WHERE session = ?", session)!);
+  }
+
+  /** Two keepers can be started for one run if a daemon dies at the wrong moment. Only the first may start the child. */
+  attachKeeper(row: SessionRow, pid: number): void {
+    const keeper = identify(pid);
+    if (!keeper || (row.keeperPid !== null && row.keeperPid !== pid)) {
+      throw new RoostError("conflict", `The session ${row.id} has a keeper already`);
+    }
+    this.#store.update("sessions", row, { keeperPid: pid, keeperStart: keeper.start });
+  }
+
+  /** Asks a session to stop. It ends once its processes are gone. A peer's process is not roost's, and is left alone. */
+  stop(actor: Actor, row: SessionRow, reason: string | null = null): SessionRow {
+    return row.endedAt === null && row.stopping !== "stop" ? this.#requestStop(actor, row, "stop", reason) : row;
+  }
+
+  respawn(actor: Actor, row: SessionRow): SessionRow {
+    if (row.kind === "peer") {
+      throw new RoostError("unsupported", `roost did not start ${row.name}, so it cannot restart it`);
+    }
+    if (row.endedAt === null) return this.#requestStop(actor, row, "respawn", null);
+    this.#requireRoom();
+    const name = row.role ?? freeName(this.#store, row.name);
+    return this.#startRun(row, { name, restarts: 0 }, "respawn", actor.name);
+  }
+
+  /** Records that the processes of the session's current run are gone, and decides what follows. */
+  endRun(row: SessionRow, exit: Omit<ExitRecord, "run">): void {
+    const { stopping, stoppedBy } = row;
+    const state = stopping ? "stopped" : exit.state;
+    const reason = stopping ? row.reason ?? `stopped by ${stoppedBy}` : exit.reason;
+    const who = stoppedBy ?? row.name;
+    this.sessions.hooks.runEnded(row, `The session ${row.name} ended: ${reason ?? state}`);
+    // New tokens, so that nothing left over from this run can speak for the session.
+    const ended = { ...newTokens(), exitCode: exit.exitCode, reason, stopping: null, stoppedBy: null, restartAt: null };
+    if (stopping === "respawn" && !this.isClosing) {
+      this.#startRun(row, { restarts: 0 }, "respawn", who);
+    } else if (state === "failed" && !exit.unstartable && row.restarts < row.restartsMax) {
+      const delayMs = Math.min(RESTART_FIRST_DELAY_MS * 2 ** row.restarts, RESTART_MAX_DELAY_MS);
+      const restartAt = this.#store.now() + delayMs;
+      const backOff = { state: "idle", pid: null, keeperPid: null, restartAt } as const;
+      this.sessions.save(
+        row,
+        { ...ended, ...backOff },
+        "crash",
+        who,
+        `${reason}; restarts in ${formatDuration(delayMs)}`,
+      );
+      this.restarts.setFor(restartAt);
+    } else {
+      const pid = row.pid ?? exit.pid ?? null;
+      this.sessions.save(row, { ...ended, state, pid, endedAt: this.#store.now() }, state, who, reason);
+      this.sessions.hooks.ended(row);
+    }
+  }
+
+  remove(actor: Actor, row: SessionRow): void {
+    if (row.endedAt === null) {
+      throw new RoostError("conflict", `The session ${row.name} is running. Run \`roost stop ${row.id}\` first`);
+    }
+    this.#store.run("DELETE FROM sessions WHERE id = ?", row.id);
+    this.#store.run("DELETE FROM launches WHERE session = ?", row.id);
+    this.sessions.hooks.removed(row);
+    this.sessions.save(row, {}, "rm", actor.name);
+    this.#store.afterCommit(() =>
+      rm(this.home.sessionFolder(row.id), { recursive: true, force: true })
+        .catch((error) => this.#store.log(`Could not delete the log of ${row.id}: ${messageOf(error)}`))
+    );
+  }
+
+  /** Removes ended sessions that are too old or too many, unless they are pinned. */
+  ageOut(): void {
+    const { keepEndedSessions, keepEndedDays } = readConfig(this.home);
+    const oldestKept = this.#store.now() - keepEndedDays * DAY_MS;
+    const sql = "SELECT id, endedAt FROM sessions WHERE endedAt IS NOT NULL AND NOT pinned ORDER BY endedAt DESC";
+    this.#store.all<{ id: string; endedAt: number }>(sql).forEach(({ id, endedAt }, newer) => {
+      if (newer >= keepEndedSessions || endedAt < oldestKept) this.remove(ROOST, this.sessions.byId(id)!);
+    });
+  }
+
+  #requestStop(actor: Actor, row: SessionRow, stopping: "stop" | "respawn", reason: string | null): SessionRow {
+    this.#saveAndFollow(row, { stopping, stoppedBy: actor.name, reason }, "stop", actor.name, reason);
+    // With no keeper there is no child, and a keeper still on its way finds its token void.
+    if (row.keeperPid === null) this.endRun(row, { state: "stopped", exitCode: row.exitCode, reason });
+    return row;
+  }
+
+  #startRun(row: SessionRow, changes: Partial<SessionRow>, why: string, who: string): SessionRow {
+    return this.#saveAndFollow(
+      row,
+      {
+        ...newTokens(),
+        run: row.run + 1,
+        state: row.kind === "worker" ? "idle" : "working",
+        pid: null,
+        keeperPid: null,
+        stopping: null,
+        stoppedBy: null,
+        restartAt: null,
+        exitCode: null,
+        reason: null,
+        endedAt: null,
+        ...changes,
+      },
+      why,
+      who,
+    );
+  }
+
+  #restartDue(): number | undefined {
+    const due = "SELECT * FROM sessions WHERE endedAt IS NULL AND restartAt <= ?";
+    for (const row of this.#store.all<SessionRow>(due, this.#store.now())) {
+      this.#startRun(row, { restarts: row.restarts + 1 }, "restart", ROOST.name);
+    }
+    return this.#store.value("SELECT min(restartAt) AS value FROM sessions WHERE endedAt IS NULL");
+  }
+
+  #insert(fields: Partial<SessionRow>): SessionRow {
+    this.#requireRoom();
+    const all = { ...fields, ...newTokens(), startedAt: this.#store.now() };
+    const columns = Object.keys(all);
+    const sql = `INSERT INTO sessions (${columns}) VALUES (${columns.map(() => "?")})`;
+    return this.#store.get("SELECT * FROM sessions WHERE number = ?", this.#store.insert(sql, ...Object.values(all)))!;
+  }
+
+  #requireRoom(): void {
+    if (this.isClosing) throw new RoostError("conflict", "The daemon is shutting down. Try again in a moment");
+    const { maxSessions } = readConfig(this.home);
+    if (this.#store.value<number>("SELECT count(*) AS value FROM sessions WHERE endedAt IS NULL")! >= maxSessions) {
+      const advice = `Stop some, or raise maxSessions in ${this.home.config}`;
+      throw new RoostError("limit", `At most ${maxSessions} sessions may be live at once. ${advice}`);
+    }
+  }
+
+  #saveAndFollow(...change: Parameters<Sessions["save"]>): SessionRow {
+    const row = this.sessions.save(...change);
+    this.#store.afterCommit(() => this.onDue(row.id));
+    return row;
+  }
+}
+
+function newTokens(): Pick<SessionRow, "token" | "keeperToken"> {
+  return { token: crypto.randomUUID(), keeperToken: crypto.randomUUID() };
+}

@@ -1,0 +1,95 @@
+import type { Launch } from "../../protocol/launch.ts";
+import { NAME_MAX } from "../../protocol/limits.ts";
+import type { Session, SessionKind, SessionState } from "../../protocol/shapes.ts";
+import { shellLine } from "../../protocol/shell_line.ts";
+import { excerpt, oneLine } from "../../protocol/text.ts";
+import type { Actor } from "../feed/actor.ts";
+
+export interface SessionRow {
+  number: number;
+  id: string;
+  name: string;
+  kind: SessionKind;
+  role: "concierge" | null;
+  /** As last reported. An open question shows as `waiting` whatever this says. */
+  state: SessionState;
+  board: string;
+  cwd: string | null;
+  command: string | null;
+  agent: string | null;
+  pool: number | null;
+  /** One a line. */
+  capabilities: string;
+  /** Counts restarts and respawns. Each run has its own keeper and tokens. */
+  run: number;
+  token: string;
+  keeperToken: string;
+  pid: number | null;
+  pidStart: string | null;
+  keeperPid: number | null;
+  keeperStart: string | null;
+  /** Set from the request to stop until the processes are gone. */
+  stopping: "stop" | "respawn" | null;
+  stoppedBy: string | null;
+  restartsMax: number;
+  restarts: number;
+  /** Set during the back-off before a restart. */
+  restartAt: number | null;
+  exitCode: number | null;
+  reason: string | null;
+  summary: string | null;
+  pinned: number;
+  position: number | null;
+  tokens: number;
+  costUsd: number;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+/** The command as it would be typed, or the agent's prompt, on one short line. */
+export function describeLaunch({ command, agent }: Launch): string {
+  return excerpt(command ? shellLine(command) : agent?.prompt ?? "", NAME_MAX);
+}
+
+export function capabilitiesOf(row: SessionRow): string[] {
+  return row.capabilities ? row.capabilities.split("\n").map(oneLine) : [];
+}
+
+export function takesMessages(row: SessionRow): boolean {
+  return capabilitiesOf(row).includes("messages");
+}
+
+export function actorOf(row: SessionRow): Actor {
+  const name = oneLine(row.name);
+  return row.role ? { kind: row.role, id: row.id, name } : { kind: "session", id: row.id, name, board: row.board };
+}
+
+/** Picks what may be shown, which leaves the tokens out, and folds text that may have been edited by hand. */
+export function toSession(row: SessionRow, known: Pick<Session, "question" | "task" | "queued">): Session {
+  const folded = (text: string | null): string | null => text && oneLine(text);
+  return {
+    id: row.id,
+    name: oneLine(row.name),
+    kind: row.kind,
+    role: row.role,
+    state: known.question !== null ? "waiting" : row.state,
+    pid: row.pid,
+    keeperPid: row.keeperPid,
+    exitCode: row.exitCode,
+    ...known,
+    summary: folded(row.summary),
+    reason: folded(row.reason),
+    agent: folded(row.agent),
+    command: folded(row.command),
+    cwd: row.cwd,
+    board: row.board,
+    pool: row.pool,
+    capabilities: capabilitiesOf(row),
+    pinned: row.pinned === 1,
+    restarts: row.restarts,
+    tokens: row.tokens,
+    costUsd: row.costUsd,
+    startedAt: row.startedAt,
+    endedAt: row.endedAt,
+  };
+}

@@ -1,0 +1,217 @@
+import { identify, isAlive } from "../../platform/processes.ts";
+import { formatDuration } from "../../protocol/duration.ts";
+import { RoostError } from "../../protocol/errors.ts";
+import { type Launch, REVIEWS_MAX } from "../../protocol/launch.ts";
+import type { GateTerms } from "../../protocol/ops/pools.ts";
+import type { PhaseCounts, Pool } from "../../protocol/shapes.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { countsOf } from "../board/lists.ts";
+import type { TaskRow } from "../board/task_row.ts";
+import type { Tasks } from "../board/tasks.ts";
+import { type Actor, ROOST } from "../feed/actor.ts";
+import type { Notices } from "../fleet/notices.ts";
+import type { Runs } from "../fleet/runs.ts";
+import type { SessionRow } from "../fleet/session_row.ts";
+import { Alarm } from "../store/alarm.ts";
+import type { Store } from "../store/store.ts";
+import { gateTermsOf, type PoolRow } from "./schema.ts";
+import { hasStuckTask } from "./stuck_task.ts";
+
+/** Signalled when the pool changes state or one of its attempts ends. */
+export const poolTopic = (id: number): string => `pool:${id}`;
+/** Signalled when the pool's last worker has ended. */
+export const poolEndTopic = (id: number): string => `pool-end:${id}`;
+
+/** Restarts of a worker whose keeper keeps dying with no attempt settled in between. */
+const WORKER_RESTARTS_MAX = 5;
+const OWNER_POLL_MS = 500;
+const PAUSE_FIRST_MS = 15_000;
+const PAUSE_MAX_MS = 30 * 60_000;
+const ENDED_POOLS_KEPT = 1000;
+
+export interface NewPool {
+  launch: Launch;
+  workers: number;
+  attempts: number;
+  label?: string;
+  timeoutMs?: number;
+  watch?: boolean;
+  budgetUsd?: number;
+  ownerPid?: number;
+  gate?: GateTerms;
+}
+
+/** A pool's life: its start, its pauses, its budget and its end. What its workers do is in `Attempts`. */
+export class Pools {
+  readonly alarm: Alarm;
+  readonly #store: Store;
+
+  constructor(
+    private readonly tasks: Tasks,
+    private readonly runs: Runs,
+    private readonly notices: Notices,
+  ) {
+    this.#store = tasks.store;
+    this.alarm = new Alarm(tasks.store, "look after the pools", () => this.#checkOwnersAndPauses());
+  }
+
+  load(id: number): PoolRow {
+    const row = this.#store.get<PoolRow>("SELECT * FROM pools WHERE id = ?", id);
+    if (!row) throw new RoostError("not_found", `There is no pool ${id}. \`roost pool list\` shows those that run`);
+    return row;
+  }
+
+  live(): PoolRow[] {
+    return this.#store.all("SELECT * FROM pools WHERE endedAt IS NULL");
+  }
+
+  workersOf(pool: PoolRow): SessionRow[] {
+    return this.#store.all("SELECT * FROM sessions WHERE endedAt IS NULL AND pool = ? ORDER BY number", pool.id);
+  }
+
+  start(actor: Actor, terms: NewPool): PoolRow {
+    const { launch, workers, attempts, label, timeoutMs, watch, budgetUsd, ownerPid, gate } = terms;
+    const board = this.tasks.boardOf(launch.cwd);
+    if (gate?.worktree && board === 0) {
+      throw new RoostError("bad_request", `Worktrees need a git repository, and ${launch.cwd} is not in one`);
+    }
+    if (!gate?.worktree && (gate?.merge || gate?.setup)) {
+      throw new RoostError("bad_request", 'A gate with "merge" or "setup" needs a "worktree"');
+    }
+    const owner = ownerPid === undefined ? undefined : identify(ownerPid);
+    const id = this.#store.insert(
+      `INSERT INTO pools (board, label, attemptsMax, timeoutMs, watch, budgetUsd, ownerPid, ownerStart, startedAt, gate)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[board, label ?? null, attempts, timeoutMs ?? null, Number(watch ?? false)],
+      ...[
+        budgetUsd ?? null,
+        owner?.pid ?? null,
+        owner?.start ?? null,
+        this.#store.now(),
+        gate ? JSON.stringify(gate) : null,
+      ],
+    );
+    this.#store.run("DELETE FROM pools WHERE id = ? AND endedAt IS NOT NULL", id - ENDED_POOLS_KEPT);
+    const pool = this.load(id);
+    this.save(pool, {}, "start", actor);
+    for (let number = 1; number <= workers; number++) {
+      this.runs.start(actor, {
+        launch,
+        pool: id,
+        namePrefix: `worker-${number}`,
+        restartsMax: WORKER_RESTARTS_MAX,
+      });
+    }
+    if (owner) this.alarm.setFor(this.#store.now() + OWNER_POLL_MS);
+    return pool;
+  }
+
+  /** Stops the workers, which reopens their tasks. */
+  stop(actor: Actor, pool: PoolRow, reason: string | null = null): void {
+    if (pool.state === "running") this.save(pool, { state: "stopped", reason }, "stop", actor);
+    for (const worker of this.workersOf(pool)) this.runs.stop(actor, worker, reason);
+  }
+
+  /** Takes no more tasks and tells the user why. Attempts under way may finish. */
+  halt(pool: PoolRow, reason: string): void {
+    if (pool.state !== "running") return;
+    this.save(pool, { state: "halted", reason }, "halt", ROOST);
+    this.notices.add(ROOST, { text: `Pool ${pool.id} stopped: ${reason}` });
+  }
+
+  /** Takes no task for a while: as long as the provider asks, else longer each time. */
+  pause(pool: PoolRow, cause: string, retryAfterMs?: number): void {
+    if (pool.pausedUntil !== null) return;
+    const pauseMs = Math.ceil(retryAfterMs ?? Math.min(PAUSE_FIRST_MS * 2 ** pool.pauses, PAUSE_MAX_MS));
+    const pausedUntil = this.#store.now() + pauseMs;
+    const text = `for ${formatDuration(pauseMs)}: ${cause}`;
+    this.save(pool, { pausedUntil, pausedFor: cause, pauses: pool.pauses + 1 }, "pause", ROOST, text);
+    this.alarm.setFor(pausedUntil);
+  }
+
+  /** Why the pool takes no task just now, if it is paused. */
+  pauseOf(pool: PoolRow): string | null {
+    if (pool.pausedUntil === null) return pool.awaitsReviews ? this.#reviewPause(pool) : null;
+    return `${oneLine(pool.pausedFor ?? "")}; resumes in ${formatDuration(pool.pausedUntil - this.#store.now())}`;
+  }
+
+  /** Pauses the pool while it has tasks to take and too many await review, and resumes it after. */
+  heedReviews(pool: PoolRow): void {
+    if (pool.gate === null) return;
+    const { review, ready } = this.countsOf(pool);
+    const awaitsReviews = Number(ready > 0 && review >= (gateTermsOf(pool)!.reviewsMax ?? REVIEWS_MAX));
+    if (awaitsReviews === pool.awaitsReviews) return;
+    if (awaitsReviews) this.save(pool, { awaitsReviews }, "pause", ROOST, `while ${this.#reviewPause(pool)}`);
+    else this.save(pool, { awaitsReviews }, "resume", ROOST);
+  }
+
+  /** Ends a pool that has nothing more to run. */
+  finish(pool: PoolRow): void {
+    const { review, failed, claimed } = this.countsOf(pool);
+    const onlyReviewsRemain = Number(review > 0 && failed + claimed === 0 && !hasStuckTask(this.#store, pool));
+    this.save(pool, { state: "finished", onlyReviewsRemain }, "finish", ROOST);
+  }
+
+  /** Adds a task to the pool's tally, if it has come to be done or failed. */
+  count(id: number, { state }: TaskRow): void {
+    if (state !== "done" && state !== "failed") return;
+    this.#store.run(`UPDATE pools SET ${state} = ${state} + 1 WHERE id = ? AND endedAt IS NULL`, id);
+  }
+
+  countsOf(pool: PoolRow): PhaseCounts {
+    return countsOf(this.#store, [pool.board], pool.label);
+  }
+
+  toPool(row: PoolRow): Pool {
+    const { id, state, reason, done, failed, costUsd, startedAt, endedAt } = row;
+    const [board, label, watch] = [this.tasks.boardPath(row.board), row.label && oneLine(row.label), row.watch === 1];
+    const paused = state === "running" ? this.pauseOf(row) : null;
+    return { id, board, label, state, paused, reason, watch, done, failed, costUsd, startedAt, endedAt };
+  }
+
+  /** Applies `changes` to the store and to `pool`, and puts them in the feed. */
+  save(pool: PoolRow, changes: Partial<PoolRow>, why: string, actor: Actor, text?: string): void {
+    if (Object.keys(changes).length > 0) this.#store.update("pools", pool, changes);
+    const about = { subject: `pool ${pool.id}`, board: this.tasks.boardPath(pool.board) };
+    this.tasks.feed.append({ kind: "pool", why, who: actor.name, text: text ?? changes.reason, ...about });
+    this.#store.signal(poolTopic(pool.id));
+  }
+
+  #reviewPause(pool: PoolRow): string {
+    const { review } = this.countsOf(pool);
+    return `${review === 1 ? "1 task awaits" : `${review} tasks await`} review; \`roost inbox\` lists them`;
+  }
+
+  spend(worker: SessionRow, costUsd: number): void {
+    const pool = this.load(worker.pool!);
+    this.#store.update("pools", pool, { costUsd: pool.costUsd + costUsd });
+    if (pool.budgetUsd === null || pool.costUsd < pool.budgetUsd) return;
+    const reason = `its budget of ${pool.budgetUsd} USD is spent`;
+    this.halt(pool, reason);
+    this.stop(ROOST, pool, reason);
+  }
+
+  workerEnded(worker: SessionRow): void {
+    const pool = this.load(worker.pool!);
+    if (pool.endedAt !== null || this.workersOf(pool).length > 0) return;
+    if (worker.state === "failed") this.halt(pool, `its last worker failed: ${worker.reason}`);
+    if (pool.state === "running") this.save(pool, { state: "stopped" }, "stop", ROOST);
+    this.save(pool, { endedAt: this.#store.now() }, "end", ROOST, `${pool.done} done, ${pool.failed} failed`);
+    this.#store.signal(poolEndTopic(pool.id));
+  }
+
+  #checkOwnersAndPauses(): number {
+    const now = this.#store.now();
+    let dueAt = Infinity;
+    for (const pool of this.live().filter(({ state }) => state === "running")) {
+      if (pool.pausedUntil !== null && pool.pausedUntil <= now) {
+        this.save(pool, { pausedUntil: null, pausedFor: null }, "resume", ROOST);
+      }
+      if (pool.ownerPid !== null && !isAlive({ pid: pool.ownerPid, start: pool.ownerStart! })) {
+        this.stop(ROOST, pool, "its `roost work` is gone");
+      }
+      dueAt = Math.min(dueAt, pool.pausedUntil ?? Infinity, pool.ownerPid === null ? Infinity : now + OWNER_POLL_MS);
+    }
+    return dueAt;
+  }
+}

@@ -1,0 +1,90 @@
+import type { GateTerms } from "../../protocol/ops/pools.ts";
+import type { Pool } from "../../protocol/shapes.ts";
+
+export const POOLS_SCHEMA = `
+  CREATE TABLE pools (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    board INTEGER NOT NULL,
+    label TEXT,
+    attemptsMax INTEGER NOT NULL,
+    timeoutMs INTEGER,
+    watch INTEGER NOT NULL,
+    budgetUsd REAL,
+    ownerPid INTEGER,
+    ownerStart TEXT,
+    state TEXT NOT NULL DEFAULT 'running',
+    reason TEXT,
+    pausedUntil INTEGER,
+    pausedFor TEXT,
+    pauses INTEGER NOT NULL DEFAULT 0,
+    failurePattern TEXT,
+    failingTasks TEXT NOT NULL DEFAULT '',
+    done INTEGER NOT NULL DEFAULT 0,
+    failed INTEGER NOT NULL DEFAULT 0,
+    costUsd REAL NOT NULL DEFAULT 0,
+    startedAt INTEGER NOT NULL,
+    endedAt INTEGER,
+    awaitsReviews INTEGER NOT NULL DEFAULT 0,
+    onlyReviewsRemain INTEGER NOT NULL DEFAULT 0,
+    gate TEXT
+  );
+  CREATE INDEX pools_live ON pools (id) WHERE endedAt IS NULL;
+
+  CREATE TABLE running_attempts (
+    session TEXT PRIMARY KEY,
+    pool INTEGER NOT NULL,
+    task INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    isChecking INTEGER NOT NULL DEFAULT 0,
+    shareUsd REAL NOT NULL DEFAULT 0
+  ) WITHOUT ROWID;`;
+
+export interface PoolRow {
+  id: number;
+  board: number;
+  label: string | null;
+  attemptsMax: number;
+  timeoutMs: number | null;
+  watch: number;
+  budgetUsd: number | null;
+  /** The foreground `roost work`, without which the pool stops. */
+  ownerPid: number | null;
+  ownerStart: string | null;
+  state: Pool["state"];
+  reason: string | null;
+  pausedUntil: number | null;
+  pausedFor: string | null;
+  /** Pauses since the last success, for the back-off. */
+  pauses: number;
+  /** How the latest attempts failed, and at which tasks, since the last one that ended otherwise. */
+  failurePattern: string | null;
+  failingTasks: string;
+  done: number;
+  failed: number;
+  costUsd: number;
+  startedAt: number;
+  /** Set when the last worker has ended. */
+  endedAt: number | null;
+  /** Set while it is paused because too many tasks are in review. */
+  awaitsReviews: number;
+  onlyReviewsRemain: number;
+  /** `GateTerms`, as JSON. */
+  gate: string | null;
+}
+
+export function gateTermsOf(pool: PoolRow): GateTerms | undefined {
+  return pool.gate === null ? undefined : JSON.parse(pool.gate);
+}
+
+export interface AttemptRow {
+  session: string;
+  pool: number;
+  task: number;
+  attempt: number;
+  since: number;
+  /** Set once the gate runs. */
+  isChecking: number;
+  /** What is set aside for it from the pool's budget, and not yet reported as spent. */
+  shareUsd: number;
+}

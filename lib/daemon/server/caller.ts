@@ -1,0 +1,77 @@
+import { RoostError } from "../../protocol/errors.ts";
+import { HUB_ONLY_ARGS, type Op, type Role } from "../../protocol/ops/op.ts";
+import { type Actor, USER } from "../feed/actor.ts";
+import { actorOf, type SessionRow } from "../fleet/session_row.ts";
+import type { Sessions } from "../fleet/sessions.ts";
+
+const ROLE_NAMES: Record<Role, string> = {
+  hub: "the hub",
+  stranger: "a connection that has not proved its session",
+  session: "a session",
+  concierge: "the concierge",
+  keeper: "a keeper",
+};
+
+/** Who is on a connection. It starts as the hub and only ever narrows. */
+export class Identity {
+  /** What `hello` said, which an accepted `report` then applies to the session. */
+  declared: { agent?: string; capabilities?: string[] } = {};
+  /** Whether the connection takes the feed or deliveries. */
+  wantsPushes = false;
+  #role: Role = "hub";
+  #proof: { session: string; token: string } | undefined;
+
+  get role(): Role {
+    return this.#role;
+  }
+
+  /** Ends the connection's life as the hub. */
+  narrow(): void {
+    if (this.#role === "hub") this.#role = "stranger";
+  }
+
+  /** Binds the connection to the session that the token belongs to. Returns whether it was unbound before. */
+  prove(sessions: Sessions, session: string, token: string): boolean {
+    const row = liveSession(sessions, session, token);
+    if (!row) throw new RoostError("unauthorized", "That is not the token of a live session");
+    if (this.#proof) {
+      if (this.#proof.token === token) return false;
+      throw new RoostError("unauthorized", `This connection belongs to ${this.#proof.session} and cannot change`);
+    }
+    this.#proof = { session, token };
+    this.#role = token === row.keeperToken ? "keeper" : row.role ?? "session";
+    return true;
+  }
+
+  /** The session that the connection speaks for, as it is now. Refuses once that session's run has ended. */
+  session(sessions: Sessions): SessionRow | undefined {
+    if (!this.#proof) return undefined;
+    const row = liveSession(sessions, this.#proof.session, this.#proof.token);
+    if (!row) throw new RoostError("unauthorized", `The session ${this.#proof.session} has ended`);
+    return row;
+  }
+
+  /** The one place where permission is checked. It looks at the arguments' names only, never at their values. */
+  requirePermission(name: string, op: Op, args: unknown): void {
+    const role = this.#role;
+    if (!op.callers.includes(role)) {
+      const what = name.replace(".", " ");
+      throw new RoostError("unsupported", `"${what}" is not open to ${ROLE_NAMES[role]}`);
+    }
+    if (role === "hub" || op.identifies || typeof args !== "object" || args === null) return;
+    const reserved = HUB_ONLY_ARGS.find((arg) => Object.hasOwn(args, arg));
+    if (reserved) {
+      throw new RoostError("unsupported", `"${reserved}" is the hub's alone, not open to ${ROLE_NAMES[role]}`);
+    }
+  }
+}
+
+function liveSession(sessions: Sessions, session: string, token: string): SessionRow | undefined {
+  const row = sessions.byId(session);
+  return row?.endedAt === null && (token === row.token || token === row.keeperToken) ? row : undefined;
+}
+
+/** The actor of a permitted call. A stranger may call nothing that acts. */
+export function actorFor(session: SessionRow | undefined): Actor {
+  return session ? actorOf(session) : USER;
+}

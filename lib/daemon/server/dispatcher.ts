@@ -1,0 +1,131 @@
+import { decodeRequest, encodeRefusal, encodeSuccess } from "../../protocol/envelope.ts";
+import type { RoostError } from "../../protocol/errors.ts";
+import type { Bound } from "../../protocol/ops/daemon.ts";
+import { keyedRequest } from "../store/request_keys.ts";
+import type { Binder } from "./binder.ts";
+import { actorFor } from "./caller.ts";
+import type { Connection } from "./connection.ts";
+import type { Call, Handlers } from "./handler.ts";
+import { type CheckedRequest, checkRequest } from "./request.ts";
+import type { Subjects } from "./subjects.ts";
+import { Wait } from "./wait.ts";
+import type { Waiters } from "./waiters.ts";
+
+/** A result's JSON, or a promise of the result, or "not yet". */
+type Outcome = string | Promise<unknown> | Wait<unknown>;
+
+export interface DispatcherParts {
+  subjects: Subjects;
+  handlers: Handlers;
+  binder: Binder;
+  waiters: Waiters;
+  countBound(bound: Bound): void;
+}
+
+/** The one way that a request travels: line → caller check → schema → key → rule → commit → answer. */
+export class Dispatcher {
+  constructor(private readonly parts: DispatcherParts) {}
+
+  handle(connection: Connection, line: string): void {
+    const request = decodeRequest(line);
+    if (!request) return;
+    const { id } = request;
+    connection.hasRequested = true;
+    let checked: CheckedRequest;
+    try {
+      checked = checkRequest(request, connection.identity);
+    } catch (error) {
+      return this.#refuse(connection, id, error);
+    }
+    const wait = this.#attempt(connection, id, checked, connection.isHalfClosed);
+    if (wait) this.#park(connection, id, checked, wait, line.length);
+    // Before the next request, which could otherwise take what an earlier one has been waiting for.
+    this.wakeWaiters();
+  }
+
+  /** Runs the request and answers it, unless it has to wait. */
+  #attempt(connection: Connection, id: number, request: CheckedRequest, isLastTry: boolean): Wait<unknown> | undefined {
+    try {
+      const outcome = this.parts.subjects.store.change(() => this.#run(connection, request));
+      if (outcome instanceof Promise) this.#answerLater(connection, id, outcome);
+      else if (!(outcome instanceof Wait)) this.#answer(connection, id, encodeSuccess(id, outcome));
+      else if (outcome.waitMs > 0 && !isLastTry) return outcome;
+      else this.#answer(connection, id, encodeSuccess(id, JSON.stringify(outcome.empty)));
+    } catch (error) {
+      this.#refuse(connection, id, error);
+    }
+  }
+
+  #run(connection: Connection, { name, op, args, key }: CheckedRequest): Outcome {
+    const { subjects: { sessions, keys }, handlers, binder } = this.parts;
+    if (name === "report") binder.bind(connection, args.session as string, args.token as string);
+    const session = op.changes || !op.callers.includes("stranger") ? connection.identity.session(sessions) : undefined;
+    const caller = name === "peer_register" ? "peer" : session?.id ?? "hub";
+    const keyed = op.changes && key !== undefined ? keyedRequest(caller, key, name, args) : undefined;
+    let answer = keyed && keys.recall(keyed);
+    if (answer === undefined) {
+      const handler = handlers[name] as (args: unknown, call: Call) => unknown;
+      const result = handler(args, { actor: actorFor(session), session, connection, key });
+      if (result instanceof Wait || result instanceof Promise) return result;
+      answer = JSON.stringify(result);
+      if (keyed) keys.remember(keyed, answer);
+    }
+    // Here and not in the handler, since a repeat that is answered from its key must bind too.
+    if (name === "peer_register") {
+      const peer = JSON.parse(answer);
+      if (args.capabilities) connection.identity.declared.capabilities = args.capabilities as string[];
+      binder.bind(connection, peer.id, peer.token);
+    }
+    return answer;
+  }
+
+  #park(connection: Connection, id: number, request: CheckedRequest, wait: Wait<unknown>, bytes: number): void {
+    const { waiters, subjects: { store } } = this.parts;
+    const refusal = waiters.refusalFor(connection);
+    if (refusal) {
+      this.parts.countBound("waiters");
+      return this.#refuse(connection, id, refusal);
+    }
+    let lost: RoostError | undefined;
+    const retry = (isLastTry: boolean): Wait<unknown> | undefined =>
+      lost ? void this.#refuse(connection, id, lost) : this.#attempt(connection, id, request, isLastTry);
+    connection.parkedBytes += bytes;
+    const finish = waiters.park(connection, wait, retry, () => connection.parkedBytes -= bytes);
+    // What it wrote before it parked, such as a question, may be lost with the commit. It must not wait on that.
+    store.onOutcome((failure) => {
+      lost = request.op.changes ? failure : undefined;
+      if (lost) queueMicrotask(finish);
+    });
+  }
+
+  wakeWaiters(): void {
+    const { subjects: { store }, waiters } = this.parts;
+    for (let topics = store.takeSignals(); topics.length > 0; topics = store.takeSignals()) {
+      if (waiters.count > 0) new Set(topics).forEach((topic) => waiters.wake(topic));
+    }
+  }
+
+  #refuse(connection: Connection, id: number, error: unknown): void {
+    const { code, message } = this.parts.subjects.store.explain(error);
+    this.#answer(connection, id, encodeRefusal(id, code, message));
+  }
+
+  /** Even a read or a refusal waits for the commit, since it may rest on a change that is not yet durable. */
+  #answer(connection: Connection, id: number, line: string): void {
+    connection.inFlight++;
+    connection.comingBytes += line.length;
+    this.parts.subjects.store.onOutcome((failure) => {
+      connection.inFlight--;
+      connection.comingBytes -= line.length;
+      connection.send(failure ? encodeRefusal(id, failure.code, failure.message) : line);
+    });
+  }
+
+  #answerLater(connection: Connection, id: number, result: Promise<unknown>): void {
+    connection.inFlight++;
+    result.then(
+      (value) => this.#answer(connection, id, encodeSuccess(id, JSON.stringify(value))),
+      (error) => this.#refuse(connection, id, error),
+    ).finally(() => connection.inFlight--);
+  }
+}

@@ -1,0 +1,48 @@
+import process from "node:process";
+import type { daemonOps } from "../../../protocol/ops/daemon.ts";
+import { PROTOCOL, VERSION } from "../../../protocol/version.ts";
+import { countsOf } from "../../board/lists.ts";
+import { backUp } from "../../store/backup.ts";
+import type { Daemon } from "../daemon.ts";
+import type { HandlersOf } from "../handler.ts";
+
+export function daemonHandlers(daemon: Daemon): HandlersOf<typeof daemonOps> {
+  const { store, feed, tasks, sessions } = daemon.subjects;
+  const startedAt = store.now();
+
+  return {
+    ping: () => ({ pid: process.pid, version: VERSION, protocol: PROTOCOL }),
+
+    overview(args) {
+      const board = tasks.boardOf(args.board ?? "");
+      return {
+        board: tasks.boardPath(board),
+        tasks: countsOf(store, [board]),
+        sessions: sessions.counts(),
+        inbox: daemon.inbox.count(),
+        spendTodayUsd: sessions.spendTodayUsd(),
+        cursor: feed.head(),
+        startedAt,
+        connections: daemon.switchboard.connectionCount,
+        waiters: daemon.waiters.count,
+        bounds: daemon.switchboard.bounds,
+      };
+    },
+
+    shutdown: ({ keepSessions = false }) => ({ pid: process.pid, sessions: daemon.onShutdown(keepSessions) }),
+
+    // SQLite copies only outside a transaction, so this waits for the change to end.
+    backup: ({ file }) => Promise.resolve().then(() => backUp(store, file)),
+
+    events({ after, last, limit }) {
+      const from = feed.nearestCursor(after ?? (last === undefined ? 0 : feed.head() - last));
+      return { ...feed.read(from, limit), gap: after !== undefined && from !== after };
+    },
+
+    subscribe({ after = feed.head() }, { connection }) {
+      const cursor = feed.nearestCursor(after);
+      store.afterCommit(() => daemon.pushes.subscribe(connection, cursor));
+      return { cursor, gap: cursor !== after };
+    },
+  };
+}

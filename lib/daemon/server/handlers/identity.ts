@@ -1,0 +1,43 @@
+import { RoostError } from "../../../protocol/errors.ts";
+import type { identityOps } from "../../../protocol/ops/identity.ts";
+import { oneLine } from "../../../protocol/text.ts";
+import { PROTOCOL } from "../../../protocol/version.ts";
+import { refuseReservedName } from "../../fleet/names.ts";
+import type { Binder } from "../binder.ts";
+import type { HandlersOf } from "../handler.ts";
+import type { Subjects } from "../subjects.ts";
+
+/** The dispatcher has bound the connection before `report` runs, and binds it after `peer_register`. */
+export function identityHandlers({ sessions, runs }: Subjects, binder: Binder): HandlersOf<typeof identityOps> {
+  return {
+    hello({ agent, capabilities }, { connection }) {
+      if (agent) refuseReservedName(agent.name);
+      connection.identity.declared = { agent: agent?.name, capabilities };
+      binder.applyDeclaration(connection);
+      return { protocol: PROTOCOL };
+    },
+
+    report({ state, summary, usage }, { session }) {
+      const isBusy = state === "working" || state === "waiting";
+      sessions.report(session!, { state: isBusy ? state : state && "idle", summary, usage });
+      return { id: session!.id, name: oneLine(session!.name), board: session!.board };
+    },
+
+    peer_register(peer, { session }) {
+      if (session) throw new RoostError("conflict", `This connection belongs to ${session.id} and cannot change`);
+      const { id, token, name } = runs.registerPeer(peer);
+      return { id, token, name };
+    },
+
+    "keeper-attach"({ pid }, { session }) {
+      runs.attachKeeper(session!, pid);
+      const { id, token, run, kind } = session!;
+      return { launch: runs.launchOf(id), token, run, worker: kind === "worker" };
+    },
+
+    "keeper-started"({ pid }, { session, actor }) {
+      sessions.save(session!, { pid }, "spawn", actor.name, `pid ${pid}`);
+      return {};
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { collectGarbage } from "../../../platform/runtime.ts";
+import { RoostError } from "../../../protocol/errors.ts";
+import type { planOps } from "../../../protocol/ops/plans.ts";
+import { PLAN_BYTES_MAX, PLAN_ITEMS_MAX, type PlanItem } from "../../../protocol/plan.ts";
+import { importPlan } from "../../board/import/import_plan.ts";
+import type { Connection } from "../connection.ts";
+import type { HandlersOf } from "../handler.ts";
+import type { Subjects } from "../subjects.ts";
+import { boardFor } from "./tasks.ts";
+
+/** An import of this many items leaves enough garbage to be worth a pause, which an idle daemon would put off. */
+const LARGE_PLAN_ITEMS = 10_000;
+/** Late enough that the answer has left. */
+const COLLECT_AFTER_MS = 100;
+
+export function planHandlers({ tasks }: Subjects): HandlersOf<typeof planOps> {
+  /** In memory and by connection, so that an import which is cut short leaves nothing behind. */
+  const uploads = new WeakMap<Connection, { items: PlanItem[]; chars: number }>();
+
+  return {
+    "task.stage"({ offset, items }, { connection }) {
+      if (offset === 0) uploads.set(connection, { items: [], chars: 0 });
+      const upload = uploads.get(connection);
+      if (upload?.items.length !== offset) return { staged: upload?.items.length ?? 0 };
+      for (const item of items) {
+        upload.items.push(item);
+        upload.chars += item.title.length + (item.detail?.length ?? 0) + (item.result?.length ?? 0) +
+          (item.reason?.length ?? 0) + (item.after?.length ?? 0);
+      }
+      if (upload.items.length <= PLAN_ITEMS_MAX && upload.chars <= 2 * PLAN_BYTES_MAX) {
+        return { staged: upload.items.length };
+      }
+      uploads.delete(connection);
+      throw new RoostError("limit", "The plan is too large for one import. Split it into several files");
+    },
+
+    "task.import"({ staged = 0, items, dryRun = false, board, ...plan }, call) {
+      const ahead = staged > 0 ? uploads.get(call.connection)?.items ?? [] : [];
+      uploads.delete(call.connection);
+      if (ahead.length !== staged) return { report: null };
+      const whole = { ...plan, items: ahead.concat(items) };
+      if (whole.items.length >= LARGE_PLAN_ITEMS) tasks.store.onOutcome(collectSoon);
+      return { report: importPlan(tasks, call.actor, boardFor(tasks, call, board), whole, dryRun) };
+    },
+  };
+}
+
+function collectSoon(): void {
+  setTimeout(collectGarbage, COLLECT_AFTER_MS);
+}

@@ -1,0 +1,60 @@
+import { RoostError } from "../../../protocol/errors.ts";
+import type { poolOps } from "../../../protocol/ops/pools.ts";
+import { boardTopic, taskTopic } from "../../board/tasks.ts";
+import { sessionTopic } from "../../fleet/sessions.ts";
+import { poolEndTopic, poolTopic } from "../../pools/pools.ts";
+import type { HandlersOf } from "../handler.ts";
+import type { Subjects } from "../subjects.ts";
+import { poolView } from "../views.ts";
+import { Wait } from "../wait.ts";
+import { launchIn } from "./launch.ts";
+
+export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
+  const { pools, attempts, tasks, questions } = subjects;
+
+  return {
+    "pool-start": (args, { actor }) => poolView(subjects, pools.start(actor, { ...args, launch: launchIn(args) })),
+
+    pool({ id, waitMs }) {
+      const status = poolView(subjects, pools.load(id));
+      return status.pool.endedAt === null ? new Wait({ topics: [poolEndTopic(id)], waitMs, empty: status }) : status;
+    },
+
+    pools: () => ({ pools: pools.live().map((row) => poolView(subjects, row)) }),
+
+    "pool-stop"({ id }, { actor }) {
+      pools.stop(actor, pools.load(id));
+      return poolView(subjects, pools.load(id));
+    },
+
+    "work-next"({ needsShare }, { session }) {
+      if (session!.pool === null) throw new RoostError("unsupported", "This session is no pool's worker");
+      const pool = pools.load(session!.pool);
+      const job = attempts.next(session!, pool, needsShare);
+      if (job !== undefined) return { job };
+      const topics = [boardTopic(pool.board), poolTopic(pool.id)];
+      return new Wait({ topics, queue: poolTopic(pool.id), waitMs: Infinity, empty: { job: null } });
+    },
+
+    "work-watch"({ task, attempt, asking: wasAsking }, { session }) {
+      const { id } = session!;
+      const running = attempts.of(id);
+      if (running?.task !== task || running.attempt !== attempt) return { over: true, revoked: false, asking: false };
+      const revoked = tasks.loadBrief(task).revokedBy !== null;
+      const result = { over: false, revoked, asking: questions.oldestOpen(id) !== undefined };
+      if (revoked || result.asking !== wasAsking) return result;
+      return new Wait({ topics: [taskTopic(task), sessionTopic(id)], waitMs: Infinity, empty: result });
+    },
+
+    "work-submitted": ({ task }, { session }) => ({
+      submitted: attempts.of(session!.id)?.task === task && subjects.workspaces.isSubmitted(task),
+    }),
+
+    "work-check": ({ task, succeeded }, { session }) => ({ due: attempts.beginCheck(session!, task, succeeded) }),
+
+    "work-settle"({ task, ...end }, { session }) {
+      attempts.settle(session!, task, end);
+      return {};
+    },
+  };
+}

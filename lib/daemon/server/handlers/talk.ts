@@ -1,0 +1,92 @@
+import { RoostError } from "../../../protocol/errors.ts";
+import type { talkOps } from "../../../protocol/ops/talk.ts";
+import { oneLine } from "../../../protocol/text.ts";
+import { deliveryTopic } from "../../fleet/deliveries.ts";
+import { countMessage } from "../../fleet/message_rate.ts";
+import { toQuestion } from "../../fleet/questions.ts";
+import { takesMessages } from "../../fleet/session_row.ts";
+import { sessionTopic } from "../../fleet/sessions.ts";
+import type { HandlersOf } from "../handler.ts";
+import type { Inbox } from "../inbox.ts";
+import type { Subjects } from "../subjects.ts";
+import { sessionView } from "../views.ts";
+import { Wait } from "../wait.ts";
+
+export function talkHandlers(subjects: Subjects, inbox: Inbox): HandlersOf<typeof talkOps> {
+  const { store, sessions, deliveries, questions, notices, claims, attempts } = subjects;
+
+  return {
+    send({ session, text }, call) {
+      const to = sessions.find(session);
+      const message = deliveries.send(call.actor, to, { kind: "message", text });
+      if (call.session) countMessage(store, notices, call.actor, to);
+      return { message };
+    },
+
+    sent({ id, waitMs }, { actor }) {
+      const result = { message: deliveries.status(actor, id) };
+      return result.message.state === "queued"
+        ? new Wait({ topics: [deliveryTopic(id)], waitMs, empty: result })
+        : result;
+    },
+
+    ack({ id }, { session }) {
+      const answered = deliveries.acknowledge(session!, id);
+      const question = answered === null ? undefined : questions.byId(answered);
+      if (question) questions.collect(question);
+      return {};
+    },
+
+    peers: (_, { actor }) => ({
+      peers: sessions.live().map((row) => {
+        const { id, name, state, task, summary } = sessionView(subjects, row);
+        const isVisible = actor.board === undefined || actor.board === row.board;
+        const work = isVisible ? { task, summary } : { task: null, summary: null };
+        return { id, name, state, ...work, messages: takesMessages(row), you: id === actor.id };
+      }),
+    }),
+
+    watch(args, call) {
+      const { waitMs } = args;
+      const row = sessions.findAwaited(args);
+      const { id, name, state } = sessionView(subjects, row);
+      if (id === call.actor.id) throw new RoostError("bad_request", "A session cannot watch itself");
+      if (waitMs === undefined) deliveries.watch(call.session!, row);
+      const isOver = waitMs === undefined || row.endedAt !== null || (state === "idle" && deliveries.isAtRest(row));
+      const result = { id, name, state, timedOut: !isOver };
+      return isOver ? result : new Wait({ topics: [sessionTopic(id)], waitMs, empty: result });
+    },
+
+    ask({ question: text, choices = [], kind, waitMs }, { session, key }) {
+      const { id } = session!;
+      const task = attempts.of(id)?.task ?? claims.heldBy(id)[0] ?? null;
+      const row = questions.ask(session!, { kind, text, choices, task, requestKey: key });
+      const result = { question: toQuestion(row) };
+      if (row.state === "open") return new Wait({ topics: [sessionTopic(id)], waitMs, empty: result });
+      questions.collect(row);
+      return result;
+    },
+
+    unask({ question }, { session }) {
+      questions.withdraw(session!, question);
+      return {};
+    },
+
+    reply({ session, text, question: id }, { actor }) {
+      const to = sessions.find(session);
+      const asked = id === undefined ? questions.oldestOpen(to.id) : questions.byId(id);
+      if (id !== undefined && asked?.session !== to.id) {
+        throw new RoostError("not_found", `${oneLine(to.name)} has no question ${id}. \`roost inbox\` lists them`);
+      }
+      if (!asked && !takesMessages(to)) {
+        throw new RoostError("unsupported", `${oneLine(to.name)} has no open question, and takes no messages`);
+      }
+      const question = asked ? toQuestion(questions.answer(actor, asked, text)) : null;
+      const message = asked ? null : deliveries.send(actor, to, { kind: "reply", text });
+      return { session: sessionView(subjects, to), question, message };
+    },
+
+    inbox: ({ cursor, limit }) => inbox.page(cursor, limit),
+    dismiss: ({ id }, { actor }) => ({ dismissed: notices.dismiss(actor, id) }),
+  };
+}

@@ -1,0 +1,127 @@
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import process from "node:process";
+import { delay } from "../../platform/delay.ts";
+import { currentEnvironment, withoutSession } from "../../platform/environment.ts";
+import type { Home } from "../../platform/home.ts";
+import { tryLock } from "../../platform/lock.ts";
+import { LogFile } from "../../platform/log_file.ts";
+import { selfCommand } from "../../platform/self.ts";
+import { messageOf, RoostError } from "../../protocol/errors.ts";
+import { DAEMON_LOG_MAX } from "../../protocol/limits.ts";
+import { shellLine } from "../../protocol/shell_line.ts";
+import { plainText } from "../../protocol/text.ts";
+import { VERSION } from "../../protocol/version.ts";
+import { USER } from "../feed/actor.ts";
+import type { SessionRow } from "../fleet/session_row.ts";
+import { Store } from "../store/store.ts";
+import { Daemon } from "./daemon.ts";
+import { Listener } from "./listener.ts";
+import { MIGRATIONS } from "./migrations.ts";
+
+const LOCK_PATIENCE_MS = 100;
+/** How often the daemon makes sure that its socket and its store are still there. */
+const SELF_CHECK_MS = 500;
+const SHUTDOWN_PATIENCE_MS = 20_000;
+
+/**
+ * Runs the daemon. The promise settles when it has stopped, and the caller then ends the process.
+ *
+ * @param onReady Called once clients can connect.
+ * @throws {RoostError} `conflict` if another daemon has this home; any other error if it cannot start or go on.
+ */
+export async function serve(home: Home, onReady: () => void): Promise<void> {
+  forgetStarter();
+  home.prepare();
+  const lock = tryLock(home.lock, LOCK_PATIENCE_MS);
+  if (!lock) throw new RoostError("conflict", `A daemon is already running for ${home.folder}`);
+  const logFile = new LogFile(home.daemonLog, DAEMON_LOG_MAX);
+  const log = (message: string): void =>
+    logFile.write(`${new Date().toISOString()} ${plainText(message).slice(0, 4000)}\n`);
+  // No single request or timer may end the daemon. The store undoes a change that throws.
+  process.on("uncaughtException", (error) => log(`Unexpected: ${error.stack}`));
+  process.on("unhandledRejection", (error) => log(`Unexpected: ${(error as Error)?.stack ?? error}`));
+  try {
+    await run(home, new Store({ path: home.store, migrations: MIGRATIONS, log }), onReady);
+  } catch (error) {
+    log(messageOf(error));
+    throw error;
+  } finally {
+    lock.close();
+  }
+}
+
+async function run(home: Home, store: Store, onReady: () => void): Promise<void> {
+  const ending = Promise.withResolvers<{ keepSessions: boolean }>();
+  const daemon: Daemon = new Daemon(store, home, (keepSessions) => {
+    ending.resolve({ keepSessions });
+    return ownSessions().length;
+  });
+  const { sessions, runs } = daemon.subjects;
+  const ownSessions = (): SessionRow[] => sessions.live().filter(({ kind }) => kind !== "peer");
+  const listener = new Listener(home, (socket) => daemon.switchboard.accept(socket), store.log);
+  for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => ending.resolve({ keepSessions: true }));
+
+  furnish(home, store.log);
+  rmSync(home.shutdownMarker, { force: true, recursive: true });
+  daemon.start();
+  listener.open();
+  rmSync(home.startingMarker, { force: true, recursive: true });
+  store.log(`Started roost ${VERSION} as pid ${process.pid}`);
+  onReady();
+
+  const selfCheck = setInterval(() => {
+    if (!store.isInPlace()) {
+      return ending.reject(new Error(`The store ${home.store} was deleted or replaced, so the daemon stops`));
+    }
+    try {
+      if (!listener.isReachable) listener.open();
+    } catch (error) {
+      store.log(messageOf(error));
+    }
+  }, SELF_CHECK_MS);
+  try {
+    const { keepSessions } = await ending.promise;
+    // A folder, since it can be made on a full disk more often than a file can.
+    mkdirSync(home.shutdownMarker, { recursive: true });
+    runs.isClosing = true;
+    if (!keepSessions) {
+      store.background(
+        "stop the sessions",
+        () => ownSessions().forEach(({ id }) => runs.stop(USER, sessions.byId(id)!)),
+      );
+      const deadline = performance.now() + SHUTDOWN_PATIENCE_MS;
+      while (ownSessions().length > 0 && performance.now() < deadline) await delay(10);
+    }
+  } finally {
+    clearInterval(selfCheck);
+    listener.unlink();
+  }
+  // Lets the last answers, the one to `shutdown` among them, reach their sockets.
+  await delay(5);
+  store.close();
+  store.log("Shut down");
+}
+
+/** The daemon outlives the command that started it, and must not hold that command's folder or session. */
+function forgetStarter(): void {
+  process.chdir("/");
+  process.umask(0o077);
+  const kept = withoutSession(currentEnvironment());
+  for (const name of Object.keys(process.env)) if (!(name in kept)) delete process.env[name];
+}
+
+/** Makes the folders that sessions use, and a `roost` for them to call that is this very program. */
+function furnish(home: Home, log: (message: string) => void): void {
+  const [program, ...args] = selfCommand();
+  const draft = `${home.bin}/.roost`;
+  try {
+    for (const folder of [home.bin, home.attempts]) mkdirSync(folder, { recursive: true });
+    rmSync(draft, { force: true });
+    if (args.length === 0) symlinkSync(program, draft);
+    else writeFileSync(draft, `#!/bin/sh\nexec ${shellLine([program, ...args])} "$@"\n`, { mode: 0o700 });
+    renameSync(draft, `${home.bin}/roost`);
+  } catch (error) {
+    // On a full disk the board should still be readable.
+    log(`Could not furnish ${home.folder}: ${messageOf(error)}`);
+  }
+}

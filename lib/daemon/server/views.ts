@@ -1,0 +1,37 @@
+/** Shapes that draw on more than one subject. */
+import { TITLE_MAX } from "../../protocol/limits.ts";
+import type { PoolStatus } from "../../protocol/ops/pools.ts";
+import type { Session } from "../../protocol/shapes.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { type SessionRow, toSession } from "../fleet/session_row.ts";
+import type { PoolRow } from "../pools/schema.ts";
+import type { Subjects } from "./subjects.ts";
+
+export function sessionView({ questions, claims, deliveries }: Subjects, row: SessionRow): Session {
+  const isLive = row.endedAt === null;
+  return toSession(row, {
+    question: isLive ? questions.oldestOpen(row.id)?.text ?? null : null,
+    task: isLive ? claims.heldBy(row.id)[0] ?? null : null,
+    queued: deliveries.queuedCount(row.id),
+  });
+}
+
+export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
+  const { pools, attempts, tasks } = subjects;
+  const workers = pools.workersOf(row).map((worker) => {
+    const { id, name, state, question } = sessionView(subjects, worker);
+    const running = attempts.of(id);
+    const job = running &&
+      {
+        task: running.task,
+        attempt: running.attempt,
+        since: running.since,
+        isChecking: running.isChecking === 1,
+        title: oneLine(tasks.loadBrief(running.task).title),
+      };
+    return { id, name, state, question: question && question.slice(0, TITLE_MAX), job: job ?? null };
+  });
+  const merging = subjects.workspaces.queueLength(row.board);
+  const onlyReviewsRemain = row.onlyReviewsRemain === 1;
+  return { pool: pools.toPool(row), counts: pools.countsOf(row), onlyReviewsRemain, merging, workers };
+}

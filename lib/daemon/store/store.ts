@@ -1,0 +1,237 @@
+import { statSync } from "node:fs";
+import type { DatabaseSync, StatementSync } from "node:sqlite";
+import { setImmediate } from "node:timers";
+import { messageOf, RoostError } from "../../protocol/errors.ts";
+import { isDamage, openDatabase, RESTORE_ADVICE } from "./open.ts";
+
+export type Value = string | number | null;
+
+export interface StoreOptions {
+  path: string;
+  migrations: readonly string[];
+  log(message: string): void;
+  /** The wall clock, replaceable in tests. */
+  now?: () => number;
+}
+
+interface UpdateTree {
+  next: Map<string, UpdateTree>;
+  sql?: string;
+}
+
+function branch({ next }: UpdateTree, name: string): UpdateTree {
+  return next.get(name) ?? next.set(name, { next: new Map() }).get(name)!;
+}
+
+const BACKGROUND_RETRY_MS = 1000;
+
+/**
+ * SQLite with group commit. All changes between two commits share a transaction and one fsync, and each is a
+ * savepoint within it. Rules run synchronously inside {@link change}; whatever the outside may see of them waits for
+ * {@link afterCommit} or {@link onOutcome}.
+ */
+export class Store {
+  readonly now: () => number;
+  readonly log: (message: string) => void;
+  readonly path: string;
+  /** Called before each commit, to let parked waits see what the transaction changed. */
+  beforeCommit: () => void = () => {};
+  /** Called when a transaction begins, and must see to it that {@link commit} follows soon. */
+  onBegin: () => void = () => void setImmediate(() => this.commit());
+  readonly #db: DatabaseSync;
+  readonly #inode: number;
+  readonly #statements = new Map<string, StatementSync>();
+  readonly #updates: UpdateTree = { next: new Map() };
+  #topics: string[] = [];
+  #effects: (() => void)[] = [];
+  #listeners: ((failure?: RoostError) => void)[] = [];
+  #isOpen = false;
+  #hasWritten = false;
+  #isClosed = false;
+
+  constructor({ path, migrations, log, now = Date.now }: StoreOptions) {
+    this.#db = openDatabase(path, migrations);
+    this.#inode = statSync(path).ino;
+    this.path = path;
+    this.now = now;
+    this.log = log;
+  }
+
+  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return this.#prepare(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: Value[]): Row[] {
+    return this.#prepare(sql).all(...values) as Row[];
+  }
+
+  /** The values of a query whose one column is called `value`. */
+  column<Item extends Value>(sql: string, ...values: Value[]): Item[] {
+    return this.all<{ value: Item }>(sql, ...values).map(({ value }) => value);
+  }
+
+  /** The first value of a query whose one column is called `value`. */
+  value<Item extends Value>(sql: string, ...values: Value[]): Item | undefined {
+    return this.get<{ value: Item }>(sql, ...values)?.value;
+  }
+
+  /** Runs a write, inside {@link change}. Returns how many rows it changed. */
+  run(sql: string, ...values: Value[]): number {
+    return Number(this.#write(sql, values).changes);
+  }
+
+  /** Runs an INSERT, inside {@link change}. Returns the new row's id. */
+  insert(sql: string, ...values: Value[]): number {
+    return Number(this.#write(sql, values).lastInsertRowid);
+  }
+
+  /** Sets columns of the row with this id, in the table and in `row`. Column names come from code, never from input. */
+  update<Row extends { id: Value }>(table: string, row: Row, changes: Partial<Row>): void {
+    // The SQL is found by the names themselves, which spares joining and hashing them at every update.
+    let known = branch(this.#updates, table);
+    const values: Value[] = [];
+    for (const column in changes) {
+      known = branch(known, column);
+      values.push(changes[column] as Value);
+    }
+    known.sql ??= `UPDATE ${table} SET ${Object.keys(changes).join(" = ?, ")} = ? WHERE id = ?`;
+    values.push(row.id);
+    this.#write(known.sql, values);
+    Object.assign(row, changes);
+  }
+
+  /** Runs `rule` in the current transaction. If it throws, nothing of it remains. */
+  change<Result>(rule: () => Result): Result {
+    if (!this.#isOpen) this.#begin();
+    const effectsBefore = this.#effects.length;
+    this.#prepare("SAVEPOINT change").run();
+    try {
+      const result = rule();
+      this.#prepare("RELEASE change").run();
+      return result;
+    } catch (error) {
+      this.#effects.length = Math.min(effectsBefore, this.#effects.length);
+      // On a full disk or an I/O error SQLite may roll back the whole transaction, others' changes included.
+      if (this.#db.isTransaction) this.#db.exec("ROLLBACK TO change; RELEASE change");
+      else this.#finish(this.explain(error));
+      throw error;
+    }
+  }
+
+  /** A change that no client waits for, such as a timer's. It is tried until it commits, so it must check what it finds. */
+  background(what: string, rule: () => void): void {
+    if (this.#isClosed) return;
+    const retry = (error: unknown): void => {
+      this.log(`Could not ${what}: ${messageOf(error)}`);
+      setTimeout(() => this.background(what, rule), BACKGROUND_RETRY_MS);
+    };
+    try {
+      this.change(rule);
+      this.onOutcome((failure) => failure && retry(failure));
+    } catch (error) {
+      retry(error);
+    }
+  }
+
+  /** Runs `effect` once the current change is durable, and never if it is refused or lost. */
+  afterCommit(effect: () => void): void {
+    this.#effects.push(effect);
+  }
+
+  /** Tells `listener` how the current transaction ended; at once if there is none. */
+  onOutcome(listener: (failure?: RoostError) => void): void {
+    if (this.#isOpen) this.#listeners.push(listener);
+    else listener();
+  }
+
+  /** Wakes the parked waits on `topic`, which then look for themselves. */
+  signal(topic: string): void {
+    this.#topics.push(topic);
+  }
+
+  /** The topics signalled since the last call. */
+  takeSignals(): string[] {
+    const topics = this.#topics;
+    this.#topics = [];
+    return topics;
+  }
+
+  /** Commits until no transaction is open: an effect may begin another. */
+  commit(): void {
+    while (this.#isOpen) {
+      this.beforeCommit();
+      if (!this.#isOpen) continue;
+      let failure: RoostError | undefined;
+      try {
+        if (this.#hasWritten && !this.isInPlace()) throw new Error(`${this.path} was deleted or replaced`);
+        this.#prepare("COMMIT").run();
+      } catch (error) {
+        failure = this.explain(error);
+        if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
+      }
+      this.#finish(failure);
+    }
+  }
+
+  /** Whether the store's path still leads to the open file. If not, a commit would be lost with it. */
+  isInPlace(): boolean {
+    return statSync(this.path, { throwIfNoEntry: false })?.ino === this.#inode;
+  }
+
+  /** Commits, then runs a statement that SQLite allows only outside a transaction. */
+  runAlone(sql: string, ...values: Value[]): void {
+    this.commit();
+    this.#db.prepare(sql).run(...values);
+  }
+
+  /** The refusal for anything that a rule or a commit threw. What is not a refusal already is logged. */
+  explain(error: unknown): RoostError {
+    if (error instanceof RoostError) return error;
+    this.log((error as Error).stack ?? String(error));
+    const advice = isDamage(error) ? `. The store is damaged. ${RESTORE_ADVICE}` : "";
+    const disk = /full|I\/O/.test(messageOf(error)) ? `. Check the free space on the disk of ${this.path}` : "";
+    return new RoostError("internal", `Nothing was saved: ${messageOf(error)}${advice}${disk}`);
+  }
+
+  close(): void {
+    this.commit();
+    this.#isClosed = true;
+    this.#db.close();
+  }
+
+  #begin(): void {
+    this.#prepare("BEGIN").run();
+    this.#isOpen = true;
+    this.#hasWritten = false;
+    this.onBegin();
+  }
+
+  #finish(failure?: RoostError): void {
+    const effects = failure ? [] : this.#effects;
+    const listeners = this.#listeners;
+    this.#isOpen = false;
+    this.#effects = [];
+    this.#listeners = [];
+    for (const listener of listeners) listener(failure);
+    for (const effect of effects) {
+      try {
+        effect();
+      } catch (error) {
+        this.log((error as Error).stack ?? String(error));
+      }
+    }
+  }
+
+  #write(sql: string, values: Value[]): ReturnType<StatementSync["run"]> {
+    if (!this.#isOpen) throw new Error(`A write outside a change: ${sql}`);
+    this.#hasWritten = true;
+    return this.#prepare(sql).run(...values);
+  }
+
+  #prepare(sql: string): StatementSync {
+    let statement = this.#statements.get(sql);
+    // SQLite plans a statement again at each run if a bare parameter could decide on a partial index or is its LIMIT.
+    if (!statement) this.#statements.set(sql, statement = this.#db.prepare(sql.replaceAll("?", "+?")));
+    return statement;
+  }
+}

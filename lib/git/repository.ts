@@ -1,0 +1,96 @@
+import { RoostError } from "../protocol/errors.ts";
+import { fieldsOf, git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
+
+/** `git merge-tree --write-tree` came with this version. */
+const GIT_VERSION_MIN = "2.38";
+const FALLBACK_IDENTITY = { name: "roost", email: "roost@localhost" };
+
+/** What tasks branch from and merge into. */
+export interface Base {
+  /** The short name of the branch. */
+  branch: string;
+  /** Where the user stands in the checkout, such as `packages/api/`. Empty at its top. */
+  subfolder: string;
+  /** Whether the checkout has uncommitted changes to tracked files, which no worktree will have. */
+  isDirty: boolean;
+}
+
+/** @param version What `git version` prints. */
+export function requireRecentGit(version: string): void {
+  if (version.localeCompare(`git version ${GIT_VERSION_MIN}`, "en", { numeric: true }) >= 0) return;
+  throw new RoostError("bad_request", `Worktrees need git ${GIT_VERSION_MIN} or newer, and this is ${version}`);
+}
+
+/** The branch that is checked out at `place`. Refuses, with the way out, where there is none to build on. */
+export async function currentBase(place: GitPlace): Promise<Base> {
+  const [version, prefix, head, commit, changes] = await Promise.all([
+    git(place, ["version"]),
+    tryGit(place, ["rev-parse", "--is-inside-work-tree", "--show-prefix"]),
+    tryGit(place, ["symbolic-ref", "--quiet", "HEAD"]),
+    tryGit(place, ["rev-parse", "--quiet", "--verify", "HEAD"]),
+    tryGit(place, ["status", "--porcelain", "-uno"], { maxBytes: 1 }),
+  ]);
+  const refuse = (why: string): RoostError => new RoostError("bad_request", why);
+  requireRecentGit(version);
+  const [inside, subfolder = ""] = prefix.stdout.split("\n");
+  if (inside !== "true") {
+    const cause = prefix.ok || /not a git repository/.test(prefix.stderr) ? "" : `: ${prefix.stderr.trim()}`;
+    throw refuse(`Worktrees need a git checkout, and ${place.cwd} is not in one${cause}`);
+  }
+  if (!head.ok) {
+    throw refuse("HEAD is detached, so there is no branch to merge into. Check one out with: git switch BRANCH");
+  }
+  if (!commit.ok) {
+    throw refuse('This branch has no commits to start from. Make one with: git commit --allow-empty -m "Start"');
+  }
+  return { branch: head.stdout.trim().replace("refs/heads/", ""), subfolder, isDirty: changes.stdout !== "" };
+}
+
+/** The full name of a branch, which no tag or file of the same name can be mistaken for. */
+export function refOf(branch: string): string {
+  return `refs/heads/${branch}`;
+}
+
+/** The commit that a branch points at, or undefined if there is no such branch. */
+export async function tipOf(place: GitPlace, branch: string): Promise<string | undefined> {
+  const args = ["rev-parse", "--quiet", "--verify", refOf(branch)];
+  const result = await tryGit(place, args);
+  if (result.status === 1) return undefined;
+  if (!result.ok) throw gitFailure(place, args, result);
+  return result.stdout.trim();
+}
+
+/** Whether `commit` is `descendant` or in its history. False too if either is unknown. */
+export async function isAncestor(place: GitPlace, commit: string, descendant: string): Promise<boolean> {
+  return (await tryGit(place, ["merge-base", "--is-ancestor", commit, descendant])).ok;
+}
+
+/** Whether `commit` changes any file since it left `baseBranch`. */
+export async function changesAnything(place: GitPlace, baseBranch: string, commit: string): Promise<boolean> {
+  const args = ["diff-tree", "--quiet", "-r", "--merge-base", refOf(baseBranch), commit, "--"];
+  const result = await tryGit(place, args);
+  if (result.status !== 0 && result.status !== 1) throw gitFailure(place, args, result);
+  return !result.ok;
+}
+
+/** `place`, able to commit: as the user, or as roost where git has no identity. `signs` is `commit.gpgSign`. */
+export async function asCommitter(place: GitPlace): Promise<GitPlace & { signs: boolean }> {
+  const pattern = "^((user|author|committer)\\.(name|email)|commit\\.gpgsign)$";
+  const { stdout } = await tryGit(place, ["config", "-z", "--get-regexp", pattern]);
+  const config = new Map(fieldsOf(stdout).map((entry) => entry.split("\n", 2) as [string, string | undefined]));
+  const env = { ...place.env };
+  for (const role of ["author", "committer"]) {
+    for (const part of ["name", "email"] as const) {
+      if (config.get(`${role}.${part}`) || config.get(`user.${part}`) || (part === "email" && env.EMAIL)) continue;
+      env[`GIT_${role}_${part}`.toUpperCase()] ||= FALLBACK_IDENTITY[part];
+    }
+  }
+  const signs = config.has("commit.gpgsign") && !/^(false|no|off|0|)$/i.test(config.get("commit.gpgsign") ?? "true");
+  return { ...place, env, signs };
+}
+
+/** `a, b and 3 more`: file names for a message of bounded length. */
+export function namesOf(paths: string[], max = 20): string {
+  const shown = paths.slice(0, max).join(", ");
+  return paths.length > max ? `${shown} and ${paths.length - max} more` : shown;
+}

@@ -1,0 +1,82 @@
+/** What the keeper needs of a coding agent, whichever protocol it speaks. */
+import type { Readable, Writable } from "node:stream";
+import type { Agent } from "../../../client/agents/presets.ts";
+import type { Environment } from "../../../platform/environment.ts";
+
+export interface DriverOptions {
+  agent: Agent;
+  cwd: string;
+  model?: string;
+  /** The conversation to go on with, as `open` once named it. Without it, a fresh one starts. */
+  resume?: string;
+  /** A private folder that lasts as long as the session. */
+  folder: string;
+  /** The names of roost's tools, and the variables that their server needs. */
+  tools: { names: string[]; env: Environment };
+  /** Replaces the agent's system prompt, and leaves it no tools but roost's. */
+  restrictedTo?: string;
+  /** What the conversation may spend, for an agent that can stop itself. */
+  budgetUsd?: number;
+  /** What the resumed conversation has cost so far. */
+  spentUsd: number;
+}
+
+export type TurnEnd =
+  | { cause: "finished" }
+  | { cause: "error"; error: string }
+  /** The agent has no valid login or key, so every other turn would fail too. */
+  | { cause: "unauthorized"; error: string }
+  /** The provider's rate or usage limit. */
+  | { cause: "limited"; error: string; retryAfterMs?: number };
+
+export const YES_OR_NO = ["yes", "no"];
+
+export interface UserPrompt {
+  /** A permission is answered with one of its choices; a question with anything. */
+  kind: "question" | "permission";
+  text: string;
+  choices: string[];
+}
+
+export interface AgentEvents {
+  turnStarted(): void;
+  /** The agent will do nothing more until it is sent something. */
+  turnEnded(end: TurnEnd): void;
+  /** The next piece of what the agent says. `message` tells one message from the next, if the agent does. */
+  said(text: string, message?: string): void;
+  toolStarted(title: string): void;
+  toolEnded(output: string, failed: boolean): void;
+  /** Something for the transcript that is not the agent's own words. */
+  noted(text: string): void;
+  /** Spent since the last call. */
+  spent(tokens: number, costUsd: number): void;
+  /** The user's answer, or undefined once `signal` says that the agent waits no longer. */
+  ask(prompt: UserPrompt, signal: AbortSignal): Promise<string | undefined>;
+}
+
+export interface AgentPipes {
+  stdin: Writable;
+  stdout: Readable;
+}
+
+export interface Opened {
+  /** Names the conversation for `resume`. */
+  conversation: string;
+  /** False when it is already known that this conversation's cost will not be told. */
+  reportsCost: boolean;
+}
+
+/** One conversation with one process. The keeper starts that process and ends it; the driver only talks to it. */
+export interface AgentDriver {
+  /** What to add to the agent's command. */
+  readonly args: string[];
+  /** Rejects if the agent refuses. May never settle if its process ends. */
+  open(pipes: AgentPipes): Promise<Opened>;
+  /**
+   * Wakes an idle agent, steers a busy one, or waits for the end of a turn that cannot be steered. Calls may overlap,
+   * and keep their order. Resolves once the agent has the text, so never if its process ends first.
+   */
+  deliver(text: string): Promise<void>;
+  /** Winds up before the process is ended. Resolves once all that was spent has been told. Only `spent` follows it. */
+  interrupt(): Promise<void>;
+}

@@ -1,0 +1,160 @@
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { piExtension } from "../../../client/agents/pi_extension.ts";
+import { messageOf } from "../../../protocol/errors.ts";
+import { LineReader } from "../../../protocol/line_reader.ts";
+import type { AgentDriver, AgentEvents, AgentPipes, DriverOptions, Opened, TurnEnd } from "./driver.ts";
+import { answerDialog, DIALOG_METHODS } from "./pi_dialog.ts";
+import { type PiDialog, type PiMessage, type PiRecord, type PiResponse, type PiUsage, textOf } from "./pi_records.ts";
+import { toolTitle } from "./tool_title.ts";
+import { turnFailure } from "./turn_failure.ts";
+
+/** No extensions but roost's, and no skills, context files, prompt templates or project settings. */
+const BARE = ["-ne", "-ns", "-nc", "-np", "--no-approve"];
+
+interface Sent {
+  text: string;
+  /** A run has begun with it. Its text may have been rewritten on the way, as a prompt template's is. */
+  started: boolean;
+  arrived(): void;
+}
+
+/** Drives pi through its RPC mode. */
+export class PiDriver implements AgentDriver {
+  readonly args: string[];
+  readonly #events: AgentEvents;
+  readonly #conversation: string;
+  readonly #calls = new Map<string, (response: PiResponse) => void>();
+  /** What pi has been sent but has not yet put into the conversation, and would lose if it were killed. */
+  readonly #sent = new Set<Sent>();
+  #pipes!: AgentPipes;
+  #busy = false;
+  #isInterrupted = false;
+  #end: TurnEnd = { cause: "finished" };
+
+  constructor({ folder, resume, restrictedTo, tools }: DriverOptions, events: AgentEvents) {
+    this.#events = events;
+    this.#conversation = resume ?? randomUUID();
+    const extension = `${folder}/roost.js`;
+    writeFileSync(extension, piExtension({ managed: true }));
+    this.args = ["--mode", "rpc", "-e", extension, "--session-dir", `${folder}/pi`, "--session-id", this.#conversation];
+    if (restrictedTo !== undefined) {
+      this.args.push(...BARE, "--tools", tools.names.join(","), "--system-prompt", restrictedTo);
+    }
+  }
+
+  async open(pipes: AgentPipes): Promise<Opened> {
+    this.#pipes = pipes;
+    const reader = new LineReader();
+    pipes.stdout.on("data", (chunk: Uint8Array) => reader.push(chunk, (line) => this.#read(line)));
+    const price = (await this.#call({ type: "get_state" }))?.model?.cost;
+    return { conversation: this.#conversation, reportsCost: !!price && price.input + price.output > 0 };
+  }
+
+  deliver(text: string): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const sent: Sent = {
+      text,
+      started: false,
+      arrived: () => {
+        this.#sent.delete(sent);
+        resolve();
+      },
+    };
+    this.#sent.add(sent);
+    // A bare `steer` would start nothing in an idle pi.
+    this.#call({ type: "prompt", message: text, streamingBehavior: "steer" }).then((data) => {
+      sent.started = data?.disposition === "started";
+      if (data?.disposition !== "handled") return;
+      sent.arrived();
+      if (!this.#busy) this.#events.turnEnded({ cause: "finished" });
+    }, (error) => {
+      // A refusal, such as for want of a key, would only be repeated. The user reads it in the transcript.
+      sent.arrived();
+      if (this.#busy) this.#events.noted(messageOf(error));
+      else this.#events.turnEnded(turnFailure(messageOf(error)));
+    });
+    return promise;
+  }
+
+  /** pi has told the cost of each reply as it came. */
+  interrupt(): Promise<void> {
+    this.#isInterrupted = true;
+    return Promise.resolve();
+  }
+
+  #write(record: object): void {
+    this.#pipes.stdin.write(`${JSON.stringify(record)}\n`);
+  }
+
+  async #call(command: { type: string; [field: string]: unknown }): Promise<PiResponse["data"]> {
+    const id = randomUUID();
+    this.#write({ id, ...command });
+    const response = await new Promise<PiResponse>((resolve) => this.#calls.set(id, resolve));
+    if (!response.success) throw new Error(response.error);
+    return response.data;
+  }
+
+  #read(line: string): void {
+    let record: PiRecord;
+    try {
+      record = JSON.parse(line);
+    } catch {
+      // A wrapper script may print too.
+      return this.#events.noted(line);
+    }
+    const events = this.#events;
+    if (this.#isInterrupted) return this.#count(record?.type === "message_end" ? record.message.usage : undefined);
+    switch (record?.type) {
+      case "response":
+        this.#calls.get(record.id)?.(record);
+        return void this.#calls.delete(record.id);
+      case "agent_start":
+        this.#busy = true;
+        return events.turnStarted();
+      case "agent_settled":
+        this.#busy = false;
+        // A prompt that crossed this event is about to start the next run, so pi is not idle.
+        if (this.#calls.size === 0 || this.#end.cause !== "finished") events.turnEnded(this.#end);
+        return;
+      case "message_update":
+        if (record.assistantMessageEvent.type === "text_delta") events.said(record.assistantMessageEvent.delta);
+        return;
+      case "message_end":
+        return this.#onMessage(record.message);
+      case "tool_execution_start":
+        return events.toolStarted(toolTitle(record.toolName, record.args));
+      case "tool_execution_end":
+        return events.toolEnded(textOf(record.result?.content), record.isError);
+      case "compaction_end":
+        return this.#count(record.result?.usage);
+      case "auto_retry_start":
+        return events.noted(`Retrying after: ${record.errorMessage}`);
+      case "extension_error":
+        return events.noted(record.error);
+      case "extension_ui_request":
+        return void this.#onDialog(record);
+    }
+  }
+
+  #onMessage({ role, content, usage, stopReason, errorMessage }: PiMessage): void {
+    this.#count(usage);
+    if (role === "assistant") {
+      this.#end = stopReason === "error" ? turnFailure(errorMessage ?? "The model failed") : { cause: "finished" };
+    } else if (role === "user") {
+      const [waiting, text] = [[...this.#sent], textOf(content)];
+      (waiting.find((sent) => sent.text === text) ?? waiting.find((sent) => sent.started) ??
+        waiting.find((sent) => sent.text.startsWith("/") || text.includes(sent.text)))?.arrived();
+    }
+  }
+
+  #count(usage: PiUsage | undefined): void {
+    if (usage) this.#events.spent(usage.totalTokens, usage.cost.total);
+  }
+
+  async #onDialog(dialog: PiDialog): Promise<void> {
+    if (dialog.method === "notify") this.#events.noted(dialog.message ?? "");
+    if (!DIALOG_METHODS.includes(dialog.method)) return;
+    this.#write({ type: "extension_ui_response", id: dialog.id, ...await answerDialog(dialog, this.#events) });
+  }
+}

@@ -1,0 +1,84 @@
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import type { AgentOptions } from "../../client/agents/find_agent.ts";
+import { deliveryText } from "../../client/delivery_text.ts";
+import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
+import { Conversation } from "./conversation.ts";
+import { Mailbox } from "./mailbox.ts";
+
+const GO_ON = "[roost] You were restarted in the middle of a turn. Go on from where you were.";
+
+/** What the session's next run needs to take the conversation up. */
+interface Bookmark {
+  conversation: string;
+  /** The agent has had the session's prompt. */
+  prompted: boolean;
+  midTurn: boolean;
+  costUsd: number;
+}
+
+/** Runs a coding agent until it is stopped or dies. Between turns it is idle, and a delivery wakes it. */
+export async function runAgent(context: KeeperContext): Promise<RunEnd> {
+  const { home, session, launch, env, client, log, stopping } = context;
+  const { prompt, options } = launch.agent!;
+  const folder = home.sessionFolder(session);
+  const path = `${folder}/conversation.json`;
+  const earlier = readBookmark(path);
+  let bookmark: Bookmark | undefined;
+  const save = (changes: Partial<Bookmark>): void => {
+    // An agent that is being stopped may end its turn, but its work is no less cut short.
+    if (bookmark && !stopping.aborted) writeBookmark(path, Object.assign(bookmark, changes));
+  };
+  const conversation = new Conversation(context, {
+    cwd: launch.cwd,
+    env,
+    folder,
+    toolSet: "agent",
+    resume: earlier?.conversation,
+    spentUsd: earlier?.costUsd,
+    cancelled: stopping,
+    log: (text) => log.write(text),
+    onChange: () => showState(),
+  });
+  const showState = (): void => {
+    conversation.reporter.state(conversation.isBusy ? "working" : "idle");
+    save({ midTurn: conversation.isBusy, costUsd: conversation.costUsd });
+  };
+
+  try {
+    const opened = await conversation.open();
+    const resumed = opened.conversation === earlier?.conversation ? earlier : undefined;
+    bookmark = { conversation: opened.conversation, prompted: false, midTurn: false, costUsd: 0, ...resumed };
+    const { toolsFault } = conversation;
+    if (toolsFault) conversation.transcript.noted(toolsFault);
+    // A restricted agent is woken on a budget, so never by its keeper.
+    const isRestricted = (options as AgentOptions | undefined)?.systemPrompt !== undefined;
+    if (prompt && !bookmark.prompted) conversation.deliver(prompt).then(() => save({ prompted: true }));
+    else if (bookmark.midTurn && !isRestricted) conversation.deliver(GO_ON);
+    showState();
+    context.started(opened.pid);
+    new Mailbox(client).setReader((delivery) => conversation.deliver(deliveryText(delivery)));
+    const { exitCode, description } = await conversation.ended;
+    if (!stopping.aborted) conversation.transcript.noted(`${conversation.agent.name} ended: ${description}`);
+    return { state: exitCode === 0 ? "done" : "failed", exitCode, reason: description.split("\n")[0]! };
+  } finally {
+    await conversation.close();
+  }
+}
+
+/** Undefined on a first run, and if a power cut left the file empty. */
+function readBookmark(path: string): Bookmark | undefined {
+  try {
+    return JSON.parse(readFileSync(path, "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+function writeBookmark(path: string, bookmark: Bookmark): void {
+  try {
+    writeFileSync(`${path}.new`, JSON.stringify(bookmark), { mode: 0o600 });
+    renameSync(`${path}.new`, path);
+  } catch {
+    // A full disk may cost the next run its history, and must not end this one.
+  }
+}

@@ -1,0 +1,29 @@
+import type { Client } from "../../client/client.ts";
+import type { Environment } from "../../platform/environment.ts";
+import type { Home } from "../../platform/home.ts";
+import type { LogFile } from "../../platform/log_file.ts";
+import type { ExitRecord, Launch } from "../../protocol/launch.ts";
+
+/** What a keeper gives to whatever it runs: a command, an agent or a pool's worker. */
+export interface KeeperContext {
+  home: Home;
+  session: string;
+  /** Counts from 1, and grows with each restart or respawn. */
+  run: number;
+  launch: Launch;
+  /** The child's whole environment, with the session's variables. */
+  env: Environment;
+  /** The `NAME=value` of `env` by which the session's processes are found. */
+  mark: string;
+  /** Speaks as the keeper, and waits out any absence of the daemon. */
+  client: Client;
+  log: LogFile;
+  /** Aborted when the session is to stop. */
+  stopping: AbortSignal;
+  /** Records the child that runs now, so that the daemon can end it if the keeper dies. */
+  track(pid: number): void;
+  /** Tells the daemon that the session has started, and the pid to show for it. */
+  started(pid: number): void;
+}
+
+export type RunEnd = Omit<ExitRecord, "run">;

@@ -1,0 +1,108 @@
+import process from "node:process";
+import { Client } from "../client/client.ts";
+import { StartError } from "../platform/child.ts";
+import { delay, within } from "../platform/delay.ts";
+import { type Environment, mayAutostart, sessionMark } from "../platform/environment.ts";
+import { exists, type Home, makePrivateFolder } from "../platform/home.ts";
+import { LogFile } from "../platform/log_file.ts";
+import { endTree } from "../platform/process_tree.ts";
+import { identify } from "../platform/processes.ts";
+import { writeRunFile } from "../platform/run_files.ts";
+import { isConcierge } from "../protocol/concierge_launch.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { ExitRecord } from "../protocol/launch.ts";
+import { SESSION_LOG_MAX } from "../protocol/limits.ts";
+import type { KeeperContext, RunEnd } from "./context/keeper_context.ts";
+import { runCommand } from "./run_command.ts";
+
+/** How long an ending keeper waits for the daemon to learn its child's pid. */
+const LAST_WORD_MS = 1000;
+const RECORD_RETRY_MS = 250;
+
+/**
+ * Holds one run of one session: starts the child, keeps its log, and records how it ended. Once attached it needs no
+ * daemon, which is why killing the daemon interrupts nothing.
+ */
+export async function keep(home: Home, session: string, keeperToken: string): Promise<void> {
+  const stop = new AbortController();
+  for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => stop.abort());
+  const client = new Client({ home, identity: { session, token: keeperToken }, persistent: true, revivesOnly: true });
+  // The session is unknown or its home is gone, so nobody could ever stop the child again.
+  client.on("failure", ({ code }) => (code === "unauthorized" || !exists(home.store)) && stop.abort());
+
+  const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)));
+  const attached = await Promise.race([client.call("keeper-attach", { pid: process.pid }), stopped]);
+  if (!attached) return;
+  const { launch, token, run, worker } = attached;
+  client.options.autostart = mayAutostart() && mayAutostart(launch.env);
+
+  const record = (name: "child" | "keeper", pid: number): void => {
+    const id = identify(pid);
+    try {
+      if (id) writeRunFile(home, session, name, id);
+    } catch {
+      // On a full disk the session's processes can still be found by their mark.
+    }
+  };
+  record("keeper", process.pid);
+  let childPid: number | undefined;
+  let startReported: Promise<unknown> = Promise.resolve();
+  const context: KeeperContext = {
+    home,
+    session,
+    run,
+    launch,
+    env: sessionEnvironment(launch.env, home, session, token),
+    mark: sessionMark(token),
+    client,
+    log: new LogFile(home.sessionLog(session), SESSION_LOG_MAX),
+    stopping: stop.signal,
+    track: (pid) => record("child", pid),
+    started(pid) {
+      childPid = pid;
+      startReported = client.call("keeper-started", { pid }).catch(() => {});
+    },
+  };
+  // A fault in the keeper's own code must not orphan the child.
+  const noteFault = (error: unknown): void => context.log.write(`roost: the keeper hit a fault: ${messageOf(error)}\n`);
+  process.on("uncaughtException", noteFault).on("unhandledRejection", noteFault);
+
+  const end = await runSession(context, worker).catch((error): RunEnd => {
+    context.log.write(`roost: ${messageOf(error)}\n`);
+    const unstartable = error instanceof StartError;
+    return { state: "failed", exitCode: unstartable ? 127 : null, reason: messageOf(error), unstartable };
+  });
+  await endTree({ roots: [], mark: context.mark });
+  if (client.isConnected) await within(LAST_WORD_MS, startReported);
+  await recordExit(home, session, { ...end, run, pid: childPid, ...stop.signal.aborted && { state: "stopped" } });
+}
+
+/** The keeper alone knows how the run ended, so on a full disk it stays until there is room to say so. */
+async function recordExit(home: Home, session: string, exit: ExitRecord): Promise<void> {
+  while (exists(home.store)) {
+    try {
+      makePrivateFolder(home.sessionFolder(session));
+      return writeRunFile(home, session, "exit", exit);
+    } catch {
+      await delay(RECORD_RETRY_MS);
+    }
+  }
+}
+
+async function runSession(context: KeeperContext, isWorker: boolean): Promise<RunEnd> {
+  if (isWorker) return (await import("./worker/worker.ts")).runWorker(context);
+  if (isConcierge(context.launch)) return (await import("./concierge/run_concierge.ts")).runConcierge(context);
+  if (context.launch.agent) return (await import("./agents/run_agent.ts")).runAgent(context);
+  return runCommand(context);
+}
+
+function sessionEnvironment(env: Environment, home: Home, session: string, token: string): Environment {
+  return {
+    ...env,
+    PATH: `${home.bin}:${env.PATH ?? "/usr/bin:/bin"}`,
+    ROOST_HOME: home.folder,
+    ROOST_SOCKET: home.socket,
+    ROOST_SESSION: session,
+    ROOST_TOKEN: token,
+  };
+}

@@ -1,0 +1,81 @@
+import { later } from "../../platform/delay.ts";
+import { onAbort } from "../../platform/on_abort.ts";
+import { formatDuration } from "../../protocol/duration.ts";
+import type { AttemptEnd, Job } from "../../protocol/launch.ts";
+import type { ResultOf } from "../../protocol/ops/mod.ts";
+import type { KeeperContext } from "../context/keeper_context.ts";
+
+/** Cancels an attempt when its time is up, its task is taken away or its worker is to stop. */
+export class AttemptWatch {
+  readonly #controller = new AbortController();
+  readonly #stopListening: () => void;
+  /** Infinite before and after the work that the timeout covers. */
+  #leftMs = Infinity;
+  #isAsking = false;
+  #pauseClock: (() => void) | undefined;
+  #isOver = false;
+
+  constructor(private readonly context: KeeperContext, private readonly job: Job) {
+    this.#stopListening = onAbort(context.stopping, () => this.#cancel("interrupted", "The worker was stopped"));
+    // If the daemon has given up on this keeper, the keeper stops, and that cancels the attempt.
+    this.#follow().catch(() => {});
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** How the attempt ends if it was cancelled. */
+  get cancellation(): AttemptEnd | undefined {
+    return this.signal.reason;
+  }
+
+  startClock(): void {
+    this.#leftMs = this.job.timeoutMs ?? Infinity;
+    this.#runClock(!this.#isAsking);
+  }
+
+  /** The work that the timeout covers is over. */
+  stopClock(): void {
+    this.#runClock(false);
+    this.#leftMs = Infinity;
+  }
+
+  close(): void {
+    this.#isOver = true;
+    this.stopClock();
+    this.#stopListening();
+  }
+
+  async #follow(): Promise<void> {
+    const { task, attempt } = this.job;
+    while (!this.#isOver) {
+      const asking = this.#isAsking;
+      const news: ResultOf<"work-watch"> = await this.context.client.call("work-watch", { task, attempt, asking });
+      if (news.over) return;
+      if (news.revoked) return this.#cancel("interrupted", "The task was taken from the worker");
+      this.#isAsking = news.asking;
+      // Time that the user takes to answer is not the task's.
+      this.#runClock(!news.asking);
+    }
+  }
+
+  #runClock(shouldRun: boolean): void {
+    this.#pauseClock?.();
+    this.#pauseClock = undefined;
+    if (!shouldRun || this.#leftMs === Infinity) return;
+    const since = performance.now();
+    const cancelTimer = later(
+      this.#leftMs,
+      () => this.#cancel("failed", `Timed out after ${formatDuration(this.job.timeoutMs!)}`),
+    );
+    this.#pauseClock = () => {
+      cancelTimer();
+      this.#leftMs = Math.max(0, this.#leftMs - (performance.now() - since));
+    };
+  }
+
+  #cancel(outcome: AttemptEnd["outcome"], text: string): void {
+    if (!this.#isOver) this.#controller.abort({ outcome, text } satisfies AttemptEnd);
+  }
+}

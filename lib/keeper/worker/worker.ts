@@ -1,0 +1,90 @@
+import process from "node:process";
+import { StartError } from "../../platform/child.ts";
+import { delay } from "../../platform/delay.ts";
+import { LogFile } from "../../platform/log_file.ts";
+import { onAbort } from "../../platform/on_abort.ts";
+import { RoostError } from "../../protocol/errors.ts";
+import type { AttemptEnd, Job } from "../../protocol/launch.ts";
+import { SESSION_LOG_MAX } from "../../protocol/limits.ts";
+import { excerpt } from "../../protocol/text.ts";
+import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
+import { AttemptWatch } from "./attempt_watch.ts";
+import { createRunner } from "./create_runner.ts";
+import type { Attempt, Runner } from "./runner.ts";
+
+/** Between tries to tell a daemon that cannot save, as on a full disk. */
+const RETRY_MS = 1000;
+/** How long a stopping worker waits for the daemon. Its task reopens with the session's end in any case. */
+const LAST_WORD_MS = 2000;
+
+type Settlement = AttemptEnd & { task: number };
+
+/** A pool's worker: takes a task, runs one attempt, tells how it ended, and goes again until the pool has no more. */
+export async function runWorker(context: KeeperContext): Promise<RunEnd> {
+  const runner = await createRunner(context);
+  context.started(process.pid);
+  for (let job = await exchange(context, runner); job;) {
+    job = await exchange(context, runner, { task: job.task, ...await attempt(context, runner, job) });
+  }
+  return { state: "done", exitCode: 0, reason: "its pool has ended" };
+}
+
+async function attempt(context: KeeperContext, runner: Runner, job: Job): Promise<AttemptEnd> {
+  const attemptLog = new LogFile(context.home.attemptLog(job.task, job.attempt), SESSION_LOG_MAX);
+  const log = (data: string | Uint8Array): void => {
+    attemptLog.write(data);
+    context.log.write(data);
+  };
+  const env = {
+    ...context.env,
+    ROOST_TASK_ID: String(job.task),
+    ROOST_TASK_TITLE: job.title,
+    ROOST_TASK_ATTEMPT: String(job.attempt),
+  };
+  const watch = new AttemptWatch(context, job);
+  context.log.write(`── Task ${job.task}, attempt ${job.attempt}: ${job.title}\n`);
+  const run = async (attempt: Attempt): Promise<AttemptEnd> => {
+    watch.startClock();
+    return watch.cancellation ?? await runner.run(attempt).finally(() => watch.stopClock());
+  };
+  let end: AttemptEnd;
+  try {
+    const given = { job, cwd: context.launch.cwd, env, log, cancelled: watch.signal };
+    end = job.gate ? await (await import("./gated_run.ts")).gatedRun(context, given, job.gate, run) : await run(given);
+    if (end.outcome !== "done") end = watch.cancellation ?? end;
+  } catch (error) {
+    if (!(error instanceof StartError)) throw error;
+    end = { outcome: "unstartable", text: error.message };
+  } finally {
+    watch.close();
+    attemptLog.close();
+  }
+  context.log.write(`── Task ${job.task}: ${end.outcome === "done" ? "done" : excerpt(end.text, 200)}\n`);
+  return end;
+}
+
+/** Settles the last attempt and asks for the next in one write, so that both share a commit. Null means stop. */
+async function exchange(
+  { client, stopping }: KeeperContext,
+  { needsShare }: Runner,
+  settlement?: Settlement,
+): Promise<Job | null> {
+  let stopListening = (): void => {};
+  const stopped = new Promise<null>((resolve) => stopListening = onAbort(stopping, () => resolve(null)));
+  try {
+    for (;;) {
+      const settled = settlement && client.call("work-settle", settlement).then(() => settlement = undefined);
+      const next = stopping.aborted ? stopped : client.call("work-next", { needsShare }).then(({ job }) => job);
+      const lastWord = stopped.then(() => Promise.race([settled, delay(LAST_WORD_MS)])).then(() => null, () => null);
+      try {
+        return await Promise.race([Promise.all([settled, next]).then(([, job]) => job), lastWord]);
+      } catch (error) {
+        if (stopping.aborted) return null;
+        if (!(error instanceof RoostError && error.code === "internal")) throw error;
+        await delay(RETRY_MS);
+      }
+    }
+  } finally {
+    stopListening();
+  }
+}

@@ -1,0 +1,47 @@
+import process from "node:process";
+import { repositoryOf } from "../../git/repository_of.ts";
+import { RoostError } from "../../protocol/errors.ts";
+import { type Launch, REVIEWS_MAX } from "../../protocol/launch.ts";
+import type { GateTerms } from "../../protocol/ops/pools.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { duration, type FlagValues, integer, toggle, usageError, word } from "../text/flags.ts";
+import type { Asked } from "./launch.ts";
+
+export const GATE_FLAGS = {
+  worktree: toggle("Give each task a git worktree and a review; the default for --agent in a repository"),
+  "no-worktree": toggle("Let agents work in this very folder"),
+  setup: word("CMD", "A shell line that prepares each worktree"),
+  verify: word("CMD", "A shell line that must pass before a task counts"),
+  "verify-timeout": duration("Time for a setup or verify command; the default is --timeout, else 15m"),
+  merge: toggle("Merge the tasks that pass, without review"),
+  "max-reviews": integer(`Pause while this many tasks await review; the default is ${REVIEWS_MAX}`, { min: 1 }),
+};
+
+/** The gate that the flags ask for, if any. Refuses at once where git has no branch to build on. */
+export async function gateFrom(
+  context: Asked<FlagValues<typeof GATE_FLAGS>>,
+  launch: Launch,
+): Promise<GateTerms | undefined> {
+  const { flags } = context;
+  const { setup, verify, merge, "verify-timeout": verifyTimeoutMs, "max-reviews": reviewsMax } = flags;
+  for (const name of ["setup", "verify"] as const) {
+    if (flags[name]?.trim() === "") throw usageError(`--${name} is empty. Give it a command, such as "npm test"`);
+  }
+  const asking = (["worktree", "setup", "merge"] as const).find((name) => flags[name] !== undefined);
+  if (asking && flags["no-worktree"]) throw usageError(`--${asking} cannot go with --no-worktree`);
+  const isDefault = launch.agent !== undefined && !flags["no-worktree"] && repositoryOf(launch.cwd) !== "";
+  const terms = { setup, verify, merge, verifyTimeoutMs, reviewsMax, umask: process.umask() };
+  if (!asking && !isDefault) return (verify ?? verifyTimeoutMs ?? reviewsMax) === undefined ? undefined : terms;
+
+  const { currentBase } = await import("../../git/repository.ts");
+  try {
+    const { branch: base, subfolder, isDirty } = await currentBase(launch);
+    if (isDirty) {
+      context.remark(oneLine(`Tasks start from the last commit of ${base}, without your uncommitted changes`));
+    }
+    return { ...terms, worktree: { base, subfolder } };
+  } catch (error) {
+    if (asking || !(error instanceof RoostError)) throw error;
+    throw new RoostError(error.code, `${error.message}\nOr add --no-worktree to let the agents work in this folder`);
+  }
+}

@@ -1,0 +1,60 @@
+import process from "node:process";
+import { currentEnvironment } from "../../platform/environment.ts";
+import type { Home } from "../../platform/home.ts";
+import type { Launch } from "../../protocol/launch.ts";
+import { excerpt } from "../../protocol/text.ts";
+import { TOOL_KINDS } from "../../protocol/tool_kinds.ts";
+import { type Flag, type FlagValues, parseList, usageError, word } from "../text/flags.ts";
+
+/** What the user asked for, on a command line or in a form. */
+export interface Asked<Values> {
+  flags: Values;
+  /** The command to run, if it is no agent. */
+  commandLine: string[];
+  home: Home;
+  /** Tells the user something that is no error. */
+  remark(text: string): void;
+}
+
+/** The flags of every command that starts sessions. */
+export const LAUNCH_FLAGS = {
+  agent: word("NAME", "Run this coding agent instead of a command"),
+  model: word("MODEL", "The agent's model"),
+  allow: {
+    value: "KIND,KIND",
+    help: `Grant the agent's permission prompts of these kinds: ${TOOL_KINDS.join(", ")}`,
+    choices: TOOL_KINDS,
+    parse: (typed, earlier = []) => [...earlier, ...parseList(typed).map(parseKind)],
+  } as Flag<string[]>,
+};
+
+function parseKind(typed: string): string {
+  const kind = TOOL_KINDS.find((kind) => kind === typed.toLowerCase());
+  if (!kind) throw usageError(`"${excerpt(typed, 40)}" is no kind of tool call. Use ${TOOL_KINDS.join(", ")}`);
+  return kind;
+}
+
+/**
+ * What the user asked to run, here and with this environment.
+ *
+ * @param prompt The positional that goes with `--agent`, for commands that have one.
+ */
+export async function launchFrom(
+  context: Asked<FlagValues<typeof LAUNCH_FLAGS> & { budget?: number }>,
+  prompt?: string,
+): Promise<Launch> {
+  const { flags: { agent: name, model, allow, budget }, commandLine } = context;
+  const place = { cwd: process.cwd(), env: currentEnvironment() };
+  if (name !== undefined) {
+    if (commandLine.length > 0) throw usageError("Give either --agent or a command after --, not both");
+    const agent = { name, model, prompt, options: allow && { allow } };
+    const { reportsCost } = (await import("../../client/agents/find_agent.ts")).findAgent(context.home, agent, place);
+    if (budget && !reportsCost) throw usageError((await import("../../client/agents/presets.ts")).noCostMessage(name));
+    return { ...place, agent };
+  }
+  if (commandLine.length === 0 || prompt !== undefined) {
+    throw usageError("Say what to run: a command after --, or an agent with --agent NAME");
+  }
+  if (model !== undefined || allow) throw usageError(`--${allow ? "allow" : "model"} goes with --agent`);
+  return { ...place, command: commandLine };
+}

@@ -1,0 +1,95 @@
+import { taskPages } from "../../../client/pages.ts";
+import { RoostError } from "../../../protocol/errors.ts";
+import { PHASES } from "../../../protocol/shapes.ts";
+import { counted, oneLine } from "../../../protocol/text.ts";
+import { type GraphTask, withPrerequisites } from "../../plans/graph_layout.ts";
+import { mermaidLines } from "../../plans/graph_mermaid.ts";
+import { treeLines } from "../../plans/graph_text.ts";
+import type { FileReport } from "../../plans/import_file.ts";
+import { parseId, parseList, toggle, word } from "../../text/flags.ts";
+import { dim, STATE_PAINT } from "../../text/style.ts";
+import { renderTable } from "../../text/table.ts";
+import { idList } from "../../text/text.ts";
+import { type Command, command } from "../command.ts";
+
+function summaryOf({ dryRun, added, updated, unchanged, kept, firstId }: FileReport): string {
+  const ids = firstId === null ? "" : added === 1 ? ` (#${firstId})` : ` (#${firstId} to #${firstId + added - 1})`;
+  return [
+    `${dryRun ? "Would add" : "Added"} ${counted(added, "task")}${ids}`,
+    updated > 0 && `${dryRun ? "update" : "updated"} ${updated}`,
+    unchanged > 0 && `${unchanged} already on the board`,
+    kept > 0 && `${kept} left as the board has ${kept === 1 ? "it" : "them"}`,
+  ].filter(Boolean).join("; ");
+}
+
+async function previewOf({ changes, added, updated }: FileReport): Promise<string> {
+  if (changes.length === 0) return "";
+  const table = await renderTable(changes, [
+    { title: "LINE", text: ({ line }) => String(line), paint: () => dim },
+    { title: "ID", text: ({ id }) => String(id) },
+    { title: "CHANGE", text: ({ fields }) => fields?.join(",") ?? "add" },
+    {
+      title: "STATE",
+      text: ({ state }) => state,
+      paint: ({ state }) => STATE_PAINT[state === "open" ? "ready" : state],
+    },
+    { title: "TITLE", text: ({ title }) => title, flexible: true },
+    { title: "AFTER", text: ({ after }) => idList(after, 5), flexible: true },
+  ]);
+  const more = added + updated - changes.length;
+  return `${table}\n${more > 0 ? dim(`and ${more} more\n`) : ""}\n`;
+}
+
+export const commands: Command[] = [
+  command({
+    name: "task import",
+    summary: "Add a plan: a Markdown list, a beads export or tasks.json",
+    positionals: "FILE",
+    flags: { "dry-run": toggle("Show what would change, and change nothing") },
+    details: "In Markdown each list item is a task, [x] is done, the text under an item is its detail, and an item " +
+      'waits on its sub-items. End a title with "(after: OTHER TITLE)" to name more prerequisites. ' +
+      "Importing again adds only what is new. FILE may be - for stdin.",
+    example: "roost task import plan.md",
+    async run(context) {
+      const { importFile } = await import("../../plans/import_file.ts");
+      const dryRun = context.flags["dry-run"];
+      const report = await importFile(context.client, context.args[0], { board: context.board, dryRun });
+      for (const { line, text } of report.notices) context.remark(`Line ${line}: ${oneLine(text)}`);
+      if (report.moreNotices > 0) context.remark(`and ${report.moreNotices} more`);
+      await context.print(report, async () => (dryRun ? await previewOf(report) : "") + summaryOf(report));
+    },
+  }),
+  command({
+    name: "task graph",
+    summary: "Draw the plan, with each task above what it waits on",
+    positionals: "[ID…]",
+    flags: {
+      mermaid: toggle("Print a Mermaid flowchart"),
+      unfinished: toggle("Leave out the tasks that are done"),
+      label: word("LABEL", "Only tasks with this label"),
+    },
+    details: "With ids, it draws only those tasks and all that they wait on.",
+    example: "roost task graph --mermaid > plan.mmd",
+    async run(context) {
+      const { client, board, flags: { mermaid, unfinished, label } } = context;
+      const ids = context.args.flatMap(parseList).map(parseId);
+      const state = PHASES.filter((phase) => !unfinished || phase !== "done");
+      let tasks: GraphTask[] = [];
+      for await (const page of taskPages(client, { state, label, board, order: "id", brief: true })) {
+        for (const { id, title, phase, holder, after, blockedBy } of page.tasks) {
+          tasks.push({ id, title, phase, holder, after: unfinished ? blockedBy : after });
+        }
+      }
+      const present = new Set(tasks.map(({ id }) => id));
+      const missing = ids.find((id) => !present.has(id));
+      if (missing) throw new RoostError("not_found", `Task ${missing} is not among this board's tasks to draw`);
+      if (ids.length > 0) tasks = withPrerequisites(tasks, ids);
+      await context.print(tasks, async () => {
+        if (mermaid) return [...mermaidLines(tasks)].join("\n");
+        return tasks.length > 0
+          ? (await treeLines(tasks)).join("\n")
+          : "No tasks to draw. Add some with `roost task import PLAN.md`";
+      });
+    },
+  }),
+];

@@ -1,0 +1,56 @@
+import process from "node:process";
+import { Client } from "../../client/client.ts";
+import { inheritedIdentity, type SessionIdentity } from "../../client/identity.ts";
+import { Home } from "../../platform/home.ts";
+import { printAnswer, writeAll } from "../../platform/stdio.ts";
+import { printableJson } from "../../protocol/text.ts";
+import type { Parsed } from "./parse.ts";
+import type { Programs } from "./programs.ts";
+
+/** What a command is given: what was typed, the way to the daemon, and the way to the user. */
+export class Context<Flags = Record<string, unknown>> {
+  readonly flags: Flags;
+  /** The positionals. Those that the command requires are there. */
+  readonly args: [string, string, ...string[]];
+  readonly commandLine: string[];
+  readonly json: boolean;
+  #home: Home | undefined;
+  #client: Client | undefined;
+
+  constructor({ flags, args, commandLine }: Parsed, readonly programs: Programs) {
+    this.flags = flags as Flags;
+    this.args = args as [string, string];
+    this.commandLine = commandLine;
+    this.json = flags.json === true;
+  }
+
+  get home(): Home {
+    return this.#home ??= Home.current();
+  }
+
+  /** The session that the command runs in, if any. */
+  get identity(): SessionIdentity | undefined {
+    return inheritedIdentity(this.home);
+  }
+
+  /** Speaks as that session, else as the hub. It connects at its first call. */
+  get client(): Client {
+    return this.#client ??= new Client({ home: this.home, identity: this.identity });
+  }
+
+  /** The `board` to name in a call. A session has its own, wherever it has wandered. */
+  get board(): string | undefined {
+    return this.client.options.identity ? undefined : process.cwd();
+  }
+
+  /** Prints `value` for `--json`, else what `render` makes of it. */
+  async print(value: unknown, render: () => string | Promise<string>): Promise<void> {
+    const text = this.json ? printableJson(value) : await render();
+    if (text) printAnswer(text);
+  }
+
+  /** A remark for a person, on stderr, so that it never mixes with data. */
+  remark(text: string): void {
+    if (!this.json) writeAll(2, `${text}\n`);
+  }
+}

@@ -1,0 +1,67 @@
+import process from "node:process";
+import { followFeed } from "../../client/feed.ts";
+import { isTerminal } from "../../platform/stdio.ts";
+import { FOREVER_MS } from "../../protocol/duration.ts";
+import { MERGE_QUEUE, REVIEWS_MAX } from "../../protocol/launch.ts";
+import type { PoolStatus } from "../../protocol/ops/pools.ts";
+import { LiveRegion } from "../text/live_region.ts";
+import { isAllDone, poolNews, poolProgress, poolSummary } from "../text/pool.ts";
+import type { Context } from "./context.ts";
+
+/** The least time between two frames, and the most while the ages tick. */
+const FRAME_MS = 80;
+const TICK_MS = 1000;
+
+/** Starts a pool in the foreground: shows its progress, stops it on Ctrl-C, and ends with a summary and an exit status. */
+export async function followPool(context: Context<unknown>, start: () => Promise<PoolStatus>): Promise<number> {
+  const { client, json } = context;
+  const region = new LiveRegion(!json && isTerminal(1));
+  const { cursor } = await client.call("overview", {});
+  const starting = start();
+  let isStopping = false;
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(name, () => {
+      // The daemon stops a pool whose owner is gone, so a second Ctrl-C need not wait.
+      if (isStopping) process.exit(1);
+      isStopping = true;
+      starting.then(({ pool }) => client.call("pool-stop", { id: pool.id })).catch(() => {});
+    });
+  }
+  let status = await starting;
+  const { id, board } = status.pool;
+  const workers = new Set([MERGE_QUEUE, ...status.workers.map(({ name }) => name)]);
+
+  let frameTimer: ReturnType<typeof setTimeout> | undefined;
+  const draw = (): Promise<void> => region.show(poolProgress(status, { isConnected: client.isConnected, isStopping }));
+  const refreshSoon = (): void => {
+    if (!region.isLive) return;
+    frameTimer ??= setTimeout(async () => {
+      if (client.isConnected) status = await client.call("pool", { id }).catch(() => status);
+      frameTimer = undefined;
+      await draw();
+    }, FRAME_MS);
+  };
+  const ticker = setInterval(refreshSoon, TICK_MS);
+  followFeed(client, {
+    after: cursor,
+    onEntry(entry) {
+      const news = entry.board === board && !json && poolNews(entry, workers, id);
+      if (news) region.print(news);
+      refreshSoon();
+    },
+  });
+  await draw();
+  try {
+    status = await client.call("pool", { id, waitMs: FOREVER_MS });
+  } finally {
+    clearInterval(ticker);
+    region.close();
+  }
+  const query = { board, label: status.pool.label ?? undefined, brief: true, limit: 10 };
+  const [reviews, failed] = await Promise.all([
+    client.call("task.list", { ...query, state: ["review"], limit: REVIEWS_MAX }),
+    client.call("task.list", { ...query, state: ["failed"] }),
+  ]);
+  await context.print(status, () => poolSummary(status, reviews.tasks, failed.tasks));
+  return isAllDone(status) || status.onlyReviewsRemain ? 0 : 1;
+}

@@ -1,0 +1,82 @@
+import { writeAll } from "../../platform/stdio.ts";
+import { excerpt } from "../../protocol/text.ts";
+import { VERSION } from "../../protocol/version.ts";
+import { type Flag, usageError } from "../text/flags.ts";
+import { bold } from "../text/style.ts";
+import type { Command } from "./command.ts";
+import { COMMON_FLAGS, usageOf } from "./parse.ts";
+import { allCommands, findCommand } from "./table_of_commands.ts";
+
+function columns(rows: string[][]): string {
+  const width = Math.max(...rows.map(([left]) => left!.length));
+  return rows.map(([left, right]) => `  ${left!.padEnd(width)}  ${right}`).join("\n");
+}
+
+export function flagUsage(name: string, { short, value }: Flag<unknown>): string {
+  return [short && `-${short},`, `--${name}`, value].filter(Boolean).join(" ");
+}
+
+export function helpFor(command: Command): string {
+  const flags = Object.entries({ ...command.flags, ...COMMON_FLAGS }).map((
+    [name, flag],
+  ) => [flagUsage(name, flag), flag.help]);
+  return [
+    command.summary,
+    `${bold("Usage:")} ${usageOf(command)}`,
+    command.details,
+    `${bold("Flags:")}\n${columns(flags)}`,
+    `${bold("Example:")}\n${command.example.replace(/^/gm, "  ")}\n`,
+  ].filter(Boolean).join("\n\n");
+}
+
+/** Answers words that name no command: with help where that was meant, else with a usage error. */
+export async function helpInstead(words: string[]): Promise<number> {
+  const [first, ...rest] = words;
+  const print = (text: string): number => {
+    writeAll(1, text);
+    return 0;
+  };
+  if (first === "--version" || first === "-V" || first === "version") return print(`roost ${VERSION}\n`);
+  const asksForHelp = first === "help" || first === "--help" || first === "-h";
+  const [noun, verb] = asksForHelp ? rest : words;
+  const named = asksForHelp ? await findCommand(rest) : undefined;
+  if (named) return print(helpFor(named));
+
+  const groups = await allCommands();
+  if (noun === undefined) return print(overview(groups));
+  const commands = [...groups.values()].flat();
+  const family = commands.filter(({ name }) => name.startsWith(`${noun} `));
+  if (family.length > 0 && (verb === undefined || verb === "--help" || verb === "-h")) {
+    const list = columns(family.map(({ name, positionals = "", summary }) => [`${name} ${positionals}`, summary]));
+    const example = family[0]!.example.replace(/^/gm, "  ");
+    return print(`${bold("Usage:")} roost ${noun} COMMAND\n\n${list}\n\n${bold("Example:")}\n${example}\n`);
+  }
+  const typed = family.length > 0 ? `${noun} ${verb}` : noun;
+  const near = commands.find(({ name }) => name.endsWith(` ${typed}`) || isNear(name, typed));
+  const advice = near
+    ? `Did you mean \`roost ${near.name}\`?`
+    : `See \`roost ${family.length > 0 ? `${noun} ` : ""}--help\``;
+  throw usageError(`There is no command "${excerpt(typed, 40)}". ${advice}`);
+}
+
+function overview(groups: Map<string, Command[]>): string {
+  const width = Math.max(...[...groups.values()].flat().map(({ name }) => name.length));
+  const sections = [...groups].map(([title, commands]) =>
+    `${bold(title)}\n${columns(commands.map(({ name, summary }) => [name.padEnd(width), summary]))}`
+  );
+  return [
+    `roost ${VERSION}: run a fleet of coding agents on a shared task board`,
+    `${bold("Usage:")} roost COMMAND [--json] [--help]`,
+    ...sections,
+    `${bold("Example:")}\n  roost task add "Write the README"\n  roost work -j 4 --agent claude\n  roost hub\n`,
+  ].join("\n\n");
+}
+
+/** Whether one letter dropped from either or both makes them the same, which also covers a swap of two. */
+function isNear(a: string, b: string): boolean {
+  const variants = (
+    text: string,
+  ): string[] => [text, ...[...text].map((_, at) => text.slice(0, at) + text.slice(at + 1))];
+  const ofA = new Set(variants(a));
+  return b.length < 40 && variants(b).some((variant) => ofA.has(variant));
+}

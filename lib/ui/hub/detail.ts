@@ -1,0 +1,156 @@
+import { later } from "../../platform/delay.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import type { TaskDiff } from "../../protocol/ops/workspaces.ts";
+import type { FeedEntry } from "../../protocol/shapes.ts";
+import { excerpt, oneLine, plainText } from "../../protocol/text.ts";
+import { renderPatch } from "../text/patch.ts";
+import { bold, cyan, dim, green, red, yellow } from "../text/style.ts";
+import { taskDetails } from "../text/tasks.ts";
+import { indented } from "../text/text.ts";
+import type { Live } from "./model/live.ts";
+import { LogWatch, tailLines } from "./model/log_tail.ts";
+import { Refresher } from "./model/refresher.ts";
+import type { Box } from "./view/box.ts";
+import { cut } from "./view/cells.ts";
+import { Scroller } from "./view/scroller.ts";
+
+/** What the detail shows. Another `key` starts afresh; another `version` keeps the scroll position. */
+export type Subject =
+  & { key: string; title: string; version?: unknown; head?: string[] }
+  & (
+    | { kind: "text"; lines(): string[] }
+    | { kind: "task" | "diff" | "attempt"; task: number }
+    | { kind: "log"; session: string; isAgent: boolean }
+  );
+
+export function taskSubject(kind: "task" | "diff" | "attempt", task: number): Subject {
+  const title = { task: `Task #${task}`, diff: `Diff of #${task}`, attempt: `Last attempt at #${task}` }[kind];
+  return { kind, key: `${kind} ${task}`, title, task };
+}
+
+/** The last subject stays this long while the next loads, so that moving through a list does not flicker. */
+const LINGER_MS = 100;
+/** The lines of a file's header that repeat its `diff` line. No line of a hunk can begin with `index`. */
+const REPEATED_HEADER = /(?<=\n)index [^\n]*\n--- [^\n]*\n\+\+\+ [^\n]*\n/g;
+const MARK_PAINTS = new Map([["> ", dim], ["* ", cyan], ["! ", yellow]]);
+
+/** Colours the marks of an agent's transcript, and a worker's headings. */
+function paintLogLine(line: string, isAgent: boolean): string {
+  if (line.startsWith("── ")) return dim(line);
+  if (!isAgent) return line;
+  if (line.startsWith("  | ")) return `  ${dim(line.slice(2))}`;
+  return MARK_PAINTS.get(line.slice(0, 2))?.(line) ?? line;
+}
+
+function diffLines({ task, branch, base, stat, patch, truncated }: TaskDiff): string[] {
+  const spaced = patch.replace(REPEATED_HEADER, "").replaceAll("\ndiff ", "\n\ndiff ");
+  const bars = plainText(stat).trimEnd().replace(/ (\+*)(-*)$/gm, (_, added, cut) => ` ${green(added)}${red(cut)}`);
+  return [
+    `${bold(`#${task.id} ${oneLine(task.title)}`)} ${dim(oneLine(`→ ${base}`))}`,
+    task.state === "review" && task.reason && ` ${yellow(excerpt(task.reason, 1000))}`,
+    task.result && ` ${excerpt(task.result, 300)}`,
+    bars || "It has no committed changes",
+    patch && `\n${renderPatch(spaced).replaceAll("\r", "")}`,
+    truncated && yellow(oneLine(`The patch is cut here. For all of it: git diff ${base}...${branch}`)),
+  ].filter(Boolean).join("\n").split("\n");
+}
+
+/** The pane that shows the selected item in full, and keeps it fresh. */
+export class Detail {
+  #scroller = new Scroller();
+  #subject: Subject | undefined;
+  /** A log that is scrolled back holds still, and has news for when the user returns to its end. */
+  #isBehind = false;
+  #lastBox: Box | undefined;
+  #loadingSince = -Infinity;
+  #cancelTimer: (() => void) | undefined;
+  readonly #refresher: Refresher<string[]>;
+  readonly #watch = new LogWatch(() => this.#refresher.soon());
+
+  constructor(private readonly live: Live) {
+    const show = (lines: string[]): void => {
+      this.#isBehind = this.#scroller.followsEnd && !this.#scroller.isFollowing;
+      if (!this.#isBehind) this.#scroller.setLines(lines);
+      this.#loadingSince = -Infinity;
+      this.#cancelTimer?.();
+      live.redraw();
+    };
+    this.#refresher = new Refresher(
+      () => this.#load(),
+      show,
+      (error) => show(indented(messageOf(error), "").split("\n")),
+    );
+  }
+
+  get pageRows(): number {
+    return this.#scroller.pageRows;
+  }
+
+  scrollBy(rows: number): void {
+    this.#scroller.scrollBy(rows);
+    if (this.#isBehind && this.#scroller.isFollowing) this.refresh();
+  }
+
+  refresh(): void {
+    if (this.#subject) this.#refresher.soon();
+  }
+
+  hear({ task, session, why }: FeedEntry): void {
+    const subject = this.#subject;
+    if (!subject || subject.kind === "text") return;
+    // A task's details name the state of its prerequisites and dependents too.
+    const isNews = subject.kind === "log"
+      ? session === subject.session
+      : task === subject.task || (subject.kind === "task" && task !== undefined && why !== "note");
+    if (isNews) this.refresh();
+  }
+
+  box(subject: Subject, width: number, height: number): Box {
+    this.#turnTo(subject);
+    if (this.#lastBox && performance.now() - this.#loadingSince < LINGER_MS) return { ...this.#lastBox, height };
+    const head = (subject.head ?? []).slice(0, Math.floor(height / 3)).map((line) => cut(line, width - 4));
+    const rows = [...head, ...this.#scroller.rows(width - 4, height - head.length)].map((row) => ` ${row}`);
+    const { more, followsEnd, isFollowing } = this.#scroller;
+    const note = followsEnd && !isFollowing ? yellow(`scrolled back, ${more}`) : dim(more);
+    return this.#lastBox = { title: subject.title, note, rows, height };
+  }
+
+  #turnTo(subject: Subject): void {
+    const last = this.#subject;
+    this.#subject = subject;
+    if (subject.key === last?.key && subject.version === last.version) return;
+    if (subject.key !== last?.key) {
+      this.#scroller = new Scroller(
+        subject.kind === "log" || subject.kind === "attempt",
+        subject.kind === "text" ? 0 : 2,
+      );
+      this.#loadingSince = subject.kind === "text" ? -Infinity : performance.now();
+      this.#cancelTimer?.();
+      this.#cancelTimer = later(LINGER_MS + 1, this.live.redraw);
+      this.#watch.follow(undefined);
+    }
+    if (subject.kind === "text") this.#scroller.setLines(subject.lines());
+    // After the frame, so that a key never waits for a file.
+    queueMicrotask(() => this.#refresher.now());
+  }
+
+  async #load(): Promise<string[]> {
+    const subject = this.#subject!;
+    const { client, overview } = this.live;
+    const { home } = client.options;
+    if (subject.kind === "text") return subject.lines();
+    if (subject.kind === "log") return this.#logLines(home.sessionLog(subject.session), subject.isAgent);
+    if (subject.kind === "diff") return diffLines(await client.call("task.diff", { id: subject.task }));
+    const details = await client.call("task.show", { id: subject.task });
+    const { task } = details;
+    if (subject.kind === "attempt") return this.#logLines(home.attemptLog(task.id, task.attempts), true);
+    return taskDetails({ ...details, task: { ...task, board: task.board === overview.board ? "" : task.board } })
+      .split("\n");
+  }
+
+  #logLines(path: string, isAgent: boolean): string[] {
+    this.#watch.follow(path);
+    const lines = tailLines(path).map((line) => paintLogLine(line, isAgent));
+    return lines.length > 0 ? lines : [dim("No output")];
+  }
+}

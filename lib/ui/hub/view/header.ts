@@ -1,0 +1,40 @@
+import { basename } from "node:path";
+import { oneLine } from "../../../protocol/text.ts";
+import { progressBar, totalOf } from "../../text/pool.ts";
+import { bold, cyan, dim, magenta, STATE_PAINT, yellow } from "../../text/style.ts";
+import { dollars } from "../../text/text.ts";
+import type { Live } from "../model/live.ts";
+import { cut, grouped, inverse, roughAge, spread, visibleWidth } from "./cells.ts";
+
+const BAR_MIN_CELLS = 6;
+const BAR_MAX_CELLS = 30;
+
+function summaryLine({ overview: { board, tasks, sessions, spendTodayUsd } }: Live, width: number): string {
+  const name = `${cyan(inverse(bold(" roost ")))} ${
+    bold(cut(oneLine(basename(board)) || "default board", width / 6 | 0))
+  }`;
+  const total = totalOf(tasks);
+  const done = total === 0 ? dim("no tasks") : `${bold(grouped(tasks.done))}${dim(`/${grouped(total)} done`)}`;
+  const spend = `${dollars(spendTodayUsd)} ${dim("today")} `;
+  const counts = (["working", "waiting", "idle", "failed"] as const).filter((state) => sessions[state] > 0)
+    .map((state) => STATE_PAINT[state](`${sessions[state]} ${state}`));
+  const right = (): string => [...counts, spend].join(dim(" · "));
+  const room = (): number => width - visibleWidth(`${name}  ${done}   ${right()}`);
+  while (counts.length > 0 && room() < 0) counts.pop();
+  const bar = total > 0 && room() >= BAR_MIN_CELLS ? `${progressBar(tasks, Math.min(BAR_MAX_CELLS, room()))} ` : "";
+  return spread(`${name}  ${bar}${done}`, right(), width);
+}
+
+function conciergeLine({ concierge: { on, line, lineAt, heldBack } }: Live, width: number): string[] {
+  if (!on) return [];
+  const said = line ? oneLine(line) : dim("has said nothing yet");
+  const note = heldBack
+    ? yellow(cut(oneLine(`held back: ${heldBack.reason}`), width >> 1))
+    : dim(lineAt ? roughAge(lineAt) : "");
+  return [spread(` ${magenta("concierge")} ${said}`, `${note} `, width)];
+}
+
+/** The board's progress, the fleet's counts, today's spend and the concierge's latest line. */
+export function headerLines(live: Live, width: number): string[] {
+  return [summaryLine(live, width), ...conciergeLine(live, width)];
+}
