@@ -9,6 +9,7 @@ interface Entry {
 /** Only what the subcommand needs is loaded: agents call the CLI constantly, and a fleet has a keeper per session. */
 function load(subcommand: string | undefined): Promise<Entry> {
   if (subcommand === "keeper") return import("./lib/keeper/main.ts");
+  if (subcommand === "step") return import("./lib/keeper/checks/step_main.ts");
   if (subcommand === "stress-agent") return import("./stress/agent/main.ts");
   if (subcommand === "sweep") return import("./lib/platform/scratch_home.ts");
   return import("./lib/ui/cli/main.ts");

@@ -56,6 +56,7 @@ Deno.test("a one-shot task command loads no schema, no library and no costly bui
   const loaded = new Set([
     "lib/ui/cli/main.ts",
     "lib/ui/cli/commands/task_change.ts",
+    "lib/ui/cli/commands/task_verbs.ts",
     "lib/ui/cli/commands/task_read.ts",
   ]);
   for (const file of loaded) {

@@ -3,7 +3,8 @@ import * as z from "zod";
 import { formatDuration } from "../../lib/protocol/duration.ts";
 import * as limits from "../../lib/protocol/limits.ts";
 import { OPS } from "../../lib/protocol/ops/mod.ts";
-import { EVERYONE, HUB_ONLY_ARGS, type Op } from "../../lib/protocol/ops/op.ts";
+import { HUB_ONLY_ARGS, type Op } from "../../lib/protocol/ops/op.ts";
+import { EVERYONE } from "../../lib/protocol/roles.ts";
 import { codeBlock, prose, table } from "./markdown.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;

@@ -3,7 +3,11 @@ import { fieldsOf, git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
 
 /** `git merge-tree --write-tree` came with this version. */
 const GIT_VERSION_MIN = "2.38";
-const FALLBACK_IDENTITY = { name: "roost", email: "roost@localhost" };
+const REFLOG_READ_MAX = 1000;
+export const FALLBACK_IDENTITY = { name: "roost", email: "roost@localhost" };
+
+/** A place that can commit. `signs` is `commit.gpgSign`. */
+export type Committer = GitPlace & { signs: boolean };
 
 /** What tasks branch from and merge into. */
 export interface Base {
@@ -11,7 +15,7 @@ export interface Base {
   branch: string;
   /** Where the user stands in the checkout, such as `packages/api/`. Empty at its top. */
   subfolder: string;
-  /** Whether the checkout has uncommitted changes to tracked files, which no worktree will have. */
+  /** Whether the checkout has uncommitted changes to tracked files, which no task's checkout will have. */
   isDirty: boolean;
 }
 
@@ -23,12 +27,13 @@ export function requireRecentGit(version: string): void {
 
 /** The branch that is checked out at `place`. Refuses, with the way out, where there is none to build on. */
 export async function currentBase(place: GitPlace): Promise<Base> {
+  const up = { searchesUp: true };
   const [version, prefix, head, commit, changes] = await Promise.all([
     git(place, ["version"]),
-    tryGit(place, ["rev-parse", "--is-inside-work-tree", "--show-prefix"]),
-    tryGit(place, ["symbolic-ref", "--quiet", "HEAD"]),
-    tryGit(place, ["rev-parse", "--quiet", "--verify", "HEAD"]),
-    tryGit(place, ["status", "--porcelain", "-uno"], { maxBytes: 1 }),
+    tryGit(place, ["rev-parse", "--is-inside-work-tree", "--show-prefix"], up),
+    tryGit(place, ["symbolic-ref", "--quiet", "HEAD"], up),
+    tryGit(place, ["rev-parse", "--quiet", "--verify", "HEAD"], up),
+    tryGit(place, ["status", "--porcelain", "-uno"], { ...up, maxBytes: 1 }),
   ]);
   const refuse = (why: string): RoostError => new RoostError("bad_request", why);
   requireRecentGit(version);
@@ -65,16 +70,17 @@ export async function isAncestor(place: GitPlace, commit: string, descendant: st
   return (await tryGit(place, ["merge-base", "--is-ancestor", commit, descendant])).ok;
 }
 
-/** Whether `commit` changes any file since it left `baseBranch`. */
-export async function changesAnything(place: GitPlace, baseBranch: string, commit: string): Promise<boolean> {
-  const args = ["diff-tree", "--quiet", "-r", "--merge-base", refOf(baseBranch), commit, "--"];
-  const result = await tryGit(place, args);
-  if (result.status !== 0 && result.status !== 1) throw gitFailure(place, args, result);
-  return !result.ok;
+/** The commits that the branch has been at lately, the newest first. Even one that the user removed is no task's work. */
+export async function recentTipsOf(place: GitPlace, branch: string): Promise<string[]> {
+  const [tip, log] = await Promise.all([
+    tipOf(place, branch),
+    tryGit(place, ["rev-list", "--walk-reflogs", `--max-count=${REFLOG_READ_MAX}`, refOf(branch), "--"]),
+  ]);
+  return [tip ?? "", ...log.stdout.split("\n")].filter(Boolean);
 }
 
-/** `place`, able to commit: as the user, or as roost where git has no identity. `signs` is `commit.gpgSign`. */
-export async function asCommitter(place: GitPlace): Promise<GitPlace & { signs: boolean }> {
+/** `place`, able to commit: as the user, or as roost where git has no identity. */
+export async function asCommitter(place: GitPlace): Promise<Committer> {
   const pattern = "^((user|author|committer)\\.(name|email)|commit\\.gpgsign)$";
   const { stdout } = await tryGit(place, ["config", "-z", "--get-regexp", pattern]);
   const config = new Map(fieldsOf(stdout).map((entry) => entry.split("\n", 2) as [string, string | undefined]));
@@ -85,12 +91,11 @@ export async function asCommitter(place: GitPlace): Promise<GitPlace & { signs: 
       env[`GIT_${role}_${part}`.toUpperCase()] ||= FALLBACK_IDENTITY[part];
     }
   }
-  const signs = config.has("commit.gpgsign") && !/^(false|no|off|0|)$/i.test(config.get("commit.gpgsign") ?? "true");
+  const signs = config.has("commit.gpgsign") && isTrue(config.get("commit.gpgsign") ?? "true");
   return { ...place, env, signs };
 }
 
-/** `a, b and 3 more`: file names for a message of bounded length. */
-export function namesOf(paths: string[], max = 20): string {
-  const shown = paths.slice(0, max).join(", ");
-  return paths.length > max ? `${shown} and ${paths.length - max} more` : shown;
+/** Whether a setting of git's config is on. */
+export function isTrue(value: string | undefined): boolean {
+  return !/^(false|no|off|0|)$/i.test(value ?? "");
 }

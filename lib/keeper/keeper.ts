@@ -2,7 +2,7 @@ import process from "node:process";
 import { Client } from "../client/client.ts";
 import { StartError } from "../platform/child.ts";
 import { delay, within } from "../platform/delay.ts";
-import { type Environment, mayAutostart, sessionMark } from "../platform/environment.ts";
+import { mayAutostart, sessionMark } from "../platform/environment.ts";
 import { exists, type Home, makePrivateFolder } from "../platform/home.ts";
 import { LogFile } from "../platform/log_file.ts";
 import { endTree } from "../platform/process_tree.ts";
@@ -10,9 +10,9 @@ import { identify } from "../platform/processes.ts";
 import { writeRunFile } from "../platform/run_files.ts";
 import { isConcierge } from "../protocol/concierge_launch.ts";
 import { messageOf } from "../protocol/errors.ts";
-import type { ExitRecord } from "../protocol/launch.ts";
+import type { ExitRecord, RunKind } from "../protocol/launch.ts";
 import { SESSION_LOG_MAX } from "../protocol/limits.ts";
-import type { KeeperContext, RunEnd } from "./context/keeper_context.ts";
+import { type KeeperContext, type RunEnd, sessionEnvironment } from "./context/keeper_context.ts";
 import { runCommand } from "./run_command.ts";
 
 /** How long an ending keeper waits for the daemon to learn its child's pid. */
@@ -33,7 +33,7 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
   const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)));
   const attached = await Promise.race([client.call("keeper-attach", { pid: process.pid }), stopped]);
   if (!attached) return;
-  const { launch, token, run, worker } = attached;
+  const { launch, token, run, kind } = attached;
   client.options.autostart = mayAutostart() && mayAutostart(launch.env);
 
   const record = (name: "child" | "keeper", pid: number): void => {
@@ -67,7 +67,7 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
   const noteFault = (error: unknown): void => context.log.write(`roost: the keeper hit a fault: ${messageOf(error)}\n`);
   process.on("uncaughtException", noteFault).on("unhandledRejection", noteFault);
 
-  const end = await runSession(context, worker).catch((error): RunEnd => {
+  const end = await runSession(context, kind).catch((error): RunEnd => {
     context.log.write(`roost: ${messageOf(error)}\n`);
     const unstartable = error instanceof StartError;
     return { state: "failed", exitCode: unstartable ? 127 : null, reason: messageOf(error), unstartable };
@@ -89,20 +89,10 @@ async function recordExit(home: Home, session: string, exit: ExitRecord): Promis
   }
 }
 
-async function runSession(context: KeeperContext, isWorker: boolean): Promise<RunEnd> {
-  if (isWorker) return (await import("./worker/worker.ts")).runWorker(context);
+async function runSession(context: KeeperContext, kind: RunKind): Promise<RunEnd> {
+  if (kind === "clerk") return (await import("./clerk/clerk.ts")).runClerk(context);
+  if (kind === "worker") return (await import("./worker/worker.ts")).runWorker(context);
   if (isConcierge(context.launch)) return (await import("./concierge/run_concierge.ts")).runConcierge(context);
   if (context.launch.agent) return (await import("./agents/run_agent.ts")).runAgent(context);
   return runCommand(context);
-}
-
-function sessionEnvironment(env: Environment, home: Home, session: string, token: string): Environment {
-  return {
-    ...env,
-    PATH: `${home.bin}:${env.PATH ?? "/usr/bin:/bin"}`,
-    ROOST_HOME: home.folder,
-    ROOST_SOCKET: home.socket,
-    ROOST_SESSION: session,
-    ROOST_TOKEN: token,
-  };
 }

@@ -27,3 +27,6 @@ export function mayAutostart(env: Record<string, string | undefined> = process.e
 export function sessionMark(token: string): string {
   return `ROOST_TOKEN=${token}`;
 }
+
+/** The `NAME=value` that a daemon which was started on demand has, and passes on to its keepers. */
+export const SERVICE_MARK = "ROOST_SERVICE=1";

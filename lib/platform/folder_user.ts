@@ -1,24 +1,33 @@
 import { execFile } from "node:child_process";
-import { readdir, readlink, realpath } from "node:fs/promises";
+import { readdirSync, readlinkSync } from "node:fs";
 import process from "node:process";
+import { realPathOf } from "./home.ts";
+import { type ProcessEntry, processTable } from "./processes.ts";
 
-/** The pid of some process whose current folder is `folder` or lies inside it. */
-export async function findFolderUser(folder: string): Promise<number | undefined> {
-  const inside = `${await realpath(folder)}/`;
-  const folders = await (process.platform === "linux" ? foldersFromProc() : foldersFromLsof());
-  return folders.find(([, cwd]) => `${cwd}/`.startsWith(inside))?.[0];
+/** The processes whose current folder is `folder` or lies inside it. With `name`, only those of that program. */
+export async function usersOfFolder(folder: string, name?: string): Promise<ProcessEntry[]> {
+  const inside = `${realPathOf(folder)}/`;
+  const folders = process.platform === "linux" ? foldersFromProc() : await foldersFromLsof(name);
+  return folders.filter(([, cwd]) => `${cwd}/`.startsWith(inside)).flatMap(([pid]) => processTable.read(pid) ?? [])
+    .filter((entry) => name === undefined || entry.name === name);
 }
 
-async function foldersFromProc(): Promise<[number, string][]> {
-  const pids = (await readdir("/proc")).map(Number).filter(Number.isInteger);
-  // A process may have ended, or be another user's.
-  return await Promise.all(pids.map(async (pid) => [pid, await readlink(`/proc/${pid}/cwd`).catch(() => "")]));
+function foldersFromProc(): [number, string][] {
+  return readdirSync("/proc").map(Number).filter(Number.isInteger).map((pid) => {
+    try {
+      return [pid, readlinkSync(`/proc/${pid}/cwd`)];
+    } catch {
+      // The process has ended, or is another user's.
+      return [pid, ""];
+    }
+  });
 }
 
-function foldersFromLsof(): Promise<[number, string][]> {
+function foldersFromLsof(name: string | undefined): Promise<[number, string][]> {
+  const args = ["-w", ...name ? ["-a", "-c", name] : [], "-d", "cwd", "-Fpn"];
   return new Promise((resolve) => {
     // lsof exits 1 whenever it could not read some process, so only its output counts.
-    execFile("/usr/sbin/lsof", ["-w", "-d", "cwd", "-Fpn"], { maxBuffer: 1 << 26 }, (_error, output) => {
+    execFile("/usr/sbin/lsof", args, { maxBuffer: 1 << 26 }, (_error, output) => {
       resolve([...output.matchAll(/^p(\d+)\n(?:f.*\n)?n(.*)$/gm)].map((match) => [Number(match[1]), match[2]!]));
     });
   });

@@ -80,12 +80,27 @@ export class Home {
     return `${this.folder}/bin`;
   }
 
+  /** Holds the tasks' checkouts. */
+  get checkouts(): string {
+    return `${this.folder}/worktrees`;
+  }
+
+  /** Holds the checkouts that checks run in, which have nothing that is not also elsewhere. */
+  get spares(): string {
+    return `${this.folder}/spare`;
+  }
+
   get attempts(): string {
     return `${this.folder}/attempts`;
   }
 
   attemptLog(task: number, attempt: number): string {
     return `${this.attempts}/${task}-${attempt}.log`;
+  }
+
+  /** Holds the ignored files that a task's workers wrote, for as long as their logs are kept. */
+  savedFiles(task: number): string {
+    return `${this.attempts}/${task}-ignored`;
   }
 
   /** Deleted with the session. */
@@ -135,7 +150,12 @@ export function makePrivateFolder(folder: string): void {
 }
 
 export function exists(path: string): boolean {
-  return fs().statSync(path, { throwIfNoEntry: false }) !== undefined;
+  try {
+    return fs().statSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch (error) {
+    if (errnoOf(error) === "ENOTDIR") return false;
+    throw error;
+  }
 }
 
 function requireOwnFolder(folder: string, stats: Stats): Stats {

@@ -9,6 +9,8 @@ export interface ProcessId {
 }
 
 export interface ProcessEntry extends ProcessId {
+  /** The name of its program, without a folder. */
+  name: string;
   parent: number;
   /** The leader of its session; on macOS, of its group. */
   leader: number;
@@ -42,7 +44,8 @@ const procTable: ProcessTable = {
     // A process shows as a zombie from when its first thread has ended, while its others may still run.
     if (!stat || (/[ZX]/.test(fields[0]!) && Number(fields[17]) <= 1)) return undefined;
     bootId ??= readFileSync("/proc/sys/kernel/random/boot_id", "latin1").slice(0, 8);
-    return { pid, parent: Number(fields[1]), leader: Number(fields[3]), start: `${bootId}:${fields[19]}` };
+    const name = stat.slice(stat.indexOf("(") + 1, stat.lastIndexOf(")"));
+    return { pid, name, parent: Number(fields[1]), leader: Number(fields[3]), start: `${bootId}:${fields[19]}` };
   },
   readAll: () => readdirSync("/proc").flatMap((name) => (Number(name) && procTable.read(Number(name))) || []),
   carries: (pid, mark) => `\0${readProc(pid, "environ")}`.includes(`\0${mark}\0`),
@@ -54,10 +57,12 @@ function ps(...args: string[]): string {
 }
 
 function psEntries(...selection: string[]): ProcessEntry[] {
-  return ps(...selection, "-o", "pid=,ppid=,pgid=,state=,lstart=").split("\n").flatMap((row) => {
-    const [pid, parent, leader, state, ...start] = row.trim().split(/\s+/);
+  return ps(...selection, "-o", "pid=,ppid=,pgid=,state=,lstart=,ucomm=").split("\n").flatMap((row) => {
+    const [pid, parent, leader, state, ...rest] = row.trim().split(/\s+/);
     if (!state || state.startsWith("Z")) return [];
-    return { pid: Number(pid), parent: Number(parent), leader: Number(leader), start: start.join(" ") };
+    // A start time is five words.
+    const [start, name] = [rest.slice(0, 5).join(" "), rest.slice(5).join(" ")];
+    return { pid: Number(pid), name, parent: Number(parent), leader: Number(leader), start };
   });
 }
 

@@ -1,4 +1,6 @@
 /** What a keeper is given to run, and what it leaves behind. */
+import type { Collected, Gate, Work } from "./gate.ts";
+import type { SessionKind } from "./shapes.ts";
 
 export interface AgentLaunch {
   name: string;
@@ -16,6 +18,9 @@ export interface Launch {
   agent?: AgentLaunch;
 }
 
+/** What a keeper runs. A clerk does a board's checks and merges, and is shown nowhere as a session. */
+export type RunKind = SessionKind | "clerk";
+
 /** How one run of a session ended. The keeper writes it to a file, so that it needs no daemon to finish. */
 export interface ExitRecord {
   /** The child's. It can start and end with no daemon there to be told. */
@@ -28,44 +33,6 @@ export interface ExitRecord {
   unstartable?: boolean;
 }
 
-/** The holder of a task that is being merged. */
-export const MERGE_QUEUE = "merge queue";
-/** Tasks in review at which a pool pauses, unless it is told another number. */
-export const REVIEWS_MAX = 20;
-
-export interface TaskWorktree {
-  /** The main folder of the repository. */
-  repository: string;
-  path: string;
-  branch: string;
-  /** The branch that it starts from and merges into. */
-  base: string;
-  /** Where, below the top, the user started the pool. */
-  subfolder: string;
-  /** Whether an attempt is to begin by merging the base in. */
-  isBehind: boolean;
-}
-
-/** What stands between a worker's "done" and the board's. It comes from the user, and is stored with the task. */
-export interface Gate {
-  worktree: TaskWorktree | null;
-  /** Shell lines. */
-  setup: string | null;
-  verify: string | null;
-  /** For each run of either. */
-  timeoutMs: number;
-}
-
-/** What is on a task's branch once it has passed the gate. */
-export interface Work {
-  commit: string;
-  /** Whether any file differs from where the branch left the base. */
-  changed: boolean;
-}
-
-/** `rejected`: it failed to verify. `held`: it is back in review, since only the user can clear its way. */
-export type MergeOutcome = "merged" | "conflict" | "rejected" | "held";
-
 /** One attempt at a task, as a pool's worker receives it. */
 export interface Job {
   task: number;
@@ -77,6 +44,8 @@ export interface Job {
   /** What the attempt may spend, if the pool has a budget: its share if it asked for one, else all that is left. */
   budgetLeftUsd: number | null;
   gate: Gate | null;
+  /** Null where the attempt runs in the pool's own folder. */
+  work: Work | null;
 }
 
 export const ATTEMPT_OUTCOMES = [
@@ -84,7 +53,7 @@ export const ATTEMPT_OUTCOMES = [
   "done",
   /** `text` is the reason. Uses up an attempt. */
   "failed",
-  /** The worker finished, but the gate stayed shut. Uses up an attempt. */
+  /** The worker finished, but its work could not be committed. Uses up an attempt. */
   "rejected",
   /** Stopped from outside. The task reopens. */
   "interrupted",
@@ -99,6 +68,6 @@ export interface AttemptEnd {
   text: string;
   /** For `limited`: how long the provider asked to wait. */
   retryAfterMs?: number;
-  /** For `done` in a worktree. */
-  work?: Work;
+  /** For `done` in a checkout. */
+  collected?: Collected;
 }

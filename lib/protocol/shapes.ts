@@ -1,3 +1,5 @@
+import type { FeedEvent, Why } from "./feed_events.ts";
+
 export const TASK_STATES = ["open", "claimed", "review", "done", "failed", "dropped"] as const;
 export type TaskState = typeof TASK_STATES[number];
 
@@ -48,7 +50,7 @@ export interface TaskLink {
 
 export interface HistoryEntry {
   at: number;
-  why: string;
+  why: Why<"task">;
   who: string;
   text: string | null;
 }
@@ -95,11 +97,12 @@ export function hasEnded(session: { state: SessionState }): boolean {
   return session.state === "done" || session.state === "failed" || session.state === "stopped";
 }
 
-export interface FeedEntry {
+export type FeedEntry = FeedEvent & FeedFacts;
+
+/** What a feed entry has besides its `kind` and its `why`. */
+export interface FeedFacts {
   seq: number;
   at: number;
-  kind: string;
-  why: string;
   who: string;
   task?: number;
   session?: string;

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { git } from "../../lib/git/run_git.ts";
 import { exists } from "../../lib/platform/home.ts";
-import { MERGE_QUEUE } from "../../lib/protocol/launch.ts";
+import { MERGE_QUEUE } from "../../lib/protocol/gate.ts";
 import type { PoolStatus } from "../../lib/protocol/ops/pools.ts";
 import type { FeedEntry } from "../../lib/protocol/shapes.ts";
 import { usageError } from "../../lib/ui/text/flags.ts";

@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import { withInnerDaemon } from "../support/inner_daemon.ts";
 import { BoardModel } from "./model.ts";
 
@@ -82,7 +82,7 @@ Deno.test({
             else if (mishap !== "failedCommit" && seen.length > 0) assert.deepEqual(answers, seen);
             inner.nowMs += passMs;
             model.pass(passMs);
-            inner.daemon.subjects.claims.leases.ring();
+            inner.daemon.subjects.moves.leases.ring();
             await assertSame(inner, model);
           }
         })),

@@ -15,7 +15,8 @@ const OPEN_TO = {
   "session concierge keeper": words("ack peers watch ask"),
   "hub concierge": words("task.assign task.drop events concierge-order"),
   "keeper": words(
-    "keeper-attach keeper-started unask work-next work-watch work-settle work-check work-submitted concierge-rested",
+    `keeper-attach keeper-started unask work-next work-watch work-settle work-check work-submitted concierge-rested
+    gate-agenda gate-origin gate-verdict gate-tidied gate-converted gate-errand`,
   ),
   "concierge": words(
     "concierge-tell concierge-read concierge-suggest concierge-answer concierge-stop concierge-restart",
@@ -23,6 +24,7 @@ const OPEN_TO = {
   "hub": words(`
     task.reopen task.edit task.export overview shutdown backup subscribe
     dispatch ps session stop rm respawn pin rename reorder reply inbox dismiss pool-start pool pools pool-stop
+    pool-pause pool-resume
     task.stage task.import schedule-add schedule-list schedule-pause schedule-resume schedule-rm schedule-run
     task.diff task.merge task.back task.clean merge-wait leftovers
     task.approve concierge concierge-status concierge-digest concierge-ask concierge-asked concierge-undo`),

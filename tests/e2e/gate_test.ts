@@ -1,22 +1,22 @@
 import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { awaitFile, repositoryTest, script } from "../support/repository_world.ts";
+import { appears, awaitFile, checkoutsOf, repositoryTest, script, stateOf } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
 
 const OWN_FILE = script('echo "$ROOST_TASK_TITLE" > "task-$ROOST_TASK_ID.txt"');
 
-repositoryTest("ten workers get ten worktrees outside the checkout, and no stray branch", async (world, repo) => {
+repositoryTest("ten workers get ten checkouts outside the checkout, and no stray branch", async (world, repo) => {
   for (let id = 1; id <= 10; id++) await world.ok("task", "add", `../Tâche ${id} --force.lock`);
   await world.ok("work", "-j", 10, "--worktree", ...OWN_FILE);
-  assert.deepEqual([repo.worktreeCount(), repo.branches().length], [11, 11]);
+  assert.deepEqual([checkoutsOf(world).length, repo.branches().length], [10, 11]);
   assert.equal(repo.git("status", "--porcelain", "--ignored"), "");
   assert.equal((await world.json("inbox")).filter(({ kind }) => kind === "review").length, 10);
 });
 
-repositoryTest("a failed check goes back to the worker, in the same worktree", async (world, repo, shared) => {
+repositoryTest("a failed check goes back to the worker, in the same checkout", async (world, repo, shared) => {
   await world.ok("task", "add", "Two lines");
-  const setup = 'echo ran >> "$SHARED/setups"; echo secret > .env';
+  const setup = 'pwd >> "$SHARED/setups"; echo secret > .env';
   const verify = 'touch report.out; test -e .env && test $(wc -l < b.txt) = 2 || { echo "need two lines"; exit 3; }';
   const work = script('cat > "$SHARED/brief"; echo line >> b.txt');
   await world.ok("work", "--setup", setup, "--verify", verify, ...work);
@@ -24,8 +24,8 @@ repositoryTest("a failed check goes back to the worker, in the same worktree", a
     shared.read("brief"),
     /last attempt failed\n\n> The verify command failed \(exit code 3\).*\n> need two/,
   );
-  assert.equal(shared.read("setups"), "ran\n");
   const diff = await world.json("task", "diff", 1);
+  assert.equal(shared.read("setups").split("\n").filter((folder) => folder === diff.worktree).length, 1);
   assert.deepEqual([diff.state, diff.attempts], ["review", 2]);
   assert.equal(repo.git("diff", "--name-only", "main", diff.branch), "b.txt");
 });
@@ -97,13 +97,6 @@ repositoryTest("--verify without a worktree gates in place and commits nothing",
   assert.deepEqual([task.state, task.attempts, repo.git("status", "--porcelain")], ["done", 2, "?? b.txt"]);
 });
 
-repositoryTest("a task that changed nothing is done, says so and leaves nothing", async (world, repo) => {
-  await world.ok("task", "add", "Look around");
-  await world.ok("work", "--worktree", ...script("echo all is well"));
-  assert.match(await world.ok("task", "show", 1), /done[^]*all is well[^]*changed nothing/);
-  assert.deepEqual([repo.worktreeCount(), repo.branches()], [1, ["main"]]);
-});
-
 repositoryTest("a failing commit hook goes back to the worker; no identity is no obstacle", async (world, repo) => {
   repo.git("config", "--remove-section", "user");
   repo.write({ ".git/hooks/pre-commit": "#!/bin/sh\n! grep -q bad b.txt || { echo lint says no; exit 1; }\n" }, 0o755);
@@ -142,15 +135,20 @@ repositoryTest(
   },
 );
 
-repositoryTest("stopping a pool during a check reopens the task and keeps its work", async (world, repo, shared) => {
-  await world.ok("task", "add", "Interrupted");
-  const verify = `touch "$SHARED/checking"; ${awaitFile("go")}`;
-  const pool = world.start("work", "--merge", "--verify", verify, ...OWN_FILE);
-  await until("the check runs", () => existsSync(join(shared.cwd, "checking")));
-  await world.kill(pool.pid, "SIGINT");
-  assert.equal((await pool.ended).code, 1);
-  assert.equal((await world.json("task", "show", 1)).state, "open");
-  shared.write({ go: "" });
-  await world.ok("work", "--merge", "--", "true");
-  assert.equal(repo.read("task-1.txt"), "Interrupted\n");
-});
+repositoryTest(
+  "stopping a pool reopens a running task with its work, and lets a check finish",
+  async (world, repo, shared) => {
+    for (const title of ["Checked", "Interrupted"]) await world.ok("task", "add", title);
+    const verify = `touch "$SHARED/checking"; ${awaitFile("go")}`;
+    const work = `echo work > task-$ROOST_TASK_ID; [ $ROOST_TASK_ID = 1 ] || { touch "$SHARED/working"; sleep 600; }`;
+    const pool = world.start("work", "--merge", "--verify", verify, ...script(work));
+    await Promise.all([appears(shared, "checking"), appears(shared, "working")]);
+    await world.kill(pool.pid, "SIGINT");
+    assert.equal((await pool.ended).code, 1);
+    assert.equal(await stateOf(world, 2), "open");
+    shared.write({ go: "" });
+    await world.ok("task", "wait", 1);
+    await world.ok("work", "--merge", "--", "true");
+    assert.equal(repo.git("ls-files"), "a.txt\ntask-1\ntask-2");
+  },
+);

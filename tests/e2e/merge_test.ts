@@ -2,15 +2,19 @@ import assert from "node:assert/strict";
 import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { taskOf, useModel } from "../support/model/agent_world.ts";
-import { awaitFile, repositoryTest, script } from "../support/repository_world.ts";
+import {
+  appears,
+  awaitFile,
+  checkoutsOf,
+  reaches,
+  repositoryTest,
+  script,
+  stateOf,
+} from "../support/repository_world.ts";
 import { Checkout } from "../support/scratch_repository.ts";
 import { until } from "../support/until.ts";
 
 const OWN_FILE = script('ls task-* > "$SHARED/seen-$ROOST_TASK_ID" 2>&1; echo work > "task-$ROOST_TASK_ID.txt"');
-
-const stateOf = async (world, id) => (await world.json("task", "show", id)).state;
-const reaches = (world, id, state) => until(`task ${id} is ${state}`, async () => await stateOf(world, id) === state);
-const appears = (shared, name) => until(`${name} appears`, () => existsSync(join(shared.cwd, name)));
 
 for (const runtime of ["binary", "deno"]) {
   repositoryTest("a chain merges one verified commit a task, each built on the last", async (world, repo, shared) => {
@@ -19,7 +23,11 @@ for (const runtime of ["binary", "deno"]) {
     assert.match(await world.ok("work", "-j", 2, "--merge", "--verify", "true", ...OWN_FILE), /All done: 2 tasks/);
     assert.equal(repo.git("log", "--format=%s"), "Second\nFirst\nStart");
     assert.equal(shared.read("seen-2"), "task-1.txt\n");
-    assert.deepEqual([repo.worktreeCount(), repo.branches(), repo.git("status", "--porcelain")], [1, ["main"], ""]);
+    assert.deepEqual([checkoutsOf(world).length, repo.branches(), repo.git("status", "--porcelain")], [
+      0,
+      ["main"],
+      "",
+    ]);
     assert.equal(statSync(join(repo.cwd, "task-1.txt")).mode, statSync(join(repo.cwd, "a.txt")).mode);
     assert.match(await world.ok("task", "diff", 1), /\+\+\+ b\/task-1.txt/);
   }, runtime);
@@ -77,7 +85,7 @@ repositoryTest("a conflict goes back with its files named, and markers never lan
     grep -v '^[<=>]' a.txt > b; mv b a.txt`;
   await world.ok("work", "--merge", ...script(resolve));
   assert.match(shared.read("brief"), /Resolve the conflicts.*\n> a.txt/);
-  assert.equal(repo.read("a.txt"), "one\nright\nleft\n");
+  assert.equal(repo.read("a.txt"), "one\nleft\nright\n");
   assert.equal(repo.git("log", "--format=%s"), "right\nleft\nStart");
 });
 
@@ -129,27 +137,18 @@ repositoryTest(
     assert.match(await world.ok("task", "merge", 2), /kept: process \d+ is working in it/);
     await world.ok("task", "drop", 3);
     assert.match(await world.ok("task", "clean"), /kept 3[^]*#3 .* has commits that are not in main/);
-    assert.match(await world.ok("inbox"), /Task 1's worktree .* is kept/);
+    assert.match(await world.ok("inbox"), /Task 1's checkout .* is kept/);
     assert.equal(edited.read("notes.txt"), "mine");
 
     rmSync(join(edited.cwd, "notes.txt"));
     await world.ok("stop", session);
-    assert.match(await world.ok("task", "clean"), /Removed 2 worktrees, kept 1/);
+    assert.match(await world.ok("task", "clean"), /Removed 2 checkouts, kept 1/);
     assert.deepEqual(await world.json("inbox"), []);
     await world.ok("task", "reopen", 3);
     await world.ok("work", "--merge", "--", "true");
-    assert.deepEqual([repo.read("task-3.txt"), repo.worktreeCount()], ["work\n", 1]);
+    assert.deepEqual([repo.read("task-3.txt"), checkoutsOf(world).length], ["work\n", 0]);
   },
 );
-
-repositoryTest("clean also removes the worktree of a task that an import finished", async (world, repo, shared) => {
-  await world.ok("task", "add", "Hopeless");
-  await world.run("work", "--worktree", "--attempts", 1, "--", "false");
-  shared.write({ "tasks.json": (await world.ok("task", "export")).replace('"failed"', '"dropped"') });
-  await world.ok("task", "import", join(shared.cwd, "tasks.json"));
-  assert.match(await world.ok("task", "clean"), /Removed 1 worktree, kept 0/);
-  assert.deepEqual(repo.branches(), ["main"]);
-});
 
 repositoryTest("finishing a task by hand after its merge was held deletes no work", async (world, repo) => {
   await world.ok("task", "add", "Edit");
@@ -177,13 +176,14 @@ repositoryTest(
 );
 
 /** Brings task 1 to the middle of its merge's verify command, which goes on once `go` exists. Gives that command's pid. */
-async function startSlowMerge(world, shared) {
+async function startSlowMerge(world, repo, shared) {
   await world.ok("task", "add", "Slow");
   const verify = `[ -e "$SHARED/slow" ] || exit 0; echo $$ > "$SHARED/p"; mv "$SHARED/p" "$SHARED/pid"; ${
     awaitFile("go")
   }`;
   await world.ok("work", "--worktree", "--verify", verify, ...OWN_FILE);
   shared.write({ slow: "" });
+  repo.commit({ "moved.txt": "" }, "Move the base");
   await world.ok("task", "merge", 1, "--detach");
   await appears(shared, "pid");
   return Number(shared.read("pid"));
@@ -192,65 +192,69 @@ async function startSlowMerge(world, shared) {
 repositoryTest(
   "a commit to the base during a merge's check is combined and checked again",
   async (world, repo, shared) => {
-    await startSlowMerge(world, shared);
+    await startSlowMerge(world, repo, shared);
     assert.equal((await world.json("task", "show", 1)).holder, "merge queue");
     repo.commit({ "b.txt": "" });
     shared.write({ go: "" });
     await world.ok("task", "wait", 1);
-    assert.equal(repo.git("log", "--format=%s"), "Slow\nBy hand\nStart");
+    assert.equal(repo.git("log", "--format=%s"), "Slow\nBy hand\nMove the base\nStart");
     assert.equal((await world.ok("task", "log", 1)).match(/Merging into/g).length, 2);
   },
 );
 
 repositoryTest("dropping a task in the queue ends its check and merges nothing", async (world, repo, shared) => {
-  const pid = await startSlowMerge(world, shared);
+  const pid = await startSlowMerge(world, repo, shared);
   await world.ok("task", "drop", 1);
-  await until("the check and its checkout are gone", () => !world.isRunning(pid) && repo.worktreeCount() === 2);
-  assert.deepEqual([await stateOf(world, 1), repo.git("log", "--format=%s")], ["dropped", "Start"]);
+  await until("the check is gone", () => !world.isRunning(pid));
+  assert.deepEqual([await stateOf(world, 1), repo.git("log", "--format=%s")], ["dropped", "Move the base\nStart"]);
 });
 
-for (const end of ["kill", "shutdown"]) {
-  repositoryTest(
-    `after a ${end} during a merge's check, that check is ended and redone`,
-    async (world, repo, shared) => {
-      const pid = await startSlowMerge(world, shared);
-      await (end === "kill" ? world.killDaemon().then(() => world.ok("ps")) : world.ok("shutdown"));
-      await until("the old check is gone", () => !world.isRunning(pid));
-      shared.write({ go: "" });
-      await world.ok("task", "wait", 1);
-      assert.equal(repo.git("log", "--format=%s"), "Slow\nStart");
-    },
-  );
-}
+repositoryTest("a check goes on through a daemon's kill, and is not run again", async (world, repo, shared) => {
+  const pid = await startSlowMerge(world, repo, shared);
+  await world.killDaemon();
+  await world.ok("ps");
+  assert.ok(world.isRunning(pid));
+  shared.write({ go: "" });
+  await world.ok("task", "wait", 1);
+  assert.deepEqual([repo.git("log", "--format=%s"), Number(shared.read("pid"))], ["Slow\nMove the base\nStart", pid]);
+});
+
+repositoryTest("a shutdown ends a check, and the next daemon has it run again", async (world, repo, shared) => {
+  const pid = await startSlowMerge(world, repo, shared);
+  await world.ok("shutdown");
+  assert.equal(world.isRunning(pid), false);
+  shared.write({ go: "" });
+  await world.ok("task", "wait", 1);
+  assert.equal(repo.git("log", "--format=%s"), "Slow\nMove the base\nStart");
+});
 
 repositoryTest(
-  "a daemon killed at each git call of a merge lands the task exactly once",
+  "a clerk killed at each git call of a merge lands the task exactly once",
   async (world, repo, shared) => {
     const realGit = (await world.spawn(["sh", "-c", "command -v git"]).ended).stdout.trim();
-    // Counts the calls that the daemon makes, and kills it at the chosen one. That call still runs, as an orphan would.
+    // Counts roost's calls, and kills the caller at the chosen one. That call still runs, as an orphan would.
     const git = `#!/bin/sh
-    if [ "$PPID" = "$(cat "$SHARED/daemon")" ]; then
+    if [ -e "$SHARED/fatal" ] && [ -n "$ROOST_GIT" ] && ! grep -q git /proc/$PPID/comm; then
       echo >> "$SHARED/calls"
-      [ $(wc -l < "$SHARED/calls") -lt $(cat "$SHARED/fatal") ] || { : > "$SHARED/daemon"; kill -9 $PPID; }
-    fi
+      if [ $(wc -l < "$SHARED/calls") -ge $(cat "$SHARED/fatal") ] && rm "$SHARED/fatal"; then kill -9 $PPID; fi
+    fi 2>/dev/null
     exec "${realGit}" "$@"\n`;
-    shared.write({ "bin/git": git, daemon: "" }, 0o755);
+    shared.write({ "bin/git": git }, 0o755);
     world.env.PATH = `${shared.cwd}/bin:${world.env.PATH}`;
     let id = 0;
     do {
       await world.ok("task", "add", `Task ${++id}`);
       await world.ok("work", "--worktree", "--verify", "true", ...OWN_FILE);
       repo.commit({ "a.txt": `${id}\n` });
-      shared.write({ calls: "", fatal: `${id}`, daemon: `${(await world.json("status")).pid}` });
+      shared.write({ calls: "", fatal: `${id}` });
       await world.ok("task", "merge", id);
       assert.equal(repo.git("log", "--format=%s", "-2"), `Task ${id}\nBy hand`);
-      assert.deepEqual([repo.worktreeCount(), repo.branches(), repo.git("status", "--porcelain")], [1, ["main"], ""]);
-    } while (shared.read("daemon") === "");
+      assert.deepEqual([checkoutsOf(world), repo.branches(), repo.otherRefs()], [[], ["main"], []]);
+      assert.equal(repo.git("status", "--porcelain"), "");
+    } while (!existsSync(join(shared.cwd, "fatal")));
     assert.ok(id > 10, `only ${id} git calls were seen`);
-    assert.equal(
-      (await world.json("events", "--limit", 1000)).filter(({ kind, why }) => kind + why === "taskdone").length,
-      id,
-    );
+    const events = await world.json("events", "--limit", 10_000);
+    assert.equal(events.filter(({ kind, why }) => kind === "task" && why === "done").length, id);
     repo.git("fsck", "--strict");
   },
 );
@@ -273,7 +277,7 @@ repositoryTest(
     assert.equal(repo.git("log", "--format=%s"), "Third\nSecond\nFirst\nStart");
     assert.equal(repo.read("step-1"), "3\n2\n1\n");
     const { attempts, result } = await world.json("task", "show", 2);
-    assert.deepEqual([attempts, result, repo.worktreeCount()], [2, "Wrote step 2", 1]);
+    assert.deepEqual([attempts, result, checkoutsOf(world).length], [2, "Wrote step 2", 0]);
     assert.ok(!model.requests.some(({ prompt }) => prompt.includes("no verdict yet")));
   },
 );

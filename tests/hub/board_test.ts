@@ -34,12 +34,12 @@ worldTest("release and drop ask first, and only y agrees", async (world) => {
   await world.ok("task", "claim", 1, "--as", "script");
   const hub = await openHub(world);
   await hub.press(`xx${ENTER}`, "Drop #1 Held?");
-  await hub.press("nu", "Take #1 Held from its holder?");
+  await hub.press("nu", "Release #1 Held?");
   assert.equal((await world.json("task", "show", 1)).holder, "script");
   await hub.press("y", /ready +#1/);
   await hub.press("xy", /dropped +#1/);
   await hub.press("o", /ready +#1/);
-  await hub.press(`NMind the gap${ENTER}`, "Noted on #1", "user: Mind the gap");
+  await hub.press(`NMind the gap${ENTER}`, "Task 1 has the note", "user: Mind the gap");
 });
 
 worldTest("a task is assigned to the session that is picked", async (world) => {
@@ -93,7 +93,7 @@ repositoryTest("a review is sent back with a note, and a merge that cannot land 
   await hub.press("I", "-one", "+two");
   await hub.press(`bMore salt${ENTER}`, "+More salt");
   repo.write({ "a.txt": "mine\n" });
-  await hub.press("my", "#1 stays in review", "a.txt");
+  await hub.press("my", "Task 1 stays in review", "a.txt");
   assert.equal((await world.json("task", "show", 1)).state, "review");
 });
 
@@ -103,7 +103,7 @@ worldTest("a failure comes to the inbox with its log, and the feed leads to its 
   const hub = await openHub(world);
   await hub.shows(/failed +#1 Doomed.*the cause/);
   await hub.press("L", "Last attempt at #1", "the whole story");
-  await hub.press(`${ESCAPE}o`, "Reopened #1", "Nothing needs you");
+  await hub.press(`${ESCAPE}o`, "Task 1 is open again", "Nothing needs you");
   await hub.press(`F/claim doomed${ENTER}`, /▸.*claim +#1 Doomed/);
   await hub.press("o", "[Board]");
 });

@@ -27,7 +27,7 @@ for (const runtime of ["binary", "deno"]) {
       await hub.press("2", /review +#1 Greet the world/, "d diff");
       await hub.press("d", "+howdy", "m merge");
       await hub.press("m", "Merge #1 Greet the world?", "y merge");
-      await hub.press("y", "Merged #1", "1/1 done", "Nothing needs you");
+      await hub.press("y", "Task 1 is merged", "1/1 done", "Nothing needs you");
       assert.equal(readFileSync(join(world.cwd, "greeting.txt"), "utf8"), "howdy\n");
 
       hub.type("q");

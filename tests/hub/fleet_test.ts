@@ -107,7 +107,7 @@ worldTest("the concierge's line, suggestion, proposal, notice and reply, and a w
   );
   await hub.press("gs", "Answered painter: blue");
   await hub.press(`/approval${ENTER}`, "y approve");
-  await hub.press("y", "Approved #1", "Nothing matches");
+  await hub.press("y", "Task 1 is approved", "Nothing matches");
   await hub.press(ESCAPE, "x dismiss");
   await hub.press("x", "Nothing needs you");
   await hub.press(`cHow goes it?${ENTER}`, "Press C to read it");

@@ -79,7 +79,7 @@ export class InnerDaemon {
   }
 
   #stop() {
-    this.daemon.subjects.claims.leases.stop();
+    this.daemon.subjects.moves.leases.stop();
     this.store.close();
   }
 }

@@ -1,5 +1,7 @@
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Checkout, NO_GIT_CONFIG } from "./scratch_repository.ts";
+import { until } from "./until.ts";
 import { worldTest } from "./world.ts";
 
 /**
@@ -30,3 +32,19 @@ export function script(text) {
 export function awaitFile(name) {
   return `until [ -e "$SHARED/${name}" ]; do sleep 0.02; done`;
 }
+
+/** The folders of the tasks' checkouts. */
+export function checkoutsOf({ home }) {
+  const entries = existsSync(home.checkouts) ? readdirSync(home.checkouts, { withFileTypes: true }) : [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(home.checkouts, name));
+}
+
+/** A task's checkout, to act in as the user would. */
+export async function checkoutOf(world, id) {
+  return new Checkout((await world.json("task", "show", id)).checkout);
+}
+
+export const stateOf = async (world, id) => (await world.json("task", "show", id)).state;
+export const reaches = (world, id, state) =>
+  until(`task ${id} is ${state}`, async () => await stateOf(world, id) === state);
+export const appears = (shared, name) => until(`${name} appears`, () => existsSync(join(shared.cwd, name)));

@@ -2,8 +2,6 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { commitMessage, commitWork } from "../../lib/git/commit_work.ts";
-import { ensureWorktree } from "../../lib/git/worktree.ts";
 
 /** Keeps git from reading the config of whoever runs the tests. */
 export const NO_GIT_CONFIG = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
@@ -34,8 +32,9 @@ export class Checkout {
   branches() {
     return this.git("for-each-ref", "--format=%(refname:short)", "refs/heads").split("\n");
   }
-  worktreeCount() {
-    return this.git("worktree", "list").split("\n").length;
+  /** The refs that are no branch: roost's hidden ones, the stash and the tags. */
+  otherRefs() {
+    return this.git("for-each-ref", "--format=%(refname)").split("\n").filter((ref) => !ref.startsWith("refs/heads/"));
   }
 }
 
@@ -54,18 +53,6 @@ export class ScratchRepository extends Checkout {
     if (files) this.commit(files, "Start");
   }
 
-  names(id: number) {
-    return { path: join(this.root, "work trees", String(id)), branch: `task/${id}`, base: "main" };
-  }
-  /** Makes a task's worktree, with `files` written in it. `submit` commits as the gate does. */
-  async task(id: number, files: Record<string, string> = {}) {
-    const worktree = this.names(id);
-    await ensureWorktree(this, worktree);
-    const message = commitMessage({ id, title: `Task ${id}` });
-    const checkout = new Checkout(worktree.path);
-    checkout.write(files);
-    return Object.assign(checkout, worktree, { message, submit: () => commitWork(checkout, worktree, message) });
-  }
   [Symbol.dispose]() {
     rmSync(this.root, { recursive: true, force: true });
   }

@@ -23,7 +23,7 @@ export const AGENT_TOOLS = {
   }),
   task_done: tool({
     op: "task.done",
-    args: ["id", "result"],
+    args: ["id", "result", "message", "noChange"],
     show: ({ task }) => task.phase === "done" ? phaseOf({ task }) : `#${task.id} submitted for checking. End your turn`,
   }),
   task_fail: tool({ op: "task.fail", args: ["id", "reason"], show: phaseOf }),

@@ -6,6 +6,8 @@ import { tool, type ToolSet } from "./tool.ts";
 
 const { task_show, task_note, send } = AGENT_TOOLS;
 
+const PROPOSED = 'The policy is "act off", so this is proposed to the user, and the task is as it was';
+
 function phaseText({ task: { id, phase, hold } }: { task: Task }): string {
   return oneLine(`#${id} ${phase}${hold ? `: it waits on ${hold}` : ""}`);
 }
@@ -45,8 +47,16 @@ export const CONCIERGE_TOOLS = {
   }),
   task_note,
   task_assign: tool({ op: "task.assign", args: ["id", "session"], show: ({ task }) => `#${task.id} is offered` }),
-  task_release: tool({ op: "task.release", args: ["id", "reason"], show: ({ task }) => `#${task.id} is released` }),
-  task_drop: tool({ op: "task.drop", args: ["id", "reason"], show: phaseText }),
+  task_release: tool({
+    op: "task.release",
+    args: ["id", "reason"],
+    show: ({ task, proposed }) => proposed ? PROPOSED : `#${task.id} is released`,
+  }),
+  task_drop: tool({
+    op: "task.drop",
+    args: ["id", "reason"],
+    show: (result) => result.proposed ? PROPOSED : phaseText(result),
+  }),
   order_add: tool({
     op: "concierge-order",
     description: "Keep a standing order of your own; with `when` it wakes you",

@@ -5,8 +5,9 @@ import { DEFAULT_PRIORITY, type Question } from "../../protocol/shapes.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { Store } from "../store/store.ts";
 import { countUnmet, insertPrerequisites, refuseLoop } from "./prerequisites.ts";
+import { columnsOf } from "./status.ts";
 import { idsOf, labelsOf, type TaskRow } from "./task_row.ts";
-import type { Tasks } from "./tasks.ts";
+import type { TaskContent, Tasks } from "./tasks.ts";
 
 export interface NewTask {
   title: string;
@@ -14,11 +15,11 @@ export interface NewTask {
   priority?: number;
   after?: number[];
   labels?: string[];
-  /** Keeps the task blocked, for this reason, until it is cleared. */
-  hold?: string;
+  /** Keeps the task blocked until the user approves it. */
+  isProposed?: boolean;
 }
 
-export interface TaskEdit extends Partial<Omit<NewTask, "hold">> {
+export interface TaskEdit extends Partial<Omit<NewTask, "isProposed">> {
   addAfter?: number[];
   removeAfter?: number[];
   addLabels?: string[];
@@ -27,7 +28,8 @@ export interface TaskEdit extends Partial<Omit<NewTask, "hold">> {
 
 export function addTask(tasks: Tasks, actor: Actor, board: number, task: NewTask): TaskRow {
   const { store } = tasks;
-  const { title, detail = "", priority = DEFAULT_PRIORITY, labels = [], hold = null } = task;
+  const { title, detail = "", priority = DEFAULT_PRIORITY, labels = [] } = task;
+  const { hold } = columnsOf(task.isProposed ? { stage: "proposed" } : { stage: "open", offeredTo: null });
   const after = new Set(task.after);
   const now = store.now();
   const id = store.insert(
@@ -45,7 +47,7 @@ export function addTask(tasks: Tasks, actor: Actor, board: number, task: NewTask
 /** Changes only the fields that are given, so that two edits of different fields both last. */
 export function editTask(tasks: Tasks, actor: Actor, row: TaskRow, edit: TaskEdit): TaskRow {
   const { store } = tasks;
-  const changes: Partial<TaskRow> = {};
+  const changes: TaskContent = {};
   if (edit.title !== undefined) changes.title = edit.title;
   if (edit.detail !== undefined) changes.detail = edit.detail;
   if (edit.priority !== undefined) changes.priority = edit.priority;
@@ -74,10 +76,14 @@ export function editTask(tasks: Tasks, actor: Actor, row: TaskRow, edit: TaskEdi
   return tasks.load(row.id);
 }
 
-export function addNote(tasks: Tasks, who: string, row: TaskRow, text: string): TaskRow {
-  if (!hasRoomForNote(tasks.store, row)) {
+export function requireRoomForNote(store: Store, row: TaskRow): void {
+  if (!hasRoomForNote(store, row)) {
     throw new RoostError("limit", `Task ${row.id} has ${NOTES_MAX} notes, which is the limit`);
   }
+}
+
+export function addNote(tasks: Tasks, who: string, row: TaskRow, text: string): TaskRow {
+  requireRoomForNote(tasks.store, row);
   return tasks.save(row, {}, { why: "note", who, text });
 }
 

@@ -1,4 +1,5 @@
 /** A task's history is its entries in the feed, chained from its row. Appending to a chain needs no index. */
+import type { Why } from "../../protocol/feed_events.ts";
 import type { HistoryEntry } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { Page } from "../store/page.ts";
@@ -17,7 +18,7 @@ export function historyOf(store: Store, row: TaskRow, skip: number = 0): { histo
       "SELECT previous, at, why, who, text FROM feed WHERE seq = ?",
       id,
     )!;
-    page.add({ at, why: oneLine(why), who: oneLine(who), text }, text?.length ?? 0);
+    page.add({ at, why: oneLine(why) as Why<"task">, who: oneLine(who), text }, text?.length ?? 0);
     id = previous;
   }
   const earlier = id === 0 ? 0 : row.historyCount + 1 - skip - page.items.length;

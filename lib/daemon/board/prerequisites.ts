@@ -54,6 +54,16 @@ export function blockersOf(store: Store, task: number): TaskLink[] {
   );
 }
 
+/** A failed or dropped task that one of `ids` waits on, directly or through other open tasks. */
+export function lostPrerequisite(store: Store, ids: number[]): TaskLink | undefined {
+  const { blocked, failed, dropped } = PHASE_CODE;
+  const sql = `WITH RECURSIVE awaited (id) AS (
+      SELECT value FROM json_each(?)
+      UNION SELECT prerequisite FROM awaited JOIN tasks USING (id) JOIN prerequisites ON task = id WHERE phase = ${blocked}
+    ) SELECT id, title, phase FROM awaited JOIN tasks USING (id) WHERE phase IN (${failed}, ${dropped}) LIMIT 1`;
+  return links(store, sql, JSON.stringify(ids))[0];
+}
+
 export function dependentsOf(store: Store, task: number): TaskLink[] {
   return links(
     store,
@@ -63,7 +73,7 @@ export function dependentsOf(store: Store, task: number): TaskLink[] {
   );
 }
 
-function links(store: Store, sql: string, task: number): TaskLink[] {
-  return store.all<{ id: number; title: string; phase: number }>(sql, task)
+function links(store: Store, sql: string, value: number | string): TaskLink[] {
+  return store.all<{ id: number; title: string; phase: number }>(sql, value)
     .map(({ id, title, phase }) => ({ id, title: oneLine(title), phase: PHASE_OF_CODE[phase] as Phase }));
 }

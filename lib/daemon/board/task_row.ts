@@ -1,6 +1,7 @@
-import type { Phase, Task, TaskState } from "../../protocol/shapes.ts";
+import type { Phase, Task } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
-import type { Actor } from "../feed/actor.ts";
+import type { StatusColumns } from "./status.ts";
+import type { Tally } from "./task_events.ts";
 
 /**
  * Phases as stored. Done, claimed and ready are neighbours in the index, so that finishing one task and claiming the
@@ -9,27 +10,12 @@ import type { Actor } from "../feed/actor.ts";
 export const PHASE_CODE = { dropped: 0, failed: 1, review: 2, done: 3, claimed: 4, ready: 5, blocked: 6 } as const;
 export const PHASE_OF_CODE = Object.keys(PHASE_CODE) as Phase[];
 
-export interface TaskRow {
+export interface TaskRow extends StatusColumns, Tally {
   id: number;
   board: number;
-  state: TaskState;
   priority: number;
   /** Prerequisites that are not done. Kept for tasks in every state. */
   unmet: number;
-  hold: string | null;
-  holderKind: Actor["kind"] | null;
-  holderId: string | null;
-  holder: string | null;
-  leaseMs: number | null;
-  leaseUntil: number | null;
-  assigned: string | null;
-  /** The pool's worker whose processes may still be running for this task. The task cannot reopen until it is null. */
-  worker: string | null;
-  /** Who took the task from that worker. */
-  revokedBy: string | null;
-  attempts: number;
-  /** Failed attempts since the task was last reopened. */
-  failures: number;
   rev: number;
   lastHistory: number | null;
   historyCount: number;
@@ -37,8 +23,6 @@ export interface TaskRow {
   createdAt: number;
   updatedAt: number;
   title: string;
-  reason: string | null;
-  result: string | null;
   detail: string;
   /** The rest is read from other tables. */
   boardPath: string;
@@ -50,7 +34,7 @@ export interface TaskRow {
 const LABEL_SEPARATOR = "\x1f";
 
 const COLUMNS = `id, board, state, priority, unmet, hold, holderKind, holderId, holder, leaseMs, leaseUntil, assigned,
-  worker, revokedBy, attempts, failures, rev, lastHistory, historyCount, createdBy, createdAt, updatedAt, title,
+  stage, attempts, failures, rev, lastHistory, historyCount, createdBy, createdAt, updatedAt, title,
   (SELECT path FROM boards WHERE boards.id = tasks.board) AS boardPath,
   (SELECT group_concat(label, char(31)) FROM task_labels WHERE task = tasks.id) AS labels,
   (SELECT group_concat(prerequisite) FROM prerequisites WHERE task = tasks.id) AS after,

@@ -1,48 +1,33 @@
-import { repositoryOf } from "../../git/repository_of.ts";
 import { RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { Feed, NewEntry } from "../feed/feed.ts";
 import type { Store } from "../store/store.ts";
+import type { Boards } from "./boards.ts";
 import { SELECT_BRIEF_TASK, SELECT_TASK, type TaskRow } from "./task_row.ts";
 
 /** Signalled by every change to a task of the board. */
 export const boardTopic = (board: number): string => `board:${board}`;
 /** Signalled by every change to the task. */
 export const taskTopic = (id: number): string => `task:${id}`;
-/** Signalled when any task fails or is dropped. */
+/** Signalled when a task may have become unable to finish: it failed or was dropped, or it is blocked anew. */
 export const TASK_LOST_TOPIC = "task-lost";
 
 const DEPENDENTS = "SELECT task FROM prerequisites WHERE prerequisite = ?";
 
 /** What a change is called in the task's history and in the feed. */
 export interface Happening {
-  why: string;
+  why: Why<"task">;
   who: string;
   text?: string | null;
 }
 
-/** Finds and saves tasks. Every change goes through {@link save}, which keeps history, feed and dependents in step. */
+/** The fields of a task that are no part of its status. */
+export type TaskContent = Partial<Pick<TaskRow, "title" | "detail" | "priority" | "unmet" | "result" | "reason">>;
+
+/** Finds and saves tasks. Every change goes through here, which keeps history, feed and dependents in step. */
 export class Tasks {
-  constructor(readonly store: Store, readonly feed: Feed) {}
-
-  /** The id of the board of the repository that `folder` lies in; "" is the default board. */
-  boardOf(folder: string): number {
-    if (folder === "") return 0;
-    const find = (path: string): number | undefined =>
-      this.store.value("SELECT id AS value FROM boards WHERE path = ?", path);
-    const known = find(folder);
-    if (known !== undefined) return known;
-    const path = repositoryOf(folder);
-    return find(path) ?? this.store.insert("INSERT INTO boards (path) VALUES (?)", path);
-  }
-
-  boardPath(board: number): string {
-    return this.store.value<string>("SELECT path AS value FROM boards WHERE id = ?", board)!;
-  }
-
-  allBoards(): number[] {
-    return this.store.column("SELECT id AS value FROM boards");
-  }
+  constructor(readonly store: Store, readonly feed: Feed, readonly boards: Boards) {}
 
   /** The task, if `actor` may reach it. One on another board is refused exactly as one that does not exist. */
   load(id: number, actor?: Actor): TaskRow {
@@ -54,8 +39,19 @@ export class Tasks {
     return reachable(id, this.store.get(SELECT_BRIEF_TASK, id), actor);
   }
 
-  /** Applies `changes` to the store and to `row`, and records what happened. */
-  save(row: TaskRow, changes: Partial<TaskRow>, happening: Happening): TaskRow {
+  /** Applies `changes`, which cannot touch the task's status, to the store and to `row`, and records what happened. */
+  save(row: TaskRow, changes: TaskContent, happening: Happening): TaskRow {
+    return this.saveMove(row, changes, happening);
+  }
+
+  /** Like {@link saveMove}, for a move that is no part of the task's history. */
+  saveSilently(row: TaskRow, changes: Partial<TaskRow>): void {
+    this.store.update("tasks", row, changes);
+    this.store.signal(taskTopic(row.id));
+  }
+
+  /** Like {@link save}, for `Moves` alone. */
+  saveMove(row: TaskRow, changes: Partial<TaskRow>, happening: Happening): TaskRow {
     const { store } = this;
     const wasDone = row.state === "done";
     const updatedAt = store.now();
@@ -64,7 +60,9 @@ export class Tasks {
     const bookkeeping = { rev: row.rev + 1, updatedAt, lastHistory, historyCount: row.historyCount + 1 };
     store.update("tasks", row, { ...changes, ...bookkeeping });
     if (wasDone !== (row.state === "done")) this.#recountDependents(row.id, wasDone ? 1 : -1);
-    if (row.state === "failed" || row.state === "dropped") store.signal(TASK_LOST_TOPIC);
+    if (row.state === "failed" || row.state === "dropped" || (row.state === "open" && row.unmet > 0)) {
+      store.signal(TASK_LOST_TOPIC);
+    }
     this.#wake(row);
     this.feed.publish(entry);
     return row;

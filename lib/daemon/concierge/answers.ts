@@ -3,9 +3,10 @@ import { RoostError } from "../../protocol/errors.ts";
 import type { Undone } from "../../protocol/ops/concierge.ts";
 import type { Question } from "../../protocol/shapes.ts";
 import { addNote, hasRoomForNote } from "../board/content.ts";
+import { holds, statusOf } from "../board/status.ts";
 import type { Actor } from "../feed/actor.ts";
 import { choiceOf, type QuestionRow, toQuestion } from "../fleet/questions.ts";
-import { type SessionRow, takesMessages } from "../fleet/session_row.ts";
+import { actorOf, type SessionRow, takesMessages } from "../fleet/session_row.ts";
 import type { Store } from "../store/store.ts";
 import { inQuotes } from "./lines.ts";
 import type { Parts } from "./parts.ts";
@@ -101,6 +102,6 @@ export function undo(parts: Parts, actor: Actor): Undone {
 function isStillAtIt({ tasks }: Parts, asker: SessionRow, { task }: QuestionRow, { run, attempt }: AnswerRow): boolean {
   if (asker.endedAt !== null || asker.restartAt !== null) return false;
   if (asker.kind !== "worker" || task === null) return asker.kind === "agent" || asker.run === run;
-  const { worker, attempts } = tasks.loadBrief(task);
-  return worker === asker.id && attempts === attempt;
+  const row = tasks.loadBrief(task);
+  return holds(actorOf(asker), statusOf(row)) && row.attempts === attempt;
 }

@@ -1,12 +1,14 @@
 /** Tasks that the concierge adds without leave to act. They stay blocked, so that no pool runs them, until approved. */
 import { RoostError } from "../../protocol/errors.ts";
 import { APPROVAL_HOLD, type InboxItem } from "../../protocol/shapes.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { excerpt, oneLine } from "../../protocol/text.ts";
 import { addTask, type NewTask } from "../board/content.ts";
+import type { EventOf } from "../board/task_events.ts";
 import type { TaskRow } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { Store } from "../store/store.ts";
+import type { Parts } from "./parts.ts";
 import { AWAITS_APPROVAL } from "./schema.ts";
 import { loadConcierge } from "./settings.ts";
 
@@ -23,22 +25,27 @@ export function addOrPropose(tasks: Tasks, actor: Actor, board: number, task: Ne
   if (countProposals(tasks.store) >= PROPOSALS_MAX) {
     throw new RoostError("limit", `${PROPOSALS_MAX} tasks await the user's approval already. Wait, or drop some`);
   }
-  const row = addTask(tasks, actor, board, { ...task, hold: APPROVAL_HOLD });
+  const row = addTask(tasks, actor, board, { ...task, isProposed: true });
   tasks.announce(row, { why: "propose", who: actor.name });
   return row;
 }
 
-export function approve(tasks: Tasks, actor: Actor, row: TaskRow): TaskRow {
-  if (row.hold !== APPROVAL_HOLD) throw new RoostError("conflict", `Task ${row.id} does not await approval`);
-  return tasks.save(row, { hold: null }, { why: "approve", who: actor.name });
-}
-
-/** An offer would put a proposal before an agent, which is what approval is there to decide. */
-export function requireApproved(actor: Actor, row: TaskRow): void {
-  if (row.hold !== APPROVAL_HOLD) return;
-  throw actor.kind === "concierge"
-    ? new RoostError("policy", `Task ${row.id} awaits the user's approval`)
-    : new RoostError("blocked", `Task ${row.id} awaits approval. Run \`roost task approve ${row.id}\` first`);
+/**
+ * Asks the user to drop or release a task, if the concierge may not do so itself. Returns whether it asked. Dropping a
+ * proposal needs no leave, since the user never agreed to that task.
+ */
+export function proposeInstead(
+  { store, notices }: Parts,
+  row: TaskRow,
+  { type, by, reason }: EventOf<"drop"> | EventOf<"release">,
+): boolean {
+  if (by.kind !== "concierge" || loadConcierge(store).act || row.hold === APPROVAL_HOLD) return false;
+  const why = reason ? `: ${excerpt(reason, 500)}` : "";
+  const text = `It proposes to ${type} task ${row.id} (${
+    oneLine(row.title)
+  })${why}\nTo agree: roost task ${type} ${row.id}`;
+  notices.add(by, { text, task: row.id });
+  return true;
 }
 
 /** The proposals, as a source of the inbox. */

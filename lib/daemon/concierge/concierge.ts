@@ -1,6 +1,7 @@
 import { withoutSession } from "../../platform/environment.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
 import type { Launch } from "../../protocol/launch.ts";
 import { excerpt } from "../../protocol/text.ts";
 import { type Actor, ROOST, USER } from "../feed/actor.ts";
@@ -196,7 +197,7 @@ export class Concierge {
     notices.add({ ...ROOST, name: CONCIERGE_NAME }, { text, session });
   }
 
-  #announce(why: string, actor: Actor, text?: string | null): void {
+  #announce(why: Why<"concierge">, actor: Actor, text?: string | null): void {
     this.parts.feed.append({ kind: "concierge", why, who: actor.name, text });
   }
 }

@@ -38,7 +38,7 @@ export function gatherFacts(parts: Parts, orders: Orders): DigestFacts {
 
 /** Whether there is anything for a heartbeat to look at. Tasks that it proposed itself do not count. */
 export function hasUnfinishedWork({ store, tasks, sessions, questions }: Parts): boolean {
-  const { claimed, review, ready, blocked } = countsOf(store, tasks.allBoards());
+  const { claimed, review, ready, blocked } = countsOf(store, tasks.boards.all());
   return claimed + review + ready + blocked > countProposals(store) || questions.count() > 0 ||
     sessions.live().some(({ role, state }) => !role && state !== "idle");
 }
@@ -54,13 +54,13 @@ function openQuestions({ store, questions, sessions }: Parts): Sample<OpenQuesti
   return { items, total: questions.count() };
 }
 
-function liveSessions({ sessions, questions, claims }: Parts): Sample<Session> {
+function liveSessions({ sessions, questions, moves }: Parts): Sample<Session> {
   const others = sessions.live().filter(({ role }) => !role);
   const busyFirst = others.toSorted((a, b) => Number(a.state === "idle") - Number(b.state === "idle"));
   const items = busyFirst.slice(0, SESSIONS_SHOWN).map((row) =>
     toSession(row, {
       question: questions.oldestOpen(row.id)?.text ?? null,
-      task: claims.heldBy(row.id)[0] ?? null,
+      task: moves.heldBy(row.id)[0] ?? null,
       queued: 0,
     })
   );
@@ -69,11 +69,11 @@ function liveSessions({ sessions, questions, claims }: Parts): Sample<Session> {
 
 /** The boards with anything left to do, those being worked on first. */
 function busyBoards({ store, tasks }: Parts): Sample<BoardFacts> {
-  const busy = tasks.allBoards().map((id) => ({ id, counts: countsOf(store, [id]) }))
+  const busy = tasks.boards.all().map((id) => ({ id, counts: countsOf(store, [id]) }))
     .filter(({ counts }) => TASKS_SHOWN.some(([phase]) => counts[phase] > 0))
     .sort((a, b) => b.counts.claimed - a.counts.claimed || b.id - a.id);
   const items = busy.slice(0, BOARDS_SHOWN).map(({ id, counts }) => ({
-    path: tasks.boardPath(id),
+    path: tasks.boards.pathOf(id),
     counts,
     tasks: TASKS_SHOWN.flatMap(([phase, limit]) =>
       listTasks(tasks, { boards: [id], phases: [phase], limit, brief: true }).tasks

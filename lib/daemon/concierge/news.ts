@@ -1,4 +1,5 @@
 /** Which feed entries the concierge is shown, and which of them wake it. */
+import type { FeedKind, Why } from "../../protocol/feed_events.ts";
 import { TITLE_MAX } from "../../protocol/limits.ts";
 import type { FeedEntry } from "../../protocol/shapes.ts";
 import type { NewEntry } from "../feed/feed.ts";
@@ -14,27 +15,33 @@ const SCANNED_MAX = 50_000;
 const READ_MAX = 2000;
 
 /** Whatever is not named here is quiet. */
-const ENTRIES: Record<Exclude<keyof typeof WEIGHT, "quiet">, Record<string, string>> = {
-  urgent: { question: "ask", task: "fail review", session: "failed crash", pool: "halt", concierge: "entrust" },
+const ENTRIES: Record<Exclude<keyof typeof WEIGHT, "quiet">, { [Kind in FeedKind]?: Why<Kind>[] }> = {
+  urgent: {
+    question: ["ask"],
+    task: ["fail", "review"],
+    session: ["failed", "crash"],
+    pool: ["halt"],
+    concierge: ["entrust"],
+  },
   routine: {
-    task: "add import done drop reopen retry back",
-    session: "start join idle done stopped",
-    pool: "finish pause",
-    schedule: "skip",
-    notice: "tell",
+    task: ["add", "done", "drop", "reopen", "retry", "back"],
+    session: ["start", "join", "idle", "done", "stopped"],
+    pool: ["finish", "pause"],
+    schedule: ["skip"],
+    notice: ["tell"],
   },
   hidden: {
-    session: "working waiting report spawn pin unpin reorder",
-    message: "deliver",
-    notice: "dismiss",
-    concierge: "wake rest fail",
+    session: ["working", "waiting", "report", "spawn", "pin", "unpin", "reorder"],
+    message: ["deliver"],
+    notice: ["dismiss"],
+    concierge: ["wake", "rest", "fail"],
   },
 };
 
 const WEIGHTS = new Map(
   Object.entries(ENTRIES).flatMap(([weight, kinds]) =>
     Object.entries(kinds).flatMap(([kind, whys]) =>
-      whys.split(" ").map((why) => [`${kind} ${why}`, WEIGHT[weight as keyof typeof WEIGHT]] as const)
+      whys.map((why): [string, Weight] => [`${kind} ${why}`, WEIGHT[weight as keyof typeof WEIGHT]])
     )
   ),
 );

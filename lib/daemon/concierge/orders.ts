@@ -1,4 +1,5 @@
 import { RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
 import type { Order } from "../../protocol/ops/concierge.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Actor } from "../feed/actor.ts";
@@ -83,7 +84,7 @@ export class Orders {
     return order;
   }
 
-  #announce(order: Order, why: string, actor: Actor): Order {
+  #announce(order: Order, why: Why<"order">, actor: Actor): Order {
     this.feed.append({ kind: "order", why, who: actor.name, subject: `order ${order.id}`, text: order.text });
     return order;
   }

@@ -1,4 +1,4 @@
-import type { Claims } from "../board/claims.ts";
+import type { Moves } from "../board/moves.ts";
 import type { Tasks } from "../board/tasks.ts";
 import type { Feed } from "../feed/feed.ts";
 import type { Deliveries } from "../fleet/deliveries.ts";
@@ -13,7 +13,7 @@ export interface Parts {
   store: Store;
   feed: Feed;
   tasks: Tasks;
-  claims: Claims;
+  moves: Moves;
   sessions: Sessions;
   runs: Runs;
   deliveries: Deliveries;

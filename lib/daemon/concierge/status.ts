@@ -6,7 +6,10 @@ import { newsAfter, WEIGHT, weightOf } from "./news.ts";
 import type { Parts } from "./parts.ts";
 import { loadConcierge } from "./settings.ts";
 
-export function statusOf({ store, feed, sessions }: Parts, { budget, orders, waker }: Concierge): ConciergeStatus {
+export function conciergeStatus(
+  { store, feed, sessions }: Parts,
+  { budget, orders, waker }: Concierge,
+): ConciergeStatus {
   const row = loadConcierge(store);
   const { session, answer, lineAt, wakesPerHour, budgetUsd, heartbeatMs } = row;
   const on = row.onSince !== null;

@@ -1,5 +1,6 @@
+import type { FeedEvent } from "../../protocol/feed_events.ts";
 import { FEED_MAX, TITLE_MAX } from "../../protocol/limits.ts";
-import type { FeedEntry } from "../../protocol/shapes.ts";
+import type { FeedEntry, FeedFacts } from "../../protocol/shapes.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
 import { Page } from "../store/page.ts";
 import type { Store } from "../store/store.ts";
@@ -23,7 +24,8 @@ export const FEED_SCHEMA = `
 const TRIM_EVERY = 256;
 
 type Nullable<Fields> = { [Name in keyof Fields]: Fields[Name] | (undefined extends Fields[Name] ? null : never) };
-export type NewEntry = Nullable<Omit<FeedEntry, "seq" | "at">>;
+export type NewEntry = FeedEvent & Nullable<Omit<FeedFacts, "seq" | "at">>;
+type FeedRow = FeedEvent & Nullable<FeedFacts>;
 
 export interface FeedPage {
   events: FeedEntry[];
@@ -93,7 +95,7 @@ export class Feed {
       2 * TITLE_MAX
     }) AS text
       FROM feed WHERE seq > ? ORDER BY seq LIMIT ?`;
-    const rows = this.store.all<Nullable<FeedEntry>>(sql, this.nearestCursor(cursor), page.room + 1);
+    const rows = this.store.all<FeedRow>(sql, this.nearestCursor(cursor), page.room + 1);
     for (const row of rows) {
       if (page.room > 0) page.add(toEntry(row), (row.subject?.length ?? 0) + (row.text?.length ?? 0));
     }
@@ -101,12 +103,11 @@ export class Feed {
   }
 }
 
-function toEntry({ seq, at, kind, why, who, task, session, board, subject, text }: Nullable<FeedEntry>): FeedEntry {
+function toEntry({ seq, at, kind, why, who, task, session, board, subject, text }: FeedRow): FeedEntry {
   return {
     seq,
     at,
-    kind: oneLine(kind),
-    why: oneLine(why),
+    ...{ kind: oneLine(kind), why: oneLine(why) } as FeedEvent,
     who: oneLine(who),
     task: task ?? undefined,
     session: session ?? undefined,

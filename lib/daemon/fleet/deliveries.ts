@@ -1,4 +1,5 @@
 import { RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
 import { DELIVERIES_MAX } from "../../protocol/limits.ts";
 import type { Delivery, MessageStatus } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -171,7 +172,7 @@ export class Deliveries {
     }
   }
 
-  #announce(to: SessionRow, why: string, who: string, text: string): void {
+  #announce(to: SessionRow, why: Why<"message">, who: string, text: string): void {
     this.sessions.feed.append({ kind: "message", why, who, text, session: to.id, subject: to.name, board: to.board });
   }
 }

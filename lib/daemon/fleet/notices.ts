@@ -1,7 +1,7 @@
 import { RoostError } from "../../protocol/errors.ts";
 import type { InboxItem } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
-import type { Actor } from "../feed/actor.ts";
+import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Feed } from "../feed/feed.ts";
 import type { Store } from "../store/store.ts";
 
@@ -32,6 +32,12 @@ export class Notices {
     if (count === 0 && id !== undefined) throw new RoostError("not_found", `There is no notice ${id} in the inbox`);
     if (count > 0) this.feed.append({ kind: "notice", why: "dismiss", who: actor.name });
     return count;
+  }
+
+  /** Dismisses what roost itself has said about a task. */
+  dismissAbout(task: number): void {
+    const sql = "SELECT id AS value FROM notices WHERE task = ? AND author = ?";
+    for (const id of this.store.column<number>(sql, task, ROOST.name)) this.dismiss(ROOST, id);
   }
 
   count(): number {

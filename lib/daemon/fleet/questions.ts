@@ -1,4 +1,5 @@
 import { RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
 import { QUESTIONS_MAX } from "../../protocol/limits.ts";
 import type { InboxItem, Question } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -129,7 +130,7 @@ export class Questions {
   }
 
   /** Applies `changes` to the store and to `row`, and puts them in the feed. */
-  save(row: QuestionRow, changes: Partial<QuestionRow>, why: string, who: string, text: string): QuestionRow {
+  save(row: QuestionRow, changes: Partial<QuestionRow>, why: Why<"question">, who: string, text: string): QuestionRow {
     if (Object.keys(changes).length > 0) this.#store.update("questions", row, changes);
     const { id: session, name: subject, board } = this.sessions.byId(row.session)!;
     this.sessions.feed.append({ kind: "question", why, who, text, session, subject, board, task: row.task });

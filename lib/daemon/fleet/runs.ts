@@ -7,6 +7,8 @@ import type { Home } from "../../platform/home.ts";
 import { identify } from "../../platform/processes.ts";
 import { DAY_MS, formatDuration } from "../../protocol/duration.ts";
 import { messageOf, RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
+import { MERGE_QUEUE } from "../../protocol/gate.ts";
 import type { ExitRecord, Launch } from "../../protocol/launch.ts";
 import { NAME_MAX } from "../../protocol/limits.ts";
 import { excerpt } from "../../protocol/text.ts";
@@ -15,7 +17,7 @@ import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
 import { freeName, refuseReservedName, requireFreeName } from "./names.ts";
 import { describeLaunch, type SessionRow } from "./session_row.ts";
-import type { Sessions } from "./sessions.ts";
+import { type Sessions, SHOWN } from "./sessions.ts";
 
 const RESTART_FIRST_DELAY_MS = 250;
 const RESTART_MAX_DELAY_MS = 30_000;
@@ -74,6 +76,14 @@ export class Runs {
     const stored = JSON.stringify({ ...launch, env: withoutSession(launch.env) });
     this.#store.run("INSERT INTO launches VALUES (?, ?)", row.id, stored);
     return this.#saveAndFollow(row, {}, "start", actor.name, row.command);
+  }
+
+  /** Starts the clerk of the board at `path`. It counts against no limit, since merges must go on in a full fleet. */
+  startClerk(path: string, launch: Launch): SessionRow {
+    const fields = { kind: "clerk", state: "working", board: path, capabilities: "", restartsMax: 0 } as const;
+    const row = this.#insert({ ...fields, name: freeName(this.#store, MERGE_QUEUE) });
+    this.#store.run("INSERT INTO launches VALUES (?, ?)", row.id, JSON.stringify(launch));
+    return this.#saveAndFollow(row, {}, "start", ROOST.name);
   }
 
   registerPeer({ name, pid, cwd, capabilities = [] }: NewPeer): SessionRow {
@@ -183,7 +193,7 @@ export class Runs {
     return row;
   }
 
-  #startRun(row: SessionRow, changes: Partial<SessionRow>, why: string, who: string): SessionRow {
+  #startRun(row: SessionRow, changes: Partial<SessionRow>, why: Why<"session">, who: string): SessionRow {
     return this.#saveAndFollow(
       row,
       {
@@ -214,7 +224,7 @@ export class Runs {
   }
 
   #insert(fields: Partial<SessionRow>): SessionRow {
-    this.#requireRoom();
+    if (fields.kind !== "clerk") this.#requireRoom();
     const all = { ...fields, ...newTokens(), startedAt: this.#store.now() };
     const columns = Object.keys(all);
     const sql = `INSERT INTO sessions (${columns}) VALUES (${columns.map(() => "?")})`;
@@ -224,7 +234,10 @@ export class Runs {
   #requireRoom(): void {
     if (this.isClosing) throw new RoostError("conflict", "The daemon is shutting down. Try again in a moment");
     const { maxSessions } = readConfig(this.home);
-    if (this.#store.value<number>("SELECT count(*) AS value FROM sessions WHERE endedAt IS NULL")! >= maxSessions) {
+    if (
+      this.#store.value<number>(`SELECT count(*) AS value FROM sessions WHERE endedAt IS NULL AND ${SHOWN}`)! >=
+        maxSessions
+    ) {
       const advice = `Stop some, or raise maxSessions in ${this.home.config}`;
       throw new RoostError("limit", `At most ${maxSessions} sessions may be live at once. ${advice}`);
     }

@@ -1,4 +1,4 @@
-import type { Launch } from "../../protocol/launch.ts";
+import type { Launch, RunKind } from "../../protocol/launch.ts";
 import { NAME_MAX } from "../../protocol/limits.ts";
 import type { Session, SessionKind, SessionState } from "../../protocol/shapes.ts";
 import { shellLine } from "../../protocol/shell_line.ts";
@@ -9,7 +9,7 @@ export interface SessionRow {
   number: number;
   id: string;
   name: string;
-  kind: SessionKind;
+  kind: RunKind;
   role: "concierge" | null;
   /** As last reported. An open question shows as `waiting` whatever this says. */
   state: SessionState;
@@ -70,7 +70,7 @@ export function toSession(row: SessionRow, known: Pick<Session, "question" | "ta
   return {
     id: row.id,
     name: oneLine(row.name),
-    kind: row.kind,
+    kind: row.kind as SessionKind,
     role: row.role,
     state: known.question !== null ? "waiting" : row.state,
     pid: row.pid,

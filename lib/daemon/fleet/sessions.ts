@@ -1,4 +1,5 @@
 import { RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
 import type { SessionState } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Actor } from "../feed/actor.ts";
@@ -6,6 +7,9 @@ import type { Feed } from "../feed/feed.ts";
 import type { Store } from "../store/store.ts";
 import { requireFreeName } from "./names.ts";
 import { capabilitiesOf, type SessionRow } from "./session_row.ts";
+
+/** As SQL: the sessions that users see. A clerk is roost's own business. */
+export const SHOWN = "kind != 'clerk'";
 
 /** Signalled by every change to the session that the feed shows, and by its questions. */
 export const sessionTopic = (id: string): string => `session:${id}`;
@@ -44,7 +48,9 @@ export class Sessions {
   find(idOrName: string): SessionRow {
     const byName = "SELECT * FROM sessions WHERE name = ? ORDER BY endedAt IS NOT NULL, number DESC LIMIT 1";
     const row = this.byId(idOrName) ?? this.store.get<SessionRow>(byName, idOrName);
-    if (!row) throw new RoostError("not_found", `There is no session "${idOrName}". \`roost ps\` lists them`);
+    if (!row || row.kind === "clerk") {
+      throw new RoostError("not_found", `There is no session "${idOrName}". \`roost ps\` lists them`);
+    }
     return row;
   }
 
@@ -56,28 +62,42 @@ export class Sessions {
   }
 
   live(): SessionRow[] {
+    return this.liveWithClerks().filter(({ kind }) => kind !== "clerk");
+  }
+
+  liveWithClerks(): SessionRow[] {
     return this.store.all("SELECT * FROM sessions WHERE endedAt IS NULL ORDER BY number");
   }
 
   /** Ids as the user arranged them: pinned first, then any order given, then oldest first. */
   arranged(): string[] {
-    return this.store.column("SELECT id AS value FROM sessions ORDER BY pinned DESC, position NULLS LAST, number");
+    return this.store.column(
+      `SELECT id AS value FROM sessions WHERE ${SHOWN} ORDER BY pinned DESC, position NULLS LAST, number`,
+    );
   }
 
   counts(): Record<SessionState, number> {
     const counts = { working: 0, idle: 0, waiting: 0, done: 0, failed: 0, stopped: 0 };
     const rows = this.store.all<{ shown: SessionState; count: number }>(
       `SELECT CASE WHEN id IN (SELECT session FROM questions WHERE state = 'open') THEN 'waiting' ELSE state END AS shown,
-       count(*) AS count FROM sessions GROUP BY shown`,
+       count(*) AS count FROM sessions WHERE ${SHOWN} GROUP BY shown`,
     );
     for (const { shown, count } of rows) counts[shown] = count;
     return counts;
   }
 
   /** Applies `changes` to the store and to `row`, and puts them in the feed. */
-  save(row: SessionRow, changes: Partial<SessionRow>, why: string, who: string, text?: string | null): SessionRow {
+  save(
+    row: SessionRow,
+    changes: Partial<SessionRow>,
+    why: Why<"session">,
+    who: string,
+    text?: string | null,
+  ): SessionRow {
     if (Object.keys(changes).length > 0) this.store.update("sessions", row, changes);
-    this.feed.append({ kind: "session", why, who, text, session: row.id, subject: row.name, board: row.board });
+    if (row.kind !== "clerk") {
+      this.feed.append({ kind: "session", why, who, text, session: row.id, subject: row.name, board: row.board });
+    }
     this.store.signal(sessionTopic(row.id));
     return row;
   }
@@ -95,6 +115,11 @@ export class Sessions {
     this.save(row, changes, changes.state ?? "report", row.name, summary);
     if (usage?.costUsd) this.#spend(row, usage.costUsd);
     if (changes.state === "idle") this.hooks.idle(row);
+  }
+
+  /** Points the sessions of a repository that has moved at its new place. */
+  repositoryMoved(from: string, to: string): void {
+    this.store.run("UPDATE sessions SET board = ? WHERE board = ?", to, from);
   }
 
   rename(actor: Actor, row: SessionRow, name: string): SessionRow {

@@ -37,7 +37,7 @@ export class Supervisor {
 
   /** Takes over the sessions that an earlier daemon left. */
   adopt(): void {
-    for (const { id } of this.sessions.live()) this.check(id);
+    for (const { id } of this.sessions.liveWithClerks()) this.check(id);
   }
 
   /** Counts a connection as proof that the session's keeper lives. Returns what to call when it closes. */

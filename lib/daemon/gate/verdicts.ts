@@ -1,107 +1,137 @@
-import { RoostError } from "../../protocol/errors.ts";
-import type { Work } from "../../protocol/launch.ts";
-import { PAGE_MAX_ITEMS } from "../../protocol/limits.ts";
-import { excerpt } from "../../protocol/text.ts";
-import type { Claims } from "../board/claims.ts";
-import { addNote } from "../board/content.ts";
+import type { Change, MergeOutcome, Verdict } from "../../protocol/gate.ts";
+import type { Moves } from "../board/moves.ts";
+import { GATE, isAtGate, type Status, statusOf } from "../board/status.ts";
+import type { Move } from "../board/task_events.ts";
 import type { TaskRow } from "../board/task_row.ts";
-import { type Actor, ROOST } from "../feed/actor.ts";
+import { ROOST, USER } from "../feed/actor.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { Pools } from "../pools/pools.ts";
-import { gateOf, isInQueue, type WorkspaceRow } from "./schema.ts";
-import { QUEUE, type Workspaces } from "./workspaces.ts";
+import type { Streaks } from "../pools/streaks.ts";
+import { handedInColumns } from "./entrance.ts";
+import type { WorkRecords } from "./work_records.ts";
+import { changeOf, gateFactsOf, workOf, type WorkRow } from "./work_row.ts";
 
-/** How a task's turn in the queue ended. */
-export type Verdict =
-  /** A submitted task has passed the gate. */
-  | { kind: "passed"; work: Work | undefined }
-  | { kind: "merged"; text: string; settledTip: string | null }
-  /** It needs more work. `onto` is the base's commit that it was combined with, if it got that far. */
-  | { kind: "conflict" | "rejected"; text: string; onto?: string }
-  /** Nothing is wrong with the work, but only the user can clear its way. */
-  | { kind: "held"; text: string };
+const OUTCOMES: Partial<Record<Verdict["kind"], MergeOutcome>> = {
+  landed: "merged",
+  conflict: "conflict",
+  clash: "rejected",
+  rejected: "rejected",
+  obstructed: "held",
+};
 
-/** What the user and the merge queue decide about finished work, as rules on the store. */
+export interface VerdictParts {
+  records: WorkRecords;
+  moves: Moves;
+  pools: Pools;
+  streaks: Streaks;
+  notices: Notices;
+}
+
+/** Records what a clerk reports, and keeps the facts about a task's work in step with its moves. */
 export class Verdicts {
-  constructor(
-    private readonly workspaces: Workspaces,
-    private readonly claims: Claims,
-    private readonly pools: Pools,
-    private readonly notices: Notices,
-  ) {}
+  constructor(private readonly parts: VerdictParts) {}
 
-  merge(actor: Actor, task: TaskRow): TaskRow {
-    const row = this.workspaces.find(task.id);
-    if (row && row.stage !== "submitted" && isInQueue(row)) return task;
-    requireReview(task, "merged");
-    // A task can be imported in review, and then has no branch.
-    if (!row) throw new RoostError("conflict", `Task ${task.id} has no branch here. Send it back, or drop it`);
-    this.workspaces.enqueue(actor, row, task, "queued");
-    return task;
+  /** Returns false, and changes nothing, unless the task is still on the passage that the verdict is about. */
+  apply(task: TaskRow, turn: number, verdict: Verdict): boolean {
+    const { records, moves, pools, streaks } = this.parts;
+    const status = statusOf(task);
+    if (!isAtGate(status) || status.turn !== turn) return false;
+    const row = records.find(task.id)!;
+    const isOvertaken = "onto" in verdict && verdict.onto !== row.returnedAt;
+    if (!moves.apply(task, { type: "verdict", by: GATE, verdict, gate: gateFactsOf(row), isOvertaken })) return false;
+    records.update(records.find(task.id)!, { outcome: OUTCOMES[verdict.kind] ?? null, ...factsFrom(verdict, row) });
+
+    pools.count(row.pool, task);
+    const pool = pools.live().find(({ id }) => id === row.pool);
+    if (!pool) return true;
+    // Many first tries may fail one test suite alike and then be put right, which is what the gate is for.
+    if (verdict.kind === "rejected" && task.state === "failed") streaks.failed(pool, task, verdict.text, task.failures);
+    if (verdict.kind === "passed" || verdict.kind === "landed") streaks.succeeded(pool);
+    return true;
   }
 
-  back(actor: Actor, task: TaskRow, note: string): TaskRow {
-    requireReview(task, "sent back");
-    addNote(this.workspaces.tasks, actor.name, task, note);
-    const row = this.workspaces.find(task.id);
-    if (row) this.workspaces.markBehind(row);
-    const reason = `It was sent back from review, with the note: ${excerpt(note, 200)}`;
-    return this.claims.giveBack(task, { why: "back", who: actor.name }, { reason, result: null, failures: 0 });
+  /** Follows a move of the life cycle. */
+  moved(task: TaskRow, before: Status, { status, effects }: Move): void {
+    const { records } = this.parts;
+    if (isAtGate(before) || isAtGate(status)) records.announce(task.board);
+    const row = (effects?.includes("retireCheckout") || status.stage === "queued") && records.find(task.id);
+    if (!row) return;
+    if (status.stage === "queued") records.update(row, { outcome: null });
+    else if (row.presence === "none") records.update(row, { origin: null });
+    else if (row.presence !== "linked") records.update(row, { presence: "due" });
   }
 
-  apply(row: WorkspaceRow, verdict: Verdict): void {
-    const { workspaces, claims } = this;
-    const task = workspaces.tasks.load(row.id);
-    if (verdict.kind === "passed") workspaces.accept(QUEUE, task, "", verdict.work);
-    else {
-      workspaces.update(row, { outcome: verdict.kind });
-      if (verdict.kind === "merged") {
-        workspaces.update(row, { settledTip: verdict.settledTip });
-        workspaces.markBehind(row);
-        claims.finish(QUEUE, task, task.result, verdict.text);
-      } else if (verdict.kind === "held") workspaces.toReview(QUEUE, row, task, { reason: verdict.text });
-      else this.#sendBack(row, task, verdict);
-    }
-    this.pools.count(row.pool, task);
+  /** Records commits that the user made by hand while the task was in review. */
+  revise(task: TaskRow, change: Change): void {
+    const { records } = this.parts;
+    const row = records.find(task.id)!;
+    if (task.state !== "review" || change.tip === changeOf(row)?.tip) return;
+    records.update(row, handedInColumns(change));
+    records.tasks.save(task, {}, { why: "revise", who: USER.name, text: `Its tip is now ${change.tip.slice(0, 10)}` });
   }
 
-  /** @param kept Why the worktree was not removed, if it was not. */
-  tidied(row: WorkspaceRow, kept: string | undefined): void {
-    const { tasks } = this.workspaces;
+  /** @param kept Why the checkout was not removed, if it was not. */
+  tidied(task: TaskRow, kept: string | null, saved: string | undefined): void {
+    const { records, notices } = this.parts;
+    const row = records.find(task.id);
+    if (row?.presence !== "due") return;
     const earlier = row.kept;
-    this.workspaces.update(row, kept ? { stage: "kept", kept } : { stage: "removed", kept: null, origin: null });
-    if (kept !== earlier && earlier !== null) this.#dismissNotices(row.id);
-    if (kept === undefined || kept === earlier) return;
-    const task = tasks.load(row.id);
-    tasks.save(task, {}, { why: "keep", who: ROOST.name, text: `The worktree is kept: ${kept}` });
+    const isOver = task.state === "done" || task.state === "dropped";
+    records.update(
+      row,
+      kept ? { presence: "kept", kept } : { presence: "none", kept, origin: isOver ? null : row.origin },
+    );
+    if (saved) records.tasks.save(task, {}, { why: "keep", who: ROOST.name, text: saved });
+    if (kept !== earlier && earlier !== null) notices.dismissAbout(task.id);
+    if (kept === null || kept === earlier) return;
+    records.tasks.save(task, {}, { why: "keep", who: ROOST.name, text: `The checkout is kept: ${kept}` });
     // That a dropped task has unmerged work is no surprise.
     if (task.state !== "done") return;
-    const text = `Task ${row.id}'s worktree ${gateOf(row).worktree!.path} is kept: ${kept}\n` +
+    const text = `Task ${task.id}'s checkout ${workOf(row, task.boardPath)!.checkout.path} is kept: ${kept}\n` +
       "`roost task clean` removes it once that is settled";
-    this.notices.add(ROOST, { text, task: row.id });
+    notices.add(ROOST, { text, task: task.id });
   }
 
-  #dismissNotices(task: number): void {
-    for (const id of this.notices.ids(0, PAGE_MAX_ITEMS)) {
-      const notice = this.notices.item(id);
-      if (notice.task === task && notice.subject === ROOST.name) this.notices.dismiss(ROOST, id);
-    }
+  /** A worktree that could not be converted stays where it is, and the task goes on from its branch. */
+  converted(task: TaskRow, change: Change | null, failure: string | undefined): void {
+    const { records, notices } = this.parts;
+    const row = records.find(task.id);
+    if (row?.presence !== "linked") return;
+    const isOver = task.state === "done" || task.state === "dropped";
+    const recorded = row.hasLanded ? {} : { change: change && JSON.stringify(change) };
+    records.update(row, { ...recorded, presence: isOver ? "due" : "live" });
+    if (!failure) return;
+    const { path } = workOf(row, task.boardPath)!.checkout;
+    notices.add(ROOST, {
+      task: task.id,
+      text: `Task ${task.id}'s worktree ${path} could not be converted: ${failure}`,
+    });
   }
 
-  #sendBack(row: WorkspaceRow, task: TaskRow, { text, onto }: { text: string; onto?: string }): void {
-    // Being overtaken is not the worker's fault. It cannot go on for ever: each time, something else has landed.
-    const wasOvertaken = onto !== undefined && onto !== row.returnedAt;
-    if (onto) {
-      this.workspaces.update(row, { returns: row.returns + 1, returnedAt: onto });
-      this.workspaces.markBehind(row);
-    }
-    const failures = task.failures + Number(!wasOvertaken);
-    if (!wasOvertaken && failures >= row.attemptsMax) this.claims.fail(QUEUE, task, text);
-    else this.claims.giveBack(task, { why: "retry", who: QUEUE.name, text }, { failures, result: null });
+  /** Has every checkout that was kept for a finished task looked at again, and tells how many there are. */
+  tidyAgain(board: number): number {
+    const { records } = this.parts;
+    const rows = records.idle(board, "kept", -1).filter(({ id }) =>
+      /done|dropped/.test(records.tasks.loadBrief(id).state)
+    );
+    for (const row of rows) records.update(row, { presence: "due" });
+    return rows.length;
   }
 }
 
-function requireReview({ id, state }: TaskRow, what: string): void {
-  if (state === "review") return;
-  throw new RoostError("conflict", `Task ${id} is ${state}, and only a task in review can be ${what}`);
+function factsFrom(verdict: Verdict, row: WorkRow): Partial<WorkRow> {
+  switch (verdict.kind) {
+    case "collected":
+      return handedInColumns(verdict.change);
+    case "passed":
+    case "land":
+      return { pass: verdict.pass };
+    case "conflict":
+    case "clash":
+      return { returns: row.returns + 1, returnedAt: verdict.onto };
+    case "landed":
+      return { hasLanded: 1, landed: verdict.candidate && JSON.stringify(verdict.candidate), returns: 0 };
+    default:
+      return {};
+  }
 }

@@ -1,7 +1,8 @@
 import { identify, isAlive } from "../../platform/processes.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { RoostError } from "../../protocol/errors.ts";
-import { type Launch, REVIEWS_MAX } from "../../protocol/launch.ts";
+import type { Why } from "../../protocol/feed_events.ts";
+import type { Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import type { PhaseCounts, Pool } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -14,7 +15,8 @@ import type { Runs } from "../fleet/runs.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
-import { gateTermsOf, type PoolRow } from "./schema.ts";
+import type { Origins } from "./origins.ts";
+import { type PoolRow, reviewsMaxOf } from "./schema.ts";
 import { hasStuckTask } from "./stuck_task.ts";
 
 /** Signalled when the pool changes state or one of its attempts ends. */
@@ -27,6 +29,7 @@ const WORKER_RESTARTS_MAX = 5;
 const OWNER_POLL_MS = 500;
 const PAUSE_FIRST_MS = 15_000;
 const PAUSE_MAX_MS = 30 * 60_000;
+const DEFAULT_UMASK = 0o022;
 const ENDED_POOLS_KEPT = 1000;
 
 export interface NewPool {
@@ -46,10 +49,13 @@ export class Pools {
   readonly alarm: Alarm;
   readonly #store: Store;
 
+  /** @param onGatedChange Told when a pool with a gate has started or ended. */
   constructor(
     private readonly tasks: Tasks,
     private readonly runs: Runs,
     private readonly notices: Notices,
+    private readonly origins: Origins,
+    private readonly onGatedChange: (board: number) => void,
   ) {
     this.#store = tasks.store;
     this.alarm = new Alarm(tasks.store, "look after the pools", () => this.#checkOwnersAndPauses());
@@ -71,24 +77,25 @@ export class Pools {
 
   start(actor: Actor, terms: NewPool): PoolRow {
     const { launch, workers, attempts, label, timeoutMs, watch, budgetUsd, ownerPid, gate } = terms;
-    const board = this.tasks.boardOf(launch.cwd);
+    const board = this.tasks.boards.of(launch.cwd);
     if (gate?.worktree && board === 0) {
-      throw new RoostError("bad_request", `Worktrees need a git repository, and ${launch.cwd} is not in one`);
+      throw new RoostError("bad_request", `Checkouts need a git repository, and ${launch.cwd} is not in one`);
     }
     if (!gate?.worktree && (gate?.merge || gate?.setup)) {
       throw new RoostError("bad_request", 'A gate with "merge" or "setup" needs a "worktree"');
     }
     const owner = ownerPid === undefined ? undefined : identify(ownerPid);
     const id = this.#store.insert(
-      `INSERT INTO pools (board, label, attemptsMax, timeoutMs, watch, budgetUsd, ownerPid, ownerStart, startedAt, gate)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO pools (board, label, attemptsMax, timeoutMs, watch, budgetUsd, ownerPid, ownerStart, startedAt, gate, origin)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[board, label ?? null, attempts, timeoutMs ?? null, Number(watch ?? false)],
       ...[
         budgetUsd ?? null,
         owner?.pid ?? null,
         owner?.start ?? null,
         this.#store.now(),
-        gate ? JSON.stringify(gate) : null,
+        gate ? JSON.stringify({ checks: workers, ...gate }) : null,
+        gate ? this.origins.add(board, { cwd: launch.cwd, env: launch.env, umask: gate.umask ?? DEFAULT_UMASK }) : null,
       ],
     );
     this.#store.run("DELETE FROM pools WHERE id = ? AND endedAt IS NOT NULL", id - ENDED_POOLS_KEPT);
@@ -103,6 +110,7 @@ export class Pools {
       });
     }
     if (owner) this.alarm.setFor(this.#store.now() + OWNER_POLL_MS);
+    if (gate) this.onGatedChange(board);
     return pool;
   }
 
@@ -121,7 +129,7 @@ export class Pools {
 
   /** Takes no task for a while: as long as the provider asks, else longer each time. */
   pause(pool: PoolRow, cause: string, retryAfterMs?: number): void {
-    if (pool.pausedUntil !== null) return;
+    if (pool.pausedFor !== null) return;
     const pauseMs = Math.ceil(retryAfterMs ?? Math.min(PAUSE_FIRST_MS * 2 ** pool.pauses, PAUSE_MAX_MS));
     const pausedUntil = this.#store.now() + pauseMs;
     const text = `for ${formatDuration(pauseMs)}: ${cause}`;
@@ -129,17 +137,55 @@ export class Pools {
     this.alarm.setFor(pausedUntil);
   }
 
+  /** Takes no task until the user has dealt with `cause`. A `roost work` that was to end by itself ends now. */
+  pauseForUser(pool: PoolRow, cause: string): void {
+    if (pool.state !== "running" || (pool.pausedFor !== null && pool.pausedUntil === null)) return;
+    if (pool.ownerPid !== null && !pool.watch) return this.halt(pool, cause);
+    this.pauseUntilResumed(ROOST, pool, cause);
+    this.notices.add(ROOST, {
+      text: `Pool ${pool.id} is paused: ${cause}\n\`roost pool resume ${pool.id}\` lets it go on`,
+    });
+  }
+
+  pauseUntilResumed(actor: Actor, pool: PoolRow, cause: string): void {
+    this.#requireRunning(pool);
+    this.save(pool, { pausedUntil: null, pausedFor: cause }, "pause", actor, `until it is resumed: ${cause}`);
+  }
+
+  resume(actor: Actor, pool: PoolRow): void {
+    this.#requireRunning(pool);
+    if (pool.pausedFor === null) return;
+    this.save(pool, { pausedUntil: null, pausedFor: null, emptyAttempts: 0 }, "resume", actor);
+  }
+
+  /** The id of the pool's origin. A pool without a gate records one when it first meets a task that has its own. */
+  originOf(pool: PoolRow): number {
+    if (pool.origin !== null) return pool.origin;
+    const { cwd, env } = this.runs.launchOf(this.workersOf(pool)[0]!.id);
+    this.#store.update("pools", pool, { origin: this.origins.add(pool.board, { cwd, env, umask: DEFAULT_UMASK }) });
+    return pool.origin!;
+  }
+
+  /** The live pools of a board that have a gate, the newest first. */
+  gated(board: number): PoolRow[] {
+    return this.#store.all(
+      "SELECT * FROM pools WHERE endedAt IS NULL AND board = ? AND gate IS NOT NULL ORDER BY id DESC",
+      board,
+    );
+  }
+
   /** Why the pool takes no task just now, if it is paused. */
   pauseOf(pool: PoolRow): string | null {
-    if (pool.pausedUntil === null) return pool.awaitsReviews ? this.#reviewPause(pool) : null;
-    return `${oneLine(pool.pausedFor ?? "")}; resumes in ${formatDuration(pool.pausedUntil - this.#store.now())}`;
+    if (pool.pausedFor === null) return pool.awaitsReviews ? this.#reviewPause(pool) : null;
+    if (pool.pausedUntil === null) return `${oneLine(pool.pausedFor)}; \`roost pool resume ${pool.id}\` lets it go on`;
+    return `${oneLine(pool.pausedFor)}; resumes in ${formatDuration(pool.pausedUntil - this.#store.now())}`;
   }
 
   /** Pauses the pool while it has tasks to take and too many await review, and resumes it after. */
   heedReviews(pool: PoolRow): void {
     if (pool.gate === null) return;
     const { review, ready } = this.countsOf(pool);
-    const awaitsReviews = Number(ready > 0 && review >= (gateTermsOf(pool)!.reviewsMax ?? REVIEWS_MAX));
+    const awaitsReviews = Number(ready > 0 && review >= reviewsMaxOf(pool));
     if (awaitsReviews === pool.awaitsReviews) return;
     if (awaitsReviews) this.save(pool, { awaitsReviews }, "pause", ROOST, `while ${this.#reviewPause(pool)}`);
     else this.save(pool, { awaitsReviews }, "resume", ROOST);
@@ -153,9 +199,9 @@ export class Pools {
   }
 
   /** Adds a task to the pool's tally, if it has come to be done or failed. */
-  count(id: number, { state }: TaskRow): void {
+  count(id: number, { state }: TaskRow, step: number = 1): void {
     if (state !== "done" && state !== "failed") return;
-    this.#store.run(`UPDATE pools SET ${state} = ${state} + 1 WHERE id = ? AND endedAt IS NULL`, id);
+    this.#store.run(`UPDATE pools SET ${state} = ${state} + ? WHERE id = ? AND endedAt IS NULL`, step, id);
   }
 
   countsOf(pool: PoolRow): PhaseCounts {
@@ -164,17 +210,25 @@ export class Pools {
 
   toPool(row: PoolRow): Pool {
     const { id, state, reason, done, failed, costUsd, startedAt, endedAt } = row;
-    const [board, label, watch] = [this.tasks.boardPath(row.board), row.label && oneLine(row.label), row.watch === 1];
+    const [board, label, watch] = [
+      this.tasks.boards.pathOf(row.board),
+      row.label && oneLine(row.label),
+      row.watch === 1,
+    ];
     const paused = state === "running" ? this.pauseOf(row) : null;
     return { id, board, label, state, paused, reason, watch, done, failed, costUsd, startedAt, endedAt };
   }
 
   /** Applies `changes` to the store and to `pool`, and puts them in the feed. */
-  save(pool: PoolRow, changes: Partial<PoolRow>, why: string, actor: Actor, text?: string): void {
+  save(pool: PoolRow, changes: Partial<PoolRow>, why: Why<"pool">, actor: Actor, text?: string): void {
     if (Object.keys(changes).length > 0) this.#store.update("pools", pool, changes);
-    const about = { subject: `pool ${pool.id}`, board: this.tasks.boardPath(pool.board) };
+    const about = { subject: `pool ${pool.id}`, board: this.tasks.boards.pathOf(pool.board) };
     this.tasks.feed.append({ kind: "pool", why, who: actor.name, text: text ?? changes.reason, ...about });
     this.#store.signal(poolTopic(pool.id));
+  }
+
+  #requireRunning({ id, state }: PoolRow): void {
+    if (state !== "running") throw new RoostError("conflict", `Pool ${id} is ${state}. \`roost work\` starts another`);
   }
 
   #reviewPause(pool: PoolRow): string {
@@ -198,6 +252,9 @@ export class Pools {
     if (pool.state === "running") this.save(pool, { state: "stopped" }, "stop", ROOST);
     this.save(pool, { endedAt: this.#store.now() }, "end", ROOST, `${pool.done} done, ${pool.failed} failed`);
     this.#store.signal(poolEndTopic(pool.id));
+    if (pool.origin === null) return;
+    this.origins.forgetIfUnused(pool.origin);
+    this.onGatedChange(pool.board);
   }
 
   #checkOwnersAndPauses(): number {

@@ -1,3 +1,4 @@
+import { REVIEWS_MAX } from "../../protocol/gate.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import type { Pool } from "../../protocol/shapes.ts";
 
@@ -53,11 +54,13 @@ export interface PoolRow {
   ownerStart: string | null;
   state: Pool["state"];
   reason: string | null;
+  /** When a pause ends by itself. Null for one that lasts until the pool is resumed. */
   pausedUntil: number | null;
+  /** Why the pool is paused, if it is. */
   pausedFor: string | null;
   /** Pauses since the last success, for the back-off. */
   pauses: number;
-  /** How the latest attempts failed, and at which tasks, since the last one that ended otherwise. */
+  /** How the latest attempts failed, and the task of each, since the last one that ended otherwise. */
   failurePattern: string | null;
   failingTasks: string;
   done: number;
@@ -71,10 +74,18 @@ export interface PoolRow {
   onlyReviewsRemain: number;
   /** `GateTerms`, as JSON. */
   gate: string | null;
+  /** The id of its `Origin`, once it needs one. */
+  origin: number | null;
+  /** How many attempts in a row have changed nothing. */
+  emptyAttempts: number;
 }
 
 export function gateTermsOf(pool: PoolRow): GateTerms | undefined {
   return pool.gate === null ? undefined : JSON.parse(pool.gate);
+}
+
+export function reviewsMaxOf(pool: PoolRow): number {
+  return gateTermsOf(pool)?.reviewsMax ?? REVIEWS_MAX;
 }
 
 export interface AttemptRow {
@@ -83,8 +94,10 @@ export interface AttemptRow {
   task: number;
   attempt: number;
   since: number;
-  /** Set once the gate runs. */
+  /** Set once the work is being handed in. */
   isChecking: number;
+  /** Set once the task has been taken from the worker, which must then end its processes. */
+  isRevoked: number;
   /** What is set aside for it from the pool's budget, and not yet reported as spent. */
   shareUsd: number;
 }

@@ -1,5 +1,6 @@
 import { withoutSession } from "../../platform/environment.ts";
 import { RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
 import type { Launch } from "../../protocol/launch.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Deliveries } from "../fleet/deliveries.ts";
@@ -168,7 +169,7 @@ export class Schedules {
     if (name) this.parts.notices.add(ROOST, { session: id, text: `A run of the schedule "${name}" failed: ${reason}` });
   }
 
-  #announce(row: ScheduleRow, why: string, actor: Actor, text?: string, session?: string): ScheduleRow {
+  #announce(row: ScheduleRow, why: Why<"schedule">, actor: Actor, text?: string, session?: string): ScheduleRow {
     this.parts.sessions.feed.append({ kind: "schedule", why, who: actor.name, subject: row.name, text, session });
     return row;
   }

@@ -1,5 +1,6 @@
 import { RoostError } from "../../protocol/errors.ts";
-import { HUB_ONLY_ARGS, type Op, type Role } from "../../protocol/ops/op.ts";
+import { HUB_ONLY_ARGS, type Op } from "../../protocol/ops/op.ts";
+import type { Role } from "../../protocol/roles.ts";
 import { type Actor, USER } from "../feed/actor.ts";
 import { actorOf, type SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";

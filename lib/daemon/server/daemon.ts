@@ -1,6 +1,7 @@
 import type { Home } from "../../platform/home.ts";
-import { Claims } from "../board/claims.ts";
+import { Boards } from "../board/boards.ts";
 import { noteAnswer } from "../board/content.ts";
+import { Moves } from "../board/moves.ts";
 import { Tasks } from "../board/tasks.ts";
 import { Concierge } from "../concierge/concierge.ts";
 import { Feed } from "../feed/feed.ts";
@@ -8,13 +9,17 @@ import { Deliveries } from "../fleet/deliveries.ts";
 import { Notices } from "../fleet/notices.ts";
 import { Questions } from "../fleet/questions.ts";
 import { Runs } from "../fleet/runs.ts";
+import { actorOf } from "../fleet/session_row.ts";
 import { Sessions } from "../fleet/sessions.ts";
 import { Supervisor } from "../fleet/supervisor.ts";
-import { MergeQueue } from "../gate/merge_queue.ts";
+import { Clerks } from "../gate/clerks.ts";
+import { Entrance } from "../gate/entrance.ts";
 import { Verdicts } from "../gate/verdicts.ts";
-import { Workspaces } from "../gate/workspaces.ts";
+import { WorkRecords } from "../gate/work_records.ts";
 import { Attempts } from "../pools/attempts.ts";
+import { Origins } from "../pools/origins.ts";
 import { Pools } from "../pools/pools.ts";
+import { Streaks } from "../pools/streaks.ts";
 import { Schedules } from "../schedules/schedules.ts";
 import { RequestKeys } from "../store/request_keys.ts";
 import type { Store } from "../store/store.ts";
@@ -23,14 +28,15 @@ import { Dispatcher } from "./dispatcher.ts";
 import type { Handlers } from "./handler.ts";
 import { conciergeHandlers } from "./handlers/concierge.ts";
 import { daemonHandlers } from "./handlers/daemon.ts";
+import { gateHandlers } from "./handlers/gate.ts";
 import { identityHandlers } from "./handlers/identity.ts";
 import { planHandlers } from "./handlers/plans.ts";
 import { poolHandlers } from "./handlers/pools.ts";
 import { scheduleHandlers } from "./handlers/schedules.ts";
 import { sessionHandlers } from "./handlers/sessions.ts";
 import { talkHandlers } from "./handlers/talk.ts";
+import { taskVerbHandlers } from "./handlers/task_verbs.ts";
 import { taskHandlers } from "./handlers/tasks.ts";
-import { workspaceHandlers } from "./handlers/workspaces.ts";
 import { housekeeping } from "./housekeeping.ts";
 import { Inbox } from "./inbox.ts";
 import { notifier } from "./notifier.ts";
@@ -61,21 +67,29 @@ export class Daemon {
       concierge.hear(entry);
       notify(entry);
     });
-    const tasks = new Tasks(store, feed);
-    const claims: Claims = new Claims(tasks, {
-      submit: (...submission) => workspaces.submit(...submission),
-      requireMovable: (row) => workspaces.requireMovable(row),
-      moved: (row) => workspaces.moved(row),
+    const boards = new Boards(store, (board, from, to) => {
+      sessions.repositoryMoved(from, to);
+      origins.repositoryMoved(board, from, to);
+      clerks.wake(board);
+    });
+    const tasks = new Tasks(store, feed, boards);
+    const moves: Moves = new Moves(tasks, {
+      isAttemptRunning: (task) => attempts.isRunning(task),
+      moved(row, before, move) {
+        if (move.effects?.includes("stopWorker")) attempts.revoke(row.id);
+        verdicts.moved(row, before, move);
+      },
     });
 
     const sessions: Sessions = new Sessions(store, feed, {
       runEnded(row, cause) {
         questions.withdraw(row);
         attempts.runEnded(row);
-        claims.forgetSession(row.id, cause);
+        moves.forgetSession(row.id, cause);
         concierge.runEnded(row, cause);
       },
       ended(row) {
+        if (row.kind === "clerk") return clerks.sessionEnded(row);
         deliveries.sessionEnded(row);
         if (row.pool !== null) pools.workerEnded(row);
         schedules.sessionEnded(row);
@@ -83,7 +97,7 @@ export class Daemon {
         chores.sessionEnded();
       },
       idle: (row) => deliveries.tellWatchers(row),
-      renamed: ({ id, name }) => claims.renameHolder(id, name),
+      renamed: (row) => moves.renameHolder(actorOf(row)),
       spent(row, costUsd) {
         if (row.pool !== null) {
           pools.spend(row, costUsd);
@@ -103,16 +117,33 @@ export class Daemon {
     const questions = new Questions(sessions, deliveries, (question, actor) => noteAnswer(tasks, question, actor));
     const notices = new Notices(store, feed);
 
-    const pools = new Pools(tasks, runs, notices);
-    const workspaces: Workspaces = new Workspaces(tasks, claims, runs, home, (board) => queue.wake(board));
-    const verdicts = new Verdicts(workspaces, claims, pools, notices);
-    const queue = new MergeQueue(workspaces, verdicts, home);
-    const attempts = new Attempts(pools, tasks, claims, questions, workspaces);
-    const core = { store, feed, tasks, claims, sessions, runs, deliveries, questions, notices };
+    const origins = new Origins(store);
+    const records: WorkRecords = new WorkRecords(tasks, origins, (board) => clerks.wake(board));
+    const pools = new Pools(tasks, runs, notices, origins, (board) => records.announce(board));
+    const streaks = new Streaks(pools, tasks, moves);
+    const entrance = new Entrance(records, pools, home);
+    const verdicts = new Verdicts({ records, moves, pools, streaks, notices });
+    const clerks = new Clerks({ records, sessions, runs, pools, notices });
+    const attempts = new Attempts({ pools, tasks, moves, questions, streaks, gate: entrance });
+
+    const core = { store, feed, tasks, moves, sessions, runs, deliveries, questions, notices };
     const schedules = new Schedules(core);
     const concierge = new Concierge(core);
     const chores = housekeeping(store, home, keys, runs);
-    const subjects = { ...core, home, keys, supervisor, pools, attempts, workspaces, verdicts, schedules, concierge };
+    const subjects = {
+      ...core,
+      home,
+      keys,
+      supervisor,
+      pools,
+      attempts,
+      records,
+      entrance,
+      verdicts,
+      clerks,
+      schedules,
+      concierge,
+    };
     this.subjects = subjects;
 
     const { waiters } = this;
@@ -127,12 +158,13 @@ export class Daemon {
       ...daemonHandlers(this),
       ...identityHandlers(subjects, binder),
       ...taskHandlers(subjects),
+      ...taskVerbHandlers(subjects),
       ...sessionHandlers(subjects),
       ...talkHandlers(subjects, this.inbox),
       ...poolHandlers(subjects),
       ...planHandlers(subjects),
       ...scheduleHandlers(subjects),
-      ...workspaceHandlers(subjects),
+      ...gateHandlers(subjects),
       ...conciergeHandlers(subjects),
     };
     const countBound = switchboard.countBound.bind(switchboard);
@@ -142,13 +174,13 @@ export class Daemon {
 
     this.start = () => {
       chores.start();
-      claims.leases.ring();
+      moves.leases.ring();
       runs.restarts.ring();
       pools.alarm.ring();
       supervisor.adopt();
       // The supervisor must first have seen which runs ended while no daemon ran, or those would count as working.
       store.onOutcome(() => schedules.alarm.setFor(store.now()));
-      queue.start();
+      clerks.resume();
       store.background("resume the concierge", () => concierge.waker.catchUp());
     };
   }

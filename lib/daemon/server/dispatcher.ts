@@ -6,13 +6,14 @@ import type { Binder } from "./binder.ts";
 import { actorFor } from "./caller.ts";
 import type { Connection } from "./connection.ts";
 import type { Call, Handlers } from "./handler.ts";
+import { Later } from "./later.ts";
 import { type CheckedRequest, checkRequest } from "./request.ts";
 import type { Subjects } from "./subjects.ts";
 import { Wait } from "./wait.ts";
 import type { Waiters } from "./waiters.ts";
 
 /** A result's JSON, or a promise of the result, or "not yet". */
-type Outcome = string | Promise<unknown> | Wait<unknown>;
+type Outcome = string | Promise<unknown> | Wait<unknown> | Later<unknown>;
 
 export interface DispatcherParts {
   subjects: Subjects;
@@ -48,6 +49,7 @@ export class Dispatcher {
     try {
       const outcome = this.parts.subjects.store.change(() => this.#run(connection, request));
       if (outcome instanceof Promise) this.#answerLater(connection, id, outcome);
+      else if (outcome instanceof Later) this.#finishLater(connection, id, request, outcome);
       else if (!(outcome instanceof Wait)) this.#answer(connection, id, encodeSuccess(id, outcome));
       else if (outcome.waitMs > 0 && !isLastTry) return outcome;
       else this.#answer(connection, id, encodeSuccess(id, JSON.stringify(outcome.empty)));
@@ -56,7 +58,7 @@ export class Dispatcher {
     }
   }
 
-  #run(connection: Connection, { name, op, args, key }: CheckedRequest): Outcome {
+  #run(connection: Connection, { name, op, args, key, finish }: CheckedRequest): Outcome {
     const { subjects: { sessions, keys }, handlers, binder } = this.parts;
     if (name === "report") binder.bind(connection, args.session as string, args.token as string);
     const session = op.changes || !op.callers.includes("stranger") ? connection.identity.session(sessions) : undefined;
@@ -65,8 +67,8 @@ export class Dispatcher {
     let answer = keyed && keys.recall(keyed);
     if (answer === undefined) {
       const handler = handlers[name] as (args: unknown, call: Call) => unknown;
-      const result = handler(args, { actor: actorFor(session), session, connection, key });
-      if (result instanceof Wait || result instanceof Promise) return result;
+      const result = finish ? finish() : handler(args, { actor: actorFor(session), session, connection, key });
+      if (result instanceof Wait || result instanceof Promise || result instanceof Later) return result;
       answer = JSON.stringify(result);
       if (keyed) keys.remember(keyed, answer);
     }
@@ -119,6 +121,14 @@ export class Dispatcher {
       connection.comingBytes -= line.length;
       connection.send(failure ? encodeRefusal(id, failure.code, failure.message) : line);
     });
+  }
+
+  #finishLater(connection: Connection, id: number, request: CheckedRequest, later: Later<unknown>): void {
+    connection.inFlight++;
+    later.prepared.then(
+      (value) => this.#attempt(connection, id, { ...request, finish: () => later.finish(value) }, true),
+      (error) => this.#refuse(connection, id, error),
+    ).finally(() => connection.inFlight--);
   }
 
   #answerLater(connection: Connection, id: number, result: Promise<unknown>): void {

@@ -1,7 +1,9 @@
+import type { Sighting } from "../../protocol/gate.ts";
 import type { OpName, ParsedArgsOf, ResultOf } from "../../protocol/ops/mod.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import type { Connection } from "./connection.ts";
+import type { Later } from "./later.ts";
 import type { Wait } from "./wait.ts";
 
 /** A request that has passed the caller check and its schema. */
@@ -20,7 +22,7 @@ export interface Call {
 export type Handler<Name extends OpName> = (
   args: ParsedArgsOf<Name>,
   call: Call,
-) => ResultOf<Name> | Wait<ResultOf<Name>> | Promise<ResultOf<Name>>;
+) => ResultOf<Name> | Wait<ResultOf<Name>> | Promise<ResultOf<Name>> | Later<ResultOf<Name>, Sighting>;
 
 /** The handlers of one part of the op table, as in `HandlersOf<typeof taskOps>`. */
 export type HandlersOf<Table> = { [Name in keyof Table & OpName]: Handler<Name> };

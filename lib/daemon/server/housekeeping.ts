@@ -27,7 +27,7 @@ export function housekeeping(store: Store, home: Home, keys: RequestKeys, runs: 
     const oldestKept = store.now() - readConfig(home).keepAttemptLogsDays * DAY_MS;
     for await (const { name } of await opendir(home.attempts)) {
       const path = `${home.attempts}/${name}`;
-      if ((await stat(path)).mtimeMs < oldestKept) await rm(path, { force: true });
+      if ((await stat(path)).mtimeMs < oldestKept) await rm(path, { force: true, recursive: true });
     }
   };
 

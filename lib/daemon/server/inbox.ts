@@ -17,9 +17,9 @@ export interface InboxSource {
 
 function tasksIn(tasks: Tasks, phase: "review" | "failed"): InboxSource {
   return {
-    count: () => countsOf(tasks.store, tasks.allBoards())[phase],
+    count: () => countsOf(tasks.store, tasks.boards.all())[phase],
     ids: (afterId, limit) =>
-      idsIn(tasks.store, { boards: tasks.allBoards() }, { phases: [phase], priorities: PRIORITIES }, afterId, limit),
+      idsIn(tasks.store, { boards: tasks.boards.all() }, { phases: [phase], priorities: PRIORITIES }, afterId, limit),
     item(id) {
       const { title, updatedAt, reason, result } = tasks.load(id);
       const text = reason ?? result ?? "";

@@ -17,6 +17,8 @@ export interface CheckedRequest {
   op: Op;
   args: Record<string, unknown>;
   key: string | undefined;
+  /** Runs in the place of the handler, once what that was waiting for has come. */
+  finish?(): unknown;
 }
 
 /** Narrows the identity if the op is one that does, then checks the caller, then the arguments. */

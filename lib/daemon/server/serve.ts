@@ -54,10 +54,10 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
   const ending = Promise.withResolvers<{ keepSessions: boolean }>();
   const daemon: Daemon = new Daemon(store, home, (keepSessions) => {
     ending.resolve({ keepSessions });
-    return ownSessions().length;
+    return ownSessions().filter(({ kind }) => kind !== "clerk").length;
   });
   const { sessions, runs } = daemon.subjects;
-  const ownSessions = (): SessionRow[] => sessions.live().filter(({ kind }) => kind !== "peer");
+  const ownSessions = (): SessionRow[] => sessions.liveWithClerks().filter(({ kind }) => kind !== "peer");
   const listener = new Listener(home, (socket) => daemon.switchboard.accept(socket), store.log);
   for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => ending.resolve({ keepSessions: true }));
 

@@ -1,5 +1,5 @@
 import type { Home } from "../../platform/home.ts";
-import type { Claims } from "../board/claims.ts";
+import type { Moves } from "../board/moves.ts";
 import type { Tasks } from "../board/tasks.ts";
 import type { Concierge } from "../concierge/concierge.ts";
 import type { Feed } from "../feed/feed.ts";
@@ -9,8 +9,10 @@ import type { Questions } from "../fleet/questions.ts";
 import type { Runs } from "../fleet/runs.ts";
 import type { Sessions } from "../fleet/sessions.ts";
 import type { Supervisor } from "../fleet/supervisor.ts";
+import type { Clerks } from "../gate/clerks.ts";
+import type { Entrance } from "../gate/entrance.ts";
 import type { Verdicts } from "../gate/verdicts.ts";
-import type { Workspaces } from "../gate/workspaces.ts";
+import type { WorkRecords } from "../gate/work_records.ts";
 import type { Attempts } from "../pools/attempts.ts";
 import type { Pools } from "../pools/pools.ts";
 import type { Schedules } from "../schedules/schedules.ts";
@@ -24,7 +26,7 @@ export interface Subjects {
   keys: RequestKeys;
   feed: Feed;
   tasks: Tasks;
-  claims: Claims;
+  moves: Moves;
   sessions: Sessions;
   runs: Runs;
   supervisor: Supervisor;
@@ -33,7 +35,9 @@ export interface Subjects {
   notices: Notices;
   pools: Pools;
   attempts: Attempts;
-  workspaces: Workspaces;
+  records: WorkRecords;
+  entrance: Entrance;
+  clerks: Clerks;
   verdicts: Verdicts;
   schedules: Schedules;
   concierge: Concierge;

@@ -7,11 +7,11 @@ import { type SessionRow, toSession } from "../fleet/session_row.ts";
 import type { PoolRow } from "../pools/schema.ts";
 import type { Subjects } from "./subjects.ts";
 
-export function sessionView({ questions, claims, deliveries }: Subjects, row: SessionRow): Session {
+export function sessionView({ questions, moves, deliveries }: Subjects, row: SessionRow): Session {
   const isLive = row.endedAt === null;
   return toSession(row, {
     question: isLive ? questions.oldestOpen(row.id)?.text ?? null : null,
-    task: isLive ? claims.heldBy(row.id)[0] ?? null : null,
+    task: isLive ? moves.heldBy(row.id)[0] ?? null : null,
     queued: deliveries.queuedCount(row.id),
   });
 }
@@ -31,7 +31,7 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
       };
     return { id, name, state, question: question && question.slice(0, TITLE_MAX), job: job ?? null };
   });
-  const merging = subjects.workspaces.queueLength(row.board);
+  const merging = subjects.records.countAtGate(row.board);
   const onlyReviewsRemain = row.onlyReviewsRemain === 1;
   return { pool: pools.toPool(row), counts: pools.countsOf(row), onlyReviewsRemain, merging, workers };
 }

@@ -27,3 +27,14 @@ export interface KeeperContext {
 }
 
 export type RunEnd = Omit<ExitRecord, "run">;
+/** `env` with the variables that make a process a part of the session. */
+export function sessionEnvironment(env: Environment, home: Home, session: string, token: string): Environment {
+  return {
+    ...env,
+    PATH: `${home.bin}:${env.PATH ?? "/usr/bin:/bin"}`,
+    ROOST_HOME: home.folder,
+    ROOST_SOCKET: home.socket,
+    ROOST_SESSION: session,
+    ROOST_TOKEN: token,
+  };
+}

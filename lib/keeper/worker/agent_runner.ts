@@ -16,10 +16,15 @@ const LAST_WORD_MS = 2000;
 /** How long an agent may go on after its verdict. Some tell what a turn cost only when it ends. */
 const WRAP_UP_MS = 60_000;
 
+const COMMIT_ADVICE =
+  "Give task_done a commit message in this repository's style as message, or noChange if the task needs no change. ";
+
 const verdicts = (task: number): string =>
   `call roost's tool task_done with id ${task} and a short result, or task_fail with the reason if it cannot be done`;
-const instructions = ({ task, brief }: Job): string =>
-  `[roost] You hold the task below. Do it, then ${verdicts(task)}. Nobody reads your other words: to ask the user, ` +
+const instructions = ({ task, brief, work }: Job): string =>
+  `[roost] You hold the task below. Do it, then ${verdicts(task)}. ${
+    work ? COMMIT_ADVICE : ""
+  }Nobody reads your other words: to ask the user, ` +
   `call ask.\n\n${brief}`;
 const reminder = ({ task }: Job): string => `[roost] Task ${task} has no verdict yet. Finish it and ${verdicts(task)}.`;
 
@@ -128,7 +133,7 @@ async function converse(context: KeeperContext, conversation: Conversation, job:
 async function verdictOn({ client }: KeeperContext, job: Job): Promise<AttemptEnd | undefined> {
   const { task } = await client.call("task.show", { id: job.task });
   if (task.state === "claimed") {
-    // Behind a gate, `done` leaves the task claimed until the worker has checked it.
+    // Behind a gate, `done` leaves the task claimed until the worker has handed it in.
     const isSubmitted = job.gate && (await client.call("work-submitted", { task: job.task })).submitted;
     return isSubmitted ? { outcome: "done", text: task.result ?? "" } : undefined;
   }

@@ -7,6 +7,7 @@ import { RoostError } from "../../protocol/errors.ts";
 import type { AttemptEnd, Job } from "../../protocol/launch.ts";
 import { SESSION_LOG_MAX } from "../../protocol/limits.ts";
 import { excerpt } from "../../protocol/text.ts";
+import { taskVariables } from "../checks/site.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
 import { AttemptWatch } from "./attempt_watch.ts";
 import { createRunner } from "./create_runner.ts";
@@ -35,12 +36,7 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job): Promis
     attemptLog.write(data);
     context.log.write(data);
   };
-  const env = {
-    ...context.env,
-    ROOST_TASK_ID: String(job.task),
-    ROOST_TASK_TITLE: job.title,
-    ROOST_TASK_ATTEMPT: String(job.attempt),
-  };
+  const env = { ...context.env, ...taskVariables(job) };
   const watch = new AttemptWatch(context, job);
   context.log.write(`── Task ${job.task}, attempt ${job.attempt}: ${job.title}\n`);
   const run = async (attempt: Attempt): Promise<AttemptEnd> => {
@@ -50,7 +46,13 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job): Promis
   let end: AttemptEnd;
   try {
     const given = { job, cwd: context.launch.cwd, env, log, cancelled: watch.signal };
-    end = job.gate ? await (await import("./gated_run.ts")).gatedRun(context, given, job.gate, run) : await run(given);
+    if (!job.gate) end = await run(given);
+    else {
+      const { checkoutRun, withTerms } = await import("./checkout_run.ts");
+      end = await (job.work
+        ? checkoutRun(context, given, job.gate, job.work, run)
+        : run({ ...given, job: withTerms(job) }));
+    }
     if (end.outcome !== "done") end = watch.cancellation ?? end;
   } catch (error) {
     if (!(error instanceof StartError)) throw error;

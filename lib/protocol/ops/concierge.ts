@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { ORDER_MAX } from "../limits.ts";
-import type { Question, Session, SessionState, Task } from "../shapes.ts";
+import { HUB, KEEPER, LEADERS, type Role } from "../roles.ts";
+import type { Question, Session, SessionState } from "../shapes.ts";
 import * as field from "./fields.ts";
-import { HUB, KEEPER, LEADERS, op, returns, type Role } from "./op.ts";
+import { op, returns } from "./op.ts";
 
 /** Which questions the concierge may answer: none, those that offer choices and are no permission, or all. */
 export type AnswerPolicy = "never" | "routine" | "always";
@@ -136,13 +137,6 @@ export const conciergeOps = {
     }),
     result: returns<{ order: Order | null; orders: Order[] }>("{order, orders}: the one added or removed, and all"),
     callers: LEADERS,
-    changes: true,
-  }),
-  "task.approve": op({
-    summary: "Let a task that the concierge proposed be worked on",
-    args: z.strictObject({ id: field.id, board: field.board }),
-    result: returns<{ task: Task }>("{task}"),
-    callers: HUB,
     changes: true,
   }),
   "concierge-tell": op({

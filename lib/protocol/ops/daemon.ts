@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { EVERYONE, HUB, LEADERS } from "../roles.ts";
 import type { FeedEntry, PhaseCounts, SessionState } from "../shapes.ts";
 import * as field from "./fields.ts";
-import { EVERYONE, HUB, LEADERS, op, returns } from "./op.ts";
+import { op, returns } from "./op.ts";
 
 export interface Overview {
   board: string;

@@ -1,10 +1,11 @@
 import * as z from "zod";
-import type { Launch } from "../launch.ts";
+import type { Launch, RunKind } from "../launch.ts";
 import { TITLE_MAX } from "../limits.ts";
+import { EVERYONE, KEEPER } from "../roles.ts";
 import { SESSION_STATES } from "../shapes.ts";
 import { excerpt } from "../text.ts";
 import * as field from "./fields.ts";
-import { EVERYONE, KEEPER, op, returns } from "./op.ts";
+import { op, returns } from "./op.ts";
 
 const capabilities = field.list(field.name, 32).optional().describe("`messages`: deliveries are pushed here");
 const processId = z.int().min(1).max(2 ** 31 - 1);
@@ -47,7 +48,7 @@ export const identityOps = {
   "keeper-attach": op({
     summary: "Become the one keeper of this run of a session, and learn what to start",
     args: z.strictObject({ pid: processId }),
-    result: returns<{ launch: Launch; token: string; run: number; worker: boolean }>("{launch, token, run, worker}"),
+    result: returns<{ launch: Launch; token: string; run: number; kind: RunKind }>("{launch, token, run, kind}"),
     callers: KEEPER,
     // Repeating it is harmless, and its answer must not be stored under a key.
     changes: false,

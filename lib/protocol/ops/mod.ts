@@ -5,25 +5,27 @@
 import type * as z from "zod";
 import { conciergeOps } from "./concierge.ts";
 import { daemonOps } from "./daemon.ts";
+import { gateOps } from "./gate.ts";
 import { identityOps } from "./identity.ts";
 import { planOps } from "./plans.ts";
 import { poolOps } from "./pools.ts";
 import { scheduleOps } from "./schedules.ts";
 import { sessionOps } from "./sessions.ts";
 import { talkOps } from "./talk.ts";
+import { taskVerbOps } from "./task_verb_ops.ts";
 import { taskOps } from "./tasks.ts";
-import { workspaceOps } from "./workspaces.ts";
 
 export const OPS = {
   ...daemonOps,
   ...identityOps,
   ...taskOps,
+  ...taskVerbOps,
   ...sessionOps,
   ...talkOps,
   ...poolOps,
   ...planOps,
   ...scheduleOps,
-  ...workspaceOps,
+  ...gateOps,
   ...conciergeOps,
 };
 

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { IDS_MAX } from "../limits.ts";
 import { type ImportReport, PLAN_FORMATS, PLAN_STATES } from "../plan.ts";
+import { HUB } from "../roles.ts";
 import * as field from "./fields.ts";
-import { HUB, op, returns } from "./op.ts";
+import { op, returns } from "./op.ts";
 
 const key = z.string().max(10_000).regex(/^[^\0]*$/, "holds a NUL character");
 

@@ -1,8 +1,11 @@
 import * as z from "zod";
+import type { Submission } from "../gate.ts";
 import { ATTEMPT_OUTCOMES, type Job } from "../launch.ts";
+import { HUB, KEEPER } from "../roles.ts";
 import type { PhaseCounts, Pool, Session } from "../shapes.ts";
 import * as field from "./fields.ts";
-import { HUB, KEEPER, op, returns } from "./op.ts";
+import { collectedSchema } from "./gate_fields.ts";
+import { op, returns } from "./op.ts";
 
 export interface PoolStatus {
   pool: Pool;
@@ -10,7 +13,7 @@ export interface PoolStatus {
   counts: PhaseCounts;
   /** Whether it finished with nothing left but tasks in review and those that wait on them. */
   onlyReviewsRemain: boolean;
-  /** Tasks that the merge queue holds, on the whole board. */
+  /** Tasks that are being checked or merged, on the whole board. */
   merging: number;
   workers: (Pick<Session, "id" | "name" | "state" | "question"> & {
     job: { task: number; title: string; attempt: number; since: number; isChecking: boolean } | null;
@@ -27,11 +30,13 @@ const gate = z.strictObject({
       "must lie in the repository",
     )
       .default(""),
-  }).optional().describe("Give each task a worktree, on a branch from `base`"),
+  }).optional().describe("Give each task a checkout, on a branch from `base`"),
   setup: field.someText.optional(),
   verify: field.someText.optional(),
   verifyTimeoutMs: field.durationMs.positive().optional(),
   merge: field.flag.describe("Merge without review"),
+  checks: field.id.max(1000).optional().describe("How many checks run at once; the default is `workers`"),
+  cache: field.list(field.name, 64).optional().describe("Untracked paths that survive when a checkout is reused"),
   reviewsMax: field.id.optional(),
   umask: field.count.max(0o777).optional().describe("For the files that a merge writes"),
 });
@@ -78,6 +83,20 @@ export const poolOps = {
     callers: HUB,
     changes: true,
   }),
+  "pool-pause": op({
+    summary: "Have a pool take no more tasks until it is resumed. Attempts under way go on",
+    args: z.strictObject({ id: field.id }),
+    result: status,
+    callers: HUB,
+    changes: true,
+  }),
+  "pool-resume": op({
+    summary: "Have a paused pool take tasks again",
+    args: z.strictObject({ id: field.id }),
+    result: status,
+    callers: HUB,
+    changes: true,
+  }),
   "work-next": op({
     summary: "Wait for a worker's next attempt",
     args: z.strictObject({ needsShare: field.flag.describe("Set part of the pool's budget aside for it") }),
@@ -100,9 +119,9 @@ export const poolOps = {
     changes: false,
   }),
   "work-check": op({
-    summary: "Ask whether to run the gate, now that the worker's command or agent has finished",
+    summary: "Ask whether to hand the work in, now that the worker's command or agent has finished",
     args: z.strictObject({ task: field.id, succeeded: z.boolean() }),
-    result: returns<{ due: boolean }>("{due}"),
+    result: returns<{ submission: (Submission & { result: string | null }) | null }>("{submission}, null if not"),
     callers: KEEPER,
     changes: true,
   }),
@@ -113,7 +132,7 @@ export const poolOps = {
       outcome: z.enum(ATTEMPT_OUTCOMES),
       text: field.text,
       retryAfterMs: field.durationMs.optional(),
-      work: z.strictObject({ commit: z.string().regex(/^[0-9a-f]{40,64}$/), changed: z.boolean() }).optional(),
+      collected: collectedSchema.optional(),
     }),
     result: returns<Record<never, never>>("{}"),
     callers: KEEPER,

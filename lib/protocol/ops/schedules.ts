@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { HUB } from "../roles.ts";
 import type { Session, SessionState } from "../shapes.ts";
 import * as field from "./fields.ts";
-import { HUB, op, returns } from "./op.ts";
+import { op, returns } from "./op.ts";
 
 export interface Schedule {
   name: string;

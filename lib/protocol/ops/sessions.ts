@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { HUB } from "../roles.ts";
 import type { Session } from "../shapes.ts";
 import * as field from "./fields.ts";
-import { HUB, op, returns } from "./op.ts";
+import { op, returns } from "./op.ts";
 
 const oneSession = returns<{ session: Session }>("{session}");
 const { session } = field;

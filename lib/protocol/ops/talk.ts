@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { HUB, IDENTIFIED, KEEPER, SESSIONS } from "../roles.ts";
 import type { InboxItem, MessageStatus, Question, Session, SessionState } from "../shapes.ts";
 import * as field from "./fields.ts";
-import { HUB, IDENTIFIED, KEEPER, op, returns, SESSIONS } from "./op.ts";
+import { op, returns } from "./op.ts";
 
 /** What one session may know of another. Task and summary show only on the same board. */
 export type Peer = Pick<Session, "id" | "name" | "state" | "task" | "summary"> & { messages: boolean; you: boolean };

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { CLAIMERS, HUB, IDENTIFIED } from "../roles.ts";
 import { type HistoryEntry, type PhaseCounts, type Task, TASK_STATES, type TaskLink } from "../shapes.ts";
 import * as field from "./fields.ts";
-import { CLAIMERS, HUB, IDENTIFIED, LEADERS, op, returns } from "./op.ts";
+import { op, returns } from "./op.ts";
 
 export interface TaskDetails {
   task: Task;
@@ -13,6 +14,10 @@ export interface TaskDetails {
   blockers: TaskLink[];
   /** The first tasks that wait on this one. */
   dependents: TaskLink[];
+  /** The folder of the task's own repository, while it has one. */
+  checkout: string | null;
+  /** The tip of the change that it handed in last. */
+  commit: string | null;
 }
 
 export interface TaskPage {
@@ -75,66 +80,15 @@ export const taskOps = {
   "task.show": op({
     summary: "Show a task with its notes and history",
     args: z.strictObject({ id, skip: field.count.optional().describe("Leave out the newest history entries"), board }),
-    result: returns<TaskDetails>("{task, history, earlier, blockers, dependents}"),
+    result: returns<TaskDetails>("{task, history, earlier, blockers, dependents, checkout, commit}"),
     callers: IDENTIFIED,
     changes: false,
-  }),
-  "task.claim": op({
-    summary: "Claim a ready task",
-    args: z.strictObject({ id, as, leaseMs, board }),
-    result: oneTask,
-    callers: CLAIMERS,
-    changes: true,
   }),
   "task.next": op({
     summary: "Claim the best ready task",
     args: z.strictObject({ label, waitMs: field.waitMs, as, leaseMs, board }),
     result: returns<{ task: Task | null }>("{task}, null when there is none"),
     callers: CLAIMERS,
-    changes: true,
-  }),
-  "task.done": op({
-    summary: "Finish a task that you hold",
-    args: z.strictObject({
-      id,
-      result: field.text.optional(),
-      next: flag.describe("Also claim the best ready task"),
-      label: label.describe("With `next`: only a task with this label"),
-      leaseMs,
-      force: flag,
-      as,
-      board,
-    }),
-    result: returns<{ task: Task; next?: Task | null }>("{task}, or {task, next}"),
-    callers: CLAIMERS,
-    changes: true,
-  }),
-  "task.fail": op({
-    summary: "Mark a task that you hold as failed",
-    args: z.strictObject({ id, reason: field.text.optional(), as, board }),
-    result: oneTask,
-    callers: CLAIMERS,
-    changes: true,
-  }),
-  "task.release": op({
-    summary: "Give a claimed task back",
-    args: z.strictObject({ id, reason: field.text.optional(), as, board }),
-    result: oneTask,
-    callers: IDENTIFIED,
-    changes: true,
-  }),
-  "task.drop": op({
-    summary: "Give a task up for good",
-    args: z.strictObject({ id, reason: field.text.optional(), board }),
-    result: oneTask,
-    callers: LEADERS,
-    changes: true,
-  }),
-  "task.reopen": op({
-    summary: "Open a done, failed or dropped task again",
-    args: z.strictObject({ id, board }),
-    result: oneTask,
-    callers: HUB,
     changes: true,
   }),
   "task.edit": op({
@@ -153,22 +107,8 @@ export const taskOps = {
     callers: HUB,
     changes: true,
   }),
-  "task.note": op({
-    summary: "Add a note to a task",
-    args: z.strictObject({ id, text: field.someText, as, board }),
-    result: oneTask,
-    callers: IDENTIFIED,
-    changes: true,
-  }),
-  "task.assign": op({
-    summary: "Offer an open task to a session that takes messages",
-    args: z.strictObject({ id, session: field.session, board }),
-    result: oneTask,
-    callers: LEADERS,
-    changes: true,
-  }),
   "task.wait": op({
-    summary: "Wait until all the tasks are done, or one has failed or been dropped",
+    summary: "Wait until all the tasks are done, or one of them or of their prerequisites has failed or been dropped",
     args: z.strictObject({
       id: id.optional(),
       ids: field.ids.optional(),
@@ -178,8 +118,8 @@ export const taskOps = {
       timeoutMs: field.waitMs.describe("The same as `waitMs`"),
       board,
     }),
-    result: returns<{ outcome: "done" | "failed" | "timeout"; tasks: Task[] }>(
-      "{outcome, tasks}, with one page of the tasks, those not done first",
+    result: returns<{ outcome: "done" | "failed" | "timeout"; tasks: Task[]; behind: TaskLink | null }>(
+      "{outcome, tasks, behind}, with one page of the tasks, those not done first; `behind` is a failed or dropped prerequisite",
     ),
     callers: CLAIMERS,
     changes: false,

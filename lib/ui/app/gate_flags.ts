@@ -1,19 +1,24 @@
 import process from "node:process";
 import { repositoryOf } from "../../git/repository_of.ts";
 import { RoostError } from "../../protocol/errors.ts";
-import { type Launch, REVIEWS_MAX } from "../../protocol/launch.ts";
+import { REVIEWS_MAX } from "../../protocol/gate.ts";
+import type { Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import { oneLine } from "../../protocol/text.ts";
-import { duration, type FlagValues, integer, toggle, usageError, word } from "../text/flags.ts";
+import { duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
 import type { Asked } from "./launch.ts";
 
 export const GATE_FLAGS = {
-  worktree: toggle("Give each task a git worktree and a review; the default for --agent in a repository"),
+  worktree: toggle("Give each task a checkout and a review; the default for --agent in a repository"),
   "no-worktree": toggle("Let agents work in this very folder"),
-  setup: word("CMD", "A shell line that prepares each worktree"),
+  setup: word("CMD", "A shell line that prepares each checkout"),
   verify: word("CMD", "A shell line that must pass before a task counts"),
-  "verify-timeout": duration("Time for a setup or verify command; the default is --timeout, else 15m"),
+  "verify-timeout": duration(
+    "Time for a setup or verify command, or for a commit's hooks; the default is --timeout, else 15m",
+  ),
   merge: toggle("Merge the tasks that pass, without review"),
+  checks: integer("How many checks run at once; the default is -j", { min: 1 }),
+  cache: words("PATH", "An untracked path, such as node_modules, that survives when a checkout is reused"),
   "max-reviews": integer(`Pause while this many tasks await review; the default is ${REVIEWS_MAX}`, { min: 1 }),
 };
 
@@ -23,14 +28,14 @@ export async function gateFrom(
   launch: Launch,
 ): Promise<GateTerms | undefined> {
   const { flags } = context;
-  const { setup, verify, merge, "verify-timeout": verifyTimeoutMs, "max-reviews": reviewsMax } = flags;
+  const { setup, verify, merge, checks, cache, "verify-timeout": verifyTimeoutMs, "max-reviews": reviewsMax } = flags;
   for (const name of ["setup", "verify"] as const) {
     if (flags[name]?.trim() === "") throw usageError(`--${name} is empty. Give it a command, such as "npm test"`);
   }
   const asking = (["worktree", "setup", "merge"] as const).find((name) => flags[name] !== undefined);
   if (asking && flags["no-worktree"]) throw usageError(`--${asking} cannot go with --no-worktree`);
   const isDefault = launch.agent !== undefined && !flags["no-worktree"] && repositoryOf(launch.cwd) !== "";
-  const terms = { setup, verify, merge, verifyTimeoutMs, reviewsMax, umask: process.umask() };
+  const terms = { setup, verify, merge, checks, cache, verifyTimeoutMs, reviewsMax, umask: process.umask() };
   if (!asking && !isDefault) return (verify ?? verifyTimeoutMs ?? reviewsMax) === undefined ? undefined : terms;
 
   const { currentBase } = await import("../../git/repository.ts");

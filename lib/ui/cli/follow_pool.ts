@@ -2,7 +2,7 @@ import process from "node:process";
 import { followFeed } from "../../client/feed.ts";
 import { isTerminal } from "../../platform/stdio.ts";
 import { FOREVER_MS } from "../../protocol/duration.ts";
-import { MERGE_QUEUE, REVIEWS_MAX } from "../../protocol/launch.ts";
+import { MERGE_QUEUE, REVIEWS_MAX } from "../../protocol/gate.ts";
 import type { PoolStatus } from "../../protocol/ops/pools.ts";
 import { LiveRegion } from "../text/live_region.ts";
 import { isAllDone, poolNews, poolProgress, poolSummary } from "../text/pool.ts";

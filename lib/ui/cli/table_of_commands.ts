@@ -1,3 +1,4 @@
+import { TASK_VERBS } from "../../protocol/task_verbs.ts";
 import type { Command } from "./command.ts";
 
 export interface CommandGroup {
@@ -15,8 +16,14 @@ export const GROUPS: CommandGroup[] = [
   {
     title: "The board",
     words: ["task"],
-    verbs: ["add", "claim", "next", "done", "fail", "release", "drop", "reopen", "edit", "note", "assign"],
+    verbs: ["add", "next", "edit"],
     load: () => import("./commands/task_change.ts"),
+  },
+  {
+    title: "The board",
+    words: ["task"],
+    verbs: Object.keys(TASK_VERBS),
+    load: () => import("./commands/task_verbs.ts"),
   },
   {
     title: "The board",
@@ -30,7 +37,7 @@ export const GROUPS: CommandGroup[] = [
   {
     title: "Working the board",
     words: ["task"],
-    verbs: ["diff", "merge", "back", "clean"],
+    verbs: ["diff", "clean"],
     load: () => import("./commands/review.ts"),
   },
   {
@@ -45,7 +52,6 @@ export const GROUPS: CommandGroup[] = [
   },
   { title: "Schedules", words: ["schedule"], load: () => import("./commands/schedules.ts") },
   { title: "The concierge", words: ["concierge", "order"], load: () => import("./commands/concierge.ts") },
-  { title: "The concierge", words: ["task"], verbs: ["approve"], load: () => import("./commands/concierge.ts") },
   { title: "Agents that you start yourself", words: ["mcp", "setup"], load: () => import("./commands/agents.ts") },
   {
     title: "The daemon",

@@ -1,9 +1,9 @@
 import { later } from "../../platform/delay.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import type { TaskDiff } from "../../protocol/ops/workspaces.ts";
+import type { TaskDiff } from "../../protocol/ops/gate.ts";
 import type { FeedEntry } from "../../protocol/shapes.ts";
 import { excerpt, oneLine, plainText } from "../../protocol/text.ts";
-import { renderPatch } from "../text/patch.ts";
+import { cutNote, renderPatch } from "../text/patch.ts";
 import { bold, cyan, dim, green, red, yellow } from "../text/style.ts";
 import { taskDetails } from "../text/tasks.ts";
 import { indented } from "../text/text.ts";
@@ -42,16 +42,17 @@ function paintLogLine(line: string, isAgent: boolean): string {
   return MARK_PAINTS.get(line.slice(0, 2))?.(line) ?? line;
 }
 
-function diffLines({ task, branch, base, stat, patch, truncated }: TaskDiff): string[] {
+function diffLines(diff: TaskDiff): string[] {
+  const { task, base, stat, patch, truncated } = diff;
   const spaced = patch.replace(REPEATED_HEADER, "").replaceAll("\ndiff ", "\n\ndiff ");
   const bars = plainText(stat).trimEnd().replace(/ (\+*)(-*)$/gm, (_, added, cut) => ` ${green(added)}${red(cut)}`);
   return [
     `${bold(`#${task.id} ${oneLine(task.title)}`)} ${dim(oneLine(`→ ${base}`))}`,
     task.state === "review" && task.reason && ` ${yellow(excerpt(task.reason, 1000))}`,
     task.result && ` ${excerpt(task.result, 300)}`,
-    bars || "It has no committed changes",
+    bars || "It has no changes",
     patch && `\n${renderPatch(spaced).replaceAll("\r", "")}`,
-    truncated && yellow(oneLine(`The patch is cut here. For all of it: git diff ${base}...${branch}`)),
+    truncated && yellow(cutNote(diff)),
   ].filter(Boolean).join("\n").split("\n");
 }
 
@@ -64,6 +65,8 @@ export class Detail {
   #lastBox: Box | undefined;
   #loadingSince = -Infinity;
   #cancelTimer: (() => void) | undefined;
+  readonly #diffsOf = new WeakMap<string[], { task: number; commit: string }>();
+  readonly #commitsShown = new Map<number, string>();
   readonly #refresher: Refresher<string[]>;
   readonly #watch = new LogWatch(() => this.#refresher.soon());
 
@@ -71,6 +74,8 @@ export class Detail {
     const show = (lines: string[]): void => {
       this.#isBehind = this.#scroller.followsEnd && !this.#scroller.isFollowing;
       if (!this.#isBehind) this.#scroller.setLines(lines);
+      const diff = this.#diffsOf.get(lines);
+      if (diff) this.#commitsShown.set(diff.task, diff.commit);
       this.#loadingSince = -Infinity;
       this.#cancelTimer?.();
       live.redraw();
@@ -80,6 +85,11 @@ export class Detail {
       show,
       (error) => show(indented(messageOf(error), "").split("\n")),
     );
+  }
+
+  /** The commit of the task's diff as the user saw it last, if they have. */
+  commitShownOf(task: number): string | undefined {
+    return this.#commitsShown.get(task);
   }
 
   get pageRows(): number {
@@ -140,7 +150,12 @@ export class Detail {
     const { home } = client.options;
     if (subject.kind === "text") return subject.lines();
     if (subject.kind === "log") return this.#logLines(home.sessionLog(subject.session), subject.isAgent);
-    if (subject.kind === "diff") return diffLines(await client.call("task.diff", { id: subject.task }));
+    if (subject.kind === "diff") {
+      const diff = await client.call("task.diff", { id: subject.task });
+      const lines = diffLines(diff);
+      if (diff.commit) this.#diffsOf.set(lines, { task: subject.task, commit: diff.commit });
+      return lines;
+    }
     const details = await client.call("task.show", { id: subject.task });
     const { task } = details;
     if (subject.kind === "attempt") return this.#logLines(home.attemptLog(task.id, task.attempts), true);

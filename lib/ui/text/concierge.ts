@@ -18,8 +18,8 @@ export function statusText(status: ConciergeStatus): string {
     pending.messages && counted(pending.messages, "message"),
   ].filter(Boolean).join(", ");
   const acts = act
-    ? "on: it may stop and restart sessions, and add tasks"
-    : "off: the tasks that it adds await approval";
+    ? "on: it may stop and restart sessions, and add, drop and release tasks"
+    : "off: it only proposes to add, drop or release a task";
   const rows: [string, string | false | null][] = [
     ["Answer", `${answer}: ${ANSWERS[answer]}`],
     ["Act", acts],

@@ -1,3 +1,5 @@
+import type { TaskDiff } from "../../protocol/ops/gate.ts";
+import { oneLine } from "../../protocol/text.ts";
 import { bold, cyan, green, type Paint, plain, red } from "./style.ts";
 
 /** Controls and marks that reorder text, but not a tab or the line ends LF and CRLF. */
@@ -17,4 +19,12 @@ export function renderPatch(patch: string): string {
     const paints: Record<string, Paint> = { "@": cyan, "+": green, "-": red };
     return (isInHunk ? paints[line[0]!] ?? plain : bold)(line);
   }).join("\n");
+}
+
+/** Says how to read the rest of a patch that was cut. */
+export function cutNote({ fork, commit, worktree }: TaskDiff): string {
+  const way = commit
+    ? `For all of it: git diff ${fork!.slice(0, 12)} ${commit.slice(0, 12)}`
+    : `The rest is in ${worktree}`;
+  return oneLine(`The patch is cut here. ${way}`);
 }

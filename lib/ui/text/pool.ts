@@ -1,4 +1,5 @@
 import { formatDuration } from "../../protocol/duration.ts";
+import type { Why } from "../../protocol/feed_events.ts";
 import type { PoolStatus } from "../../protocol/ops/pools.ts";
 import { type FeedEntry, type PhaseCounts, PHASES, type Task } from "../../protocol/shapes.ts";
 import { counted, excerpt, oneLine } from "../../protocol/text.ts";
@@ -29,7 +30,7 @@ export function poolProgress(
   now: { isConnected: boolean; isStopping: boolean },
 ): string[] {
   const facts = [
-    merging > 0 && `${merging} merging`,
+    merging > 0 && `${merging} being checked or merged`,
     countsLine({ ...counts, claimed: Math.max(0, counts.claimed - merging), done: 0, dropped: 0 }),
     age(pool.startedAt),
     pool.costUsd && dollars(pool.costUsd),
@@ -46,7 +47,7 @@ export function poolProgress(
       if (!job) return who + dim("idle");
       if (question) return `${who}${cyan(`#${job.task}`)} ${yellow(`asks: ${oneLine(question)}`)}`;
       const attempt = job.attempt > 1 ? `, attempt ${job.attempt}` : "";
-      const step = job.isChecking ? ", being checked" : "";
+      const step = job.isChecking ? ", being committed" : "";
       return `${who}${cyan(`#${job.task}`)} ${oneLine(job.title)} ${dim(age(job.since) + attempt + step)}`;
     }),
   ];
@@ -61,7 +62,13 @@ export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: n
   if (kind === "question" && why === "ask") {
     return `${yellow("?")} ${oneLine(`${who} asks: ${text}`)}\n${dim(`  → roost reply ${session} TEXT`)}`;
   }
-  const mark = kind === "task" && { done: green("✓"), review: magenta("◆"), retry: yellow("↻"), fail: red("✗") }[why];
+  const marks: Partial<Record<Why, string>> = {
+    done: green("✓"),
+    review: magenta("◆"),
+    retry: yellow("↻"),
+    fail: red("✗"),
+  };
+  const mark = kind === "task" && marks[why];
   return mark ? `${mark} #${task} ${oneLine(subject)}${text ? dim(`: ${excerpt(text, 160)}`) : ""}` : undefined;
 }
 

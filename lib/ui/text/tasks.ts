@@ -42,7 +42,7 @@ export function countsLine(counts: PhaseCounts): string {
   return PHASES.filter((phase) => counts[phase] > 0).map((phase) => `${counts[phase]} ${phase}`).join(", ");
 }
 
-export function taskDetails({ task, history, earlier, blockers, dependents }: TaskDetails): string {
+export function taskDetails({ task, history, earlier, blockers, dependents, checkout, commit }: TaskDetails): string {
   const lease = task.leaseUntil === null ? "" : `, for ${formatDuration(task.leaseUntil - Date.now())} more`;
   const facts = [
     [
@@ -53,6 +53,8 @@ export function taskDetails({ task, history, earlier, blockers, dependents }: Ta
     ["Labels", oneLine(task.labels.join(", "))],
     ["After", idList(task.after, 20)],
     ["Attempts", task.attempts > 0 ? String(task.attempts) : ""],
+    ["Checkout", oneLine(checkout ?? "")],
+    ["Commit", commit?.slice(0, 10) ?? ""],
     ["Board", oneLine(task.board)],
   ].filter(([, value]) => value).map(([name, value]) => `${dim(name!.padEnd(9))} ${value}`);
   const section = (title: string, body: string | null): string => body?.trim() ? `${bold(title)}\n${body}` : "";

@@ -1,10 +1,10 @@
 /** Works out, without writing, what a plan would do to the board. */
 import { IDS_MAX, LABELS_MAX } from "../../../protocol/limits.ts";
 import { lineError, type PlanItem, type PlanNotice } from "../../../protocol/plan.ts";
-import type { TaskState } from "../../../protocol/shapes.ts";
 import { excerpt } from "../../../protocol/text.ts";
 import { storeId } from "../../store/meta.ts";
 import type { Store } from "../../store/store.ts";
+import type { Moves } from "../moves.ts";
 import type { TaskRow } from "../task_row.ts";
 import type { Tasks } from "../tasks.ts";
 import { type Fields, fieldsOfItem, fieldsOfRow, mergeFields, rememberedFields } from "./fields.ts";
@@ -12,6 +12,15 @@ import { findLoop } from "./loops.ts";
 import type { KnownItem, Matching, PlanFile } from "./match.ts";
 
 const LOOP_STEPS_SHOWN = 12;
+
+export interface ImportParts {
+  tasks: Tasks;
+  moves: Moves;
+  /** Whether a worker's processes are still running for the task. */
+  isAttemptRunning(task: number): boolean;
+  /** Whether the task has a checkout whose work has not landed. */
+  hasUnmergedWork(task: number): boolean;
+}
 
 /** What becomes of one item. */
 export interface Step {
@@ -26,11 +35,12 @@ export interface Step {
 
 /** @throws {RoostError} For an unknown prerequisite or a loop, naming the line. */
 export function decide(
-  tasks: Tasks,
+  parts: ImportParts,
   board: number,
   plan: PlanFile,
   matching: Matching,
 ): { steps: Step[]; notices: PlanNotice[] } {
+  const { tasks } = parts;
   const { store } = tasks;
   const { earlier, isOwn } = matching;
   const notices: PlanNotice[] = [];
@@ -65,7 +75,7 @@ export function decide(
       return { item, id, outcome: "unchanged", changes: {}, seen };
     }
     const tell = (text: string): unknown => notices.push({ line: item.line, text: `Task ${id} ${text}` });
-    return revise(item, file, tasks.load(id), known, matching.isExcerpt, tell);
+    return revise(parts, item, file, tasks.load(id), known, matching.isExcerpt, tell);
   });
   refuseLoops(store, steps);
   return { steps, notices };
@@ -77,6 +87,7 @@ function refuse(line: number, message: string): never {
 
 /** The step for an item whose task exists. Without `known`, the item is an export of that very task. */
 function revise(
+  parts: ImportParts,
   item: PlanItem,
   file: Fields,
   row: TaskRow,
@@ -102,17 +113,20 @@ function revise(
   if (known && known.place !== item.place && item.state === "open" && row.state !== "open") {
     tell(`has this title and is ${row.state}, so no task is added. If this is new work, reword it`);
   }
-  if (changes.state && isInProgress(row)) {
+  const isBusy = row.state === "claimed" || row.state === "review" || parts.isAttemptRunning(row.id);
+  const wouldStrandWork = changes.state === "done" && parts.hasUnmergedWork(row.id);
+  if (changes.state && (isBusy || wouldStrandWork)) {
     delete changes.state;
     clashes.push("state");
   }
   if (clashes.includes("state")) delete changes.result;
   if (clashes.length > 0) {
-    tell(
-      `${isInProgress(row) ? "is being worked on" : "was changed on the board too"}, and keeps its ${
-        clashes.join(", ")
-      }`,
-    );
+    const cause = isBusy
+      ? "is being worked on"
+      : wouldStrandWork
+      ? "has unmerged work"
+      : "was changed on the board too";
+    tell(`${cause}, and keeps its ${clashes.join(", ")}`);
   }
   if ((changes.labels?.length ?? 0) > LABELS_MAX || (changes.after?.length ?? 0) > IDS_MAX) {
     throw lineError(item.line, `task ${row.id} would have too many labels or prerequisites`, "limit");
@@ -121,10 +135,6 @@ function revise(
   const seen = { ...rememberedFields(file), ...Object.fromEntries(clashes.map((name) => [name, before[name]])) };
   const outcome = Object.keys(changes).length > 0 ? "updated" : clashes.length > 0 ? "kept" : "unchanged";
   return { ...step, outcome, changes, seen: known && JSON.stringify(seen) };
-}
-
-function isInProgress({ state, worker }: { state: TaskState; worker: string | null }): boolean {
-  return state === "claimed" || state === "review" || worker !== null;
 }
 
 function refuseLoops(store: Store, steps: Step[]): void {

@@ -4,26 +4,32 @@ import type { Actor } from "../../feed/actor.ts";
 import type { Store } from "../../store/store.ts";
 import { insertLabels } from "../content.ts";
 import { countUnmet, insertPrerequisites } from "../prerequisites.ts";
-import { idsOf, PHASE_CODE, phaseOf, type TaskRow } from "../task_row.ts";
-import { boardTopic, type Tasks } from "../tasks.ts";
+import { idsOf, PHASE_CODE, phaseOf } from "../task_row.ts";
+import { boardTopic, type TaskContent, type Tasks } from "../tasks.ts";
 import { Batch } from "./batch.ts";
-import { decide, type Step } from "./decide.ts";
+import { decide, type ImportParts, type Step } from "./decide.ts";
 import { type Matching, matchPlan, type PlanFile } from "./match.ts";
 
 /** Changes and notices that a report spells out. */
 const REPORTED_MAX = 50;
-const WHY: Record<PlanState, string> = { open: "reopen", done: "done", failed: "fail", dropped: "drop" };
 
 /** Brings a plan to a board, inside one change. A dry run gives the same report and writes nothing. */
-export function importPlan(tasks: Tasks, actor: Actor, board: number, plan: PlanFile, isDryRun: boolean): ImportReport {
+export function importPlan(
+  parts: ImportParts,
+  actor: Actor,
+  board: number,
+  plan: PlanFile,
+  isDryRun: boolean,
+): ImportReport {
+  const { tasks } = parts;
   const matching = matchPlan(tasks.store, board, plan);
-  const { steps, notices } = decide(tasks, board, plan, matching);
+  const { steps, notices } = decide(parts, board, plan, matching);
   const { added = [], updated = [], unchanged = [], kept = [] } = Object.groupBy(steps, ({ outcome }) => outcome);
   const changes = steps.values().filter(({ outcome }) => outcome === "added" || outcome === "updated")
     .take(REPORTED_MAX).map((step) => describe(tasks, step)).toArray();
   if (!isDryRun) {
     addTasks(tasks, actor, board, added);
-    for (const step of updated) updateTask(tasks, actor, step);
+    for (const step of updated) updateTask(parts, actor, step);
     if (!matching.isExcerpt) remember(tasks.store, board, matching, steps);
   }
   return {
@@ -57,7 +63,7 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
   const firstId = steps[0]?.id;
   if (firstId === undefined) return;
   const now = store.now();
-  const boardPath = tasks.boardPath(board);
+  const boardPath = tasks.boards.pathOf(board);
   const rows = new Batch(
     store,
     "INSERT INTO tasks (id, board, state, priority, unmet, createdBy, createdAt, updatedAt, title, detail, result, reason)",
@@ -86,11 +92,11 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
   store.signal(boardTopic(board));
 }
 
-function updateTask(tasks: Tasks, actor: Actor, { id, changes }: Step): void {
+function updateTask({ tasks, moves }: ImportParts, actor: Actor, { id, changes }: Step): void {
   const { store } = tasks;
   const { after, labels, state, ...plain } = changes;
   const row = tasks.load(id);
-  const edits: Partial<TaskRow> = plain;
+  const edits: TaskContent = plain;
   if (after) {
     edits.unmet = countUnmet(store, row.board, after);
     store.run("DELETE FROM prerequisites WHERE task = ?", id);
@@ -104,9 +110,7 @@ function updateTask(tasks: Tasks, actor: Actor, { id, changes }: Step): void {
   if (edited.length > 0) {
     tasks.save(row, edits, { why: "edit", who: actor.name, text: `${edited.join(", ")}, by import` });
   }
-  if (!state) return;
-  const reset = state === "open" ? { failures: 0, assigned: null, result: changes.result ?? null } : { hold: null };
-  tasks.save(row, { state, ...reset }, { why: WHY[state as PlanState], who: actor.name, text: "by import" });
+  if (state) moves.apply(row, { type: "import", by: actor, state: state as PlanState, result: changes.result ?? null });
 }
 
 /** Records which task each item is, and what it said, for the next import. */

@@ -2,14 +2,12 @@ import { readLogTail } from "../../../platform/log_reader.ts";
 import { CONCIERGE_OPTIONS } from "../../../protocol/concierge_launch.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import type { conciergeOps } from "../../../protocol/ops/concierge.ts";
-import { toTask } from "../../board/task_row.ts";
 import { answer, suggest, undo } from "../../concierge/answers.ts";
-import { approve } from "../../concierge/approval.ts";
 import { renderDigest } from "../../concierge/digest.ts";
 import { gatherFacts } from "../../concierge/facts.ts";
 import { ASKS_TOPIC, loadAsk } from "../../concierge/mail.ts";
 import { loadConcierge } from "../../concierge/settings.ts";
-import { statusOf } from "../../concierge/status.ts";
+import { conciergeStatus } from "../../concierge/status.ts";
 import { toQuestion } from "../../fleet/questions.ts";
 import type { SessionRow } from "../../fleet/session_row.ts";
 import type { Call, HandlersOf } from "../handler.ts";
@@ -26,7 +24,7 @@ function required<Value>(name: string, value: Value | undefined): Value {
 }
 
 export function conciergeHandlers(subjects: Subjects): HandlersOf<typeof conciergeOps> {
-  const { store, home, tasks, sessions, runs, notices, concierge } = subjects;
+  const { store, home, sessions, runs, notices, concierge } = subjects;
   const { orders } = concierge;
 
   /** The caller's actor. A concierge that was turned off has no powers while its processes end. */
@@ -60,10 +58,10 @@ export function conciergeHandlers(subjects: Subjects): HandlersOf<typeof concier
         const launch = launchIn({ agent: { name: agent ?? "pi", model, options: CONCIERGE_OPTIONS }, cwd, env });
         concierge.turnOn(actor, launch);
       }
-      return statusOf(subjects, concierge);
+      return conciergeStatus(subjects, concierge);
     },
 
-    "concierge-status": () => statusOf(subjects, concierge),
+    "concierge-status": () => conciergeStatus(subjects, concierge),
 
     "concierge-digest"() {
       const facts = gatherFacts(subjects, orders);
@@ -88,8 +86,6 @@ export function conciergeHandlers(subjects: Subjects): HandlersOf<typeof concier
         : null;
       return { order, orders: orders.all() };
     },
-
-    "task.approve": ({ id }, { actor }) => ({ task: toTask(approve(tasks, actor, tasks.load(id))) }),
 
     "concierge-tell"({ text }, call) {
       notices.add(onDuty(call), { text, session: call.session!.id });

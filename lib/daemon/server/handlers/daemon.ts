@@ -14,9 +14,9 @@ export function daemonHandlers(daemon: Daemon): HandlersOf<typeof daemonOps> {
     ping: () => ({ pid: process.pid, version: VERSION, protocol: PROTOCOL }),
 
     overview(args) {
-      const board = tasks.boardOf(args.board ?? "");
+      const board = tasks.boards.of(args.board ?? "");
       return {
-        board: tasks.boardPath(board),
+        board: tasks.boards.pathOf(board),
         tasks: countsOf(store, [board]),
         sessions: sessions.counts(),
         inbox: daemon.inbox.count(),

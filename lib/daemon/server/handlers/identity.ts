@@ -32,7 +32,7 @@ export function identityHandlers({ sessions, runs }: Subjects, binder: Binder): 
     "keeper-attach"({ pid }, { session }) {
       runs.attachKeeper(session!, pid);
       const { id, token, run, kind } = session!;
-      return { launch: runs.launchOf(id), token, run, worker: kind === "worker" };
+      return { launch: runs.launchOf(id), token, run, kind };
     },
 
     "keeper-started"({ pid }, { session, actor }) {

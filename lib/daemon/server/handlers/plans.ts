@@ -2,6 +2,7 @@ import { collectGarbage } from "../../../platform/runtime.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import type { planOps } from "../../../protocol/ops/plans.ts";
 import { PLAN_BYTES_MAX, PLAN_ITEMS_MAX, type PlanItem } from "../../../protocol/plan.ts";
+import type { ImportParts } from "../../board/import/decide.ts";
 import { importPlan } from "../../board/import/import_plan.ts";
 import type { Connection } from "../connection.ts";
 import type { HandlersOf } from "../handler.ts";
@@ -13,7 +14,16 @@ const LARGE_PLAN_ITEMS = 10_000;
 /** Late enough that the answer has left. */
 const COLLECT_AFTER_MS = 100;
 
-export function planHandlers({ tasks }: Subjects): HandlersOf<typeof planOps> {
+export function planHandlers({ tasks, moves, attempts, records }: Subjects): HandlersOf<typeof planOps> {
+  const parts: ImportParts = {
+    tasks,
+    moves,
+    isAttemptRunning: (task) => attempts.isRunning(task),
+    hasUnmergedWork(task) {
+      const row = records.find(task);
+      return row !== undefined && row.presence !== "none" && !row.hasLanded;
+    },
+  };
   /** In memory and by connection, so that an import which is cut short leaves nothing behind. */
   const uploads = new WeakMap<Connection, { items: PlanItem[]; chars: number }>();
 
@@ -40,7 +50,7 @@ export function planHandlers({ tasks }: Subjects): HandlersOf<typeof planOps> {
       if (ahead.length !== staged) return { report: null };
       const whole = { ...plan, items: ahead.concat(items) };
       if (whole.items.length >= LARGE_PLAN_ITEMS) tasks.store.onOutcome(collectSoon);
-      return { report: importPlan(tasks, call.actor, boardFor(tasks, call, board), whole, dryRun) };
+      return { report: importPlan(parts, call.actor, boardFor(tasks, call, board), whole, dryRun) };
     },
   };
 }

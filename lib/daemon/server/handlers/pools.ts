@@ -1,8 +1,10 @@
 import { RoostError } from "../../../protocol/errors.ts";
 import type { poolOps } from "../../../protocol/ops/pools.ts";
+import { holds, statusOf } from "../../board/status.ts";
 import { boardTopic, taskTopic } from "../../board/tasks.ts";
 import { sessionTopic } from "../../fleet/sessions.ts";
 import { poolEndTopic, poolTopic } from "../../pools/pools.ts";
+import { gateTermsOf } from "../../pools/schema.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
 import { poolView } from "../views.ts";
@@ -10,7 +12,7 @@ import { Wait } from "../wait.ts";
 import { launchIn } from "./launch.ts";
 
 export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
-  const { pools, attempts, tasks, questions } = subjects;
+  const { pools, attempts, tasks, questions, records } = subjects;
 
   return {
     "pool-start": (args, { actor }) => poolView(subjects, pools.start(actor, { ...args, launch: launchIn(args) })),
@@ -27,30 +29,45 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return poolView(subjects, pools.load(id));
     },
 
+    "pool-pause"({ id }, { actor }) {
+      pools.pauseUntilResumed(actor, pools.load(id), "you paused it");
+      return poolView(subjects, pools.load(id));
+    },
+
+    "pool-resume"({ id }, { actor }) {
+      pools.resume(actor, pools.load(id));
+      return poolView(subjects, pools.load(id));
+    },
+
     "work-next"({ needsShare }, { session }) {
       if (session!.pool === null) throw new RoostError("unsupported", "This session is no pool's worker");
       const pool = pools.load(session!.pool);
       const job = attempts.next(session!, pool, needsShare);
       if (job !== undefined) return { job };
+      // Workers in a folder may each wait for their own check, so one that finds nothing cannot speak for the rest.
+      const queue = records.isUsed && !gateTermsOf(pool)?.worktree ? undefined : poolTopic(pool.id);
       const topics = [boardTopic(pool.board), poolTopic(pool.id)];
-      return new Wait({ topics, queue: poolTopic(pool.id), waitMs: Infinity, empty: { job: null } });
+      return new Wait({ topics, queue, waitMs: Infinity, empty: { job: null } });
     },
 
     "work-watch"({ task, attempt, asking: wasAsking }, { session }) {
       const { id } = session!;
       const running = attempts.of(id);
       if (running?.task !== task || running.attempt !== attempt) return { over: true, revoked: false, asking: false };
-      const revoked = tasks.loadBrief(task).revokedBy !== null;
+      const revoked = running.isRevoked === 1;
       const result = { over: false, revoked, asking: questions.oldestOpen(id) !== undefined };
       if (revoked || result.asking !== wasAsking) return result;
       return new Wait({ topics: [taskTopic(task), sessionTopic(id)], waitMs: Infinity, empty: result });
     },
 
-    "work-submitted": ({ task }, { session }) => ({
-      submitted: attempts.of(session!.id)?.task === task && subjects.workspaces.isSubmitted(task),
-    }),
+    "work-submitted"({ task }, { actor }) {
+      const status = statusOf(tasks.loadBrief(task, actor));
+      return { submitted: status.stage === "working" && holds(actor, status) && status.submission !== null };
+    },
 
-    "work-check": ({ task, succeeded }, { session }) => ({ due: attempts.beginCheck(session!, task, succeeded) }),
+    "work-check": ({ task, succeeded }, { session }) => ({
+      submission: attempts.beginHandIn(session!, task, succeeded),
+    }),
 
     "work-settle"({ task, ...end }, { session }) {
       attempts.settle(session!, task, end);

@@ -13,7 +13,7 @@ import { sessionView } from "../views.ts";
 import { Wait } from "../wait.ts";
 
 export function talkHandlers(subjects: Subjects, inbox: Inbox): HandlersOf<typeof talkOps> {
-  const { store, sessions, deliveries, questions, notices, claims, attempts } = subjects;
+  const { store, sessions, deliveries, questions, notices, moves, attempts } = subjects;
 
   return {
     send({ session, text }, call) {
@@ -59,7 +59,7 @@ export function talkHandlers(subjects: Subjects, inbox: Inbox): HandlersOf<typeo
 
     ask({ question: text, choices = [], kind, waitMs }, { session, key }) {
       const { id } = session!;
-      const task = attempts.of(id)?.task ?? claims.heldBy(id)[0] ?? null;
+      const task = attempts.of(id)?.task ?? moves.heldBy(id)[0] ?? null;
       const row = questions.ask(session!, { kind, text, choices, task, requestKey: key });
       const result = { question: toQuestion(row) };
       if (row.state === "open") return new Wait({ topics: [sessionTopic(id)], waitMs, empty: result });

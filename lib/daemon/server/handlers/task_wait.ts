@@ -1,6 +1,8 @@
 import { RoostError } from "../../../protocol/errors.ts";
 import type { ParsedArgsOf, ResultOf } from "../../../protocol/ops/mod.ts";
 import type { Task } from "../../../protocol/shapes.ts";
+import { countsOf } from "../../board/lists.ts";
+import { lostPrerequisite } from "../../board/prerequisites.ts";
 import { charsOf, toTask } from "../../board/task_row.ts";
 import { TASK_LOST_TOPIC, type Tasks, taskTopic } from "../../board/tasks.ts";
 import type { Actor } from "../../feed/actor.ts";
@@ -8,19 +10,19 @@ import { Page } from "../../store/page.ts";
 import { Wait } from "../wait.ts";
 
 type Result = ResultOf<"task.wait">;
-type Standing = Pick<Task, "state" | "attempts">;
+type Progress = Pick<Task, "state" | "attempts">;
 
 export function waitForTasks(tasks: Tasks, actor: Actor, args: ParsedArgsOf<"task.wait">): Result | Wait<Result> {
   const ids = [...new Set([...args.ids ?? [], ...args.id ? [args.id] : []])];
   if (ids.length === 0) throw new RoostError("bad_request", 'Give the tasks to wait for, as "ids"');
   const sql = "SELECT state, attempts FROM tasks WHERE id = ?1 AND (?2 IS NULL OR board = ?2)";
-  const board = actor.board === undefined ? null : tasks.boardOf(actor.board);
-  const isOver = ({ state, attempts }: Standing): boolean =>
+  const board = actor.board === undefined ? null : tasks.boards.of(actor.board);
+  const isOver = ({ state, attempts }: Progress): boolean =>
     args.until === "released" ? state !== "claimed" || attempts > (args.attempt ?? Infinity) : state === "done";
   const [lost, pending, over]: [number[], number[], number[]] = [[], [], []];
   for (const id of ids) {
     // Loading a task that was not found throws the usual refusal.
-    const task = tasks.store.get<Standing>(sql, id, board) ?? tasks.load(id, actor);
+    const task = tasks.store.get<Progress>(sql, id, board) ?? tasks.load(id, actor);
     (isOver(task) ? over : task.state === "failed" || task.state === "dropped" ? lost : pending).push(id);
   }
   const page = new Page<Task>();
@@ -29,14 +31,21 @@ export function waitForTasks(tasks: Tasks, actor: Actor, args: ParsedArgsOf<"tas
     const row = tasks.load(id);
     page.add(toTask(row), charsOf(row));
   }
-  if (lost.length > 0 || pending.length === 0) {
-    return { outcome: lost.length > 0 ? "failed" : "done", tasks: page.items };
-  }
+  // Walking the prerequisites costs as much as they are many, so it is spared on boards where nothing was lost.
+  const mayBeStuck = lost.length === 0 && pending.length > 0 && args.until !== "released" && hasLostTask(tasks);
+  const behind = mayBeStuck && lostPrerequisite(tasks.store, pending) || null;
+  if (lost.length > 0 || behind) return { outcome: "failed", tasks: page.items, behind };
+  if (pending.length === 0) return { outcome: "done", tasks: page.items, behind };
   // Tasks mostly finish in order, so listening to the last one wakes the wait least often.
   const topics = [taskTopic(pending.at(-1)!), TASK_LOST_TOPIC];
   return new Wait({
     topics,
     waitMs: args.waitMs ?? args.timeoutMs ?? Infinity,
-    empty: { outcome: "timeout", tasks: page.items },
+    empty: { outcome: "timeout", tasks: page.items, behind },
   });
+}
+
+function hasLostTask({ store, boards }: Tasks): boolean {
+  const { failed, dropped } = countsOf(store, boards.all());
+  return failed + dropped > 0;
 }

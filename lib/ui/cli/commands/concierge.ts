@@ -1,7 +1,7 @@
 import { RoostError } from "../../../protocol/errors.ts";
 import type { ConciergeStatus } from "../../../protocol/ops/concierge.ts";
 import type { ArgsOf } from "../../../protocol/ops/mod.ts";
-import { excerpt, oneLine, plainText } from "../../../protocol/text.ts";
+import { excerpt, plainText } from "../../../protocol/text.ts";
 import { ordersText, statusText, undoneText } from "../../text/concierge.ts";
 import { amount, duration, integer, parseId, parseText, usageError, word } from "../../text/flags.ts";
 import { type Command, command } from "../command.ts";
@@ -147,16 +147,6 @@ export const commands: Command[] = [
     async run(context) {
       const { order } = await context.client.call("concierge-order", { action: "rm", id: parseId(context.args[0]) });
       await context.print(order, () => `Removed order ${order!.id}: ${excerpt(order!.text, 200)}`);
-    },
-  }),
-  command({
-    name: "task approve",
-    summary: "Let a task that the concierge proposed be worked on",
-    positionals: "ID",
-    example: "roost task approve 7",
-    async run(context) {
-      const { task } = await context.client.call("task.approve", { id: parseId(context.args[0]) });
-      await context.print(task, () => oneLine(`#${task.id} is approved, and ${task.phase}: ${task.title}`));
     },
   }),
 ];

@@ -1,35 +1,32 @@
 import { FOREVER_MS } from "../../../protocol/duration.ts";
-import { EXIT_STATUS, RoostError } from "../../../protocol/errors.ts";
-import type { ResultOf } from "../../../protocol/ops/mod.ts";
-import type { TaskDiff } from "../../../protocol/ops/workspaces.ts";
+import type { TaskDiff } from "../../../protocol/ops/gate.ts";
 import { counted, oneLine, plainText } from "../../../protocol/text.ts";
-import { parseId, parseText, toggle } from "../../text/flags.ts";
-import { renderPatch } from "../../text/patch.ts";
-import { bold, dim } from "../../text/style.ts";
+import { parseId, toggle } from "../../text/flags.ts";
+import { cutNote, renderPatch } from "../../text/patch.ts";
+import { bold, dim, yellow } from "../../text/style.ts";
+import { indented } from "../../text/text.ts";
 import { type Command, command } from "../command.ts";
 
-function renderDiff({ task, worktree, branch, base, stat, patch, truncated }: TaskDiff, statOnly?: boolean): string {
-  const where = worktree ? `${branch} against ${base}, in ${worktree}` : `${task.state}, on ${base}`;
+function renderDiff(diff: TaskDiff, statOnly?: boolean): string {
+  const { task, worktree, branch, base, commit, stat, patch, truncated } = diff;
+  const where = task.state === "done" && !worktree
+    ? `done, on ${base}`
+    : `${branch} ${commit ? `at ${commit.slice(0, 10)}` : "with its uncommitted work"}, for ${base}${
+      worktree ? `, in ${worktree}` : ""
+    }`;
   return [
     `${bold(`#${task.id} ${oneLine(task.title)}`)}\n${dim(oneLine(where))}`,
-    plainText(stat).trimEnd() || "It has no committed changes",
+    task.state === "review" && task.reason && yellow(indented(task.reason)),
+    plainText(stat).trimEnd() || "It has no changes",
     !statOnly && patch && renderPatch(patch),
-    !statOnly && truncated && oneLine(`The patch is cut here. For all of it: git diff ${base}...${branch}`),
+    !statOnly && truncated && cutNote(diff),
   ].filter(Boolean).join("\n\n");
-}
-
-/** The refusal for a merge that did not land. */
-function refusalOf({ task: { id, state, reason }, outcome }: ResultOf<"merge-wait">): RoostError {
-  const why = reason ?? "It was taken from the queue";
-  if (outcome === "held") return new RoostError("conflict", `Task ${id} stays in review. ${why}`);
-  const next = state === "failed" ? "has failed" : state === "dropped" ? "was dropped" : "goes back to `roost work`";
-  return new RoostError("conflict", `Task ${id} was not merged, and ${next}. ${why}`);
 }
 
 export const commands: Command[] = [
   command({
     name: "task diff",
-    summary: "Show what a task changed",
+    summary: "Show what a task changed, or what a running attempt has changed so far",
     positionals: "ID",
     flags: { stat: toggle("Only list the files") },
     example: "roost task diff 7",
@@ -40,43 +37,9 @@ export const commands: Command[] = [
     },
   }),
   command({
-    name: "task merge",
-    summary: "Merge a task that is in review, once it verifies on top of the base",
-    positionals: "ID",
-    flags: { detach: toggle("Return as soon as it is in the merge queue") },
-    details: `It exits ${EXIT_STATUS.conflict} if the task was not merged: it conflicts, it fails to verify, or ` +
-      "uncommitted changes are in the way.",
-    example: "roost task merge 7",
-    async run(context) {
-      const id = parseId(context.args[0]);
-      const { task } = await context.client.call("task.merge", { id });
-      if (context.flags.detach) return context.print(task, () => `Task ${id} is queued: ${oneLine(task.title)}`);
-      const end = await context.client.call("merge-wait", { id, waitMs: FOREVER_MS });
-      if (end.outcome !== "merged") throw refusalOf(end);
-      const { commit, kept } = end;
-      const how = commit ? `is merged as ${commit.slice(0, 10)}` : "is done, as the base already has its changes";
-      await context.print({ ...end.task, commit, kept }, () => {
-        const merged = `Task ${id} ${how}: ${oneLine(task.title)}`;
-        return kept ? `${merged}\nIts worktree is kept: ${oneLine(kept)}. \`roost task clean\` tries again` : merged;
-      });
-    },
-  }),
-  command({
-    name: "task back",
-    summary: "Return a task that is in review to the workers, with a note",
-    positionals: "ID NOTE",
-    details: "The next attempt continues in the same worktree. A NOTE of - is read from stdin.",
-    example: 'roost task back 7 "Handle an empty list too"',
-    async run(context) {
-      const [id, note] = context.args;
-      const { task } = await context.client.call("task.back", { id: parseId(id), note: parseText(note) });
-      await context.print(task, () => `Task ${task.id} goes back to \`roost work\`: ${oneLine(task.title)}`);
-    },
-  }),
-  command({
     name: "task clean",
-    summary: "Remove the worktrees that finished tasks left, or say why each is kept",
-    details: "A worktree with uncommitted changes, unmerged commits or a process in it is never removed.",
+    summary: "Remove the checkouts that finished tasks left, or say why each is kept",
+    details: "A checkout with uncommitted changes, unmerged commits or a process in it is never removed.",
     example: "roost task clean",
     async run(context) {
       const { client, board } = context;
@@ -84,7 +47,7 @@ export const commands: Command[] = [
       const { leftovers, total } = await client.call("leftovers", { board, waitMs: FOREVER_MS });
       await context.print(leftovers, () =>
         [
-          `Removed ${counted(Math.max(0, count - total), "worktree")}, kept ${total}`,
+          `Removed ${counted(Math.max(0, count - total), "checkout")}, kept ${total}`,
           ...leftovers.map(({ task, worktree, reason }) => oneLine(`#${task} ${worktree}: ${reason}`)),
         ].join("\n  "));
     },

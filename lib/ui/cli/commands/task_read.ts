@@ -1,4 +1,5 @@
 import { taskPages } from "../../../client/pages.ts";
+import { exists } from "../../../platform/home.ts";
 import { writeAll } from "../../../platform/stdio.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import type { ArgsOf } from "../../../protocol/ops/mod.ts";
@@ -113,15 +114,19 @@ export const commands: Command[] = [
     example: "roost task log 7 --attempt 1",
     async run(context) {
       const { client } = context;
-      const { task: { id, attempts } } = await client.call("task.show", { id: parseId(context.args[0]) });
-      const attempt = context.flags.attempt ?? attempts;
-      if (attempt === 0 || attempt > attempts) {
+      const { task: { id, attempts, state } } = await client.call("task.show", { id: parseId(context.args[0]) });
+      // An attempt that was given back no longer counts, but still has its log.
+      let last = attempts;
+      while (exists(context.home.attemptLog(id, last + 1))) last++;
+      const attempt = context.flags.attempt ?? (state === "claimed" ? attempts : last);
+      if (attempt > last || (attempt === 0 && !exists(context.home.attemptLog(id, 0)))) {
         throw new RoostError(
           "not_found",
           `Task ${id} has had ${attempts === 0 ? "no attempt" : `only ${attempts}`} so far`,
         );
       }
-      const ended = (): Promise<unknown> => client.call("task.wait", { id, until: "released", attempt });
+      const ended = (): Promise<unknown> =>
+        client.call("task.wait", { id, until: "released", attempt: attempt || undefined });
       const { printLog } = await import("../print_log.ts");
       await printLog(context, context.home.attemptLog(id, attempt), ended);
     },
@@ -131,11 +136,12 @@ export const commands: Command[] = [
     summary: "Wait until tasks are done",
     positionals: "ID…",
     flags: { timeout: duration("Give up after this long") },
-    details: "It exits 1 as soon as one has failed or been dropped, and 6 if the time runs out.",
+    details:
+      "It exits 1 as soon as one of them, or a task that they wait on, has failed or been dropped,\nand 6 if the time runs out.",
     example: "roost task wait 7 8 --timeout 10m",
     async run(context) {
       const ids = context.args.flatMap(parseList).map(parseId);
-      const { outcome, tasks } = await context.client.call("task.wait", { ids, waitMs: context.flags.timeout });
+      const { outcome, tasks, behind } = await context.client.call("task.wait", { ids, waitMs: context.flags.timeout });
       const first = tasks[0]!;
       if (outcome === "timeout") throw new RoostError("timeout", `Timed out: task ${first.id} is still ${first.phase}`);
       const lines = (): string =>
@@ -143,6 +149,10 @@ export const commands: Command[] = [
           `Task ${id} ${phase === "failed" ? "has" : "is"} ${phase}: ${oneLine(title)}`
         ).join("\n");
       await context.print(ids.length === 1 ? first : tasks, lines);
+      if (behind) {
+        const fate = `${behind.phase === "failed" ? "has failed" : "was dropped"}: ${behind.title}`;
+        throw new RoostError("internal", `The wait cannot end: it depends on task ${behind.id}, which ${fate}`);
+      }
       return outcome === "done" ? 0 : 1;
     },
   }),

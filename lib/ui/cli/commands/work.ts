@@ -30,7 +30,8 @@ export const commands: Command[] = [
       "CMD runs once for each task, with ROOST_TASK_ID and ROOST_TASK_TITLE set and the task's brief on stdin.\n" +
       "Exit 0 finishes the task, with the end of stdout as its result. The pool exits 0 if all is done,\n" +
       "or if only reviews and the tasks that wait on them remain; else 1. --setup and --merge imply --worktree.",
-    example: "roost work -j 4 -- claude -p\nroost work -j 4 --agent codex --watch --detach\n" +
+    example:
+      "roost work -j 4 -- claude -p --permission-mode acceptEdits\nroost work -j 4 --agent codex --watch --detach\n" +
       'roost work -j 4 --agent pi --setup "npm ci" --verify "npm test" --merge',
     async run(context) {
       const { jobs: workers, label, attempts, timeout: timeoutMs, watch, detach, budget: budgetUsd } = context.flags;
@@ -68,6 +69,30 @@ export const commands: Command[] = [
             { title: "TASKS", text: ({ counts }) => countsLine(counts), flexible: true },
             { title: "BOARD", text: ({ pool }) => pool.board || "default", flexible: true },
           ]),
+      );
+    },
+  }),
+  command({
+    name: "pool pause",
+    summary: "Have a pool take no more tasks for now; attempts under way go on",
+    positionals: "ID",
+    example: "roost pool pause 1",
+    async run(context) {
+      const status = await context.client.call("pool-pause", { id: parseId(context.args[0]) });
+      const { id } = status.pool;
+      await context.print(status, () => `Pool ${id} is paused. \`roost pool resume ${id}\` lets it go on`);
+    },
+  }),
+  command({
+    name: "pool resume",
+    summary: "Have a paused pool take tasks again",
+    positionals: "ID",
+    example: "roost pool resume 1",
+    async run(context) {
+      const status = await context.client.call("pool-resume", { id: parseId(context.args[0]) });
+      await context.print(
+        status,
+        () => oneLine(`Pool ${status.pool.id} goes on: ${countsLine(status.counts) || "no tasks"}`),
       );
     },
   }),

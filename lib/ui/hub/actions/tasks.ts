@@ -1,7 +1,7 @@
-import { FOREVER_MS } from "../../../protocol/duration.ts";
-import { RoostError } from "../../../protocol/errors.ts";
 import type { Phase } from "../../../protocol/shapes.ts";
+import { type Verb, type VerbName, VERBS } from "../../../protocol/task_verbs.ts";
 import { excerpt } from "../../../protocol/text.ts";
+import { answerOf, endOf } from "../../app/task_verbs.ts";
 import { taskSubject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
@@ -17,75 +17,54 @@ export interface TaskRef {
   wasAttempted: boolean;
 }
 
-const isIn = (...phases: Phase[]) => ({ phase }: TaskRef): boolean => phases.includes(phase);
 const named = ({ id, title }: TaskRef): string => `#${id} ${excerpt(title, 50)}`;
+const capitalized = (text: string): string => text[0]!.toUpperCase() + text.slice(1);
 
-async function merge(task: TaskRef, hub: Hub): Promise<string> {
-  const { id } = task;
-  await hub.change("task.merge", { id });
-  hub.closeZoom();
-  hub.say(`Merging ${named(task)}…`, "plain");
-  const end = await hub.live.client.call("merge-wait", { id, waitMs: FOREVER_MS });
-  if (end.outcome !== "merged") {
-    const fate = end.outcome === "held" ? "stays in review" : "was not merged";
-    throw new RoostError("conflict", `#${id} ${fate}. ${end.task.reason ?? "It was taken from the queue"}`);
-  }
-  const kept = end.kept ? `. Its worktree is kept: ${end.kept}` : "";
-  return `Merged ${named(task)}${end.commit ? ` as ${end.commit.slice(0, 10)}` : ""}${kept}`;
+/** The key of a verb of the protocol's table. It asks for the verb's text, or for a yes, as the verb declares. */
+function actionOf(
+  name: VerbName,
+  verb: Verb,
+  { key, label, phases, confirms, isMinor }: NonNullable<Verb["hub"]>,
+): Action<TaskRef> {
+  const text = Object.entries(verb.args).find(([, { positional }]) => positional)?.[0];
+  const perform = async (task: TaskRef, hub: Hub, args: object): Promise<string> => {
+    const result = await hub.change(`task.${name}` as "task.reopen", { id: task.id, ...args });
+    if (task.phase === "review" && result.task.phase !== "review") hub.closeZoom();
+    if (verb.awaits) hub.say(`${answerOf(name, result).sentence}…`, "plain");
+    return (await endOf(hub.live.client, name, result)).sentence;
+  };
+  return {
+    key,
+    label,
+    isMinor,
+    help: verb.summary,
+    applies: ({ phase, isProposed }) => phases.includes(phase) || (isProposed && phases.includes("proposed")),
+    run(task, hub) {
+      // The commit is read now, so that the verb is refused if the task moves on while the user decides.
+      const pinned = verb.args.commit ? { commit: hub.detail.commitShownOf(task.id) } : {};
+      const title = `${capitalized(label)} ${named(task)}`;
+      if (text) {
+        const fields = [{ name: "text", label: capitalized(text === "text" ? name : text), isLong: true }];
+        return hub.openForm({
+          title,
+          verb: label,
+          fields,
+          submit: (values) => perform(task, hub, { [text]: values.text }),
+        });
+      }
+      const run = (): Promise<string> => perform(task, hub, pinned);
+      return confirms?.includes(task.phase) ? hub.confirm(`${title}?`, label, run) : run();
+    },
+  };
 }
 
 export const TASK_ACTIONS: Action<TaskRef>[] = [
   {
     key: "d",
     label: "diff",
-    help: "Read what it changed",
-    applies: (task, hub) =>
-      hub.zoomed?.kind !== "diff" && (task.phase === "review" || (task.phase === "done" && task.wasAttempted)),
+    help: "Read what it has changed",
+    applies: (task, hub) => hub.zoomed?.kind !== "diff" && (task.phase === "review" || task.wasAttempted),
     run: ({ id }, hub) => hub.zoom(taskSubject("diff", id)),
-  },
-  {
-    key: "m",
-    label: "merge",
-    help: "In review: merge it",
-    applies: isIn("review"),
-    run: (task, hub) => hub.confirm(`Merge ${named(task)}?`, "merge", () => merge(task, hub)),
-  },
-  {
-    key: "b",
-    label: "send back",
-    help: "In review: send it back to the workers, with a note",
-    applies: isIn("review"),
-    run: (task, hub) =>
-      hub.openForm({
-        title: `Send back ${named(task)}`,
-        verb: "send back",
-        fields: [{ name: "note", label: "Note", isLong: true }],
-        async submit({ note }) {
-          await hub.change("task.back", { id: task.id, note });
-          hub.closeZoom();
-          return `Sent #${task.id} back`;
-        },
-      }),
-  },
-  {
-    key: "y",
-    label: "approve",
-    help: "Approve a task that the concierge proposed",
-    applies: ({ isProposed }) => isProposed,
-    run: (task, hub) => hub.change("task.approve", { id: task.id }).then(() => `Approved ${named(task)}`),
-  },
-  {
-    key: "o",
-    label: "reopen",
-    help: "Open a failed, done or dropped task again",
-    applies: isIn("failed", "done", "dropped"),
-    run(task, hub) {
-      const reopen = (): Promise<string> =>
-        hub.change("task.reopen", { id: task.id }).then(() => `Reopened ${named(task)}`);
-      return task.phase === "done"
-        ? hub.confirm(`Reopen ${named(task)}? Its result is cleared.`, "reopen", reopen)
-        : reopen();
-    },
   },
   {
     key: "L",
@@ -94,47 +73,13 @@ export const TASK_ACTIONS: Action<TaskRef>[] = [
     applies: ({ wasAttempted }, hub) => wasAttempted && hub.zoomed?.kind !== "attempt",
     run: ({ id }, hub) => hub.zoom(taskSubject("attempt", id)),
   },
-  {
-    key: "u",
-    label: "release",
-    help: "Take it from its holder",
-    applies: isIn("claimed"),
-    run: (task, hub) =>
-      hub.confirm(`Take ${named(task)} from its holder?`, "release", async () => {
-        await hub.change("task.release", { id: task.id });
-        return `Released ${named(task)}`;
-      }),
-  },
+  ...VERBS.flatMap(([name, verb]) => verb.hub ? actionOf(name, verb, verb.hub) : []),
   { key: "e", label: "edit", help: "Edit it", run: ({ id }, hub) => hub.deferKeys(openEditForm(id, hub)) },
   {
     key: "t",
     label: "assign",
     help: "Offer it to a session",
-    applies: isIn("ready"),
+    applies: ({ phase }) => phase === "ready",
     run: ({ id }, hub) => openAssignForm(id, hub),
-  },
-  {
-    key: "x",
-    label: "drop",
-    help: "Give it up",
-    applies: isIn("claimed", "review", "ready", "blocked", "failed"),
-    run: (task, hub) =>
-      hub.confirm(`Drop ${named(task)}?`, "drop", async () => {
-        await hub.change("task.drop", { id: task.id });
-        return `Dropped ${named(task)}`;
-      }),
-  },
-  {
-    key: "N",
-    label: "note",
-    help: "Add a note, which its next worker is given",
-    isMinor: true,
-    run: (task, hub) =>
-      hub.openForm({
-        title: `Note on ${named(task)}`,
-        verb: "add",
-        fields: [{ name: "text", label: "Note", isLong: true }],
-        submit: ({ text }) => hub.change("task.note", { id: task.id, text }).then(() => `Noted on #${task.id}`),
-      }),
   },
 ];

@@ -1,0 +1,325 @@
+/**
+ * The life cycle of a task. {@link transition} is the only thing that decides a task's status, and it reads and writes
+ * nothing itself. The diagram in docs/protocol.md is tested against it.
+ */
+import { RoostError } from "../../protocol/errors.ts";
+import type { Why } from "../../protocol/feed_events.ts";
+import type { Collected, Submission } from "../../protocol/gate.ts";
+import { counted, excerpt, oneLine } from "../../protocol/text.ts";
+import type { Actor } from "../feed/actor.ts";
+import { GATE, holds, isAtGate, type Lease, STATE_OF, type Status, type StatusIn } from "./status.ts";
+import type {
+  Effect,
+  EventOf,
+  EventType,
+  GateFacts,
+  Move,
+  Passage,
+  Standing,
+  Tally,
+  TaskEvent,
+} from "./task_events.ts";
+
+const OPEN: Status = { stage: "open", offeredTo: null };
+const FORCE_ADVICE = ". Add --force to finish it anyway";
+
+type Rule<Type extends EventType> = (task: Standing, event: EventOf<Type>) => Move | undefined;
+
+/**
+ * The move that `event` makes of `task`, or undefined if it changes nothing.
+ *
+ * @throws {RoostError} If the event is not allowed in the task's stage, or not to its caller.
+ */
+export function transition(task: Standing, event: TaskEvent): Move | undefined {
+  return (RULES[event.type] as (task: Standing, event: TaskEvent) => Move | undefined)(task, event);
+}
+
+const RULES: { [Type in EventType]: Rule<Type> } = {
+  claim(task, { by, leaseMs }) {
+    const { status } = task;
+    const leaseOf = (ms: number | undefined): Lease | null =>
+      ms === undefined ? null : { ms: Math.ceil(ms), until: task.now + Math.ceil(ms) };
+    // Two unnamed claims may come from two people's scripts, so the second cannot be taken for a repeat.
+    if (holds(by, status) && by.kind !== "user") {
+      if (status.stage === "held") return { status: { ...status, lease: leaseOf(leaseMs ?? status.lease?.ms) } };
+      if (status.stage === "working") return undefined;
+    }
+    return claimed(task, { stage: "held", holder: by, lease: leaseOf(leaseMs) });
+  },
+
+  start: (task, { by }) => claimed(task, { stage: "working", holder: by, submission: null }),
+
+  done(task, { by, result = null, message = null, noChange = false, force, passage }) {
+    const { status } = task;
+    const advice = by.kind === "user" ? FORCE_ADVICE : "";
+    if (force && by.kind === "user") {
+      if (status.stage === "done") return undefined;
+      requireMovable(task);
+      return finished(task, by, { result: result ?? (status.stage === "open" ? null : task.result) });
+    }
+    if (by.kind === "user" && STATE_OF[status.stage] === "open") requireReady(task, advice);
+    else requireHolder(task, by, advice);
+    if (!passage) return finished(task, by, { result });
+    const submission = { message, noChange };
+    // A worker's processes are still running, so its work is handed in when they have ended.
+    if (status.stage === "working") return { status: { ...status, submission }, why: "submit", tally: { result } };
+    if (passage.folder !== null) return checkedInPlace(task, by, passage, result);
+    const collecting: Status = { stage: "collecting", turn: task.nextTurn(), submission };
+    return { status: collecting, why: "submit", tally: { result, reason: null } };
+  },
+
+  fail(task, { by, reason = null }) {
+    requireHolder(task, by);
+    return failed(reason);
+  },
+
+  release(task, { by, reason = null }) {
+    const { status } = task;
+    const mayReleaseAny = by.kind === "user" || by.kind === "concierge";
+    if (!mayReleaseAny || STATE_OF[status.stage] !== "claimed") requireHolder(task, by);
+    requireMovable(task);
+    if (status.stage === "recalled") return undefined;
+    if (status.stage !== "working") return reopened(task, "release", reason);
+    const recalled: Status = { stage: "recalled", holder: status.holder, by: by.name };
+    return { status: recalled, why: "revoke", text: reason, tally: { reason }, effects: ["stopWorker"] };
+  },
+
+  drop(task, { reason = null }) {
+    if (task.status.stage === "done" || task.status.stage === "dropped") throw conflict(task, "is already");
+    requireMovable(task);
+    const effects: Effect[] = hasWorker(task.status) ? ["stopWorker", "retireCheckout"] : ["retireCheckout"];
+    return { status: { stage: "dropped" }, why: "drop", text: reason, tally: { reason }, effects };
+  },
+
+  reopen(task) {
+    const state = STATE_OF[task.status.stage];
+    if (state === "open") throw conflict(task, "is already");
+    if (state === "claimed") throw conflict(task, "is", `. Use \`roost task release ${task.id}\``);
+    if (state === "review") throw conflict(task, "is in", `. Use \`roost task back ${task.id} NOTE\``);
+    if (task.isAttemptRunning()) {
+      throw new RoostError("conflict", `Task ${task.id}'s last attempt is still ending. Try again shortly`);
+    }
+    return { status: OPEN, why: "reopen", tally: { failures: 0, result: null } };
+  },
+
+  approve(task) {
+    if (task.status.stage !== "proposed") throw new RoostError("conflict", `Task ${task.id} does not await approval`);
+    return { status: OPEN, why: "approve" };
+  },
+
+  assign(task, { by, to }) {
+    const { id, status } = task;
+    // An offer would put a proposal before an agent, which is what approval is there to decide.
+    if (status.stage === "proposed") {
+      throw by.kind === "concierge"
+        ? new RoostError("policy", `Task ${id} awaits the user's approval`)
+        : new RoostError("blocked", `Task ${id} awaits approval. Run \`roost task approve ${id}\` first`);
+    }
+    if (status.stage !== "open") throw new RoostError("conflict", `Task ${id} is ${STATE_OF[status.stage]}, not open`);
+    if (status.offeredTo === to.id) return undefined;
+    return { status: { stage: "open", offeredTo: to.id }, why: "assign", text: `to ${to.name}` };
+  },
+
+  note: ({ status }, { text }) => ({ status, why: "note", text }),
+
+  merge(task) {
+    if (task.status.stage === "queued" || task.status.stage === "landing") return undefined;
+    requireReview(task, "merged");
+    return queued(task, {});
+  },
+
+  back(task, { note }) {
+    requireReview(task, "sent back");
+    const reason = `It was sent back from review, with the note: ${excerpt(note, 200)}`;
+    return { status: OPEN, why: "back", tally: { reason, result: null, failures: 0 } };
+  },
+
+  abandon: (task, { cause }) => "holder" in task.status ? reopened(task, "release", cause) : undefined,
+
+  withdrawOffer: ({ status }) => status.stage === "open" ? { status: OPEN } : undefined,
+
+  rename: ({ status }, { by }) => "holder" in status ? { status: { ...status, holder: by } } : undefined,
+
+  settle(task, { by, end, attemptsMax, isUncounted, passage }) {
+    const { status } = task;
+    if (!hasWorker(status) || !holds(by, status)) return undefined;
+    if (status.stage === "recalled") {
+      if (status.by !== by.name) return { ...reopened(task, "release", task.reason), who: status.by };
+      // A command that always gives its task back would otherwise be handed it for ever.
+      return failedAttempt(task, task.reason ?? "The worker gave the task back", attemptsMax);
+    }
+    const isFailure = end.outcome === "failed" || end.outcome === "rejected";
+    // In place, a worker's own `done` stands whatever its command then exits with.
+    const hasSaidDone = end.outcome === "failed" && status.submission !== null && typeof passage?.folder === "string";
+    if (end.outcome === "done" || hasSaidDone) {
+      const result = (status.submission && task.result) || (hasSaidDone ? "" : end.text);
+      if (!passage) return finished(task, by, { result });
+      if (passage.folder !== null) return checkedInPlace(task, by, passage, result);
+      if (end.collected) return handedIn(task, by, passage.gate, end.collected, status.submission, result);
+    }
+    if (isFailure && !isUncounted) return failedAttempt(task, end.text, attemptsMax);
+    // None of the rest is the task's fault, so the reason of its last true failure stays for the next brief.
+    const attempts = task.attempts - Number(end.outcome !== "interrupted");
+    return { status: OPEN, why: "release", text: end.text, tally: { attempts, result: null } };
+  },
+
+  verdict(task, { by, verdict, gate, isOvertaken }) {
+    const { status } = task;
+    if (!isAtGate(status)) return undefined;
+    const isInQueue = status.stage === "queued" || status.stage === "landing";
+    switch (verdict.kind) {
+      case "collected":
+        if (status.stage !== "collecting") return undefined;
+        return handedIn(task, by, gate, verdict, status.submission, task.result);
+      case "passed":
+        if (status.stage !== "checking") return undefined;
+        if (status.then === "review") return inReview(status.concern, {});
+        return finished(task, by, {}, status.folder === null ? NO_CHANGE : undefined);
+      case "rejected":
+        return failedAttempt(task, verdict.text, gate.attemptsMax);
+      case "conflict":
+      case "clash":
+        if (!isInQueue) return undefined;
+        // Being overtaken is not the worker's fault. It cannot go on for ever: each time, something else has landed.
+        if (isOvertaken) {
+          return { status: OPEN, why: "retry", text: verdict.text, tally: { reason: verdict.text, result: null } };
+        }
+        return failedAttempt(task, verdict.text, gate.attemptsMax);
+      case "obstructed":
+        // Work in a folder has no review to wait in.
+        if (status.stage === "collecting" || (status.stage === "checking" && status.folder !== null)) {
+          return failed(verdict.text);
+        }
+        return inReview(verdict.text, {});
+      case "land":
+        return isInQueue
+          ? { status: { stage: "landing", turn: status.turn, candidate: verdict.candidate } }
+          : undefined;
+      case "overtaken":
+        return isInQueue ? { status: { stage: "queued", turn: status.turn } } : undefined;
+      case "landed":
+        return isInQueue ? finished(task, by, {}, verdict.text) : undefined;
+    }
+  },
+
+  refund(task, { count }) {
+    const { status } = task;
+    const given = Math.min(count, task.failures);
+    if (given === 0 || status.stage === "done" || status.stage === "dropped") return undefined;
+    const tally = { failures: task.failures - given, attempts: Math.max(0, task.attempts - given) };
+    const text = `${counted(given, "attempt")}, since every task failed alike`;
+    return { status: status.stage === "failed" ? OPEN : status, why: "refund", text, tally };
+  },
+
+  import(task, { by, state, result }) {
+    const current = STATE_OF[task.status.stage];
+    if (current === "claimed" || current === "review" || task.isAttemptRunning()) throw conflict(task, "is");
+    const text = "by import";
+    if (state === "open") return { status: OPEN, why: "reopen", text, tally: { failures: 0, result } };
+    if (state === "done") return finished(task, by, { reason: task.reason }, text);
+    if (state === "failed") return { ...failed(task.reason), text };
+    return { status: { stage: "dropped" }, why: "drop", text, effects: ["retireCheckout"] };
+  },
+};
+
+const NO_CHANGE = "needs no change, so there is nothing to merge";
+
+function claimed(task: Standing, status: Status): Move {
+  requireReady(task);
+  return { status, why: "claim", tally: { attempts: task.attempts + 1 } };
+}
+
+function finished(task: Standing, by: Actor, tally: Partial<Tally>, text?: string): Move {
+  const isTakenFromWorker = hasWorker(task.status) && !holds(by, task.status);
+  const effects: Effect[] = isTakenFromWorker ? ["stopWorker", "retireCheckout"] : ["retireCheckout"];
+  return { status: { stage: "done" }, why: "done", text, tally: { reason: null, ...tally }, effects };
+}
+
+function failed(reason: string | null): Move {
+  return { status: { stage: "failed" }, why: "fail", text: reason, tally: { reason } };
+}
+
+function reopened(task: Standing, why: Why<"task">, text: string | null): Move {
+  return { status: OPEN, why, text, tally: { reason: text ?? task.reason } };
+}
+
+/** Uses up one of the task's attempts. */
+function failedAttempt(task: Standing, reason: string, attemptsMax: number): Move {
+  const failures = task.failures + 1;
+  const move: Move = failures >= attemptsMax ? failed(reason) : reopened(task, "retry", reason);
+  return { ...move, tally: { failures, reason, result: null } };
+}
+
+function queued(task: Standing, tally: Partial<Tally>): Move {
+  return { status: { stage: "queued", turn: task.nextTurn() }, why: "queue", tally: { reason: null, ...tally } };
+}
+
+function inReview(reason: string | null, tally: Partial<Tally>): Move {
+  return { status: { stage: "review" }, why: "review", text: reason, tally: { reason, ...tally } };
+}
+
+/** Work that was done in a folder has nothing to land, so it is done once the commands pass there. */
+function checkedInPlace(task: Standing, by: Actor, { gate, folder }: Passage, result: string | null): Move {
+  if (!gate.hasCommands) return finished(task, by, { result });
+  const status: Status = { stage: "checking", turn: task.nextTurn(), folder, then: "done", concern: null };
+  return { status, why: "submit", tally: { result, reason: null } };
+}
+
+/** Where a change goes from its holder: to the commands, to the user or to the queue. */
+function handedIn(
+  task: Standing,
+  by: Actor,
+  gate: GateFacts,
+  { isEmpty, concern }: Collected,
+  submission: Submission | null,
+  result: string | null,
+): Move {
+  const isDeclaredEmpty = isEmpty && submission?.noChange === true;
+  // A check that passes says nothing of a worker that did nothing.
+  if (isEmpty && !isDeclaredEmpty) return inReview(concern, { result });
+  const needsReview = concern !== null || (gate.hasReview && !isEmpty);
+  if (!needsReview && !isEmpty) return queued(task, { result });
+  if (!gate.hasCommands) return needsReview ? inReview(concern, { result }) : finished(task, by, { result }, NO_CHANGE);
+  const then = needsReview ? "review" : "done";
+  const status: Status = { stage: "checking", turn: task.nextTurn(), folder: null, then, concern };
+  return { status, why: "submit", tally: { result, reason: null } };
+}
+
+function hasWorker(status: Status): status is StatusIn<"working" | "recalled"> {
+  return status.stage === "working" || status.stage === "recalled";
+}
+
+function requireReady(task: Standing, advice: string = ""): void {
+  if (STATE_OF[task.status.stage] !== "open") throw conflict(task, "is");
+  const blockers = task.blockers();
+  if (blockers) throw new RoostError("blocked", `Task ${task.id} is blocked: it waits on ${blockers}${advice}`);
+}
+
+function requireHolder(task: Standing, actor: Actor, advice: string = ""): void {
+  const { id, status } = task;
+  const state = STATE_OF[status.stage];
+  if (state === "open") throw new RoostError("conflict", `Nobody holds task ${id}. Claim it first`);
+  if (state === "review") throw conflict(task, "is in", `. Use \`roost task merge ${id}\`, or \`back\`${advice}`);
+  if (state !== "claimed") throw conflict(task, "is already", state === "done" ? "" : advice);
+  if (!holds(actor, status)) throw conflict(task, "is", advice);
+  if (status.stage === "recalled") {
+    throw new RoostError("conflict", `Task ${id} was taken back by ${oneLine(status.by)}`);
+  }
+}
+
+function requireReview({ id, status }: Standing, what: string): void {
+  if (status.stage === "review") return;
+  throw new RoostError("conflict", `Task ${id} is ${STATE_OF[status.stage]}, and only a task in review can be ${what}`);
+}
+
+/** The base may have moved already, so a task that is landing cannot be taken from the gate. */
+function requireMovable({ id, status }: Standing): void {
+  if (status.stage !== "landing") return;
+  throw new RoostError("conflict", `Task ${id} is being merged at this moment. Try again shortly`);
+}
+
+function conflict({ id, status }: Standing, verb: string, advice: string = ""): RoostError {
+  const holder = "holder" in status ? status.holder : isAtGate(status) ? GATE : undefined;
+  const standing = holder ? `held by ${oneLine(holder.name)}` : STATE_OF[status.stage];
+  return new RoostError("conflict", `Task ${id} ${verb} ${standing}${advice}`);
+}

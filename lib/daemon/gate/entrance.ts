@@ -1,0 +1,166 @@
+import { join, relative } from "node:path";
+import { repositoryOf, topOf } from "../../git/repository_of.ts";
+import { type Home, realPathOf } from "../../platform/home.ts";
+import { type Change, type Check, type Collected, commandsOf, type Gate } from "../../protocol/gate.ts";
+import type { Job } from "../../protocol/launch.ts";
+import { AT_GATE, statusOf } from "../board/status.ts";
+import type { Passage } from "../board/task_events.ts";
+import { labelsOf, type TaskRow } from "../board/task_row.ts";
+import { ROOST } from "../feed/actor.ts";
+import type { SessionRow } from "../fleet/session_row.ts";
+import type { PoolGate } from "../pools/attempts.ts";
+import type { Pools } from "../pools/pools.ts";
+import { gateTermsOf, type PoolRow, reviewsMaxOf } from "../pools/schema.ts";
+import { nameCheckout } from "./name_checkout.ts";
+import type { WorkRecords } from "./work_records.ts";
+import { gateFactsOf, gateOf, workOf, type WorkRow } from "./work_row.ts";
+
+const CHECK_TIMEOUT_MS = 15 * 60_000;
+/**
+ * Tasks that the queue has sent back this often are redone one at a time. Redone together, all but one would collide
+ * again, and the attempts would grow with the square of their number.
+ */
+const RETURNS_BEFORE_TURNS = 2;
+
+/** The way into the gate: which gate a task meets, whoever holds it, and when a pool must hold back. */
+export class Entrance implements PoolGate {
+  constructor(private readonly records: WorkRecords, private readonly pools: Pools, private readonly home: Home) {}
+
+  enter(task: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work"> {
+    const { records } = this;
+    if (pool.gate === null && !records.find(task.id)) return { gate: null, work: null };
+    const row = this.#adopt(task, pool);
+    const gate = gateOf(row);
+    records.update(row, { worker: task.holderId, outcome: null });
+    if (!gate.landing) return { gate, work: null };
+    if (row.presence === "none") {
+      const checkout = nameCheckout(this.home, task, gate.landing.base);
+      records.update(row, { checkout: JSON.stringify(checkout), change: null, hasLanded: 0, landed: null, pass: null });
+      records.tasks.save(task, {}, {
+        why: "worktree",
+        who: ROOST.name,
+        text: `${checkout.path} on ${checkout.branch}`,
+      });
+    }
+    records.update(row, { presence: "live", kept: null });
+    return { gate, work: workOf(row, task.boardPath) };
+  }
+
+  passageOfAttempt(task: TaskRow): Passage | undefined {
+    const row = this.records.find(task.id);
+    if (!row) return undefined;
+    return { gate: gateFactsOf(row), folder: gateOf(row).landing ? null : this.#folderOfPool(row, task) };
+  }
+
+  /**
+   * The gate that a holder's `done` meets: the task's own, or that of a live pool that would have taken the task.
+   *
+   * @param cwd Where the holder is. Its work is in the task's checkout only if the holder is there.
+   */
+  passageOfHolder(task: TaskRow, cwd: string | undefined): Passage | undefined {
+    const { records } = this;
+    if (!records.isUsed) return undefined;
+    if (statusOf(task).stage === "working") return this.passageOfAttempt(task);
+    const labels = labelsOf(task);
+    const pool = this.pools.gated(task.board).find((pool) =>
+      gateTermsOf(pool)!.verify !== undefined && (pool.label === null || labels.includes(pool.label))
+    );
+    const row = pool ? this.#adopt(task, pool) : records.find(task.id);
+    if (!row) return undefined;
+    const gate = gateFactsOf(row);
+    const top = cwd !== undefined && repositoryOf(cwd) === task.boardPath ? topOf(cwd) : undefined;
+    const hasCheckout = row.presence === "live" || row.presence === "kept";
+    if (hasCheckout && top === workOf(row, task.boardPath)!.checkout.path) {
+      records.update(row, { presence: "live", kept: null });
+      return { gate, folder: null };
+    }
+    records.update(row, { worker: null });
+    const isOutsideGit = task.boardPath === "";
+    if (isOutsideGit) return { gate, folder: cwd ?? this.#folderOfPool(row, task) };
+    return { gate, folder: join(top ?? task.boardPath, gateOf(row).subfolder) };
+  }
+
+  attemptEnded(task: TaskRow, collected?: Collected): void {
+    const row = this.records.find(task.id);
+    if (!row) return;
+    if (collected) this.records.update(row, handedInColumns(collected.change));
+    if (row.presence === "due" || row.presence === "linked") this.records.announce(row.board);
+  }
+
+  mustWait(task: number): boolean {
+    const { store } = this.records;
+    const row = this.records.find(task);
+    if (!row) return false;
+    if (row.presence === "due" || row.presence === "linked") return true;
+    if (row.returns < RETURNS_BEFORE_TURNS) return false;
+    const contended = `work.board = ? AND returns >= ${RETURNS_BEFORE_TURNS}`;
+    const sql = `SELECT 1 FROM running_attempts CROSS JOIN work ON id = task WHERE ${contended}
+      UNION ALL SELECT 1 FROM tasks INDEXED BY tasks_at_gate CROSS JOIN work USING (id)
+      WHERE tasks.board = ? AND ${AT_GATE} AND ${contended} LIMIT 1`;
+    return store.get(sql, row.board, row.board, row.board) !== undefined;
+  }
+
+  mustWorkerWait(worker: SessionRow, pool: PoolRow): boolean {
+    if (!this.records.isUsed) return false;
+    const sql = `SELECT count(*) AS total, total(stage ->> '$.then' = 'review') AS toReview,
+        total(work.worker = ? AND stage ->> '$.folder' IS NOT NULL) AS inOwnFolder
+      FROM tasks INDEXED BY tasks_at_gate CROSS JOIN work USING (id) WHERE tasks.board = ? AND ${AT_GATE}`;
+    const atGate = this.records.store.get<Record<"total" | "toReview" | "inOwnFolder", number>>(
+      sql,
+      worker.id,
+      pool.board,
+    )!;
+    // The worker's next task would change the very folder that its last one is being checked in.
+    if (atGate.inOwnFolder > 0) return true;
+    if (pool.gate === null) return false;
+    return atGate.toReview > 0 && this.pools.countsOf(pool).review + atGate.toReview >= reviewsMaxOf(pool);
+  }
+
+  isBusy(board: number): boolean {
+    return this.records.isBusy(board);
+  }
+
+  /** Gives the task the pool's gate. What the pool does not give is kept, so a forgotten flag cannot lose a gate. */
+  #adopt(task: TaskRow, pool: PoolRow): WorkRow {
+    const row = this.records.findOrAdd(task);
+    const terms = gateTermsOf(pool);
+    const earlier = row.gate === "" ? undefined : gateOf(row);
+    const keepsCheckout = row.presence !== "none";
+    const asked = terms?.worktree && { kind: "branch", base: terms.worktree.base } as const;
+    const landing = (keepsCheckout ? earlier?.landing : asked ?? earlier?.landing) ?? null;
+    const commands = terms?.verify === undefined ? earlier ? commandsOf(earlier) : [] : [terms.verify];
+    const checks: Check[] = commands.map((command) => ({ kind: "command", command }));
+    if (landing && !terms?.merge) checks.push({ kind: "user" });
+    const origin = this.records.origins.find(pool.origin, pool.board);
+    const ownSubfolder = terms?.worktree?.subfolder ?? (origin && !landing ? subfolderOf(origin.cwd) : undefined);
+    const gate: Gate = {
+      setup: terms?.setup ?? earlier?.setup ?? null,
+      checks,
+      landing,
+      subfolder: (keepsCheckout ? earlier?.subfolder : ownSubfolder ?? earlier?.subfolder) ?? "",
+      cache: terms?.cache ?? earlier?.cache ?? [],
+      timeoutMs: terms?.verifyTimeoutMs ?? pool.timeoutMs ?? earlier?.timeoutMs ?? CHECK_TIMEOUT_MS,
+    };
+    this.records.update(row, {
+      pool: pool.id,
+      attemptsMax: pool.attemptsMax,
+      checksMax: terms?.checks ?? this.pools.workersOf(pool).length,
+      origin: this.pools.originOf(pool),
+      gate: JSON.stringify(gate),
+    });
+    return row;
+  }
+
+  #folderOfPool(row: WorkRow, task: TaskRow): string {
+    return this.records.origins.find(row.origin, row.board)?.cwd ?? (task.boardPath || "/");
+  }
+}
+
+export function handedInColumns(change: Change): Partial<WorkRow> {
+  return { change: JSON.stringify(change), hasLanded: 0, landed: null };
+}
+
+function subfolderOf(cwd: string): string {
+  const top = topOf(cwd);
+  return top === undefined ? "" : relative(top, realPathOf(cwd));
+}

@@ -1,0 +1,96 @@
+import {
+  type Candidate,
+  type Change,
+  commandsOf,
+  type Dossier,
+  type Gate,
+  type MergeOutcome,
+  type Work,
+} from "../../protocol/gate.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { GateFacts } from "../board/task_events.ts";
+import type { TaskRow } from "../board/task_row.ts";
+
+/** Whether a task's checkout is there. This is a fact about a folder, and no part of the task's status. */
+export type Presence =
+  | "none"
+  | "live"
+  /** The task is over, and the clerk is to remove the checkout. */
+  | "due"
+  | "kept"
+  /** It is a linked worktree of store format 1, which the clerk is to convert. */
+  | "linked";
+
+/** A task's gate, and the facts about its work. Only a task that has met a gate has one. */
+export interface WorkRow {
+  /** The task's. */
+  id: number;
+  board: number;
+  /** The pool whose gate it met last, with that pool's `--attempts` and `--checks`. */
+  pool: number;
+  attemptsMax: number;
+  checksMax: number;
+  /** The id of that pool's `Origin`. It is forgotten when the task is over and its checkout is gone. */
+  origin: number | null;
+  /** The session of its last attempt. */
+  worker: string | null;
+  presence: Presence;
+  /** How often the checkout has been due for removal. */
+  chores: number;
+  /** Why the checkout was not removed. */
+  kept: string | null;
+  /** How often the queue has sent the task back, and the base's commit when it last did. */
+  returns: number;
+  returnedAt: string | null;
+  /** How the last merge ended. */
+  outcome: MergeOutcome | null;
+  /** Names the last tree that passed the gate's commands. */
+  pass: string | null;
+  /** Whether `change` has landed. */
+  hasLanded: number;
+  /** The rest is JSON: the `Candidate` that landed, the `Checkout` without its repository, the `Gate` and the `Change`. */
+  landed: string | null;
+  checkout: string | null;
+  gate: string;
+  change: string | null;
+}
+
+export function gateOf(row: WorkRow): Gate {
+  return JSON.parse(row.gate);
+}
+
+export function changeOf(row: WorkRow): Change | null {
+  return row.change === null ? null : JSON.parse(row.change);
+}
+
+export function landedOf(row: WorkRow): Candidate | null {
+  return row.landed === null ? null : JSON.parse(row.landed);
+}
+
+/** @param repository The path of the task's board, which may have moved since the checkout was made. */
+export function workOf(row: WorkRow, repository: string): Work | null {
+  if (row.checkout === null) return null;
+  return {
+    checkout: { ...JSON.parse(row.checkout), repository },
+    change: changeOf(row),
+    hasLanded: row.hasLanded === 1,
+  };
+}
+
+export function gateFactsOf(row: WorkRow): GateFacts {
+  const gate = gateOf(row);
+  const hasReview = gate.checks.some(({ kind }) => kind === "user");
+  return { hasCommands: commandsOf(gate).length > 0, hasReview, attemptsMax: row.attemptsMax };
+}
+
+export function dossierOf(row: WorkRow, task: TaskRow): Dossier {
+  const { id, attempts: attempt, boardPath } = task;
+  return {
+    task: id,
+    title: oneLine(task.title),
+    attempt,
+    gate: gateOf(row),
+    origin: row.origin,
+    work: workOf(row, boardPath),
+  };
+}

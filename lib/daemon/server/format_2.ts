@@ -1,0 +1,119 @@
+/** The table of store format 1 that the step to format 2 replaces. */
+export const WORKSPACES_SCHEMA = `
+  CREATE TABLE workspaces (
+    id INTEGER PRIMARY KEY,
+    board INTEGER NOT NULL,
+    stage TEXT NOT NULL DEFAULT 'working',
+    turn INTEGER NOT NULL DEFAULT 0,
+    pool INTEGER NOT NULL DEFAULT 0,
+    attemptsMax INTEGER NOT NULL DEFAULT 1,
+    merges INTEGER NOT NULL DEFAULT 0,
+    isSubmitted INTEGER NOT NULL DEFAULT 0,
+    returns INTEGER NOT NULL DEFAULT 0,
+    returnedAt TEXT,
+    onto TEXT,
+    candidate TEXT,
+    settledTip TEXT,
+    outcome TEXT,
+    kept TEXT,
+    gate TEXT NOT NULL DEFAULT '',
+    origin TEXT
+  );
+  CREATE INDEX workspaces_in_queue ON workspaces (board, turn) WHERE stage IN ('submitted', 'queued', 'landing');
+  CREATE INDEX workspaces_to_tidy ON workspaces (board) WHERE stage = 'tidy';
+  CREATE INDEX workspaces_working ON workspaces (board) WHERE stage = 'working';
+  CREATE INDEX workspaces_kept ON workspaces (board) WHERE stage = 'kept';`;
+
+const GATE_HOLDS = "holderKind = 'roost'";
+const HAS_CHECKOUT = "gate ->> '$.worktree' IS NOT NULL AND workspaces.stage != 'removed'";
+
+/**
+ * From format 1 to format 2. The SQL is one transaction. The linked worktrees of format 1 are marked `linked`, and
+ * each board's clerk then turns them into checkouts, in steps that can be repeated.
+ */
+export const TO_FORMAT_2 = `
+  CREATE TABLE board_marks (mark TEXT PRIMARY KEY, board INTEGER NOT NULL) WITHOUT ROWID;
+
+  CREATE TABLE origins (id INTEGER PRIMARY KEY AUTOINCREMENT, board INTEGER NOT NULL, origin TEXT NOT NULL);
+  ALTER TABLE pools ADD COLUMN origin INTEGER;
+  ALTER TABLE pools ADD COLUMN emptyAttempts INTEGER NOT NULL DEFAULT 0;
+  INSERT INTO origins (board, origin) SELECT DISTINCT board, origin FROM workspaces WHERE origin IS NOT NULL;
+  INSERT INTO origins (id, board, origin)
+    SELECT (SELECT count(*) FROM workspaces) + pools.id, pools.board,
+      json_object('cwd', launch ->> '$.cwd', 'env', launch -> '$.env', 'umask', coalesce(gate ->> '$.umask', 18))
+    FROM pools JOIN launches ON session = (SELECT min(id) FROM sessions WHERE pool = pools.id AND endedAt IS NULL)
+    WHERE endedAt IS NULL AND gate IS NOT NULL;
+  UPDATE pools SET origin = (SELECT count(*) FROM workspaces) + id WHERE endedAt IS NULL AND gate IS NOT NULL;
+
+  CREATE TABLE work (
+    id INTEGER PRIMARY KEY,
+    board INTEGER NOT NULL,
+    pool INTEGER NOT NULL DEFAULT 0,
+    attemptsMax INTEGER NOT NULL DEFAULT 1,
+    checksMax INTEGER NOT NULL DEFAULT 1,
+    origin INTEGER,
+    worker TEXT,
+    presence TEXT NOT NULL DEFAULT 'none',
+    chores INTEGER NOT NULL DEFAULT 0,
+    kept TEXT,
+    returns INTEGER NOT NULL DEFAULT 0,
+    returnedAt TEXT,
+    outcome TEXT,
+    pass TEXT,
+    hasLanded INTEGER NOT NULL DEFAULT 0,
+    landed TEXT,
+    checkout TEXT,
+    gate TEXT NOT NULL DEFAULT '',
+    change TEXT
+  );
+  CREATE INDEX work_by_presence ON work (board, presence) WHERE presence != 'none';
+  CREATE INDEX work_by_origin ON work (origin) WHERE origin IS NOT NULL;
+
+  INSERT INTO work (id, board, pool, attemptsMax, origin, presence, kept, returns, returnedAt, outcome, hasLanded, landed,
+    checkout, gate, change)
+  SELECT id, workspaces.board, pool, attemptsMax,
+    (SELECT min(id) FROM origins WHERE origins.board = workspaces.board AND origins.origin = workspaces.origin),
+    iif(${HAS_CHECKOUT}, 'linked', 'none'), kept, returns, returnedAt, outcome,
+    state = 'done' AND settledTip IS NOT NULL,
+    iif(state = 'done' AND candidate IS NOT NULL, json_object('onto', onto, 'commit', candidate), NULL),
+    iif(gate ->> '$.worktree' IS NULL, NULL, json_remove(gate -> '$.worktree', '$.repository', '$.subfolder', '$.isBehind')),
+    json_object(
+      'setup', gate ->> '$.setup',
+      'checks', json('[' || trim(
+        iif(gate ->> '$.verify' IS NULL, '', json_object('kind', 'command', 'command', gate ->> '$.verify')) ||
+        iif(gate ->> '$.worktree' IS NULL OR merges, '', ',{"kind":"user"}'), ',') || ']'),
+      'landing', json(iif(gate ->> '$.worktree' IS NULL, NULL, json_object('kind', 'branch', 'base', gate ->> '$.worktree.base'))),
+      'subfolder', coalesce(gate ->> '$.worktree.subfolder', ''),
+      'cache', json_array(),
+      'timeoutMs', gate ->> '$.timeoutMs'),
+    iif(state = 'done' AND settledTip IS NOT NULL, json_object('fork', settledTip, 'tip', settledTip, 'message', title), NULL)
+  FROM workspaces JOIN tasks USING (id);
+
+  ALTER TABLE running_attempts ADD COLUMN isRevoked INTEGER NOT NULL DEFAULT 0;
+  UPDATE running_attempts SET isRevoked = (SELECT revokedBy IS NOT NULL FROM tasks WHERE id = task);
+
+  -- The column revokedBy becomes stage. The column worker is left empty, since dropping it would rewrite every task.
+  UPDATE tasks SET worker = NULL, revokedBy = CASE
+    WHEN state != 'claimed' THEN NULL
+    WHEN revokedBy IS NOT NULL THEN json_object('stage', 'recalled', 'by', revokedBy)
+    ELSE json_object('stage', 'working', 'submission', json(iif(
+      (SELECT isSubmitted FROM workspaces WHERE workspaces.id = tasks.id), '{"message":null,"noChange":false}', NULL)))
+    END
+  WHERE id IN (SELECT task FROM running_attempts);
+  UPDATE tasks SET revokedBy = (SELECT CASE stage
+      WHEN 'submitted' THEN json_object(
+        'stage', 'checking', 'turn', tasks.lastHistory, 'folder', origin ->> '$.cwd', 'then', 'done', 'concern', NULL)
+      WHEN 'landing' THEN json_object(
+        'stage', 'landing', 'turn', tasks.lastHistory, 'candidate', json_object('onto', onto, 'commit', candidate))
+      ELSE json_object('stage', 'queued', 'turn', tasks.lastHistory) END
+    FROM workspaces WHERE workspaces.id = tasks.id)
+  WHERE id IN (SELECT id FROM workspaces) AND ${GATE_HOLDS};
+  UPDATE tasks SET assigned = NULL WHERE assigned IS NOT NULL AND state != 'open';
+  DROP TABLE workspaces;
+  ALTER TABLE tasks RENAME COLUMN revokedBy TO stage;
+  CREATE INDEX tasks_at_gate ON tasks (board, stage ->> '$.turn') WHERE ${GATE_HOLDS};
+
+  -- A worker of format 1 would make linked worktrees, so each starts again under this release.
+  UPDATE sessions SET stopping = 'respawn', stoppedBy = 'roost', reason = 'roost was upgraded'
+  WHERE endedAt IS NULL AND stopping IS NULL AND keeperPid IS NOT NULL AND kind = 'worker';
+  UPDATE sessions SET keeperToken = lower(hex(randomblob(16))) WHERE endedAt IS NULL AND keeperPid IS NULL AND kind = 'worker';`;

@@ -1,0 +1,101 @@
+import { RoostError } from "../../../protocol/errors.ts";
+import type { Diff } from "../../../protocol/gate.ts";
+import { PAGE_MAX_ITEMS } from "../../../protocol/limits.ts";
+import type { gateOps } from "../../../protocol/ops/gate.ts";
+import { isAtGate, statusOf } from "../../board/status.ts";
+import { type TaskRow, toTask } from "../../board/task_row.ts";
+import { boardTopic, taskTopic } from "../../board/tasks.ts";
+import { agendaTopic } from "../../gate/clerks.ts";
+import { landedOf, workOf } from "../../gate/work_row.ts";
+import type { Call, HandlersOf } from "../handler.ts";
+import { Later } from "../later.ts";
+import type { Subjects } from "../subjects.ts";
+import { Wait } from "../wait.ts";
+
+const NO_DIFF: Diff = { stat: "", patch: "", truncated: false };
+
+export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
+  const { tasks, records, verdicts, clerks } = subjects;
+
+  /** A task that the calling clerk may report on. */
+  const ownTask = (id: number, { session }: Call): TaskRow => {
+    const [board, task] = [clerks.boardOf(session!), tasks.load(id)];
+    if (task.board !== board) throw new RoostError("unsupported", `Task ${id} is on another clerk's board`);
+    clerks.heardFrom(board);
+    return task;
+  };
+
+  return {
+    "task.diff"({ id }) {
+      const task = tasks.load(id);
+      const row = records.find(id);
+      const work = row && workOf(row, task.boardPath);
+      if (!work) {
+        throw new RoostError("conflict", `Task ${id} has no branch. \`roost work --worktree\` gives each task one`);
+      }
+      const status = statusOf(task);
+      const { path, branch, base } = work.checkout;
+      const worktree = row.presence === "none" ? null : path;
+      const isHandedIn = status.stage === "review" || (isAtGate(status) && status.stage !== "collecting");
+      const landed = status.stage === "done" ? landedOf(row) : null;
+      const shows = landed ?? (isHandedIn ? "change" : worktree ? "checkout" : null);
+      const about = { worktree, branch, base, fork: null, commit: null };
+      if (!shows) return { task: toTask(task), ...about, ...NO_DIFF };
+      return new Later(clerks.sendErrand(task, { revises: status.stage === "review", shows }), ({ change, diff }) => {
+        const current = tasks.load(id);
+        if (change && current.rev === task.rev) verdicts.revise(current, change);
+        const ends = landed
+          ? { fork: landed.onto, commit: landed.commit }
+          : change && { fork: change.fork, commit: change.tip };
+        return { task: toTask(current), ...about, ...ends, ...diff ?? NO_DIFF };
+      });
+    },
+
+    "task.clean": ({ board = "" }) => ({ count: verdicts.tidyAgain(tasks.boards.of(board)) }),
+
+    "merge-wait"({ id, waitMs }) {
+      const [task, row] = [tasks.load(id), records.find(id)];
+      const commit = row?.outcome === "merged" && landedOf(row)?.commit || null;
+      const answer = { task: toTask(task), outcome: row?.outcome ?? null, commit, kept: row?.kept ?? null };
+      const isUnderWay = isAtGate(statusOf(task)) || row?.presence === "due";
+      return isUnderWay ? new Wait({ topics: [taskTopic(id)], waitMs, empty: answer }) : answer;
+    },
+
+    leftovers({ board: folder = "", waitMs }) {
+      const board = tasks.boards.of(folder);
+      const leftovers = records.idle(board, "kept", PAGE_MAX_ITEMS).map((row) => {
+        const { path, branch } = workOf(row, folder)!.checkout;
+        return { task: row.id, worktree: path, branch, reason: row.kept! };
+      });
+      const answer = { leftovers, total: records.count(board, "kept") };
+      return records.hasChores(board) ? new Wait({ topics: [boardTopic(board)], waitMs, empty: answer }) : answer;
+    },
+
+    "gate-agenda"({ seen, waitMs }, { session }) {
+      const board = clerks.boardOf(session!);
+      const agenda = clerks.agendaOf(board);
+      return agenda.version === seen ? new Wait({ topics: [agendaTopic(board)], waitMs, empty: agenda }) : agenda;
+    },
+
+    "gate-origin": ({ id }, { session }) => ({ origin: records.origins.find(id, clerks.boardOf(session!)) }),
+
+    "gate-verdict": ({ task, turn, verdict }, call) => ({
+      accepted: verdicts.apply(ownTask(task, call), turn, verdict),
+    }),
+
+    "gate-tidied"({ task, kept, saved }, call) {
+      verdicts.tidied(ownTask(task, call), kept, saved);
+      return {};
+    },
+
+    "gate-converted"({ task, change, failure }, call) {
+      verdicts.converted(ownTask(task, call), change, failure);
+      return {};
+    },
+
+    "gate-errand"({ id, sighting, failure }, { session }) {
+      clerks.answerErrand(clerks.boardOf(session!), id, sighting, failure);
+      return {};
+    },
+  };
+}

@@ -1,0 +1,135 @@
+import { RoostError } from "../../../protocol/errors.ts";
+import type { ParsedArgsOf } from "../../../protocol/ops/mod.ts";
+import type { taskVerbOps, VerbResult } from "../../../protocol/ops/task_verb_ops.ts";
+import { VERBS } from "../../../protocol/task_verbs.ts";
+import { oneLine } from "../../../protocol/text.ts";
+import { addNote, requireRoomForNote } from "../../board/content.ts";
+import { holds, statusOf } from "../../board/status.ts";
+import type { TaskEvent } from "../../board/task_events.ts";
+import { type TaskRow, toTask } from "../../board/task_row.ts";
+import { taskTopic } from "../../board/tasks.ts";
+import { proposeInstead } from "../../concierge/approval.ts";
+import { actorOf } from "../../fleet/session_row.ts";
+import { changeOf } from "../../gate/work_row.ts";
+import type { Call, HandlersOf } from "../handler.ts";
+import { Later } from "../later.ts";
+import type { Subjects } from "../subjects.ts";
+import { Wait } from "../wait.ts";
+import { actorIn, requireClaimer } from "./tasks.ts";
+
+/** How long a verb waits for a task that is landing, which takes moments unless the user's own git is in the way. */
+const LANDING_PATIENCE_MS = 60_000;
+
+/** Every verb is its rule in the life cycle. The handlers written out here only add what a rule cannot know or do. */
+export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerbOps> {
+  const { store, tasks, moves, sessions, deliveries, entrance, records, verdicts, clerks } = subjects;
+  const load = ({ id }: { id: number }, { actor }: Call): TaskRow => tasks.load(id, actor);
+  const apply = (row: TaskRow, event: TaskEvent): VerbResult => {
+    moves.apply(row, event);
+    return { task: toTask(row) };
+  };
+
+  /** A task cannot be taken from the gate while the base moves, so the request waits that out. */
+  const afterLanding = (row: TaskRow, call: Call): Wait<VerbResult> | undefined => {
+    if (statusOf(row).stage !== "landing" || call.actor.kind !== "user" || call.connection.isHalfClosed) {
+      return undefined;
+    }
+    if (store.now() - row.updatedAt > LANDING_PATIENCE_MS) return undefined;
+    return new Wait({ topics: [taskTopic(row.id)], waitMs: Infinity, empty: { task: toTask(row) } });
+  };
+
+  const takeAway =
+    (type: "drop" | "release") => (args: ParsedArgsOf<"task.release">, call: Call): VerbResult | Wait<VerbResult> => {
+      const row = load(args, call);
+      const event = { type, by: actorIn(args, call), reason: args.reason };
+      const wait = afterLanding(row, call);
+      if (wait) return wait;
+      moves.requireAllowed(row, event);
+      return proposeInstead(subjects, row, event) ? { task: toTask(row), proposed: true } : apply(row, event);
+    };
+
+  const plain = Object.fromEntries(VERBS.map(([type]) => [
+    `task.${type}`,
+    (args: { id: number; as?: string }, call: Call) =>
+      apply(load(args, call), { ...args, type, by: actorIn(args, call) } as TaskEvent),
+  ])) as unknown as HandlersOf<typeof taskVerbOps>;
+
+  return {
+    ...plain,
+    "task.drop": takeAway("drop"),
+    "task.release": takeAway("release"),
+
+    "task.claim"(args, call) {
+      const isOwnAttempt = call.session?.kind === "worker" && holds(call.actor, statusOf(load(args, call)));
+      if (!isOwnAttempt) requireClaimer(args, call);
+      return plain["task.claim"](args, call);
+    },
+
+    "task.done"(args, call) {
+      const [row, by] = [load(args, call), actorIn(args, call)];
+      const isForced = args.force && by.kind === "user";
+      const wait = isForced && afterLanding(row, call);
+      if (wait) return wait;
+      const passage = isForced ? undefined : entrance.passageOfHolder(row, args.cwd ?? call.session?.cwd ?? undefined);
+      const { result, message, noChange, force } = args;
+      const answer = apply(row, { type: "done", by, result, message, noChange, force, passage });
+      if (!args.next) return answer;
+      if (call.session?.kind === "worker") return { ...answer, next: null };
+      requireClaimer(args, call);
+      const next = moves.claimNext(by, row.board, args);
+      return { task: answer.task, next: next ? toTask(next) : null };
+    },
+
+    "task.note"(args, call) {
+      requireRoomForNote(store, load(args, call));
+      return plain["task.note"](args, call);
+    },
+
+    "task.back"(args, call) {
+      const row = load(args, call);
+      const event = { ...args, type: "back", by: call.actor } as const;
+      moves.requireAllowed(row, event);
+      return apply(addNote(tasks, call.actor.name, row, args.note), event);
+    },
+
+    "task.merge"(args, call) {
+      const row = load(args, call);
+      const event = { type: "merge", by: call.actor } as const;
+      moves.requireAllowed(row, event);
+      const queue = (current: TaskRow): VerbResult => {
+        moves.requireAllowed(current, event);
+        const work = records.find(row.id);
+        const tip = work && changeOf(work)?.tip;
+        if (!tip) throw new RoostError("conflict", `Task ${row.id} has no branch here. Send it back, or drop it`);
+        if (args.commit === undefined || tip.startsWith(args.commit)) return apply(current, event);
+        const moved = `Task ${row.id} is at ${tip.slice(0, 10)}, not at ${args.commit.slice(0, 10)}`;
+        throw new RoostError("conflict", `${moved}. Read it again with \`roost task diff ${row.id}\``);
+      };
+      if (row.state !== "review" || !records.find(row.id)?.checkout) return queue(row);
+      // The user may have committed a fix by hand, which only git knows.
+      return new Later(clerks.sendErrand(row, { revises: true, shows: null }), ({ change }) => {
+        const current = load(args, call);
+        if (change && current.attempts === row.attempts) verdicts.revise(current, change);
+        return queue(current);
+      });
+    },
+
+    "task.assign"(args, call) {
+      const row = load(args, call);
+      const session = sessions.find(args.session);
+      const to = actorOf(session);
+      const event = { ...args, type: "assign", by: call.actor, to } as const;
+      if (row.hold !== null) moves.requireAllowed(row, event);
+      deliveries.requireReachable(session);
+      if (session.role || session.kind === "worker") {
+        throw new RoostError("unsupported", `${to.name} does not claim tasks by itself`);
+      }
+      if (session.board !== row.boardPath) {
+        throw new RoostError("conflict", `${to.name} works on another repository's board`);
+      }
+      const text = `Task ${row.id} is offered to you: ${oneLine(row.title)}`;
+      if (moves.apply(row, event)) deliveries.send(call.actor, session, { kind: "handover", task: row.id, text });
+      return { task: toTask(row) };
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { rmSync } from "node:fs";
+import { readIfPresent, replaceFile } from "../platform/files.ts";
+import type { RawPath } from "./raw_path.ts";
+import type { Difference, Entry } from "./trees.ts";
+
+/** A path that roost left in conflict for the worker. */
+export interface Conflict {
+  path: RawPath;
+  /** What roost left there. */
+  entry: Entry;
+  /** Its sides, as lines for `update-index --index-info`. */
+  stages: string[];
+}
+
+/** What roost remembers of a task's checkout. It lies beside the checkout, where the worker has no business. */
+export interface CheckoutNotes {
+  /** The commit of the base that the checkout's work stands on. */
+  fork: string;
+  /** The tip that was last handed in from here. */
+  published: string | null;
+  /** The setup command that last succeeded here, and the fork that it ran on. */
+  setup: { command: string | null; fork: string } | null;
+  /** While setup runs: a tree of the files as they were before. */
+  beforeSetup: string | null;
+  /** Since when the ignored files are the worker's, and not setup's. */
+  setUpAt: number;
+  /** What setup wrote. */
+  byproducts: Difference[];
+  /** Files that the worker took out of git and left in place. */
+  untracked: RawPath[];
+  conflicts: Conflict[];
+  /** While the work is being moved to a newer base: where it is going. */
+  move: { fork: string; head: string; tree: string; unmerged: string[] } | null;
+}
+
+const fileOf = (top: string): string => `${top}.notes`;
+
+export function freshNotes(fork: string): CheckoutNotes {
+  const nothing = { published: null, setup: null, beforeSetup: null, move: null };
+  return { fork, ...nothing, setUpAt: Date.now(), byproducts: [], untracked: [], conflicts: [] };
+}
+
+/** Undefined if there are none, or if a power cut left the file empty. */
+export function readNotes(top: string): CheckoutNotes | undefined {
+  const text = readIfPresent(fileOf(top));
+  return text ? JSON.parse(text) : undefined;
+}
+
+/** Changes `notes`, and the file. */
+export function saveNotes(top: string, notes: CheckoutNotes, changes: Partial<CheckoutNotes> = {}): void {
+  replaceFile(fileOf(top), JSON.stringify(Object.assign(notes, changes)), { durable: Boolean(changes.move) });
+}
+
+export function removeNotes(top: string): void {
+  rmSync(fileOf(top), { force: true });
+}

@@ -1,0 +1,95 @@
+/** Checkouts that hold one commit and nothing else. With 50,000 files a new one takes seconds, so they are reused. */
+import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { removeFolder } from "../platform/files.ts";
+import { exists, realPathOf } from "../platform/home.ts";
+import { errnoOf } from "../protocol/errors.ts";
+import { createRepository } from "./borrowed_repository.ts";
+import type { Lender } from "./lender.ts";
+import { git, type GitPlace } from "./run_git.ts";
+import { submodulesOf } from "./submodules.ts";
+import { copyIndex } from "./trees.ts";
+
+/** Beside a checkout lies its index as roost last wrote it. Whatever ran there since may have changed the inner one. */
+const pristineIndexOf = (top: string): string => `${top}.index`;
+
+/**
+ * Makes the folder `place.cwd` a checkout of `commit`, whatever it held. Only files that differ are written.
+ *
+ * @param options.cache Patterns, as in `.gitignore`, of untracked paths that may stay.
+ */
+export async function resetCheckout(
+  lender: Lender,
+  place: GitPlace,
+  commit: string,
+  { branch, cache = [] }: { branch?: string; cache?: string[] },
+): Promise<void> {
+  const top = place.cwd;
+  const fill = async (isReused: boolean): Promise<void> => {
+    if (isReused) { for (const { path } of await submodulesOf(place)) await removeBelow(top, path); }
+    await removeFolder(isReused ? `${top}/.git` : top);
+    createRepository(lender, top, commit, branch);
+    if (isReused) {
+      // If this is cut short, the next use finds no index and starts from nothing.
+      renameSync(pristineIndexOf(top), `${top}/.git/index`);
+      await removeUntracked(place, cache);
+    }
+    await git(place, ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", commit]);
+    copyIndex(`${top}/.git/index`, pristineIndexOf(top));
+  };
+  if (!exists(top) || !exists(pristineIndexOf(top))) return await fill(false);
+  await fill(true).catch(() => {
+    place.signal?.throwIfAborted();
+    return fill(false);
+  });
+}
+
+export async function removeUntracked(place: GitPlace, cache: string[]): Promise<void> {
+  await git(place, ["clean", "-ffdxq", ...cache.map((pattern) => `--exclude=${pattern}`)]);
+}
+
+/** Moves a checkout, with its pristine index. */
+export function moveCheckout(from: string, to: string): void {
+  renameSync(from, to);
+  if (exists(pristineIndexOf(from))) renameSync(pristineIndexOf(from), pristineIndexOf(to));
+}
+
+export async function deleteCheckout(top: string): Promise<void> {
+  rmSync(pristineIndexOf(top), { force: true });
+  await removeFolder(top);
+}
+
+/** Moves one of the folder's spare checkouts to `to`, if it has one that suits the lender. */
+export function takeSpare(spares: string, lender: Lender, to: string): void {
+  const names = exists(spares) ? readdirSync(spares) : [];
+  for (const name of names.filter((name) => name.startsWith(`task-${lender.kind}-`) && !name.includes("."))) {
+    try {
+      return moveCheckout(`${spares}/${name}`, to);
+    } catch (error) {
+      // Another worker was faster.
+      if (errnoOf(error) !== "ENOENT") throw error;
+    }
+  }
+}
+
+/** Takes a task's checkout away, and leaves its tracked files among the spares. */
+export async function makeSpare(spares: string, lender: Lender, place: GitPlace, cache: string[]): Promise<void> {
+  const spare = `${spares}/task-${lender.kind}-${crypto.randomUUID().slice(0, 8)}`;
+  const draft = `${spare}.draft`;
+  mkdirSync(spares, { recursive: true });
+  moveCheckout(place.cwd, draft);
+  try {
+    await removeUntracked({ ...place, cwd: draft }, cache);
+    // A Python environment holds its own path, and would lead the next task to another's files.
+    for (const path of cache.filter((path) => exists(join(draft, path, "pyvenv.cfg")))) await removeBelow(draft, path);
+    moveCheckout(draft, spare);
+  } catch {
+    await deleteCheckout(draft);
+  }
+}
+
+/** Deletes a path of a checkout, unless a link on the way leads out of it. */
+async function removeBelow(top: string, path: string): Promise<void> {
+  const target = join(realPathOf(top), path);
+  if (exists(target) && realPathOf(dirname(target)) === dirname(target)) await removeFolder(target);
+}

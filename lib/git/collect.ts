@@ -1,0 +1,195 @@
+/** Turns what a holder left in a checkout into the task's change, and hands that to the user's repository. */
+import { renameSync, rmSync } from "node:fs";
+import { exists } from "../platform/home.ts";
+import type { Change, Collected } from "../protocol/gate.ts";
+import { addKnownCommits } from "./borrowed_repository.ts";
+import { type CheckoutNotes, type Conflict, saveNotes } from "./checkout_notes.ts";
+import { type Account, isRoostsCommit, messagesFor } from "./commit_message.ts";
+import { commitStaged } from "./commit_staged.ts";
+import { describeNoChange } from "./ignored_work.ts";
+import { namesOf, type RawPath } from "./raw_path.ts";
+import { recentTipsOf } from "./repository.ts";
+import { git, type GitPlace } from "./run_git.ts";
+import { hasSecretName, screen } from "./screen.ts";
+import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import { findSubmoduleProblem } from "./submodules.ts";
+import { clearDeadLocks, rejoinBranch, strayRefsOf, type TaskCheckout } from "./task_checkout.ts";
+import { copyObjects, readTaskRefs, recordChange } from "./task_refs.ts";
+import {
+  type Commit,
+  commitsBetween,
+  type Difference,
+  differences,
+  diffTrees,
+  entriesOf,
+  unmergedOf,
+} from "./trees.ts";
+
+export interface CollectTerms extends Account {
+  noChange: boolean;
+  /** When the holder began, for telling what it did from what was there. */
+  since: number;
+}
+
+/** Either the change is in the user's repository, or `problem` tells the worker what to put right. Nothing is discarded. */
+export async function collect(checkout: TaskCheckout, terms: CollectTerms): Promise<Collected | { problem: string }> {
+  const { path, place, lender, notes, branch } = checkout;
+  await clearDeadLocks(checkout);
+  const head = await rejoinBranch(checkout);
+  if (typeof head !== "string") return head;
+  const [history, messages, stray] = await Promise.all([
+    ownHistory(checkout, head),
+    messagesFor(place, terms),
+    strayRefsOf(checkout),
+  ]);
+  if ("problem" in history) return history;
+  const { fork } = notes;
+
+  const inspected = await withSnapshot(checkout, history.commits, async (snapshot) => {
+    const changes = await diffTrees(place, fork, snapshot.tree);
+    const found = await inspect(checkout, snapshot, changes);
+    if ("problem" in found) return found;
+    saveNotes(path, notes, { untracked: snapshot.untracked.map(({ path }) => path), conflicts: found.conflicts });
+    renameSync(snapshot.staged.index, `${path}/.git/index`);
+    return { ...found, changes, tree: snapshot.tree };
+  });
+  if ("problem" in inspected) return inspected;
+  const { tree, concerns } = inspected;
+  let { changes } = inspected;
+
+  const kept = history.isAmended ? [] : await commitsToKeep(place, history.commits, changes);
+  let tip = kept[0]?.id ?? fork;
+  let message = messages[0]!;
+  if (tip !== head) {
+    addKnownCommits(path, [head]);
+    rmSync(`${path}/.git/MERGE_HEAD`, { force: true });
+    await git(place, ["update-ref", "-m", "roost: fold the commits into one", "HEAD", tip]);
+  }
+  if (changes.length > 0 && (tree !== kept[0]?.tree || exists(`${path}/.git/MERGE_HEAD`))) {
+    const committed = await commitStaged(checkout, messages);
+    if ("problem" in committed) return committed;
+    const [commit] = await commitsBetween(place, tip, "HEAD");
+    [tip, message] = [commit!.id, commit!.message];
+    if (committed.concern) concerns.push(committed.concern);
+    if (commit!.tree !== tree) {
+      changes = await diffTrees(place, fork, tip);
+      concerns.push(...(await screen(place, changes)).concerns);
+    }
+  }
+
+  const [refs] = await Promise.all([
+    readTaskRefs(lender.place, branch),
+    tip !== fork && copyObjects(place, lender.place, [tip, `^${fork}`]),
+  ]);
+  if (!await recordChange(lender.place, branch, refs, { fork, tip })) {
+    concerns.push(`You committed to ${branch} while it was being worked on, and those commits are not in this change`);
+  }
+  saveNotes(path, notes, { published: tip });
+
+  const isEmpty = changes.length === 0;
+  if (stray.includes("refs/stash")) {
+    concerns.push("The worker left a stash in its checkout, which may be part of its work");
+  }
+  if (isEmpty && !terms.noChange) concerns.unshift(await describeNoChange(checkout, terms, stray));
+  if (!isEmpty && terms.noChange) {
+    concerns.unshift(
+      `The worker said that no change is needed, but changed ${namesOf(changes.map(({ path }) => path))}`,
+    );
+  }
+  return { change: { fork, tip, message }, isEmpty, concern: [...new Set(concerns)].join("\n") || null };
+}
+
+/**
+ * The checkout's commits since its fork. If the worker has taken in a later commit of the base, that becomes the fork.
+ * `isAmended`: the worker amended the fork itself, so its commits hold the base's last change as well as its own.
+ */
+export async function ownHistory(
+  { path, place, lender, notes, base }: TaskCheckout,
+  head: string,
+): Promise<{ commits: Commit[]; isAmended: boolean } | { problem: string }> {
+  if (head === notes.fork) return { commits: [], isAmended: false };
+  const { fork, commits } = await latestFork(place, lender.place, base, { fork: notes.fork, tip: head });
+  if (fork !== notes.fork) saveNotes(path, notes, { fork });
+  if (head === fork || commits.some(({ parents }) => parents.includes(fork))) return { commits, isAmended: false };
+  const replaced = await commitsBetween(place, head, fork);
+  const twinOf = ({ parents, author }: Commit): string => JSON.stringify([parents, author]);
+  if (replaced.length === 1 && commits.some((commit) => twinOf(commit) === twinOf(replaced[0]!))) {
+    return { commits, isAmended: true };
+  }
+  return {
+    problem: `The branch no longer has ${fork.slice(0, 10)}, the commit of ${base} that the task stands on, so its ` +
+      `change would undo others' work. Put your work on top of it, such as with: git rebase ${fork.slice(0, 10)}`,
+  };
+}
+
+/** The newest commit of the base, now or lately, that `tip` has beyond `fork`; else `fork`. With the commits since. */
+export async function latestFork(
+  place: GitPlace,
+  repository: GitPlace,
+  base: string,
+  { fork, tip }: Pick<Change, "fork" | "tip">,
+): Promise<{ fork: string; commits: Commit[] }> {
+  const [commits, baseTips] = await Promise.all([commitsBetween(place, fork, tip), recentTipsOf(repository, base)]);
+  const ofBase = new Set(baseTips);
+  const later = commits.find(({ id }) => ofBase.has(id));
+  return later ? { fork: later.id, commits: await commitsBetween(place, later.id, tip) } : { fork, commits };
+}
+
+/** Why the snapshot cannot be handed in; or else why the user should look at it, and the conflicts that stay in doubt. */
+async function inspect(
+  { place, notes }: TaskCheckout,
+  snapshot: Snapshot,
+  changes: Difference[],
+): Promise<{ concerns: string[]; conflicts: Conflict[] } | { problem: string }> {
+  const submoduleProblem = await findSubmoduleProblem(place, changes);
+  if (submoduleProblem) return { problem: submoduleProblem };
+  const { marked, concerns } = await screen(place, changes);
+  if (marked.length > 0) {
+    return { problem: `Conflict markers remain in ${namesOf(marked)}. Resolve each, keeping both sides' work` };
+  }
+  const { untouched, unmerged } = await openConflicts(place, notes, snapshot);
+  if (unmerged.length > 0) {
+    return {
+      problem: `The conflict in ${
+        namesOf(unmerged.map(({ path }) => path))
+      } is untouched. git could write no markers ` +
+        "there, so each file holds only one side. Combine the two, or `git add` a file to keep it as it is",
+    };
+  }
+  const rewritten = snapshot.untracked.filter(({ path, before, after }) => before !== after && !hasSecretName(path));
+  const doubts: [string, RawPath[]][] = [
+    ["A conflict was settled by dropping one side's change to", untouched.map(({ path }) => path)],
+    ["It includes files that setup wrote and the worker then changed:", snapshot.changedByproducts],
+    [
+      "The worker took these out of git and then wrote them anew, and they stay out:",
+      rewritten.map(({ path }) => path),
+    ],
+  ];
+  for (const [doubt, paths] of doubts) if (paths.length > 0) concerns.push(`${doubt} ${namesOf(paths)}`);
+  return { concerns, conflicts: untouched };
+}
+
+/** The conflicts whose files are still as roost left them, and those of them that nobody has marked as resolved. */
+export async function openConflicts(
+  place: GitPlace,
+  { conflicts }: CheckoutNotes,
+  { staged }: Snapshot,
+): Promise<{ untouched: Conflict[]; unmerged: Conflict[] }> {
+  if (conflicts.length === 0) return { untouched: [], unmerged: [] };
+  const [entries, inIndex] = await Promise.all([entriesOf(staged), unmergedOf(place)]);
+  const untouched = conflicts.filter(({ path, entry }) => (entries.get(path) ?? null) === entry);
+  return { untouched, unmerged: untouched.filter(({ path }) => inIndex.has(path)) };
+}
+
+/**
+ * The commits that stay as they are, the newest first. roost's own last commit is made again, so that the hooks see the
+ * whole change. None stays if any has touched a file that the change does not: that file would land in the history.
+ */
+async function commitsToKeep(place: GitPlace, commits: Commit[], changes: Difference[]): Promise<Commit[]> {
+  const kept = commits[0] && isRoostsCommit(commits[0]) ? commits.slice(1) : commits;
+  if (kept.length === 0 || changes.length === 0) return [];
+  const ids = kept.map(({ id }) => `${id}\n`).join("");
+  const touched = await differences(place, ["diff-tree", "-r", "--root", "--stdin", "--no-commit-id"], ids);
+  const changed = new Set(changes.map(({ path }) => path));
+  return touched.every(({ path }) => changed.has(path)) ? kept : [];
+}

@@ -1,0 +1,45 @@
+import type { Change } from "../protocol/gate.ts";
+import { isRoostsCommit, trailerOf, withTrailer } from "./commit_message.ts";
+import type { RawPath } from "./raw_path.ts";
+import { asCommitter, isAncestor } from "./repository.ts";
+import { git, type GitPlace } from "./run_git.ts";
+import { commitsBetween, mergeTrees, treeOf } from "./trees.ts";
+
+/** A change on top of another commit. */
+export type Combined =
+  | { kind: "candidate"; commit: string; tree: string }
+  /** `onto` has all of the change already. */
+  | { kind: "contained"; tree: string }
+  | { kind: "conflict"; files: RawPath[] };
+
+/**
+ * Builds the one commit that puts a change on top of `onto`. It touches no branch and no file, so a crash costs nothing.
+ *
+ * Several commits of a worker's own are kept behind a merge commit, but only while `onto` descends from the fork.
+ * Otherwise they would bring back the commits that the user has removed from the base.
+ *
+ * @param task The commit gets this task's trailer, if one is given.
+ */
+export async function combine(place: GitPlace, change: Change, onto: string, task?: number): Promise<Combined> {
+  const { fork, tip } = change;
+  const [commits, ontoTree, merged] = await Promise.all([
+    commitsBetween(place, fork, tip),
+    treeOf(place, onto),
+    onto === fork || tip === fork ? undefined : mergeTrees(place, change, onto),
+  ]);
+  if (merged?.conflicts) return { kind: "conflict", files: [...merged.conflicts.keys()] };
+  const tree = merged?.tree ?? commits[0]?.tree ?? ontoTree;
+  if (tree === ontoTree) return { kind: "contained", tree };
+
+  const own = commits.filter(({ parents }) => parents.length === 1);
+  const only = own.length === 1 || own.every(isRoostsCommit) ? own[0] : undefined;
+  const draft = only?.message ?? change.message;
+  const isMarked = task === undefined || draft.trimEnd().endsWith(trailerOf(task));
+  if (commits.length === 1 && only?.parents[0] === onto && isMarked) return { kind: "candidate", commit: tip, tree };
+
+  const [committer, keepsCommits] = await Promise.all([asCommitter(place), !only && isAncestor(place, fork, onto)]);
+  const args = ["commit-tree", ...committer.signs ? ["-S"] : [], "-p", onto, ...keepsCommits ? ["-p", tip] : [], tree];
+  const input = isMarked ? draft : withTrailer(draft, task);
+  const commit = await git(committer, args, { input, variables: only?.author, signs: committer.signs, durable: true });
+  return { kind: "candidate", commit, tree };
+}

@@ -1,0 +1,68 @@
+/** Files that a worker wrote and that no commit can hold. */
+import { copyFileSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { CLOCK_TICK_MS } from "../platform/files.ts";
+import { excerpt } from "../protocol/text.ts";
+import { fileAt, filesUnder, namesOf, type RawPath, statAt, toRaw } from "./raw_path.ts";
+import { refOf } from "./repository.ts";
+import { fieldsOf, git, tryGit } from "./run_git.ts";
+import type { TaskCheckout } from "./task_checkout.ts";
+
+/** An ignored folder that is larger than this is taken for a build's output or a cache. */
+const FILES_MAX = 1000;
+const BYTES_MAX = 10 * 1024 * 1024;
+const CACHE_NAME = /(^|\/)(node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv)\/$/;
+
+/** The ignored files that were written after setup. */
+export async function ignoredWorkOf({ path: top, place, notes }: TaskCheckout): Promise<RawPath[]> {
+  const args = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
+  const entries = fieldsOf(await git(place, args, { raw: true })).filter((entry) => !CACHE_NAME.test(entry));
+  const byproducts = new Set(notes.byproducts.map(({ path }) => path));
+  const found = entries.flatMap((entry) => {
+    const files = filesUnder(top, entry.replace(/\/$/, "")).take(FILES_MAX + 1).toArray();
+    const isOutput = files.length > FILES_MAX || files.reduce((sum, [, { size }]) => sum + size, 0) > BYTES_MAX;
+    return isOutput ? [] : files.filter(([, stats]) => stats.isFile() && stats.ctimeMs > notes.setUpAt);
+  });
+  return [...new Set(found.map(([path]) => path))].filter((path) => !byproducts.has(path));
+}
+
+/** Copies the ignored work to `folder`, and says so if there was any. */
+export async function saveIgnoredWork(checkout: TaskCheckout, folder: string): Promise<string | undefined> {
+  const paths = await ignoredWorkOf(checkout);
+  for (const path of paths) {
+    mkdirSync(fileAt(folder, dirname(path)), { recursive: true });
+    copyFileSync(fileAt(checkout.path, path), fileAt(folder, path));
+  }
+  return paths.length > 0
+    ? `Ignored files that the worker wrote are saved in ${folder}: ${namesOf(paths, 5)}`
+    : undefined;
+}
+
+/** Why a task that changed nothing is in review, with whatever the worker did instead. */
+export async function describeNoChange(
+  checkout: TaskCheckout,
+  { summary, since }: { summary: string; since: number },
+  stray: string[],
+): Promise<string> {
+  const { lender, notes } = checkout;
+  const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+  const [ignored, { stdout }] = await Promise.all([
+    ignoredWorkOf(checkout),
+    tryGit({ ...lender.place, cwd: lender.top }, status, { raw: true, maxBytes: 1024 * 1024 }),
+  ]);
+  const inUsers = fieldsOf(stdout).map((line) => line.slice(3))
+    .filter((path) => (statAt(lender.top, path)?.ctimeMs ?? 0) >= since - CLOCK_TICK_MS);
+  const branches = stray.filter((ref) => ref.startsWith(refOf(""))).map((ref) => toRaw(ref.replace(refOf(""), "")));
+  const seen: [string, RawPath[]][] = [
+    ["It wrote only files that git ignores", ignored],
+    [`These files changed meanwhile in your own checkout, ${lender.top}`, inUsers],
+    ["It left commits on other branches", branches],
+    ["These files are as setup left them, and so do not count", notes.byproducts.map(({ path }) => path)],
+  ];
+  const lastWords = excerpt(summary.trim().split("\n").slice(-3).join(" "), 300);
+  return [
+    "The worker changed nothing that can be merged",
+    ...seen.filter(([, paths]) => paths.length > 0).map(([what, paths]) => `${what}: ${namesOf(paths, 10)}`),
+    ...lastWords ? [`Its last words: ${lastWords}`] : [],
+  ].join("\n");
+}

@@ -1,0 +1,89 @@
+/** The lock on the index of the user's checkout, which keeps the user's own git out while a task lands. */
+import { closeSync, openSync, rmSync, writeSync } from "node:fs";
+import process from "node:process";
+import { delay } from "../platform/delay.ts";
+import { withoutSession } from "../platform/environment.ts";
+import { readIfPresent } from "../platform/files.ts";
+import { usersOfFolder } from "../platform/folder_user.ts";
+import { endTree } from "../platform/process_tree.ts";
+import { identify, isAlive, type ProcessId, processTable } from "../platform/processes.ts";
+import { errnoOf } from "../protocol/errors.ts";
+import { gitFolderOf } from "./repository_of.ts";
+import { type GitPlace, OWN_GIT_MARK } from "./run_git.ts";
+
+const POLL_MS = 5;
+/** How long a git that may have read the old index is given to fail on the lock. */
+const READER_PATIENCE_MS = 500;
+/** Gits that outlasted that wait, such as one behind a pager, and so are not about to write the index. */
+const bystanders = new Set<string>();
+
+/** What roost writes in its lock, so that a lock whose owner has died is known for one. */
+interface Claim {
+  roost: ProcessId;
+  /** The `NAME=value` that the owner's gits carry. */
+  mark: string;
+}
+
+export interface IndexLock {
+  /** For the gits that run under the lock. */
+  place: GitPlace;
+  /** Whether the lock was taken over from a roost that died. */
+  wasAbandoned: boolean;
+  release(): void;
+}
+
+/** Takes the lock, or gives undefined if the user's git has held it for `patienceMs`. */
+export async function lockIndex(place: GitPlace, patienceMs: number): Promise<IndexLock | undefined> {
+  const file = `${gitFolderOf(place.cwd)}/index.lock`;
+  const id = crypto.randomUUID();
+  const claim: Claim = { roost: identify(process.pid)!, mark: `ROOST_LANDING=${id}` };
+  let wasAbandoned = false;
+  for (const deadline = Date.now() + patienceMs; !tryCreate(file, JSON.stringify(claim));) {
+    const text = readIfPresent(file, "latin1");
+    const other: Claim | undefined = text?.startsWith('{"roost":') ? JSON.parse(text) : undefined;
+    if (other && !isAlive(other.roost)) {
+      await endTree({ roots: [], mark: other.mark });
+      if (readIfPresent(file, "latin1") === text) rmSync(file, { force: true });
+      wasAbandoned = true;
+    } else if (Date.now() > deadline) return undefined;
+    else await delay(POLL_MS);
+    place.signal?.throwIfAborted();
+  }
+  // Nothing may cut a landing short and leave the user's files half updated, so it drops the signal and the session's mark.
+  const env = { ...withoutSession(place.env), ROOST_LANDING: id };
+  return { place: { ...place, env, signal: undefined }, wasAbandoned, release: () => rmSync(file, { force: true }) };
+}
+
+/**
+ * Waits, with the lock held, for the user's gits that were already running in the checkout. `git commit` reads the
+ * index before it takes the lock, and would write the old one back if it got the lock after a landing.
+ */
+export async function outwaitReaders(top: string): Promise<void> {
+  const keyOf = ({ pid, start }: ProcessId): string => `${pid} ${start}`;
+  let readers = (await usersOfFolder(top, "git"))
+    .filter((reader) => !bystanders.has(keyOf(reader)) && !processTable.carries(reader.pid, OWN_GIT_MARK));
+  for (const deadline = Date.now() + READER_PATIENCE_MS; readers.length > 0 && Date.now() < deadline;) {
+    await delay(1);
+    readers = readers.filter(isAlive);
+  }
+  for (const reader of readers) bystanders.add(keyOf(reader));
+}
+
+function tryCreate(file: string, text: string): boolean {
+  let fd: number;
+  try {
+    fd = openSync(file, "wx");
+  } catch (error) {
+    if (errnoOf(error) === "EEXIST") return false;
+    throw error;
+  }
+  try {
+    writeSync(fd, text);
+    return true;
+  } catch (error) {
+    rmSync(file);
+    throw error;
+  } finally {
+    closeSync(fd);
+  }
+}

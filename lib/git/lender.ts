@@ -1,0 +1,88 @@
+import { hash } from "node:crypto";
+import { join, resolve } from "node:path";
+import { readIfPresent } from "../platform/files.ts";
+import { exists } from "../platform/home.ts";
+import { RoostError } from "../protocol/errors.ts";
+import { TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
+import { fromRaw, toRaw } from "./raw_path.ts";
+import { isTrue, refOf } from "./repository.ts";
+import { commonFolderOf, gitFolderOf } from "./repository_of.ts";
+import { git, type GitPlace } from "./run_git.ts";
+
+/** The user's repository, as far as a checkout that borrows from it must know it. */
+export interface Lender {
+  /** At the repository's main folder. */
+  place: GitPlace;
+  /** The checkout that has the base, else the main one. Its hooks and its sparse patterns are the ones that count. */
+  top: string;
+  commonFolder: string;
+  /** Undefined if the base no longer exists. */
+  baseTip: string | undefined;
+  /** `ID NAME` for each branch, tag and remote branch, as raw text. Other tasks' branches are left out. */
+  refs: string[];
+  /** The config files that apply to the repository alone, the weakest first. */
+  configFiles: string[];
+  /** The last value of each setting. */
+  config: Map<string, string>;
+  /** The patterns of a sparse checkout. */
+  sparse: string | undefined;
+  /** The same for all checkouts that can be made from one another. */
+  kind: string;
+}
+
+export async function readLender(place: GitPlace, base: string): Promise<Lender> {
+  const format = "--format=%(objectname) %(refname)%00%(worktreepath)%00";
+  const listRefs = git(place, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes"], { raw: true });
+  const [listing, mainConfig] = await Promise.all([listRefs, readConfigOf(place)]);
+  const entries = `${listing}\n`.split("\0\n").filter((entry) => entry.includes("\0")).map((entry) =>
+    entry.split("\0")
+  );
+  const [baseRef, worktree] = entries.find(([ref]) => ref!.endsWith(` ${toRaw(refOf(base))}`)) ?? [];
+  // In a submodule, git names its git folder in the place of its checkout.
+  const top = worktree && exists(join(fromRaw(worktree), ".git")) ? fromRaw(worktree) : place.cwd;
+  const { config, configFiles } = top === place.cwd ? mainConfig : await readConfigOf({ ...place, cwd: top });
+  const commonFolder = commonFolderOf(place.cwd);
+  const isSparse = isTrue(config.get("core.sparsecheckout"));
+  const sparse = isSparse ? readIfPresent(join(gitFolderOf(top), "info/sparse-checkout"), "latin1") : undefined;
+  return {
+    place,
+    top,
+    commonFolder,
+    baseTip: baseRef?.split(" ")[0],
+    refs: entries.map(([ref]) => ref!).filter((ref) => !ref.includes(` ${refOf(TASK_BRANCH_PREFIX)}`)),
+    configFiles,
+    config,
+    sparse,
+    kind: hash("sha256", JSON.stringify([commonFolder, sparse, config.get("extensions.objectformat")])).slice(0, 10),
+  };
+}
+
+export function requireBase({ baseTip, place }: Lender, base: string): string {
+  if (baseTip) return baseTip;
+  throw new RoostError("not_found", `The base branch "${base}" no longer exists in ${place.cwd}`);
+}
+
+async function readConfigOf(place: GitPlace): Promise<Pick<Lender, "config" | "configFiles">> {
+  // Without `hooks`, the setting that turns them off would hide the user's own.
+  const fields = (await git(place, ["config", "--list", "--show-scope", "--show-origin", "-z"], { hooks: true })).split(
+    "\0",
+  );
+  const config = new Map<string, string>();
+  const files = new Set<string>();
+  const scopesSeen = new Set<string>();
+  let [lastKey, lastOrigin] = ["", ""];
+  for (let at = 0; at + 2 < fields.length; at += 3) {
+    const [scope = "", origin = "", entry = ""] = fields.slice(at, at + 3);
+    const [key = "", ...lines] = entry.split("\n");
+    // A checkout reads the user's global files by itself, but is not where their `includeIf` conditions hold.
+    const isConditional = lastKey.startsWith("includeif.") && origin !== lastOrigin;
+    const isOwn = (scope === "local" || scope === "worktree") && !scopesSeen.has(scope);
+    if (origin.startsWith("file:") && (isConditional || isOwn)) {
+      files.add(resolve(place.cwd, origin.slice("file:".length)));
+    }
+    scopesSeen.add(scope);
+    config.set(key, lines.length > 0 ? lines.join("\n") : "true");
+    [lastKey, lastOrigin] = [key, origin];
+  }
+  return { config, configFiles: [...files] };
+}

@@ -1,0 +1,54 @@
+/** Takes up what the user has committed by hand, in a task's checkout or on its branch in their own repository. */
+import { RoostError } from "../protocol/errors.ts";
+import type { Change, Checkout } from "../protocol/gate.ts";
+import { saveNotes } from "./checkout_notes.ts";
+import { latestFork } from "./collect.ts";
+import type { Lender } from "./lender.ts";
+import { isAncestor, refOf, tipOf } from "./repository.ts";
+import { git } from "./run_git.ts";
+import { findCheckout } from "./task_checkout.ts";
+import { copyObjects, readTaskRefs, recordChange, usersTipOf } from "./task_refs.ts";
+
+/**
+ * The task's change with the user's commits, which are then in their repository.
+ *
+ * @throws {RoostError} `conflict` if the checkout and the branch have both moved, and neither has the other's commits.
+ */
+export async function revise(lender: Lender, names: Checkout, change: Change): Promise<Change> {
+  const { branch, base, path } = names;
+  const repository = lender.place;
+  const checkout = findCheckout(lender, names);
+  const [refs, ownTip] = await Promise.all([
+    readTaskRefs(repository, branch),
+    checkout && tipOf(checkout.place, branch),
+  ]);
+  const usersTip = usersTipOf(refs);
+  // The refs are ahead of `change` if an earlier revision did not reach the daemon.
+  const recorded = { ...change, fork: refs.fork ?? change.fork, tip: refs.tip ?? change.tip };
+  const handTip = ownTip !== checkout?.notes.published ? ownTip : undefined;
+  if (handTip) await copyObjects(checkout!.place, repository, [handTip, `^${recorded.fork}`]);
+  const isUsersLater = usersTip && (!handTip || await isAncestor(repository, handTip, usersTip));
+  if (usersTip && handTip && !isUsersLater && !await isAncestor(repository, usersTip, handTip)) {
+    throw new RoostError(
+      "conflict",
+      `${branch} has new commits both in your repository and in ${path}. Merge one into the other`,
+    );
+  }
+  const tip = isUsersLater ? usersTip : handTip;
+  if (!tip) return recorded;
+  if (isUsersLater && !handTip && refs.shown !== recorded.tip && !await isAncestor(repository, recorded.tip, tip)) {
+    throw new RoostError(
+      "conflict",
+      `Your commits on ${branch} lack the worker's latest, ${
+        recorded.tip.slice(0, 10)
+      }. Merge that in, or delete the branch`,
+    );
+  }
+
+  let { fork } = await latestFork(repository, repository, base, { fork: recorded.fork, tip });
+  if (!await isAncestor(repository, fork, tip)) fork = await git(repository, ["merge-base", tip, refOf(base)]);
+  if (checkout && ownTip !== tip) await git(checkout.place, ["reset", "--quiet", "--keep", tip]);
+  await recordChange(repository, branch, refs, { fork, tip });
+  if (checkout) saveNotes(path, checkout.notes, { fork, published: tip });
+  return { ...change, fork, tip };
+}

@@ -1,0 +1,98 @@
+/** Reads what a checkout holds into a tree, through an index of its own, so that looking changes nothing. */
+import { rmSync, writeFileSync } from "node:fs";
+import { readIfPresent } from "../platform/files.ts";
+import { RoostError } from "../protocol/errors.ts";
+import { setExcluded } from "./borrowed_repository.ts";
+import { type RawPath, statAt } from "./raw_path.ts";
+import { git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
+import { nestedProblem } from "./submodules.ts";
+import type { TaskCheckout } from "./task_checkout.ts";
+import { type Commit, copyIndex, type Difference, differences, entriesOf, type Entry, setEntries } from "./trees.ts";
+
+export interface Snapshot {
+  tree: string;
+  /** A place whose index holds that tree. */
+  staged: GitPlace & { index: string };
+  /** Files that setup wrote and somebody has changed since. They are in the tree. */
+  changedByproducts: RawPath[];
+  /** Files that the worker took out of git and left in place, as they were when it did. They are not in the tree. */
+  untracked: Difference[];
+}
+
+/** Runs `use` with a copy of the checkout's index. */
+export async function withOwnIndex<Result>(
+  place: GitPlace,
+  use: (staged: Snapshot["staged"]) => Promise<Result>,
+): Promise<Result> {
+  const index = `${place.cwd}/.git/roost/index-${crypto.randomUUID()}`;
+  copyIndex(`${place.cwd}/.git/index`, index);
+  try {
+    return await use({ ...place, index });
+  } finally {
+    rmSync(index, { force: true });
+  }
+}
+
+/** Stages every file that is not ignored. What setup left counts too, though the worker's git is told to ignore it. */
+export async function stageEverything({ path, notes, isInUse }: TaskCheckout, staged: GitPlace): Promise<void> {
+  const file = `${path}/.git/info/exclude`;
+  const excluded = notes.byproducts.length > 0 && !isInUse ? readIfPresent(file, "latin1") : undefined;
+  if (excluded !== undefined) setExcluded(path, "setup", []);
+  try {
+    const result = await tryGit(staged, ["-c", "core.safecrlf=false", "add", "--all", "--sparse"]);
+    const unborn = /'(.+)' does not have a commit checked out/.exec(result.stderr)?.[1];
+    if (unborn) throw new RoostError("conflict", nestedProblem(unborn));
+    if (!result.ok) throw gitFailure(staged, ["add"], result);
+  } finally {
+    if (excluded !== undefined) writeFileSync(file, excluded, "latin1");
+  }
+}
+
+/**
+ * Runs `use` with the work that the checkout holds: all its files, less what only setup wrote and what the worker
+ * took out of git.
+ *
+ * @param commits The checkout's commits since its fork.
+ */
+export function withSnapshot<Result>(
+  checkout: TaskCheckout,
+  commits: Commit[],
+  use: (snapshot: Snapshot) => Promise<Result> | Result,
+): Promise<Result> {
+  const { place, notes } = checkout;
+  return withOwnIndex(place, async (staged) => {
+    const [taken] = await Promise.all([takenOutOfGit(checkout, commits), stageEverything(checkout, staged)]);
+    const entries = taken.length + notes.byproducts.length > 0 ? await entriesOf(staged) : new Map<RawPath, string>();
+    const entryAt = (path: RawPath): Entry => entries.get(path) ?? null;
+    const untouched = notes.byproducts.filter(({ path, after }) => entryAt(path) === after);
+    const changed = notes.byproducts.filter(({ path, before, after }) =>
+      ![before, after, null].includes(entryAt(path))
+    );
+    const untracked = taken.filter(({ path }) => entries.has(path)).map((one) => ({
+      ...one,
+      after: entryAt(one.path),
+    }));
+    await setEntries(staged, [
+      ...untouched.map(({ path, before }): [RawPath, Entry] => [path, before]),
+      ...untracked.map(({ path }): [RawPath, Entry] => [path, null]),
+    ]);
+    const tree = await git(staged, ["write-tree"]);
+    return await use({ tree, staged, changedByproducts: changed.map(({ path }) => path), untracked });
+  });
+}
+
+/** Files that git no longer tracks, though it did and they are still there. Adding everything would undo that. */
+async function takenOutOfGit({ path: top, place, notes }: TaskCheckout, commits: Commit[]): Promise<Difference[]> {
+  // With renames looked for, a file that was moved and then written anew is no deletion.
+  const deletions = ["--find-renames", "--diff-filter=D"];
+  const ids = commits.map(({ id }) => `${id}\n`).join("");
+  const found = await Promise.all([
+    differences(place, ["diff-index", "--cached", ...deletions, "HEAD", "--"]),
+    ids ? differences(place, ["diff-tree", "-r", "--stdin", "--no-commit-id", ...deletions], ids) : [],
+  ]);
+  const remembered = notes.untracked.map((path) => ({ path, before: null, after: null }));
+  const present = [...remembered, ...found.flat()].filter(({ path }) => statAt(top, path)?.isDirectory() === false);
+  if (present.length === 0) return [];
+  const tracked = await entriesOf(place);
+  return [...new Map(present.map((one) => [one.path, one])).values()].filter(({ path }) => !tracked.has(path));
+}

@@ -1,0 +1,60 @@
+import { startChild } from "../../platform/child.ts";
+import { later } from "../../platform/delay.ts";
+import { onAbort } from "../../platform/on_abort.ts";
+import { selfCommand } from "../../platform/self.ts";
+import { Tail } from "../../platform/tail.ts";
+import { withUmask } from "../../platform/umask.ts";
+import { formatDuration } from "../../protocol/duration.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import type { Site } from "./site.ts";
+
+const OUTPUT_MAX_BYTES = 8 * 1024;
+
+/** How a setup or verify command failed. */
+export interface Failure {
+  step: "setup" | "verify";
+  /** The cause and the end of the output, for the worker. */
+  text: string;
+  exitCode: number | null;
+}
+
+/** Runs a shell line of the gate's. It has passed or failed only once all that it started has ended. */
+export async function runStep(
+  site: Site,
+  step: Failure["step"],
+  command: string,
+  timeoutMs: number,
+): Promise<Failure | undefined> {
+  const { cwd, scratch, signal, log } = site;
+  const output = new Tail(OUTPUT_MAX_BYTES);
+  const failure = (how: string, exitCode: number | null): Failure => {
+    log(`── ${step} failed: ${how}\n`);
+    return { step, exitCode, text: `The ${step} command failed (${how}): ${command}\n${output.text()}`.trim() };
+  };
+  log(`── ${step}: ${command}\n`);
+  // The step has a mark of its own, so that ending what it leaves behind spares the rest of the session.
+  const id = crypto.randomUUID();
+  const options = { cwd, scratch, env: { ...site.env, ROOST_TASK_CHECK: id }, mark: `ROOST_TASK_CHECK=${id}` };
+  const onOutput = (chunk: Uint8Array): void => {
+    output.add(chunk);
+    log(chunk);
+  };
+  const child = await withUmask(site.umask, () => startChild(selfCommand("step", command), { ...options, onOutput }))
+    .catch(messageOf);
+  if (typeof child === "string") return failure(child, null);
+
+  let timedOut = false;
+  const cancelTimer = later(timeoutMs, () => {
+    timedOut = true;
+    child.stop();
+  });
+  const stopListening = onAbort(signal, () => child.stop());
+  const { exitCode, description } = await child.ended;
+  cancelTimer();
+  stopListening();
+  if (signal.aborted) log(`── ${step} was interrupted\n`);
+  signal.throwIfAborted();
+  // A command may exit 0 when it is told to stop, and has then proved nothing.
+  if (timedOut) return failure(`timed out after ${formatDuration(timeoutMs)}`, null);
+  return exitCode === 0 ? undefined : failure(description, exitCode);
+}

@@ -1,0 +1,53 @@
+import { hash } from "node:crypto";
+import { resetCheckout } from "../../git/clean_checkout.ts";
+import { readLender } from "../../git/lender.ts";
+import { fillSubmodules } from "../../git/submodules.ts";
+import type { Home } from "../../platform/home.ts";
+import { commandsOf, type Gate, type Ticket } from "../../protocol/gate.ts";
+import { type Failure, runStep } from "../checks/run_step.ts";
+import { type Site, siteIn } from "../checks/site.ts";
+import { Slots } from "./slots.ts";
+
+/** Names a tree together with the commands that check it. A pass of one holds for every commit that has the tree. */
+export function passOf(gate: Gate, tree: string): string {
+  return hash("sha256", JSON.stringify([tree, gate.setup, commandsOf(gate), gate.subfolder]), "base64url");
+}
+
+/** Runs a gate's commands, in the same way for every holder. */
+export class Checker {
+  readonly slots = new Slots();
+
+  constructor(private readonly home: Home) {}
+
+  /** Checks a commit in a clean checkout, so that nothing but the commit can make it pass. */
+  checkCommit(ticket: Ticket, site: Site, commit: string, heading: string): Promise<Failure | undefined> {
+    const { gate, turn } = ticket;
+    const { checkout } = ticket.work!;
+    return this.slots.with(turn, site.signal, async (slot) => {
+      const lender = await readLender(site, checkout.base);
+      const place = { ...site, cwd: `${this.home.spares}/check-${lender.kind}-${slot}` };
+      site.log(`── ${heading}\n`);
+      await resetCheckout(lender, place, commit, { cache: gate.cache });
+      await fillSubmodules(place, lender.top);
+      const there = siteIn(site, place.cwd, gate, checkout);
+      const failure = gate.setup === null ? undefined : await runStep(there, "setup", gate.setup, gate.timeoutMs);
+      return failure ?? await runCommands(there, gate);
+    });
+  }
+
+  /** Checks the folder that a holder without a checkout has worked in. */
+  checkFolder({ gate, turn }: Ticket, site: Site, cwd: string): Promise<Failure | undefined> {
+    return this.slots.with(
+      turn,
+      site.signal,
+      () => runCommands({ ...site, cwd, env: { ...site.env, PWD: cwd } }, gate),
+    );
+  }
+}
+
+async function runCommands(site: Site, gate: Gate): Promise<Failure | undefined> {
+  for (const command of commandsOf(gate)) {
+    const failure = await runStep(site, "verify", command, gate.timeoutMs);
+    if (failure) return failure;
+  }
+}

@@ -1,0 +1,139 @@
+import { within } from "../../platform/delay.ts";
+import { onAbort } from "../../platform/on_abort.ts";
+import { STOP_GRACE_MS } from "../../platform/process_tree.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import type { Agenda, Dossier, Ticket, Verdict } from "../../protocol/gate.ts";
+import type { Site } from "../checks/site.ts";
+import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
+import { Checker } from "./checker.ts";
+import { runChore, runErrand } from "./chores.ts";
+import { Desk } from "./desk.ts";
+import { Queue } from "./queue.ts";
+import { Slots } from "./slots.ts";
+import { checkStep, collectStep } from "./steps.ts";
+
+/** How long a clerk with nothing to do stays, in case more comes. */
+const IDLE_MS = 10_000;
+/** How long a stopping clerk waits for its checks to end and for a landing to be recorded. */
+const LAST_WORD_MS = 7000;
+
+/** One ticket, chore or errand that is being done, or has been and is still on an agenda that was on its way. */
+interface Duty {
+  abort: AbortController;
+  ended: Promise<void>;
+  isOver: boolean;
+}
+
+/**
+ * Does the slow work of one board's gate: checks, merges and the care of checkouts. All that it must remember is in the
+ * store and in git, so a new clerk carries on where a killed one stopped, and it needs no daemon to finish a check.
+ */
+export async function runClerk(context: KeeperContext): Promise<RunEnd> {
+  const { client, stopping } = context;
+  const clerk = new Clerk(context);
+  const stopped = new Promise<undefined>((resolve) => onAbort(stopping, () => resolve(undefined)));
+  try {
+    let seen: string | undefined;
+    while (true) {
+      const asked: Promise<Agenda> = clerk.desk.report("gate-agenda", { seen, waitMs: IDLE_MS });
+      const agenda = await Promise.race([asked, stopped, clerk.fault]);
+      if (!agenda) break;
+      const isIdle = agenda.tickets.length + agenda.chores.length + agenda.errands.length === 0 && !agenda.expectsMore;
+      if (isIdle && agenda.version === seen) break;
+      seen = agenda.version;
+      clerk.follow(agenda);
+    }
+  } finally {
+    await within(client.isConnected ? LAST_WORD_MS : STOP_GRACE_MS, clerk.stop());
+  }
+  return { state: "done", exitCode: 0, reason: null };
+}
+
+class Clerk {
+  readonly desk: Desk;
+  readonly #checker: Checker;
+  readonly #queues = new Map<string, Queue>();
+  readonly #duties = new Map<string, Duty>();
+  /** By task, the last duty that touches its checkout. Those of one task run one after another. */
+  readonly #lastOnCheckout = new Map<number, Promise<void>>();
+  /** Chores change the user's refs and delete many files, so they take turns. */
+  readonly #choreSlots = new Slots();
+  readonly #fault = Promise.withResolvers<never>();
+
+  constructor(context: KeeperContext) {
+    this.desk = new Desk(context);
+    this.#checker = new Checker(context.home);
+    this.#fault.promise.catch(() => {});
+  }
+
+  /** Rejects if a duty has failed in a way that could not be reported. The daemon then starts a new clerk. */
+  get fault(): Promise<never> {
+    return this.#fault.promise;
+  }
+
+  /** Starts what is new on the agenda, and cancels what has left it. */
+  follow({ tickets, chores, errands, checksMax, board }: Agenda): void {
+    const { desk } = this;
+    this.#checker.slots.max = checksMax;
+    const listed = new Set<string>();
+    const take = (key: string, dossier: Dossier, run: (site: Site) => Promise<void>): void => {
+      listed.add(key);
+      if (this.#duties.has(key)) return;
+      const abort = new AbortController();
+      const ended = desk.siteOf(dossier, abort.signal).then(run)
+        .catch((error) => void (abort.signal.aborted || this.#fault.reject(error)))
+        .then(() => void (duty.isOver = true));
+      const duty: Duty = { abort, ended, isOver: false };
+      this.#duties.set(key, duty);
+    };
+    for (const ticket of tickets) take(`ticket ${ticket.turn}`, ticket, (site) => this.#pass(ticket, site));
+    for (const chore of chores) {
+      const run = (site: Site): Promise<void> =>
+        this.#choreSlots.with(0, site.signal, () => runChore(desk, chore, site, board));
+      take(`${chore.kind} ${chore.task} ${chore.round}`, chore, (site) => this.#onCheckout(chore, () => run(site)));
+    }
+    for (const errand of errands) {
+      take(`errand ${errand.id}`, errand, (site) => this.#onCheckout(errand, () => runErrand(desk, errand, site)));
+    }
+    for (const [key, duty] of this.#duties) {
+      if (listed.has(key)) continue;
+      duty.abort.abort();
+      if (duty.isOver) this.#duties.delete(key);
+    }
+    desk.keepOnly([...tickets, ...chores, ...errands]);
+  }
+
+  async stop(): Promise<void> {
+    for (const { abort } of this.#duties.values()) abort.abort();
+    await Promise.all([...this.#duties.values()].map(({ ended }) => ended));
+    await Promise.all([...this.#queues.values()].map((queue) => queue.settled()));
+  }
+
+  async #pass(ticket: Ticket, site: Site): Promise<void> {
+    const { step, work } = ticket;
+    if (step.kind === "queue" || step.kind === "land") {
+      if (work?.change) return await this.#queueOf(work.checkout.base).pass(ticket, site);
+      return void await this.desk.judge(ticket, { kind: "obstructed", text: "It has no branch to merge" });
+    }
+    const verdict =
+      await (step.kind === "check"
+        ? checkStep(ticket, site, step.folder, this.#checker)
+        : this.#onCheckout(ticket, () => collectStep(ticket, site, step.submission)))
+        .catch((error): Verdict => ({ kind: "obstructed", text: messageOf(error) }));
+    if (!site.signal.aborted) await this.desk.judge(ticket, verdict);
+  }
+
+  #queueOf(base: string): Queue {
+    if (!this.#queues.has(base)) this.#queues.set(base, new Queue(base, this.desk, this.#checker));
+    return this.#queues.get(base)!;
+  }
+
+  #onCheckout<Result>({ task }: Dossier, run: () => Promise<Result>): Promise<Result> {
+    const result = (this.#lastOnCheckout.get(task) ?? Promise.resolve()).then(run);
+    const last = result.then(() => {}, () => {}).then(() => {
+      if (this.#lastOnCheckout.get(task) === last) this.#lastOnCheckout.delete(task);
+    });
+    this.#lastOnCheckout.set(task, last);
+    return result;
+  }
+}

@@ -1,0 +1,175 @@
+import { land, recoverLanding, runPostMergeHook } from "../../git/land.ts";
+import { tipOf } from "../../git/repository.ts";
+import { onAbort } from "../../platform/on_abort.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import type { Candidate, Ticket, Verdict } from "../../protocol/gate.ts";
+import type { Site } from "../checks/site.ts";
+import type { Checker } from "./checker.ts";
+import type { Desk } from "./desk.ts";
+import { type Entrant, type Finding, Trial } from "./trial.ts";
+
+/** A task goes back to the user once somebody else has moved the base from under it this often, for this long. */
+const ROUNDS_MAX = 10;
+const ROUNDS_PATIENCE_MS = 60_000;
+/** The latest verdicts from which the queue tells how common failures are. */
+const VERDICTS_REMEMBERED = 16;
+/** Checks go on for about this many failures ahead: what stands behind a failure is checked in vain. */
+const FAILURES_AHEAD = 2;
+
+/**
+ * The merge queue of one base. Each task is tried on top of those ahead of it, several at once, and they land in order.
+ * So every commit that the base passes through has been verified, and a task that fails holds nobody up for long.
+ */
+export class Queue {
+  #entrants: Entrant[] = [];
+  readonly #running = new Set<Promise<void>>();
+  /** Whether each of the latest checks failed. */
+  #failures: boolean[] = [];
+  #news = Promise.withResolvers<void>();
+  #draining: Promise<void> | undefined;
+  readonly #leaving = new Map<Entrant, () => void>();
+
+  constructor(private readonly base: string, private readonly desk: Desk, private readonly checker: Checker) {}
+
+  /** Takes a task through the queue. Resolves once it has left, by a verdict or because its site's signal is aborted. */
+  pass(ticket: Ticket, site: Site): Promise<void> {
+    const entrant: Entrant = {
+      ticket,
+      site,
+      passes: new Set(ticket.pass ? [ticket.pass] : []),
+      overtakenAt: [],
+      mishaps: 0,
+    };
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#leaving.set(entrant, resolve);
+    this.#entrants = [...this.#entrants, entrant].sort((a, b) => a.ticket.turn - b.ticket.turn);
+    const stopListening = onAbort(site.signal, () => this.#news.resolve());
+    this.#news.resolve();
+    this.#draining ??= this.#drain();
+    return promise.finally(stopListening);
+  }
+
+  /** Resolves once the processes of every trial are gone. */
+  async settled(): Promise<void> {
+    await this.#draining;
+    await Promise.all(this.#running);
+  }
+
+  async #drain(): Promise<void> {
+    // The base's commit is known after a landing, and read again after anything else.
+    let baseTip: string | undefined;
+    do {
+      this.#news = Promise.withResolvers();
+      const head = this.#entrants[0]!;
+      try {
+        baseTip = await this.#advance(head, baseTip);
+      } catch (error) {
+        baseTip = undefined;
+        await this.#dismiss(head, { kind: "obstructed", text: messageOf(error) }).catch(() => {});
+      }
+      for (const entrant of this.#entrants) if (entrant.site.signal.aborted) this.#remove(entrant);
+    } while (this.#entrants.length > 0);
+    this.#draining = undefined;
+  }
+
+  /** Takes one step for the task at the head. Gives the base's commit if that step has landed it. */
+  async #advance(head: Entrant, knownTip: string | undefined): Promise<string | undefined> {
+    const { step } = head.ticket;
+    if (step.kind === "land") {
+      head.ticket = { ...head.ticket, step: { kind: "queue" } };
+      if (await recoverLanding(head.site, this.base, step.candidate)) return await this.#landed(head, step.candidate);
+      await this.desk.judge(head.ticket, { kind: "overtaken" });
+    }
+    const baseTip = knownTip ?? await tipOf(head.site, this.base);
+    if (!baseTip) throw new Error(`The base branch "${this.base}" no longer exists in ${head.site.cwd}`);
+    if (head.trial && head.trial.onto !== baseTip) {
+      const rounds = head.overtakenAt.push(Date.now());
+      if (rounds >= ROUNDS_MAX && Date.now() - head.overtakenAt[0]! > ROUNDS_PATIENCE_MS) {
+        throw new Error(`${this.base} moved ${rounds} times while this was verified. Merge again when it is quiet`);
+      }
+    }
+    await this.#stack(baseTip);
+    const finding = head.trial?.finding;
+    if (!finding) return void await this.#news.promise;
+    if (finding.kind === "passed") return await this.#land(head, finding);
+    // roost's own part can fail for a passing reason, as when the user's `git gc` prunes a candidate.
+    if (finding.kind === "mishap" && head.mishaps++ === 0) return head.trial = undefined;
+    if (finding.kind === "mishap") throw new Error(finding.text);
+    if (finding.kind !== "conflict") this.#remember(true);
+    await this.#dismiss(head, finding);
+  }
+
+  /** Gives each task in the window a trial on top of those ahead of it, and cancels those that stand on anything else. */
+  async #stack(baseTip: string): Promise<void> {
+    let onto: string | undefined = baseTip;
+    let room = this.#window();
+    for (const entrant of this.#entrants) {
+      if (entrant.trial && entrant.trial.onto !== onto) {
+        entrant.trial.cancel();
+        entrant.trial = undefined;
+      }
+      if (!entrant.trial && onto !== undefined && room > 0) {
+        entrant.trial = new Trial(entrant, onto, this.checker, () => this.#news.resolve());
+        const { ended } = await entrant.trial.start();
+        this.#running.add(ended);
+        ended.then(() => this.#running.delete(ended));
+      }
+      // The head is not kept waiting for trials behind it, during which the user might move the base.
+      if (this.#entrants[0]!.trial?.finding) return;
+      const { trial } = entrant;
+      if (trial && !trial.finding && trial.top !== trial.onto) room--;
+      onto = trial?.top;
+    }
+  }
+
+  /** How many trials may be under way. */
+  #window(): number {
+    const failed = this.#failures.filter(Boolean).length;
+    const untilFailure = Math.max(this.#failures.length, VERDICTS_REMEMBERED / 2) / failed;
+    return Math.min(this.checker.slots.max, Math.ceil(FAILURES_AHEAD * untilFailure));
+  }
+
+  #remember(hasFailed: boolean): void {
+    this.#failures = [...this.#failures, hasFailed].slice(-VERDICTS_REMEMBERED);
+  }
+
+  async #land(head: Entrant, { candidate, pass }: Extract<Finding, { kind: "passed" }>): Promise<string | undefined> {
+    const { desk, base } = this;
+    const { ticket, site } = head;
+    if (!candidate) {
+      if (await tipOf(site, base) !== head.trial!.onto) return undefined;
+      const { fork, tip } = ticket.work!.change!;
+      const text = fork === tip ? "changed nothing, so there is nothing to merge" : `${base} already has its changes`;
+      return void await this.#dismiss(head, { kind: "landed", candidate, text });
+    }
+    // From here on the task cannot be taken from the queue, and a new clerk would find out whether it has landed.
+    if (!await desk.judge(ticket, { kind: "land", candidate, pass })) return void this.#remove(head);
+    const landed = await land(site, base, candidate);
+    if (landed.kind === "obstructed") throw new Error(`${landed.reason}, then merge again`);
+    if (landed.kind === "moved") return void await desk.judge(ticket, { kind: "overtaken" });
+    await this.#landed(head, candidate);
+    await runPostMergeHook({ ...site, signal: desk.context.stopping }, base, candidate).catch(() => {});
+    return candidate.commit;
+  }
+
+  async #landed(head: Entrant, candidate: Candidate): Promise<undefined> {
+    this.#remember(false);
+    const text = `merged into ${this.base} as ${candidate.commit.slice(0, 10)}`;
+    await this.desk.judge(head.ticket, { kind: "landed", candidate, text }).finally(() => this.#remove(head));
+  }
+
+  async #dismiss(entrant: Entrant, verdict: Verdict): Promise<void> {
+    try {
+      if (!entrant.site.signal.aborted) await this.desk.judge(entrant.ticket, verdict);
+    } finally {
+      this.#remove(entrant);
+    }
+  }
+
+  #remove(entrant: Entrant): void {
+    entrant.trial?.cancel();
+    this.#entrants = this.#entrants.filter((other) => other !== entrant);
+    this.#leaving.get(entrant)?.();
+    this.#leaving.delete(entrant);
+  }
+}

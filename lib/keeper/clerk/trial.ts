@@ -1,0 +1,109 @@
+import { setImmediate } from "node:timers";
+import { combine, type Combined } from "../../git/combine.ts";
+import { namesOf } from "../../git/raw_path.ts";
+import { treeOf } from "../../git/trees.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { type Candidate, commandsOf, type Ticket, type Verdict } from "../../protocol/gate.ts";
+import type { Failure } from "../checks/run_step.ts";
+import type { Site } from "../checks/site.ts";
+import { type Checker, passOf } from "./checker.ts";
+
+/** A queued task, with what has been learnt about it. */
+export interface Entrant {
+  ticket: Ticket;
+  /** Aborted when the task leaves the queue. */
+  site: Site;
+  /** The passes that it has earned. */
+  passes: Set<string>;
+  /** How its own tip failed, once that is known. */
+  ownFailure?: Failure;
+  trial?: Trial;
+  /** The times at which somebody else moved the base from under it. */
+  overtakenAt: number[];
+  /** How often roost's own part of a trial has failed. */
+  mishaps: number;
+}
+
+/** What a trial comes to. It counts only once the base is at the commit that the trial stands on. */
+export type Finding =
+  | { kind: "passed"; candidate: Candidate | null; pass: string | null }
+  | { kind: "mishap"; text: string }
+  | Extract<Verdict, { kind: "rejected" | "conflict" | "clash" }>;
+
+/** One task's change on top of one commit, which the base may not have reached yet. */
+export class Trial {
+  /** The commit that the next task stands on. It falls back to `onto` as soon as this one is known to fail. */
+  top: string;
+  finding: Finding | undefined;
+  readonly #abort = new AbortController();
+  readonly #site: Site;
+
+  /** @param onNews Called when `top` or `finding` has changed. */
+  constructor(
+    private readonly entrant: Entrant,
+    readonly onto: string,
+    private readonly checker: Checker,
+    private readonly onNews: () => void,
+  ) {
+    this.top = onto;
+    this.#site = { ...entrant.site, signal: AbortSignal.any([entrant.site.signal, this.#abort.signal]) };
+  }
+
+  /** Resolves once `top` is known. `ended` resolves once the trial's processes are gone. */
+  async start(): Promise<{ ended: Promise<void> }> {
+    const { task, work } = this.entrant.ticket;
+    const combining = combine(this.#site, work!.change!, this.onto, task);
+    const combined = await combining.catch(() => undefined);
+    if (combined?.kind === "candidate") this.top = combined.commit;
+    const ended = combining.then((combined) => this.#judge(combined))
+      .catch((error): Finding => ({ kind: "mishap", text: messageOf(error) }))
+      .then((finding) => {
+        if (this.#site.signal.aborted) return;
+        if (finding.kind !== "passed") this.top = this.onto;
+        this.finding = finding;
+        this.onNews();
+      });
+    // Without a check to run, the finding is known at once.
+    await Promise.race([ended, new Promise((resolve) => setImmediate(resolve))]);
+    return { ended };
+  }
+
+  cancel(): void {
+    this.#abort.abort();
+  }
+
+  async #judge(combined: Combined): Promise<Finding> {
+    const { onto, entrant } = this;
+    const { gate, work } = entrant.ticket;
+    const { change, checkout: { base } } = work!;
+    if (combined.kind === "conflict") {
+      return { kind: "conflict", onto, text: `It conflicts with ${base} in: ${namesOf(combined.files)}` };
+    }
+    const candidate = combined.kind === "candidate" ? { onto, commit: combined.commit } : null;
+    if (commandsOf(gate).length === 0) return { kind: "passed", candidate, pass: null };
+    const failure = await this.#check(this.top, combined.tree, `Merging into ${base}`);
+    if (!failure) return { kind: "passed", candidate, pass: passOf(gate, combined.tree) };
+
+    this.top = onto;
+    this.onNews();
+    // A task is to blame only for what it fails by itself.
+    const ownTree = await treeOf(this.#site, change!.tip);
+    if (ownTree === combined.tree) return { kind: "rejected", text: failure.text };
+    entrant.ownFailure ??= await this.#check(change!.tip, ownTree, "Checking the change by itself");
+    if (entrant.ownFailure) return { kind: "rejected", text: failure.text };
+    return {
+      kind: "clash",
+      onto,
+      text: `It fails when merged with ${base}, though it passes by itself.\n${failure.text}`,
+    };
+  }
+
+  async #check(commit: string, tree: string, heading: string): Promise<Failure | undefined> {
+    const { ticket, passes } = this.entrant;
+    const pass = passOf(ticket.gate, tree);
+    if (passes.has(pass)) return undefined;
+    const failure = await this.checker.checkCommit(ticket, this.#site, commit, heading);
+    if (!failure) passes.add(pass);
+    return failure;
+  }
+}

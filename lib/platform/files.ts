@@ -1,0 +1,29 @@
+import { execFile } from "node:child_process";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { promisify } from "node:util";
+import { errnoOf } from "../protocol/errors.ts";
+
+/** A file's times come from a clock that runs up to this much behind. */
+export const CLOCK_TICK_MS = 10;
+
+export function readIfPresent(path: string, encoding: "utf8" | "latin1" = "utf8"): string | undefined {
+  try {
+    return readFileSync(path, encoding);
+  } catch (error) {
+    if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+/** Replaces a file so that no reader sees half of it. With `durable`, its text is on the disk first. */
+export function replaceFile(path: string, text: string, { durable = false } = {}): void {
+  writeFileSync(`${path}.new`, text, { flush: durable });
+  renameSync(`${path}.new`, path);
+}
+
+/** Deletes a folder with all that is in it, also where a tool has made its own folders read-only, as Go does. */
+export async function removeFolder(path: string): Promise<void> {
+  const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
+  await remove().catch(() => promisify(execFile)("chmod", ["-R", "u+rwX", path]).then(remove));
+}

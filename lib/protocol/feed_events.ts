@@ -1,0 +1,61 @@
+/** Every event of the feed: its `kind`, and the words that its `why` can be. */
+export const FEED_EVENTS = {
+  task: [
+    "add",
+    "propose",
+    "approve",
+    "edit",
+    "note",
+    "assign",
+    "claim",
+    "worktree",
+    "submit",
+    "revoke",
+    "release",
+    "retry",
+    "refund",
+    "review",
+    "revise",
+    "back",
+    "queue",
+    "done",
+    "fail",
+    "drop",
+    "reopen",
+    "keep",
+  ],
+  session: [
+    "start",
+    "join",
+    "spawn",
+    "working",
+    "idle",
+    "waiting",
+    "report",
+    "stop",
+    "crash",
+    "restart",
+    "respawn",
+    "done",
+    "failed",
+    "stopped",
+    "rename",
+    "pin",
+    "unpin",
+    "reorder",
+    "rm",
+  ],
+  question: ["ask", "suggest", "answer", "withdraw", "undo", "reopen"],
+  message: ["message", "reply", "notice", "deliver"],
+  notice: ["tell", "dismiss"],
+  pool: ["start", "pause", "resume", "finish", "halt", "stop", "end"],
+  schedule: ["add", "run", "skip", "pause", "resume", "rm"],
+  concierge: ["on", "off", "set", "entrust", "wake", "rest", "fail"],
+  order: ["add", "rm"],
+} as const;
+
+export type FeedKind = keyof typeof FEED_EVENTS;
+export type Why<Kind extends FeedKind = FeedKind> = typeof FEED_EVENTS[Kind][number];
+
+/** A kind with one of its own words. */
+export type FeedEvent = { [Kind in FeedKind]: { kind: Kind; why: Why<Kind> } }[FeedKind];

@@ -1,0 +1,187 @@
+/** The gate: what stands between a holder's "done" and the board's. */
+
+/** The holder of a task that is being checked or merged. */
+export const MERGE_QUEUE = "merge queue";
+/** Tasks in review at which a pool pauses, unless it is told another number. */
+export const REVIEWS_MAX = 20;
+
+/** How the name of every task's branch begins. */
+export const TASK_BRANCH_PREFIX = "roost-task/";
+
+/** One thing that work must pass: a shell line, or the user's review. */
+export type Check = { kind: "command"; command: string } | { kind: "user" };
+
+/** How work that has passed its checks reaches the user. */
+export type Landing = { kind: "branch"; base: string };
+
+/** A gate comes only from the user, and is stored with each task that meets it. */
+export interface Gate {
+  /** A shell line that prepares a checkout. */
+  setup: string | null;
+  checks: Check[];
+  /** Null where the work is done in place, with no checkout and nothing to land. */
+  landing: Landing | null;
+  /** Where, below the top of a checkout, the commands run. */
+  subfolder: string;
+  /** Patterns, as in `.gitignore`, of the untracked paths that survive when a checkout is reused. */
+  cache: string[];
+  /** For each run of a command or of the user's git hooks. */
+  timeoutMs: number;
+}
+
+export function commandsOf({ checks }: Gate): string[] {
+  return checks.flatMap((check) => check.kind === "command" ? check.command : []);
+}
+
+/** A task's own repository. Its names are stored before it is made, so making it can be repeated. */
+export interface Checkout {
+  /** The main folder of the user's repository. */
+  repository: string;
+  path: string;
+  branch: string;
+  /** The user's branch that it starts from. */
+  base: string;
+}
+
+/** A task's change: the difference between two commits of the user's repository, of which `tip` descends from `fork`. */
+export interface Change {
+  fork: string;
+  tip: string;
+  /** The commit message for the change as a whole. */
+  message: string;
+}
+
+/** What is known of a task's checkout besides its files. */
+export interface Work {
+  checkout: Checkout;
+  /** The last change that was handed in. */
+  change: Change | null;
+  /** Whether that change has landed. */
+  hasLanded: boolean;
+}
+
+/** What a holder says with its `done`. */
+export interface Submission {
+  /** The commit message, if the holder gave one. */
+  message: string | null;
+  /** The holder says that the task needs no change. */
+  noChange: boolean;
+}
+
+/** A change as it is handed in. */
+export interface Collected {
+  change: Change;
+  isEmpty: boolean;
+  /** Why the user must look at it, whatever the gate. */
+  concern: string | null;
+}
+
+/** Where and how the user started a pool, which is how git and the gate's commands run later too. */
+export interface Origin {
+  cwd: string;
+  env: Record<string, string>;
+  umask: number;
+}
+
+/** A commit on top of the base's commit `onto`, which the base moves to. */
+export interface Candidate {
+  onto: string;
+  commit: string;
+}
+
+/** What the clerk is to do next with a task that the gate holds. */
+export type GateStep =
+  /** Commit what the holder left in the task's checkout. */
+  | { kind: "collect"; submission: Submission }
+  /** Check the holder's own folder, or else the task's tip. */
+  | { kind: "check"; folder: string | null }
+  | { kind: "queue" }
+  /** Finish, or undo, a landing that an earlier clerk began. */
+  | { kind: "land"; candidate: Candidate };
+
+/** What the clerk must know of a task to act on it. */
+export interface Dossier {
+  task: number;
+  title: string;
+  attempt: number;
+  gate: Gate;
+  /** The id of its {@link Origin}, unless that has been forgotten. */
+  origin: number | null;
+  work: Work | null;
+}
+
+/** One passage of a task through the gate. */
+export interface Ticket extends Dossier {
+  /** Unique to the passage, and its place in the queue. A verdict with another turn is ignored. */
+  turn: number;
+  step: GateStep;
+  /** The holder's summary, for the step `collect`. */
+  summary: string;
+  /** Names the last tree that passed the gate's commands, together with those commands. */
+  pass: string | null;
+}
+
+/** How a step ended. */
+export type Verdict =
+  | ({ kind: "collected" } & Collected)
+  | { kind: "passed"; pass: string | null }
+  /** The work fails by itself. */
+  | { kind: "rejected"; text: string }
+  /** The work conflicts with the base's commit `onto`, or passes by itself and fails on top of it. */
+  | { kind: "conflict" | "clash"; text: string; onto: string }
+  /** Nothing is wrong with the work, but only the user can clear its way. */
+  | { kind: "obstructed"; text: string }
+  /** The candidate has passed, and the clerk asks for leave to move the base. */
+  | { kind: "land"; candidate: Candidate; pass: string | null }
+  /** The base moved first, so the task is queued again. */
+  | { kind: "overtaken" }
+  /** Without a candidate, the base had the change already. */
+  | { kind: "landed"; candidate: Candidate | null; text: string };
+
+/** Work on a task's checkout that no request waits for. */
+export interface Chore extends Dossier {
+  kind: "tidy" | "convert";
+  /** Tells this chore from an earlier one of the same kind for the task. */
+  round: number;
+}
+
+/** A look at a task's work, which a request waits for. */
+export interface Errand extends Dossier {
+  id: number;
+  /** Take up what the user has committed by hand since the change was handed in. */
+  revises: boolean;
+  /** What to diff: the recorded change, the checkout as it is now, what landed, or nothing. */
+  shows: "change" | "checkout" | Candidate | null;
+}
+
+export interface Diff {
+  /** The files that changed, as `git diff --stat` shows them. */
+  stat: string;
+  /** As git wrote it: make it safe before it reaches a terminal. */
+  patch: string;
+  /** Whether the patch was cut at 2 MiB. */
+  truncated: boolean;
+}
+
+/** What an errand found. */
+export interface Sighting {
+  change: Change | null;
+  diff: Diff | null;
+}
+
+/** All that a board's clerk has to do. It is sent whole after each change, so a new clerk simply carries on. */
+export interface Agenda {
+  version: string;
+  board: number;
+  /** In the order of their turns. */
+  tickets: Ticket[];
+  chores: Chore[];
+  errands: Errand[];
+  /** How many checks may run at once. */
+  checksMax: number;
+  /** Whether a pool is running that may bring more. */
+  expectsMore: boolean;
+}
+
+/** The name under which a pool's flags and the protocol know each end of a merge. `held` means obstructed. */
+export type MergeOutcome = "merged" | "conflict" | "rejected" | "held";
