@@ -1,5 +1,5 @@
 /** Files that a worker wrote and that no commit can hold. */
-import { copyFileSync, mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { CLOCK_TICK_MS } from "../platform/files.ts";
 import { excerpt } from "../protocol/text.ts";
@@ -21,7 +21,7 @@ export async function ignoredWorkOf({ path: top, place, notes }: TaskCheckout): 
   const found = entries.flatMap((entry) => {
     const files = filesUnder(top, entry.replace(/\/$/, "")).take(FILES_MAX + 1).toArray();
     const isOutput = files.length > FILES_MAX || files.reduce((sum, [, { size }]) => sum + size, 0) > BYTES_MAX;
-    return isOutput ? [] : files.filter(([, stats]) => stats.isFile() && stats.ctimeMs > notes.setUpAt);
+    return isOutput ? [] : files.filter(([, stats]) => stats.isFile() && writtenAt(stats) > notes.setUpAt);
   });
   return [...new Set(found.map(([path]) => path))].filter((path) => !byproducts.has(path));
 }
@@ -51,7 +51,7 @@ export async function describeNoChange(
     tryGit({ ...lender.place, cwd: lender.top }, status, { raw: true, maxBytes: 1024 * 1024 }),
   ]);
   const inUsers = fieldsOf(stdout).map((line) => line.slice(3))
-    .filter((path) => (statAt(lender.top, path)?.ctimeMs ?? 0) >= since - CLOCK_TICK_MS);
+    .filter((path) => writtenAt(statAt(lender.top, path)) >= since - CLOCK_TICK_MS);
   const branches = stray.filter((ref) => ref.startsWith(refOf(""))).map((ref) => toRaw(ref.replace(refOf(""), "")));
   const seen: [string, RawPath[]][] = [
     ["It wrote only files that git ignores", ignored],
@@ -65,4 +65,9 @@ export async function describeNoChange(
     ...seen.filter(([, paths]) => paths.length > 0).map(([what, paths]) => `${what}: ${namesOf(paths, 10)}`),
     ...lastWords ? [`Its last words: ${lastWords}`] : [],
   ].join("\n");
+}
+
+/** A file that was moved or unpacked keeps its old `mtime`, and Deno tells `ctime` only to the second. */
+function writtenAt(stats: Stats | undefined): number {
+  return stats ? Math.max(stats.mtimeMs, stats.ctimeMs) : 0;
 }

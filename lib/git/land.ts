@@ -6,7 +6,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { delay } from "../platform/delay.ts";
 import { withoutSession } from "../platform/environment.ts";
 import { readIfPresent, replaceFile } from "../platform/files.ts";
-import { exists } from "../platform/home.ts";
+import { exists, realPathOf } from "../platform/home.ts";
 import { formatDuration } from "../protocol/duration.ts";
 import { messageOf, RoostError } from "../protocol/errors.ts";
 import type { Candidate } from "../protocol/gate.ts";
@@ -14,7 +14,7 @@ import { runHook } from "./hooks.ts";
 import { lockIndex, outwaitReaders } from "./index_lock.ts";
 import { filesUnder, namesOf, type RawPath, statAt } from "./raw_path.ts";
 import { isAncestor, recentTipsOf, refOf, tipOf } from "./repository.ts";
-import { commonFolderOf, gitFolderOf } from "./repository_of.ts";
+import { commonFolderOf, gitFolderOf, topOf } from "./repository_of.ts";
 import { fieldsOf, git, gitFailure, type GitPlace, type GitResult, startGit, tryGit } from "./run_git.ts";
 import { type Difference, differences, diffTrees, isSubmodule } from "./trees.ts";
 import { editIndex, type Journal, journalFileOf, undoLanding } from "./undo_landing.ts";
@@ -75,7 +75,9 @@ async function checkoutOf(repository: GitPlace, branch: string): Promise<string 
   const path = entry?.[0]?.slice("worktree ".length);
   if (!path || exists(`${path}/.git`)) return path;
   // In a submodule, or with a separate git folder, git lists that folder in place of the main checkout.
-  if (exists(`${path}/HEAD`) && exists(`${repository.cwd}/.git`)) return repository.cwd;
+  const tops = [repository.cwd, repository.startedIn && topOf(repository.startedIn)];
+  const top = tops.find((top) => top && top !== path && realPathOf(gitFolderOf(top)) === realPathOf(path));
+  if (top) return top;
   throw new RoostError(
     "conflict",
     `${branch} is checked out in ${path}, which roost cannot find. Run \`git worktree prune\`, or repair it`,

@@ -21,6 +21,8 @@ export interface GitPlace {
   signal?: AbortSignal;
   /** How long the user's hooks, or their signing program, may take. */
   timeoutMs?: number;
+  /** Where the user started roost. Nothing else leads to the checkout of a git folder that lies apart from it. */
+  startedIn?: string;
   /** An index file to use in the place of the checkout's own. */
   index?: string;
 }

@@ -61,7 +61,7 @@ export async function undoLanding({ place, wasAbandoned }: IndexLock): Promise<v
 /** Whether the file holds what the landing wrote, or the start of it. Anything else is the user's, and stays. */
 async function isLandingsFile(place: GitPlace, { path, after }: Difference, { startedAt }: Journal): Promise<boolean> {
   const stats = statAt(place.cwd, path);
-  if (!after || isSubmodule(after) || !stats || stats.isDirectory() || stats.ctimeMs < startedAt - CLOCK_TICK_MS) {
+  if (!after || isSubmodule(after) || !stats || stats.isDirectory() || stats.mtimeMs < startedAt - CLOCK_TICK_MS) {
     return false;
   }
   const file = fileAt(place.cwd, path);

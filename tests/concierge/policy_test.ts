@@ -137,3 +137,17 @@ stageTest("orders are one line, bounded, and the concierge can remove only its o
   assert.equal(await order(undefined, { action: "rm", id: 3 }), "not_found");
   assert.equal((await stage.hub("concierge-order")).orders[0].text, "a b");
 });
+
+stageTest("without act it only proposes to drop or release a task", async (stage) => {
+  for (const title of ["Open", "Held"]) await stage.add(title);
+  await stage.hub("task", { action: "claim", id: 2, as: "script" });
+  const ask = async () => [
+    (await stage.call(stage.concierge, "task", { action: "drop", id: 1, reason: "Stale" })).task.state,
+    (await stage.call(stage.concierge, "task", { action: "release", id: 2 })).task.state,
+  ];
+  assert.deepEqual(await ask(), ["open", "claimed"]);
+  const told = (await stage.hub("inbox", {})).items.map(({ text }) => text).join("\n");
+  assert.match(told, /Stale\nTo agree: roost task drop 1\n[^]*roost task release 2/);
+  await stage.hub("concierge", { act: true });
+  assert.deepEqual(await ask(), ["dropped", "open"]);
+});

@@ -48,3 +48,20 @@ export const stateOf = async (world, id) => (await world.json("task", "show", id
 export const reaches = (world, id, state) =>
   until(`task ${id} is ${state}`, async () => await stateOf(world, id) === state);
 export const appears = (shared, name) => until(`${name} appears`, () => existsSync(join(shared.cwd, name)));
+
+/** Adds a task, works it with a shell script, and gives it as `task show` does. The pool may end in any way. */
+export async function workTask(world, text, ...flags) {
+  const id = await world.ok("task", "add", "Feature");
+  await world.run("work", ...flags, ...script(text));
+  return await world.json("task", "show", id);
+}
+
+/** Writes a hook of the user's repository. */
+export function hook(repo, name, text) {
+  repo.write({ [`.git/hooks/${name}`]: `#!/bin/sh\n${text}\n` }, 0o755);
+}
+
+/** Every file that any commit of main has ever had. */
+export function filesInHistory(repo) {
+  return [...new Set(repo.git("log", "--format=", "--name-only", "main").split("\n").filter(Boolean))].sort();
+}

@@ -31,6 +31,7 @@ export class Desk {
     return {
       cwd: dossier.work?.checkout.repository ?? "/",
       env: { ...env, ...taskVariables(dossier) },
+      startedIn: origin?.cwd,
       umask: origin?.umask,
       timeoutMs: dossier.gate.timeoutMs,
       signal,
