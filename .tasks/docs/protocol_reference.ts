@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import * as z from "zod";
 import { formatDuration } from "../../lib/protocol/duration.ts";
+import { FEED_EVENTS } from "../../lib/protocol/feed_events.ts";
 import * as limits from "../../lib/protocol/limits.ts";
 import { OPS } from "../../lib/protocol/ops/mod.ts";
 import { HUB_ONLY_ARGS, type Op } from "../../lib/protocol/ops/op.ts";
@@ -78,6 +79,13 @@ export function shapeReference(folder: string): string {
   );
   const interfaces = source.match(/(?<=^export )interface [^]*?^}/gm)!;
   return codeBlock("ts", [unions.join("\n"), ...interfaces].join("\n\n"));
+}
+
+export function eventReference(): string {
+  const rows = Object.entries(FEED_EVENTS).map((
+    [kind, whys],
+  ) => [`\`${kind}\``, whys.map((why) => `\`${why}\``).join(", ")]);
+  return table(["`kind`", "`why`"], rows);
 }
 
 export function limitReference(file: string): string {

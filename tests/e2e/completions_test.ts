@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, writeFileSync } from "node:fs";
 import { findProgram } from "../../lib/platform/find_program.ts";
+import { needing } from "../support/needs.ts";
 import { worldTest } from "../support/world.ts";
 
 /** What is typed before a Tab, and the last word after it. */
@@ -39,8 +40,7 @@ const TYPIST = `zmodload zsh/zpty
 
 for (const [shell, setup] of Object.entries(SETUP)) {
   const name = `Tab completes commands, flags, files, tasks and sessions in ${shell}`;
-  if (!findProgram(shell) || !findProgram("zsh")) Deno.test.ignore(`${name} (needs ${shell} and zsh)`, () => {});
-  else {
+  needing(`${shell} and zsh`, findProgram(shell) && findProgram("zsh"), `apt-get install ${shell} zsh`, () => {
     worldTest(name, async (world) => {
       await world.ok("task", "done", await world.ok("task", "add", "Finished"));
       await world.ok("task", "add", "Open: it's [here]");
@@ -59,7 +59,7 @@ for (const [shell, setup] of Object.entries(SETUP)) {
       assert.deepEqual(words, CASES.map(([, word]) => word));
       assert.equal(existsSync(`${world.cwd}/expanded`), false);
     });
-  }
+  });
 }
 
 worldTest("completing starts no daemon, and an unknown shell is a usage error", async (world) => {
