@@ -3,6 +3,7 @@ import { ScratchHome } from "../../lib/platform/scratch_home.ts";
 import { figure } from "./figures.ts";
 import { BULLMQ, BullRig } from "./peers/bullmq.ts";
 import { PUEUE, PueueRig } from "./peers/pueue.ts";
+import { Rig } from "./rig.ts";
 import { RoostRig } from "./roost_rig.ts";
 
 /** What a part of the benchmark is given: its sizes, and programs that are ended when it is over. */
@@ -29,6 +30,11 @@ export class Bench {
     const rig = this.#keep(new RoostRig());
     await rig.seed(tasks);
     return rig;
+  }
+
+  /** A scratch folder for a program that needs no server. */
+  bare(): Rig {
+    return this.#keep(new Rig());
   }
 
   /** The board of {@link hugeCount} tasks. It takes long to fill, so the parts share it. */

@@ -5,9 +5,11 @@ import { Bench } from "./bench.ts";
 import { markdownHead, markdownRow } from "./figures.ts";
 import { describeMachine } from "./machine.ts";
 import { BULLMQ } from "./peers/bullmq.ts";
+import { PLAN_RUNNERS } from "./peers/plan_runners.ts";
 import { PUEUE } from "./peers/pueue.ts";
 import { cli, scale } from "./rows/cli.ts";
 import { memory, restart } from "./rows/daemon.ts";
+import { merge, overhead, plans } from "./rows/plans.ts";
 import { throughput } from "./rows/throughput.ts";
 import { wake } from "./rows/wake.ts";
 import { work } from "./rows/work.ts";
@@ -17,6 +19,9 @@ import type { Verdict } from "./verdict.ts";
 
 /** The table of targets, which runs unless parts are named. `memory` weighs the daemon that `restart` kills. */
 const ROWS: Record<string, (bench: Bench) => AsyncGenerator<Verdict>> = {
+  merge,
+  plans,
+  overhead,
   throughput,
   cli,
   work,
@@ -31,7 +36,7 @@ const SURVEYS: Record<string, (bench: Bench) => AsyncGenerator<string>> = { shap
 
 /** Resolves to whether no target was missed. */
 async function printTable(bench: Bench, names: string[]): Promise<boolean> {
-  for (const peer of [BULLMQ, PUEUE]) {
+  for (const peer of [...PLAN_RUNNERS, BULLMQ, PUEUE]) {
     console.log(`- ${peer.version() ?? `${peer.name} is not installed. Run \`${peer.install}\``}`);
   }
   console.log(`\n${markdownHead(["Work", "roost", "Beside", "Ratio", "Target", "Result"])}`);

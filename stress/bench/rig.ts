@@ -3,7 +3,7 @@ import { delay } from "../../lib/platform/delay.ts";
 import { ScratchHome } from "../../lib/platform/scratch_home.ts";
 import { messageOf } from "../../lib/protocol/errors.ts";
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 5 * 60_000;
 
 export interface Run {
   /** From the spawn to the exit. */

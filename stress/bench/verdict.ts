@@ -51,3 +51,9 @@ export function withinFactor(factor: number, measured: Measured, baseline: Basel
 export function under(bound: number, measured: Measured, baseline?: Baseline): Verdict {
   return verdict(measured, baseline, `under ${shown(bound, measured.unit)}`, measured.value < bound);
 }
+
+/** A count of things that must not happen. */
+export function none(work: string, count: number, others: Baseline[]): Verdict {
+  const beside = others.map(({ name, value }) => `${name}: ${value}`).join(", ");
+  return { work, roost: String(count), beside, ratio: "", target: "none", result: count === 0 ? "pass" : "**miss**" };
+}

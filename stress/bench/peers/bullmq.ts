@@ -1,13 +1,10 @@
 import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
 import { exists } from "../../../lib/platform/home.ts";
 import { elapsedMs } from "../figures.ts";
 import { eventually, Rig, versionOf } from "../rig.ts";
-import type { Peer } from "./peer.ts";
+import { PACKAGES, type Peer } from "./peer.ts";
 
-/** Apart from the project's own packages, so that only those who measure download them. */
-const PACKAGES = fileURLToPath(new URL("../../../dist/peers/node_modules", import.meta.url));
 const require = createRequire(`${PACKAGES}/`);
 const BULK_MAX = 1000;
 
