@@ -240,7 +240,7 @@ function failed(reason: string | null): Move {
 }
 
 function reopened(task: Standing, why: Why<"task">, text: string | null): Move {
-  return { status: OPEN, why, text, tally: { reason: text ?? task.reason } };
+  return { status: OPEN, why, text, tally: { reason: text ?? task.reason, result: null } };
 }
 
 /** Uses up one of the task's attempts. */
