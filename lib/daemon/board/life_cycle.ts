@@ -235,8 +235,9 @@ function finished(task: Standing, by: Actor, tally: Partial<Tally>, text?: strin
   return { status: { stage: "done" }, why: "done", text, tally: { reason: null, ...tally }, effects };
 }
 
+/** The count of failures is cleared so that a refund reopens only a task that has run out of attempts. */
 function failed(reason: string | null): Move {
-  return { status: { stage: "failed" }, why: "fail", text: reason, tally: { reason } };
+  return { status: { stage: "failed" }, why: "fail", text: reason, tally: { reason, failures: 0 } };
 }
 
 function reopened(task: Standing, why: Why<"task">, text: string | null): Move {

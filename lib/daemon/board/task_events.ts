@@ -54,7 +54,7 @@ export type TaskEvent = { [Type in EventType]: EventOf<Type> }[EventType];
 /** The fields that move with a task's status. */
 export interface Tally {
   attempts: number;
-  /** Failed attempts since the task was last reopened. */
+  /** Failed attempts since the task was last reopened, sent back, or failed on somebody's word. */
   failures: number;
   result: string | null;
   reason: string | null;

@@ -201,7 +201,8 @@ export class Pools {
   /** Adds a task to the pool's tally, if it has come to be done or failed. */
   count(id: number, { state }: TaskRow, step: number = 1): void {
     if (state !== "done" && state !== "failed") return;
-    this.#store.run(`UPDATE pools SET ${state} = ${state} + ? WHERE id = ? AND endedAt IS NULL`, step, id);
+    // A task that is taken off the tally may have failed under another pool.
+    this.#store.run(`UPDATE pools SET ${state} = max(0, ${state} + ?) WHERE id = ? AND endedAt IS NULL`, step, id);
   }
 
   countsOf(pool: PoolRow): PhaseCounts {

@@ -32,11 +32,7 @@ export class Streaks {
     this.tasks.store.update("pools", pool, { failurePattern, failingTasks });
     const failing = failingOf(pool);
     if (failing.size < ALIKE_MAX) return;
-    for (const [id, attempts] of failing) {
-      const task = this.tasks.load(id);
-      if (task.state === "failed") this.pools.count(pool.id, task, -1);
-      this.moves.apply(task, { type: "refund", by: ROOST, count: attempts.length });
-    }
+    for (const [id, attempts] of failing) this.#giveBack(pool, id, attempts.length);
     this.pools.halt(pool, `${failing.size} tasks in a row failed alike: ${excerpt(reason, 300)}`);
   }
 
@@ -47,6 +43,12 @@ export class Streaks {
     if (emptyAttempts < ALIKE_MAX) return;
     const lastWords = excerpt(summary.trim().split("\n").at(-1)!, 200);
     this.pools.pauseForUser(pool, `${emptyAttempts} tasks in a row changed nothing${lastWords && `: ${lastWords}`}`);
+  }
+
+  #giveBack(pool: PoolRow, id: number, count: number): void {
+    const task = this.tasks.load(id);
+    const before = { ...task };
+    if (this.moves.apply(task, { type: "refund", by: ROOST, count })) this.pools.count(pool.id, before, -1);
   }
 }
 
