@@ -69,12 +69,12 @@ export class Entrance implements PoolGate {
     if (!row) return undefined;
     const gate = gateFactsOf(row);
     const top = cwd !== undefined && repositoryOf(cwd) === task.boardPath ? topOf(cwd) : undefined;
+    records.update(row, { worker: null });
     const hasCheckout = row.presence === "live" || row.presence === "kept";
     if (hasCheckout && top === workOf(row, task.boardPath)!.checkout.path) {
       records.update(row, { presence: "live", kept: null });
       return { gate, folder: null };
     }
-    records.update(row, { worker: null });
     const isOutsideGit = task.boardPath === "";
     if (isOutsideGit) return { gate, folder: cwd ?? this.#folderOfPool(row, task) };
     return { gate, folder: join(top ?? task.boardPath, gateOf(row).subfolder) };

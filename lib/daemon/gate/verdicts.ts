@@ -42,7 +42,8 @@ export class Verdicts {
     records.update(records.find(task.id)!, { outcome: OUTCOMES[verdict.kind] ?? null, ...factsFrom(verdict, row) });
 
     pools.count(row.pool, task);
-    const pool = pools.live().find(({ id }) => id === row.pool);
+    // The pool may have ended, since its tasks stay at the gate. What another holder hands in says nothing of the pool.
+    const pool = row.worker !== null && pools.find(row.pool);
     if (!pool) return true;
     // Many first tries may fail one test suite alike and then be put right, which is what the gate is for.
     if (verdict.kind === "rejected" && task.state === "failed") streaks.failed(pool, task, verdict.text, task.failures);

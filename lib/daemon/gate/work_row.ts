@@ -32,7 +32,7 @@ export interface WorkRow {
   checksMax: number;
   /** The id of that pool's `Origin`. It is forgotten when the task is over and its checkout is gone. */
   origin: number | null;
-  /** The session of its last attempt. */
+  /** The session of its last attempt, unless another holder has handed work in since. */
   worker: string | null;
   presence: Presence;
   /** How often the checkout has been due for removal. */

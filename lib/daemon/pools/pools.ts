@@ -61,8 +61,13 @@ export class Pools {
     this.alarm = new Alarm(tasks.store, "look after the pools", () => this.#checkOwnersAndPauses());
   }
 
+  /** Undefined for a pool that ended long ago. */
+  find(id: number): PoolRow | undefined {
+    return this.#store.get("SELECT * FROM pools WHERE id = ?", id);
+  }
+
   load(id: number): PoolRow {
-    const row = this.#store.get<PoolRow>("SELECT * FROM pools WHERE id = ?", id);
+    const row = this.find(id);
     if (!row) throw new RoostError("not_found", `There is no pool ${id}. \`roost pool list\` shows those that run`);
     return row;
   }

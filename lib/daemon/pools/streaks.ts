@@ -23,8 +23,12 @@ export class Streaks {
     return failingOf(pool).size >= ALIKE_MAX && pool.failurePattern === patternOf(reason, row);
   }
 
-  /** Counts `count` failed attempts at a task. At the fifth such task the pool stops, and all get their attempts back. */
+  /**
+   * Counts `count` failed attempts at a task. At the fifth such task the pool stops, and all get their attempts back, as
+   * do those that were still under way and then fail in the same way.
+   */
   failed(pool: PoolRow, row: TaskRow, reason: string, count: number): void {
+    if (this.isKnownFault(pool, row, reason)) return this.#giveBack(pool, row.id, count);
     if (pool.state !== "running") return;
     const failurePattern = patternOf(reason, row);
     const earlier = failurePattern === pool.failurePattern ? idsOf(pool.failingTasks) : [];
