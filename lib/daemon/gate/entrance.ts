@@ -84,14 +84,15 @@ export class Entrance implements PoolGate {
     const row = this.records.find(task.id);
     if (!row) return;
     if (collected) this.records.update(row, handedInColumns(collected.change));
-    if (row.presence === "due" || row.presence === "linked") this.records.announce(row.board);
+    // A chore for the checkout has waited for the attempt's end, and so may another pool's task that is to take its turn.
+    if (hasChore(row) || row.returns >= RETURNS_BEFORE_TURNS) this.records.announce(row.board);
   }
 
   mustWait(task: number): boolean {
     const { store } = this.records;
     const row = this.records.find(task);
     if (!row) return false;
-    if (row.presence === "due" || row.presence === "linked") return true;
+    if (hasChore(row)) return true;
     if (row.returns < RETURNS_BEFORE_TURNS) return false;
     const contended = `work.board = ? AND returns >= ${RETURNS_BEFORE_TURNS}`;
     const sql = `SELECT 1 FROM running_attempts CROSS JOIN work ON id = task WHERE ${contended}
@@ -158,6 +159,11 @@ export class Entrance implements PoolGate {
 
 export function handedInColumns(change: Change): Partial<WorkRow> {
   return { change: JSON.stringify(change), hasLanded: 0, landed: null };
+}
+
+/** Whether the clerk is to remove or convert the checkout. */
+function hasChore({ presence }: WorkRow): boolean {
+  return presence === "due" || presence === "linked";
 }
 
 function subfolderOf(cwd: string): string {
