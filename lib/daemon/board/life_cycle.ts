@@ -60,6 +60,9 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     if (by.kind === "user" && STATE_OF[status.stage] === "open") requireReady(task, advice);
     else requireHolder(task, by, advice);
     if (!passage) return finished(task, by, { result });
+    if (passage.isCheckoutBusy) {
+      throw new RoostError("conflict", `Task ${task.id}'s checkout is being tidied. Try again shortly`);
+    }
     const submission = { message, noChange };
     // A worker's processes are still running, so its work is handed in when they have ended.
     if (status.stage === "working") return { status: { ...status, submission }, why: "submit", tally: { result } };

@@ -19,6 +19,8 @@ export interface GateFacts {
 export interface Passage {
   gate: GateFacts;
   folder: string | null;
+  /** The clerk is to remove or convert the checkout, so nothing can be collected from it until that is over. */
+  isCheckoutBusy?: boolean;
 }
 
 /** The arguments of events that are no verbs, and what the daemon adds to those of some verbs. */

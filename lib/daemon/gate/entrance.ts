@@ -70,8 +70,8 @@ export class Entrance implements PoolGate {
     const gate = gateFactsOf(row);
     const top = cwd !== undefined && repositoryOf(cwd) === task.boardPath ? topOf(cwd) : undefined;
     records.update(row, { worker: null });
-    const hasCheckout = row.presence === "live" || row.presence === "kept";
-    if (hasCheckout && top === workOf(row, task.boardPath)!.checkout.path) {
+    if (row.presence !== "none" && top === workOf(row, task.boardPath)!.checkout.path) {
+      if (hasChore(row)) return { gate, folder: null, isCheckoutBusy: true };
       records.update(row, { presence: "live", kept: null });
       return { gate, folder: null };
     }
