@@ -21,7 +21,9 @@ export function planHandlers({ tasks, moves, attempts, records }: Subjects): Han
     isAttemptRunning: (task) => attempts.isRunning(task),
     hasUnmergedWork(task) {
       const row = records.find(task);
-      return row !== undefined && row.presence !== "none" && !row.hasLanded;
+      if (!row || row.presence === "none") return false;
+      // A checkout is live after a landing only if the task was reopened and worked on again.
+      return row.presence === "live" || !row.hasLanded;
     },
   };
   /** In memory and by connection, so that an import which is cut short leaves nothing behind. */
