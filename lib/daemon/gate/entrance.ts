@@ -3,6 +3,7 @@ import { repositoryOf, topOf } from "../../git/repository_of.ts";
 import { type Home, realPathOf } from "../../platform/home.ts";
 import { type Change, type Check, type Collected, commandsOf, type Gate } from "../../protocol/gate.ts";
 import type { Job } from "../../protocol/launch.ts";
+import type { GateTerms } from "../../protocol/ops/pools.ts";
 import { AT_GATE, statusOf } from "../board/status.ts";
 import type { Passage } from "../board/task_events.ts";
 import { labelsOf, type TaskRow } from "../board/task_row.ts";
@@ -28,8 +29,9 @@ export class Entrance implements PoolGate {
 
   enter(task: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work"> {
     const { records } = this;
-    if (pool.gate === null && !records.find(task.id)) return { gate: null, work: null };
-    const row = this.#adopt(task, pool);
+    const terms = this.#termsFor(task, pool);
+    if (!terms && !records.find(task.id)) return { gate: null, work: null };
+    const row = this.#adopt(task, pool, terms);
     const gate = gateOf(row);
     records.update(row, { worker: task.holderId, outcome: null });
     if (!gate.landing) return { gate, work: null };
@@ -61,11 +63,8 @@ export class Entrance implements PoolGate {
     const { records } = this;
     if (!records.isUsed) return undefined;
     if (statusOf(task).stage === "working") return this.passageOfAttempt(task);
-    const labels = labelsOf(task);
-    const pool = this.pools.gated(task.board).find((pool) =>
-      gateTermsOf(pool)!.verify !== undefined && (pool.label === null || labels.includes(pool.label))
-    );
-    const row = pool ? this.#adopt(task, pool) : records.find(task.id);
+    const pool = this.#coveringPool(task);
+    const row = pool ? this.#adopt(task, pool, gateTermsOf(pool)) : records.find(task.id);
     if (!row) return undefined;
     const gate = gateFactsOf(row);
     const top = cwd !== undefined && repositoryOf(cwd) === task.boardPath ? topOf(cwd) : undefined;
@@ -121,10 +120,27 @@ export class Entrance implements PoolGate {
     return this.records.isBusy(board);
   }
 
-  /** Gives the task the pool's gate. What the pool does not give is kept, so a forgotten flag cannot lose a gate. */
-  #adopt(task: TaskRow, pool: PoolRow): WorkRow {
+  /** The newest live pool that has a verify command and would take the task. */
+  #coveringPool(task: TaskRow): PoolRow | undefined {
+    if (!this.records.isUsed) return undefined;
+    const labels = labelsOf(task);
+    return this.pools.gated(task.board).find((pool) =>
+      gateTermsOf(pool)!.verify !== undefined && (pool.label === null || labels.includes(pool.label))
+    );
+  }
+
+  /** A pool without a verify command borrows a covering pool's, or the race for a task would decide if it is checked. */
+  #termsFor(task: TaskRow, pool: PoolRow): GateTerms | undefined {
+    const own = gateTermsOf(pool);
+    const covering = own?.verify === undefined && this.#coveringPool(task);
+    if (!covering) return own;
+    const { verify, verifyTimeoutMs, setup } = gateTermsOf(covering)!;
+    return { verify, verifyTimeoutMs, setup, ...own };
+  }
+
+  /** Gives the task the pool's gate. What the terms do not give is kept, so a forgotten flag cannot lose a gate. */
+  #adopt(task: TaskRow, pool: PoolRow, terms: GateTerms | undefined): WorkRow {
     const row = this.records.findOrAdd(task);
-    const terms = gateTermsOf(pool);
     const earlier = row.gate === "" ? undefined : gateOf(row);
     const keepsCheckout = row.presence !== "none";
     const asked = terms?.worktree && { kind: "branch", base: terms.worktree.base } as const;
