@@ -141,7 +141,12 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
 
   withdrawOffer: ({ status }) => status.stage === "open" ? { status: OPEN } : undefined,
 
-  rename: ({ status }, { by }) => "holder" in status ? { status: { ...status, holder: by } } : undefined,
+  rename({ status }, { by }) {
+    // That a worker gave its task back itself is known only by its name.
+    const isGivenBack = status.stage === "recalled" && status.by === status.holder.name;
+    if (isGivenBack) return { status: { ...status, holder: by, by: by.name } };
+    return "holder" in status ? { status: { ...status, holder: by } } : undefined;
+  },
 
   settle(task, { by, end, attemptsMax, isUncounted, passage }) {
     const { status } = task;
