@@ -18,7 +18,7 @@ export interface ImportParts {
   moves: Moves;
   /** Whether a worker's processes are still running for the task. */
   isAttemptRunning(task: number): boolean;
-  /** Whether the task has a checkout whose work has not landed. */
+  /** Whether the task still has a checkout, which may hold work that has not landed. */
   hasUnmergedWork(task: number): boolean;
 }
 

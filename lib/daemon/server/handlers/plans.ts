@@ -19,12 +19,8 @@ export function planHandlers({ tasks, moves, attempts, records }: Subjects): Han
     tasks,
     moves,
     isAttemptRunning: (task) => attempts.isRunning(task),
-    hasUnmergedWork(task) {
-      const row = records.find(task);
-      if (!row || row.presence === "none") return false;
-      // A checkout is live after a landing only if the task was reopened and worked on again.
-      return row.presence === "live" || !row.hasLanded;
-    },
+    // That a change of the task's has landed proves nothing: the task may have been reopened and worked on since.
+    hasUnmergedWork: (task) => (records.find(task)?.presence ?? "none") !== "none",
   };
   /** In memory and by connection, so that an import which is cut short leaves nothing behind. */
   const uploads = new WeakMap<Connection, { items: PlanItem[]; chars: number }>();
