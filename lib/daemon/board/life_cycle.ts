@@ -1,6 +1,6 @@
 /**
  * The life cycle of a task. {@link transition} is the only thing that decides a task's status, and it reads and writes
- * nothing itself. The diagram in docs/protocol.md is tested against it.
+ * nothing itself. The diagrams in docs/protocol.md and docs/life-cycle.md are tested against it.
  */
 import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
@@ -229,6 +229,8 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     return { status: { stage: "dropped" }, why: "drop", text, effects: ["retireCheckout"] };
   },
 };
+
+export const EVENT_TYPES = Object.keys(RULES) as EventType[];
 
 const NO_CHANGE = "needs no change, so there is nothing to merge";
 
