@@ -13,6 +13,7 @@ export class InnerDaemon {
   logged = [];
   #folder = mkdtempSync(join(tmpdir(), "roost-inner-"));
   #lives = 0;
+  #connections = new Set();
 
   constructor() {
     this.#open();
@@ -20,26 +21,34 @@ export class InnerDaemon {
 
   /** Sends bytes on a new connection, half-closes it, and resolves to all that was answered. */
   exchange(...chunks) {
-    const answers = [];
-    const reader = new LineReader();
-    return new Promise((resolve) => {
-      const connection = this.daemon.switchboard.accept({
-        write: (bytes) => (reader.push(bytes, (line) => answers.push(JSON.parse(line))), bytes.length),
-        pause() {},
-        resume() {},
-        abort: () => resolve(answers),
-        close: () => resolve(answers),
-      });
-      for (const chunk of chunks) {
-        connection.onData(typeof chunk === "string" ? new TextEncoder().encode(chunk) : chunk);
-      }
-      connection.onEnd();
-    });
+    return new Promise((resolve) => this.#accept(chunks, resolve).connection.onEnd());
   }
 
   /** Sends requests in one packet, so that they share a commit. */
   send(...requests) {
-    return this.exchange(requests.map((request, id) => `${JSON.stringify({ id, ...request })}\n`).join(""));
+    return this.exchange(packetOf(requests));
+  }
+
+  /** Sends requests on a connection that stays open, so that they can be parked. `answers` grows until it is closed. */
+  connect(...requests) {
+    const { connection, answers } = this.#accept([packetOf(requests)], () => {});
+    this.#connections.add(connection);
+    connection.afterClose.push(() => this.#connections.delete(connection));
+    return { answers, close: () => connection.close() };
+  }
+
+  /** Resolves once all that was sent with {@link connect} has been answered or parked. */
+  async whenQuiet() {
+    do await this.send({ op: "ping" }); while (
+      [...this.#connections].some(({ hasQueuedLines, inFlight }) => hasQueuedLines || inFlight > 0)
+    );
+  }
+
+  /** Has the board, the fleet, the pools and the gate look at the clock, as their timers or a start would. */
+  ringAlarms() {
+    const { moves, runs, pools, clerks } = this.daemon.subjects;
+    for (const alarm of [moves.leases, runs.restarts, pools.alarm]) alarm.ring();
+    clerks.resume();
   }
 
   /** Makes commits fail until the returned function is called. */
@@ -66,6 +75,20 @@ export class InnerDaemon {
     rmSync(this.#folder, { recursive: true });
   }
 
+  #accept(chunks, onClose) {
+    const answers = [];
+    const reader = new LineReader();
+    const connection = this.daemon.switchboard.accept({
+      write: (bytes) => (reader.push(bytes, (line) => answers.push(JSON.parse(line))), bytes.length),
+      pause() {},
+      resume() {},
+      abort: () => onClose(answers),
+      close: () => onClose(answers),
+    });
+    for (const chunk of chunks) connection.onData(typeof chunk === "string" ? new TextEncoder().encode(chunk) : chunk);
+    return { connection, answers };
+  }
+
   #pathOf(life) {
     return join(this.#folder, `${life}.db`);
   }
@@ -82,6 +105,10 @@ export class InnerDaemon {
     this.daemon.subjects.moves.leases.stop();
     this.store.close();
   }
+}
+
+function packetOf(requests) {
+  return requests.map((request, id) => `${JSON.stringify({ id, ...request })}\n`).join("");
 }
 
 export async function withInnerDaemon(body) {

@@ -1,0 +1,81 @@
+/** The model's rules for review, and for what the clerk reports. */
+import { handIn } from "./entrance.ts";
+import { noteFailures, noteSuccess } from "./streaks.ts";
+import { giveUp, move, sendToGate, useUpAttempt } from "./tasks.ts";
+
+const IN_QUEUE = ["queued", "landing"];
+
+/** The verdicts that each stage takes. */
+export const VERDICTS = {
+  collecting: ["collected", "rejected", "obstructed"],
+  checking: ["passed", "rejected", "obstructed"],
+  queued: ["land", "landed", "overtaken", "conflict", "clash", "rejected", "obstructed"],
+  landing: ["land", "landed", "overtaken", "conflict", "clash", "rejected", "obstructed"],
+};
+
+export const gateRules = {
+  /** @param byHand A commit that the user has made in the checkout. @param commit What the user has read. */
+  merge(model, task, { byHand, commit }) {
+    if (task.stage !== "review" && !IN_QUEUE.includes(task.stage)) return "conflict";
+    const tip = (task.stage === "review" && byHand) || task.tip;
+    if (commit && commit !== tip) return "conflict";
+    if (task.stage === "review") sendToGate(model, task, "queue", "queued", { tip });
+  },
+
+  /** The user reads the change of a task in review. */
+  diff(_, task, { byHand }) {
+    task.tip = byHand ?? task.tip;
+  },
+
+  back(_, task) {
+    if (task.stage !== "review") return "conflict";
+    task.history.push("note");
+    move(task, "back", "open", { failures: 0 });
+  },
+
+  verdict(model, task, { turn, ...verdict }) {
+    if (turn !== task.turn || !VERDICTS[task.stage]?.includes(verdict.kind)) return "ignored";
+    ON_VERDICT[verdict.kind](model, task, verdict);
+    // What another holder hands in says nothing of a pool's command.
+    if (!task.worker) return;
+    const { kind, text } = verdict;
+    if (kind === "passed" || kind === "landed") noteSuccess(task.gate.pool);
+    if (kind === "rejected" && task.stage === "failed") noteFailures(task.gate.pool, task, text, task.failures);
+  },
+
+  tidied(_, task, { isKept }) {
+    if (task.checkout === "due") task.checkout = isKept ? "kept" : "none";
+  },
+
+  clean(model) {
+    for (const task of model.tasks) {
+      if (task.checkout === "kept" && ["done", "dropped"].includes(task.stage)) task.checkout = "due";
+    }
+  },
+
+  /** A new clerk carries on where the last one stopped. */
+  clerkDies() {},
+
+  /** A clerk that has been idle for a while ends, and the next work starts another. */
+  clerkExits() {},
+};
+
+const ON_VERDICT = {
+  collected: handIn,
+  passed: (_, task) => move(task, task.then, task.then),
+  rejected: (_, task) => useUpAttempt(task, task.gate.pool.attempts),
+  // Only a change that has been committed can wait in review.
+  obstructed: (_, task) => task.stage === "collecting" || task.folder ? giveUp(task) : move(task, "review", "review"),
+  conflict: sendBack,
+  clash: sendBack,
+  land: (_, task) => task.stage = "landing",
+  overtaken: (_, task) => task.stage = "queued",
+  landed: (_, task) => move(task, "done", "done", { returns: 0 }),
+};
+
+/** It uses up an attempt only if the base has not moved since the task was last sent back. */
+function sendBack(_, task, { onto }) {
+  if (onto === task.returnedAt) useUpAttempt(task, task.gate.pool.attempts);
+  else move(task, "retry", "open");
+  Object.assign(task, { returns: task.returns + 1, returnedAt: onto });
+}

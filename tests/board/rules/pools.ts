@@ -1,0 +1,162 @@
+/** The model's rules for pools, their workers and their attempts. */
+import { adoptGate, checkInPlace, handIn } from "./entrance.ts";
+import { isKnownFault, noteFailures, noteHandIn, noteSuccess } from "./streaks.ts";
+import {
+  AT_GATE,
+  forgetSession,
+  isReady,
+  isRunning,
+  labelled,
+  move,
+  readyTasks,
+  stateOf,
+  useUpAttempt,
+} from "./tasks.ts";
+
+const RESTARTS_MAX = 5;
+
+export const poolRules = {
+  startPool(model, _, { workers = 1, attempts = 3, reviewsMax = 20, label, watch, verify, worktree, merge }) {
+    const id = model.pools.length + 1;
+    const pool = { id, state: "running", empties: 0, attempts, reviewsMax, label, watch, verify, worktree, merge };
+    model.pools.push(pool);
+    for (let number = 1; number <= workers; number++) {
+      model.workers.push({ name: `worker-${id}.${number}`, pool, state: "up", restarts: 0 });
+    }
+  },
+
+  stopPool(model, _, { pool: id }) {
+    const pool = model.pools[id - 1];
+    if (pool.state === "running") pool.state = "stopped";
+    for (const worker of model.workers.filter((worker) => worker.pool === pool)) {
+      if (worker.state === "up") worker.state = "stopping";
+      if (worker.state === "resting") endWorker(model, worker);
+    }
+  },
+
+  pausePool(model, _, { pool: id }) {
+    const pool = model.pools[id - 1];
+    if (pool.state !== "running") return "conflict";
+    pool.pausedUntil = Infinity;
+  },
+
+  resumePool(model, _, { pool: id }) {
+    const pool = model.pools[id - 1];
+    if (pool.state !== "running") return "conflict";
+    if (pool.pausedUntil) Object.assign(pool, { pausedUntil: undefined, empties: 0 });
+  },
+
+  /** Gives the job, or "none". */
+  take(model, _, { by }) {
+    const worker = workerNamed(model, by);
+    const { pool } = worker;
+    if (worker.attempt) return "conflict";
+    const task = offerFor(model, worker);
+    if (task === "end" && pool.state === "running") pool.state = "finished";
+    if (task === "end" || task === "wait") return "none";
+    move(task, "claim", "working", { holder: by, worker, attempts: task.attempts + 1 });
+    worker.attempt = { task };
+    adoptGate(model, task, pool);
+    if (task.gate?.hasCheckout) task.checkout = "live";
+    const { verify, hasCheckout = false, hasReview = false } = task.gate ?? {};
+    return { task: task.id, attempt: task.attempts, verify, hasCheckout, hasReview };
+  },
+
+  /** The keeper asks whether to commit the work, now that the command has ended. */
+  askToHandIn: (_, task, { by, succeeded }) =>
+    task.stage === "working" && task.holder === by && (succeeded || task.submission) ? "yes" : "no",
+
+  settle(model, task, end) {
+    const worker = workerNamed(model, end.by);
+    const { pool, attempt } = worker;
+    if (attempt?.task !== task) return "conflict";
+    Object.assign(worker, { attempt: undefined, restarts: 0 });
+    if (task.stage === "working") endAttempt(model, task, pool, end);
+    else if (task.stage === "recalled" && !task.isGivenBack) move(task, "release", "open");
+    else if (task.stage === "recalled") failAttempt(task, pool, { ...end, text: "given back" });
+    if (!attempt.isRevoked && (task.stage === "done" || task.stage === "review")) noteSuccess(pool);
+  },
+
+  /** The worker's keeper ends, because its pool has no more for it. */
+  workerExits(model, _, { worker }) {
+    endWorker(model, workerNamed(model, worker));
+  },
+
+  workerDies(model, _, { worker: name }) {
+    const worker = workerNamed(model, name);
+    if (worker.state === "up" && worker.restarts++ < RESTARTS_MAX) {
+      Object.assign(worker, { state: "resting", attempt: undefined });
+      return forgetSession(model, name);
+    }
+    endWorker(model, worker);
+  },
+};
+
+/** The task that the worker would be given, or "wait", or "end". */
+export function offerFor(model, worker) {
+  const { pool } = worker;
+  if (pool.state !== "running") return "end";
+  if (pool.pausedUntil) return "wait";
+  const ready = readyTasks(model, pool.label);
+  const checking = model.tasks.filter(({ stage }) => stage === "checking");
+  if (checking.some((task) => task.folder && task.worker === worker)) return "wait";
+  if (pool.verify || pool.worktree) {
+    const inReview = labelled(model, pool.label).filter(({ stage }) => stage === "review").length;
+    const coming = checking.filter(({ then }) => then === "review").length;
+    if (inReview + coming >= pool.reviewsMax && ready.length + coming > 0) return "wait";
+  }
+  if (ready.length === 0) return pool.watch || mayGetMore(model, pool) ? "wait" : "end";
+  const isContended = ({ returns }) => returns >= 2;
+  const isTurnTaken = model.tasks.some((task) =>
+    isContended(task) && (AT_GATE.includes(task.stage) || isRunning(model, task))
+  );
+  return ready.find((task) => task.checkout !== "due" && !(isContended(task) && isTurnTaken)) ?? "wait";
+}
+
+export function workerNamed(model, name) {
+  return model.workers.find((worker) => worker.name === name);
+}
+
+function mayGetMore(model, pool) {
+  const { tasks, workers } = model;
+  if (workers.some((worker) => worker.pool === pool && worker.attempt)) return true;
+  if (tasks.some((task) => AT_GATE.includes(task.stage) || (task.checkout === "due" && !isRunning(model, task)))) {
+    return true;
+  }
+  const hasBlocked = labelled(model, pool.label).some((task) => stateOf(task) === "open" && !isReady(model, task));
+  return hasBlocked &&
+    tasks.some(({ id, holder }) => /^(peer|worker)/.test(holder) && tasks.some(({ after }) => after.includes(id)));
+}
+
+function endAttempt(model, task, pool, end) {
+  const { outcome, text, collected, retryAfterMs } = end;
+  const { submission } = task;
+  const hasCheckout = task.gate?.hasCheckout;
+  if (outcome === "done" || (outcome === "failed" && submission && !hasCheckout)) {
+    task.result ??= outcome === "done" ? text : "";
+    if (!hasCheckout) return checkInPlace(model, task, "repository");
+    noteHandIn(pool, collected.isEmpty && !submission?.noChange);
+    return handIn(model, task, collected);
+  }
+  const isFailure = outcome === "failed" || outcome === "rejected";
+  if (isFailure && !isKnownFault(pool, text)) return failAttempt(task, pool, end);
+  if (outcome !== "interrupted") task.attempts = Math.max(0, task.attempts - 1);
+  move(task, "release", "open");
+  if (outcome === "unstartable" && pool.state === "running") pool.state = "halted";
+  if (outcome === "limited") pool.pausedUntil ??= model.nowMs + retryAfterMs;
+}
+
+/** Work that was finished and then refused tells of a broken command only once the task has run out of attempts. */
+function failAttempt(task, pool, { outcome, text }) {
+  useUpAttempt(task, pool.attempts);
+  if (outcome !== "rejected") noteFailures(pool, task, text, 1);
+  else if (task.stage === "failed") noteFailures(pool, task, text, task.failures);
+}
+
+function endWorker(model, worker) {
+  const { pool } = worker;
+  Object.assign(worker, { state: "ended", attempt: undefined });
+  forgetSession(model, worker.name);
+  pool.hasEnded = model.workers.every((other) => other.pool !== pool || other.state === "ended");
+  if (pool.hasEnded && pool.state === "running") pool.state = "halted";
+}
