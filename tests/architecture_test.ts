@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { columnsOf } from "../lib/daemon/board/status.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const SHARED = ["protocol", "platform", "git", "client"];
@@ -27,9 +28,15 @@ function importsOf(file, pattern = /(?:from|import\()\s*"([^"]+)"/g) {
     .map(([, target]) => target.startsWith(".") ? relative(ROOT, join(ROOT, dirname(file), target)) : target);
 }
 
-const IMPORTS = ["lib", "stress"]
-  .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((name) => `${top}/${name}`))
-  .filter((file) => file.endsWith(".ts"))
+function filesIn(top) {
+  return readdirSync(join(ROOT, top), { recursive: true }).map((name) => `${top}/${name}`)
+    .filter((file) => file.endsWith(".ts")).sort();
+}
+
+/** The files of lib whose text passes `test`. */
+const filesOfLib = (test) => filesIn("lib").filter((file) => test(readFileSync(join(ROOT, file), "utf8")));
+
+const IMPORTS = ["lib", "stress"].flatMap(filesIn)
   .flatMap((file) => importsOf(file).filter((to) => /^(lib|stress|tests)\//.test(to)).map((to) => [file, to]));
 
 Deno.test("the daemon, the keeper and the screens meet only in the folders below them", () => {
@@ -67,4 +74,30 @@ Deno.test("a one-shot task command loads no schema, no library and no costly bui
   assert.ok(loaded.has("lib/protocol/line_reader.ts"));
   const outside = [...loaded].filter((name) => !/\.(ts|json)$/.test(name));
   assert.deepEqual(outside.sort(), ["node:process"]);
+});
+
+Deno.test("only Moves saves a task's status", () => {
+  const [moves, tasks] = ["lib/daemon/board/moves.ts", "lib/daemon/board/tasks.ts"];
+  assert.deepEqual(filesOfLib((text) => /\b(saveMove|saveSilently)\b/.test(text)), [moves, tasks]);
+  // `Store.update` writes its SQL itself, from the names of a table and of its columns.
+  assert.deepEqual(filesOfLib((text) => /\.update\(\s*["'`]tasks["'`]/.test(text)), [tasks]);
+});
+
+Deno.test("no SQL outside the migrations updates a task's status", () => {
+  const assignments = /\b(?:UPDATE(?: OR \w+)?\s+tasks\b|INTO\s+tasks\b[^`";]*?DO UPDATE)[^`";]*?\bSET\b([^`";]*)/gi;
+  // A column whose name is put in at run time could be any.
+  const column = `(\\b(${Object.keys(columnsOf({ stage: "done" })).join("|")})\\b|\\$\\{[^}]*\\})`;
+  const status = new RegExp(`^\\s*${column}|,\\s*${column}\\s*=|^\\s*\\([^)]*${column}`, "i");
+  const updatesStatus = (text) =>
+    /REPLACE\s+INTO\s+tasks\b/i.test(text) || text.matchAll(assignments).some(([, set]) => status.test(set));
+  for (const set of ["state = 1", "rev = 2,\n holder = NULL", "(rev, stage) = (1, 2)", "${name} = ?"]) {
+    assert.ok(updatesStatus(`UPDATE tasks SET ${set} WHERE id = 1`), set);
+  }
+  assert.ok(!updatesStatus("UPDATE tasks SET unmet = 0 WHERE state = 'open'"));
+  assert.deepEqual(filesOfLib(updatesStatus), ["lib/daemon/server/format_2.ts"]);
+});
+
+Deno.test("the model of the life cycle imports nothing but its own rules", () => {
+  const files = ["tests/board/model.ts", ...filesIn("tests/board/rules")];
+  assert.deepEqual(files.flatMap((file) => importsOf(file)).filter((target) => !files.includes(target)), []);
 });
