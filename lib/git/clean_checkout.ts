@@ -1,9 +1,8 @@
 /** Checkouts that hold one commit and nothing else. With 50,000 files a new one takes seconds, so they are reused. */
-import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { removeFolder } from "../platform/files.ts";
 import { exists, realPathOf } from "../platform/home.ts";
-import { errnoOf } from "../protocol/errors.ts";
 import { createRepository } from "./borrowed_repository.ts";
 import type { Lender } from "./lender.ts";
 import { git, type GitPlace } from "./run_git.ts";
@@ -44,7 +43,7 @@ export async function resetCheckout(
   });
 }
 
-export async function removeUntracked(place: GitPlace, cache: string[]): Promise<void> {
+async function removeUntracked(place: GitPlace, cache: string[]): Promise<void> {
   await git(place, ["clean", "-ffdxq", ...cache.map((pattern) => `--exclude=${pattern}`)]);
 }
 
@@ -59,37 +58,8 @@ export async function deleteCheckout(top: string): Promise<void> {
   await removeFolder(top);
 }
 
-/** Moves one of the folder's spare checkouts to `to`, if it has one that suits the lender. */
-export function takeSpare(spares: string, lender: Lender, to: string): void {
-  const names = exists(spares) ? readdirSync(spares) : [];
-  for (const name of names.filter((name) => name.startsWith(`task-${lender.kind}-`) && !name.includes("."))) {
-    try {
-      return moveCheckout(`${spares}/${name}`, to);
-    } catch (error) {
-      // Another worker was faster.
-      if (errnoOf(error) !== "ENOENT") throw error;
-    }
-  }
-}
-
-/** Takes a task's checkout away, and leaves its tracked files among the spares. */
-export async function makeSpare(spares: string, lender: Lender, place: GitPlace, cache: string[]): Promise<void> {
-  const spare = `${spares}/task-${lender.kind}-${crypto.randomUUID().slice(0, 8)}`;
-  const draft = `${spare}.draft`;
-  mkdirSync(spares, { recursive: true });
-  moveCheckout(place.cwd, draft);
-  try {
-    await removeUntracked({ ...place, cwd: draft }, cache);
-    // A Python environment holds its own path, and would lead the next task to another's files.
-    for (const path of cache.filter((path) => exists(join(draft, path, "pyvenv.cfg")))) await removeBelow(draft, path);
-    moveCheckout(draft, spare);
-  } catch {
-    await deleteCheckout(draft);
-  }
-}
-
 /** Deletes a path of a checkout, unless a link on the way leads out of it. */
-async function removeBelow(top: string, path: string): Promise<void> {
+export async function removeBelow(top: string, path: string): Promise<void> {
   const target = join(realPathOf(top), path);
   if (exists(target) && realPathOf(dirname(target)) === dirname(target)) await removeFolder(target);
 }

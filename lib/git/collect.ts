@@ -3,6 +3,7 @@ import { renameSync, rmSync } from "node:fs";
 import { exists } from "../platform/home.ts";
 import type { Change, Collected } from "../protocol/gate.ts";
 import { addKnownCommits } from "./borrowed_repository.ts";
+import { firstFiles } from "./changed_files.ts";
 import { type CheckoutNotes, type Conflict, saveNotes } from "./checkout_notes.ts";
 import { type Account, isRoostsCommit, messagesFor } from "./commit_message.ts";
 import { commitStaged } from "./commit_staged.ts";
@@ -96,7 +97,8 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
       `The worker said that no change is needed, but changed ${namesOf(changes.map(({ path }) => path))}`,
     );
   }
-  return { change: { fork, tip, message }, isEmpty, concern: [...new Set(concerns)].join("\n") || null };
+  const files = firstFiles(changes.map(({ path }) => path));
+  return { change: { fork, tip, message }, isEmpty, concern: [...new Set(concerns)].join("\n") || null, files };
 }
 
 /**

@@ -2,13 +2,14 @@ import { usersOfFolder } from "../platform/folder_user.ts";
 import { exists } from "../platform/home.ts";
 import type { Work } from "../protocol/gate.ts";
 import { removeNotes } from "./checkout_notes.ts";
-import { deleteCheckout, makeSpare } from "./clean_checkout.ts";
+import { deleteCheckout } from "./clean_checkout.ts";
 import { saveIgnoredWork } from "./ignored_work.ts";
 import { readLender } from "./lender.ts";
 import { namesOf, toRaw } from "./raw_path.ts";
 import { isAncestor, tipOf } from "./repository.ts";
 import { git, type GitPlace } from "./run_git.ts";
 import { withSnapshot } from "./snapshot.ts";
+import { makeSpare } from "./spares.ts";
 import { findSubmoduleProblem } from "./submodules.ts";
 import { findCheckout, strayRefsOf, type TaskCheckout } from "./task_checkout.ts";
 import { deleteTaskRefs, readTaskRefs } from "./task_refs.ts";
@@ -86,7 +87,7 @@ export async function giveBack(checkout: TaskCheckout, { spares, cache, savedFol
   if (submoduleProblem) return { kept: "a submodule in it has changes" };
   if (notes.move) return { kept: "it was being brought up to date when its worker ended" };
   const saved = await saveIgnoredWork(checkout, savedFolder);
-  await makeSpare(spares, lender, place, cache);
+  await makeSpare(spares, lender, path, cache);
   removeNotes(path);
   return { saved };
 }

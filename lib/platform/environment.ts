@@ -3,7 +3,7 @@ import process from "node:process";
 export type Environment = Record<string, string>;
 
 /** Variables that tie a process to one session or attempt. They must never pass on to a daemon or another session. */
-const SESSION_VARIABLES = /^ROOST_(SESSION|TOKEN|KEEPER_TOKEN|SOCKET|TASK_.*)$/;
+const SESSION_VARIABLES = /^ROOST_(SESSION|TOKEN|KEEPER_TOKEN|SOCKET|PORT|SLOT|TASK_.*)$/;
 
 /** This process's environment. */
 export function currentEnvironment(): Environment {

@@ -85,9 +85,13 @@ export class Home {
     return `${this.folder}/worktrees`;
   }
 
-  /** Holds the checkouts that checks run in, which have nothing that is not also elsewhere. */
+  /** Holds the checkouts that are kept for reuse, which have nothing that is not also elsewhere. */
   get spares(): string {
     return `${this.folder}/spare`;
+  }
+
+  sparesOf(repository: string): string {
+    return `${this.spares}/${hashOf(repository)}`;
   }
 
   get attempts(): string {

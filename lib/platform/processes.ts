@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { errnoOf } from "../protocol/errors.ts";
 
@@ -20,11 +20,14 @@ interface ProcessTable {
   /** Undefined for a process that is gone or only waits to be reaped. */
   read(pid: number): ProcessEntry | undefined;
   readAll(): ProcessEntry[];
+  /** Its children, those that only wait to be reaped included where the system tells of them. */
+  childrenOf(pid: number): number[];
   /** Whether the process was started with this `NAME=value`. */
   carries(pid: number, mark: string): boolean;
 }
 
 let bootId: string | undefined;
+let hasChildrenFiles: boolean | undefined;
 
 /** Throws on a shortage, such as of descriptors, which must not be taken for the process's death. */
 function readProc(pid: number, file: string): string {
@@ -33,6 +36,15 @@ function readProc(pid: number, file: string): string {
   } catch (error) {
     if (["EMFILE", "ENFILE", "ENOMEM"].includes(errnoOf(error) ?? "")) throw error;
     return "";
+  }
+}
+
+/** What `read` finds under `/proc`, or nothing if the process has ended or has closed the file meanwhile. */
+export function orNothing<Item>(read: () => Item[]): Item[] {
+  try {
+    return read();
+  } catch {
+    return [];
   }
 }
 
@@ -48,6 +60,12 @@ const procTable: ProcessTable = {
     return { pid, name, parent: Number(fields[1]), leader: Number(fields[3]), start: `${bootId}:${fields[19]}` };
   },
   readAll: () => readdirSync("/proc").flatMap((name) => (Number(name) && procTable.read(Number(name))) || []),
+  childrenOf(pid) {
+    // A kernel may be built without these files.
+    if (!(hasChildrenFiles ??= existsSync("/proc/thread-self/children"))) return childrenIn(procTable, pid);
+    return orNothing(() => readdirSync(`/proc/${pid}/task`))
+      .flatMap((thread) => readProc(pid, `task/${thread}/children`).split(" ").filter(Boolean).map(Number));
+  },
   carries: (pid, mark) => `\0${readProc(pid, "environ")}`.includes(`\0${mark}\0`),
 };
 
@@ -69,8 +87,13 @@ function psEntries(...selection: string[]): ProcessEntry[] {
 const psTable: ProcessTable = {
   read: (pid) => psEntries("-p", String(pid))[0],
   readAll: () => psEntries("-ax"),
+  childrenOf: (pid) => childrenIn(psTable, pid),
   carries: (pid, mark) => `${ps("-Eww", "-o", "command=", "-p", String(pid)).trim()} `.includes(` ${mark} `),
 };
+
+function childrenIn(table: ProcessTable, pid: number): number[] {
+  return table.readAll().filter(({ parent }) => parent === pid).map((child) => child.pid);
+}
 
 export const processTable: ProcessTable = process.platform === "linux" ? procTable : psTable;
 

@@ -48,8 +48,12 @@ export class ScratchHome {
 }
 
 async function sweep(folder: string): Promise<void> {
-  await endTree({ roots: [], mark: `${MARK}=${folder}` }, 0);
-  rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  const endAndRemove = async (): Promise<void> => {
+    await endTree({ roots: [], mark: `${MARK}=${folder}` }, 0);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  };
+  // A process shows no environment while it is in `exec`, so one may be missed and go on writing.
+  await endAndRemove().catch(endAndRemove);
 }
 
 /** `roost sweep FOLDER`, which only a scratch home's watchdog runs. */

@@ -9,6 +9,7 @@ export const FEED_EVENTS = {
     "assign",
     "claim",
     "worktree",
+    "overlap",
     "submit",
     "revoke",
     "release",

@@ -74,6 +74,13 @@ export interface Collected {
   isEmpty: boolean;
   /** Why the user must look at it, whatever the gate. */
   concern: string | null;
+  /** The first files that it changes. */
+  files: string[];
+}
+
+/** Work that was handed in and could not be checked, through no fault of its own. It needs no worker to do it again. */
+export interface Resubmission extends Submission {
+  result: string;
 }
 
 /** Where and how the user started a pool, which is how git and the gate's commands run later too. */
@@ -119,6 +126,15 @@ export interface Ticket extends Dossier {
   summary: string;
   /** Names the last tree that passed the gate's commands, together with those commands. */
   pass: string | null;
+  /** The pool whose gate it is, and whether that pool's checks are known to need a port that only one can have. */
+  pool: number;
+  takesTurns: boolean;
+}
+
+/** A commit of the base that fails the gate's commands by itself. */
+export interface RedBase {
+  commit: string;
+  error: string;
 }
 
 /** How a step ended. */
@@ -126,9 +142,11 @@ export type Verdict =
   | ({ kind: "collected" } & Collected)
   | { kind: "passed"; pass: string | null }
   /** The work fails by itself. */
-  | { kind: "rejected"; text: string }
+  | { kind: "rejected"; text: string; redBase?: RedBase }
+  /** The gate's commands cannot run on the base either, so no work could pass. */
+  | { kind: "unready"; text: string }
   /** The work conflicts with the base's commit `onto`, or passes by itself and fails on top of it. */
-  | { kind: "conflict" | "clash"; text: string; onto: string }
+  | { kind: "conflict" | "clash"; text: string; onto: string; redBase?: RedBase }
   /** Nothing is wrong with the work, but only the user can clear its way. */
   | { kind: "obstructed"; text: string }
   /** The candidate has passed, and the clerk asks for leave to move the base. */

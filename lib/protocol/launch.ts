@@ -1,5 +1,5 @@
 /** What a keeper is given to run, and what it leaves behind. */
-import type { Collected, Gate, Work } from "./gate.ts";
+import type { Collected, Gate, Resubmission, Work } from "./gate.ts";
 import type { SessionKind } from "./shapes.ts";
 
 export interface AgentLaunch {
@@ -46,6 +46,7 @@ export interface Job {
   gate: Gate | null;
   /** Null where the attempt runs in the pool's own folder. */
   work: Work | null;
+  resubmission?: Resubmission;
 }
 
 export const ATTEMPT_OUTCOMES = [
@@ -59,6 +60,8 @@ export const ATTEMPT_OUTCOMES = [
   "interrupted",
   /** No task could work with this command or agent. The task reopens and the pool halts. */
   "unstartable",
+  /** Setup fails on the bare base. The task reopens and the pool pauses until it is resumed. */
+  "unready",
   /** The provider's limit. The task reopens and the pool pauses. */
   "limited",
 ] as const;

@@ -26,6 +26,10 @@ export const ORDER_MAX = 2000;
 export const KEY_MAX = 128;
 /** Bytes in a detail, result, note, question or message. */
 export const TEXT_MAX = 256 * KIB;
+/** Globs in a task's `touches`. */
+export const TOUCHES_MAX = 64;
+/** How many of the files that a task changes are remembered, to keep other tasks apart from it. */
+export const CHANGED_FILES_MAX = 200;
 /** Labels on one task. */
 export const LABELS_MAX = 64;
 /** Prerequisites of one task, and ids in one wait. */

@@ -1,7 +1,7 @@
 /** What a plan file becomes on its way to the board, whatever its format. */
 import { hash } from "node:crypto";
 import { type ErrorCode, RoostError } from "./errors.ts";
-import type { TaskState } from "./shapes.ts";
+import type { TaskState, TaskTerms } from "./shapes.ts";
 
 export const PLAN_FORMATS = ["markdown", "beads", "roost"] as const;
 export type PlanFormat = typeof PLAN_FORMATS[number];
@@ -18,7 +18,7 @@ export const PLAN_ITEMS_MAX = 2_000_000;
 export const PLAN_BYTES_MAX = 500 * 1024 * 1024;
 
 /** One task of a plan. A field that is left out takes its default, or stays as it is on the board. */
-export interface PlanItem {
+export interface PlanItem extends TaskTerms {
   line: number;
   /** What the item is recognised by when its plan is imported again. */
   name: string;

@@ -14,8 +14,14 @@ export const DEFAULT_PRIORITY = 2;
 /** The `hold` of a task that the concierge has proposed. */
 export const APPROVAL_HOLD = "the user's approval";
 
+/** What only some tasks have. A field that is not set is left out. */
+export interface TaskTerms {
+  /** Globs of the files that the task is expected to change. */
+  touches?: string[];
+}
+
 /** Times are milliseconds since the Unix epoch, here and in every other shape. */
-export interface Task {
+export interface Task extends TaskTerms {
   id: number;
   title: string;
   detail: string;
@@ -46,6 +52,12 @@ export interface TaskLink {
   id: number;
   title: string;
   phase: Phase;
+}
+
+/** Another running attempt that is changing some of the same files, with the first few of those. */
+export interface Overlap {
+  task: number;
+  files: string[];
 }
 
 export interface HistoryEntry {

@@ -96,8 +96,11 @@ caseTest(
   "a check that fails alike after its pool has stopped over that costs no attempt either",
   { tasks: 6, pool: { verify: "make test", worktree: true, merge: true, attempts: 1 } },
   async ({ act, attempt, judge, shown }) => {
-    for (let count = 0; count < 6; count++) await attempt(FIRST, { collected: CHANGE });
-    for (const id of [1, 2, 3, 4, 5]) await judge(id, "rejected", { text: ALIKE });
+    await attempt(FIRST, { collected: CHANGE });
+    for (const id of [1, 2, 3, 4, 5]) {
+      await attempt(FIRST, { collected: CHANGE });
+      await judge(id, "rejected", { text: ALIKE });
+    }
     await act("world", "workerExits", { worker: FIRST });
     await judge(6, "rejected", { text: ALIKE });
     assert.deepEqual([shown(6).state, shown(6).attempts], ["open", 0]);

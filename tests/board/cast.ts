@@ -9,6 +9,7 @@ const collectedOf = ({ tip, isEmpty = false, concern }) => ({
   change: changeOf(tip),
   isEmpty,
   concern: concern ? "It adds a private key" : null,
+  files: [],
 });
 
 /** What a worker's keeper sends. Anything else of a worker's comes from its command. */

@@ -13,11 +13,11 @@ const POOL_KINDS = {
   merge: { worktree: true, merge: true, verify: true },
   bareMerge: { worktree: true, merge: true },
 };
-const OUTCOMES = { done: 12, failed: 3, rejected: 1, interrupted: 1, unstartable: 0.6, limited: 0.7 };
+const OUTCOMES = { done: 12, failed: 3, rejected: 1, interrupted: 1, unstartable: 0.6, unready: 0.4, limited: 0.7 };
 const VERDICT_WEIGHTS = {
   collecting: { collected: 6, rejected: 2, obstructed: 1 },
-  checking: { passed: 6, rejected: 2, obstructed: 1 },
-  queued: { land: 8, conflict: 2, clash: 1, rejected: 1, obstructed: 1, landed: 1, overtaken: 0.2 },
+  checking: { passed: 6, rejected: 2, unready: 0.5, obstructed: 1 },
+  queued: { land: 8, conflict: 2, clash: 1, rejected: 1, obstructed: 1, unready: 0.5, landed: 1, overtaken: 0.2 },
   landing: { landed: 6, overtaken: 2, obstructed: 1, land: 0.3, conflict: 0.5, clash: 0.3, rejected: 0.7 },
 };
 

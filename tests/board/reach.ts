@@ -16,7 +16,8 @@ const WANTED = [
   ...each("event", EVENT_TYPES),
   ...each("outcome", ATTEMPT_OUTCOMES),
   ...each("verdict", VERDICT_KINDS),
-  ...each("history", FEED_EVENTS.task),
+  // An overlap is no move of the life cycle.
+  ...each("history", FEED_EVENTS.task.filter((why) => why !== "overlap")),
   ...each("mishap", Object.keys(MISHAPS)),
   ...each("force in", STAGES),
   ...each("import as", PLAN_STATES),

@@ -15,8 +15,8 @@ const OPEN_TO = {
   "session concierge keeper": words("ack peers watch ask"),
   "hub concierge": words("task.assign task.drop events concierge-order"),
   "keeper": words(
-    `keeper-attach keeper-started unask work-next work-watch work-settle work-check work-submitted concierge-rested
-    gate-agenda gate-origin gate-verdict gate-tidied gate-converted gate-errand`,
+    `keeper-attach keeper-started unask work-next work-watch work-settle work-files work-check work-submitted concierge-rested
+    gate-agenda gate-origin gate-verdict gate-crowded gate-tidied gate-converted gate-errand`,
   ),
   "concierge": words(
     "concierge-tell concierge-read concierge-suggest concierge-answer concierge-stop concierge-restart",

@@ -22,7 +22,7 @@ repositoryTest("a failed check goes back to the worker, in the same checkout", a
   await world.ok("work", "--setup", setup, "--verify", verify, ...work);
   assert.match(
     shared.read("brief"),
-    /last attempt failed\n\n> The verify command failed \(exit code 3\).*\n> need two/,
+    /last attempt failed\n\n> The verify command failed \(exit code 3\): need two/,
   );
   const diff = await world.json("task", "diff", 1);
   assert.equal(shared.read("setups").split("\n").filter((folder) => folder === diff.worktree).length, 1);
@@ -32,7 +32,7 @@ repositoryTest("a failed check goes back to the worker, in the same checkout", a
 
 repositoryTest("a verify command that is missing, hangs or fails keeps the gate shut", async (world, repo, shared) => {
   const hang = `trap 'exit 0' TERM; echo started; sleep 600 & echo $! > "$SHARED/pid"; wait`;
-  const cases = [["no-such-check", /no-such-check.*not found/], [hang, /timed out/], [
+  const cases = [["! ls task-* || no-such-check", /no-such-check.*not found/], [hang, /timed out/], [
     "echo red; false",
     /\nred/,
   ]];

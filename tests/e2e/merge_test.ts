@@ -64,12 +64,12 @@ repositoryTest(
     for (const flags of [[], [], ["--after", 2]]) await world.ok("task", "add", "Task", ...flags);
     const pool = world.start("work", "--worktree", "--watch", "--max-reviews", 1, ...OWN_FILE);
     await until("the pool pauses", () => pool.stdout.includes("Paused while 1 task awaits review"));
-    assert.equal(await stateOf(world, 2), "open");
-    for (const id of [1, 2, 3]) {
+    assert.equal(await stateOf(world, 1), "open");
+    for (const id of [2, 1, 3]) {
       await reaches(world, id, "review");
       await world.ok("task", "merge", id);
     }
-    assert.equal(shared.read("seen-3"), "task-1.txt\ntask-2.txt\n");
+    assert.equal(shared.read("seen-1"), "task-2.txt\n");
   },
 );
 
@@ -106,7 +106,7 @@ repositoryTest(
     await world.ok("work", "--setup", "mkdir ready", "--verify", verify, ...OWN_FILE, { env: { MOST: "1" } });
     await world.ok("shutdown");
     await world.ok("task", "merge", 1);
-    assert.match((await world.run("task", "merge", 2)).stderr, /fails when merged with main[^]*too many/);
+    assert.match((await world.run("task", "merge", 2)).stderr, /not when merged with main[^]*too many/);
     assert.deepEqual([await stateOf(world, 2), repo.git("ls-files")], ["open", "a.txt\ntask-1.txt"]);
     assert.match(await world.ok("task", "log", 2), /Merging into main[^]*too many/);
   },

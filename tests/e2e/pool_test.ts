@@ -122,7 +122,7 @@ worldTest(
 
 worldTest("killing the daemon mid-run repeats nothing", async (world) => {
   await addTasks(world, 60);
-  const script = "echo $ROOST_TASK_ID >> log; while [ $ROOST_TASK_ID -gt $(cat gate || echo 20) ]; do sleep 0.01; done";
+  const script = "echo $ROOST_TASK_ID >> log; while [ $(wc -l < log) -gt $(cat gate || echo 20) ]; do sleep 0.01; done";
   const pool = world.start("work", "-j", 4, ...shell(script));
   for (const [reached, next] of [[18, 40], [38, 60]]) {
     await until(`${reached} have run`, () => read(world, "log").split("\n").length > reached);

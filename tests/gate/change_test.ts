@@ -186,7 +186,6 @@ repositoryTest(
     ${awaitFile("pid")}`;
     await workTask(world, lingers, ...flags);
     (await checkoutOf(world, 1)).write({ "setup.sh": "exit 0\n", "notes.txt": "mine" });
-    await world.ok("task", "reopen", 1);
     await world.ok("work", ...flags, ...script(lingers));
     assert.deepEqual([repo.git("ls-files"), repo.read("setup.sh")], ["a.txt\nb\nnotes.txt\nsetup.sh", "exit 0\n"]);
     assert.equal(world.isRunning(Number(shared.read("pid"))), false);

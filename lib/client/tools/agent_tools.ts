@@ -14,7 +14,11 @@ export const AGENT_TOOLS = {
     show: pageText,
   }),
   task_show: tool({ op: "task.show", args: ["id"], show: detailsText }),
-  task_add: tool({ op: "task.add", args: ["title", "detail", "after", "priority", "labels"], show: phaseOf }),
+  task_add: tool({
+    op: "task.add",
+    args: ["title", "detail", "after", "priority", "labels", "touches"],
+    show: phaseOf,
+  }),
   task_claim: tool({ op: "task.claim", args: ["id"], show: ({ task }) => taskText(task) }),
   task_next: tool({
     op: "task.next",

@@ -1,15 +1,15 @@
 /** What tasks say: adding, editing and notes. */
 import { RoostError } from "../../protocol/errors.ts";
 import { IDS_MAX, LABELS_MAX, NOTES_MAX } from "../../protocol/limits.ts";
-import { DEFAULT_PRIORITY, type Question } from "../../protocol/shapes.ts";
+import { DEFAULT_PRIORITY, type Question, type TaskTerms } from "../../protocol/shapes.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { Store } from "../store/store.ts";
-import { countUnmet, insertPrerequisites, refuseLoop } from "./prerequisites.ts";
+import { countUnmet, insertPrerequisites, refuseLoop, replacePrerequisites } from "./prerequisites.ts";
 import { columnsOf } from "./status.ts";
-import { idsOf, labelsOf, type TaskRow } from "./task_row.ts";
+import { editedTerms, idsOf, labelsOf, type TaskRow, TERM_NAMES, termsOf } from "./task_row.ts";
 import type { TaskContent, Tasks } from "./tasks.ts";
 
-export interface NewTask {
+export interface NewTask extends TaskTerms {
   title: string;
   detail?: string;
   priority?: number;
@@ -33,9 +33,20 @@ export function addTask(tasks: Tasks, actor: Actor, board: number, task: NewTask
   const after = new Set(task.after);
   const now = store.now();
   const id = store.insert(
-    `INSERT INTO tasks (board, priority, unmet, hold, createdBy, createdAt, updatedAt, title, detail)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    ...[board, priority, countUnmet(store, board, after), hold, actor.name, now, now, title, detail],
+    `INSERT INTO tasks (board, priority, unmet, hold, createdBy, createdAt, updatedAt, title, detail, terms)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    ...[
+      board,
+      priority,
+      countUnmet(store, board, after),
+      hold,
+      actor.name,
+      now,
+      now,
+      title,
+      detail,
+      editedTerms({}, task),
+    ],
   );
   insertPrerequisites(store, id, after);
   insertLabels(store, id, new Set(labels));
@@ -51,7 +62,9 @@ export function editTask(tasks: Tasks, actor: Actor, row: TaskRow, edit: TaskEdi
   if (edit.title !== undefined) changes.title = edit.title;
   if (edit.detail !== undefined) changes.detail = edit.detail;
   if (edit.priority !== undefined) changes.priority = edit.priority;
-  const fields = Object.keys(changes);
+  const editedTermNames = TERM_NAMES.filter((name) => edit[name] !== undefined);
+  const fields = [...Object.keys(changes), ...editedTermNames];
+  if (editedTermNames.length > 0) changes.terms = editedTerms(termsOf(row), edit);
 
   const before = idsOf(row.after);
   const after = edited(before, edit.after, edit.addAfter, edit.removeAfter);
@@ -59,8 +72,7 @@ export function editTask(tasks: Tasks, actor: Actor, row: TaskRow, edit: TaskEdi
     if (after.size > IDS_MAX) throw new RoostError("limit", `A task can wait on at most ${IDS_MAX} others`);
     changes.unmet = countUnmet(store, row.board, after);
     refuseLoop(store, row.id, after.difference(new Set(before)));
-    store.run("DELETE FROM prerequisites WHERE task = ?", row.id);
-    insertPrerequisites(store, row.id, after);
+    replacePrerequisites(store, row.id, after);
     fields.push("after");
   }
   const labels = edited(labelsOf(row), edit.labels, edit.addLabels, edit.removeLabels);
@@ -100,7 +112,7 @@ export function hasRoomForNote(store: Store, row: TaskRow): boolean {
 
 export function insertLabels(store: Store, task: number, labels: ReadonlySet<string>): void {
   if (labels.size > LABELS_MAX) throw new RoostError("limit", `A task can have at most ${LABELS_MAX} labels`);
-  const sql = "INSERT INTO task_labels SELECT id, ?, ?, board, phase, priority FROM tasks WHERE id = ?";
+  const sql = "INSERT INTO task_labels SELECT id, ?, ?, board, phase, priority, chain FROM tasks WHERE id = ?";
   [...labels].forEach((label, position) => store.run(sql, position, label, task));
 }
 

@@ -199,6 +199,13 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
           return failed(verdict.text);
         }
         return inReview(verdict.text, {});
+      case "unready": {
+        if (status.stage === "collecting") return undefined;
+        // The user has accepted this change, and would otherwise have to review it again.
+        if (isInQueue && gate.hasReview) return inReview(verdict.text, {});
+        const attempts = Math.max(0, task.attempts - 1);
+        return { status: OPEN, why: "release", text: verdict.text, tally: { attempts, result: null } };
+      }
       case "land":
         return isInQueue
           ? { status: { stage: "landing", turn: status.turn, candidate: verdict.candidate } }
@@ -325,8 +332,11 @@ function requireReview({ id, status }: Standing, what: string): void {
 
 /** The base may have moved already, so a task that is landing cannot be taken from the gate. */
 function requireMovable({ id, status }: Standing): void {
-  if (status.stage !== "landing") return;
-  throw new RoostError("conflict", `Task ${id} is being merged at this moment. Try again shortly`);
+  if (status.stage === "landing") throw landingRefusal(id);
+}
+
+export function landingRefusal(id: number): RoostError {
+  return new RoostError("conflict", `Task ${id} is being merged at this moment. Try again shortly`);
 }
 
 function conflict({ id, status }: Standing, verb: string, advice: string = ""): RoostError {

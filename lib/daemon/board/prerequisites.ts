@@ -2,6 +2,7 @@ import { RoostError } from "../../protocol/errors.ts";
 import type { Phase, TaskLink } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Store } from "../store/store.ts";
+import { markPrerequisitesStale } from "./chains.ts";
 import { PHASE_CODE, PHASE_OF_CODE } from "./task_row.ts";
 
 /** How many links `show` and messages name. */
@@ -18,8 +19,15 @@ export function countUnmet(store: Store, board: number, ids: Iterable<number>): 
   return unmet;
 }
 
-export function insertPrerequisites(store: Store, task: number, ids: Iterable<number>): void {
+export function insertPrerequisites(store: Store, task: number, ids: ReadonlySet<number>): void {
   for (const id of ids) store.run("INSERT INTO prerequisites VALUES (?, ?)", task, id);
+  if (ids.size > 0) markPrerequisitesStale(store, task);
+}
+
+export function replacePrerequisites(store: Store, task: number, ids: ReadonlySet<number>): void {
+  markPrerequisitesStale(store, task);
+  store.run("DELETE FROM prerequisites WHERE task = ?", task);
+  insertPrerequisites(store, task, ids);
 }
 
 /** Refuses new prerequisites for `task` that already wait on it, directly or not, and names the loop. */

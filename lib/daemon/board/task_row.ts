@@ -1,4 +1,4 @@
-import type { Phase, Task } from "../../protocol/shapes.ts";
+import type { Phase, Task, TaskTerms } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { StatusColumns } from "./status.ts";
 import type { Tally } from "./task_events.ts";
@@ -24,6 +24,8 @@ export interface TaskRow extends StatusColumns, Tally {
   updatedAt: number;
   title: string;
   detail: string;
+  /** `TaskTerms` as JSON, or null if none is set. */
+  terms: string | null;
   /** The rest is read from other tables. */
   boardPath: string;
   labels: string | null;
@@ -34,7 +36,7 @@ export interface TaskRow extends StatusColumns, Tally {
 const LABEL_SEPARATOR = "\x1f";
 
 const COLUMNS = `id, board, state, priority, unmet, hold, holderKind, holderId, holder, leaseMs, leaseUntil, assigned,
-  stage, attempts, failures, rev, lastHistory, historyCount, createdBy, createdAt, updatedAt, title,
+  stage, terms, attempts, failures, rev, lastHistory, historyCount, createdBy, createdAt, updatedAt, title,
   (SELECT path FROM boards WHERE boards.id = tasks.board) AS boardPath,
   (SELECT group_concat(label, char(31)) FROM task_labels WHERE task = tasks.id) AS labels,
   (SELECT group_concat(prerequisite) FROM prerequisites WHERE task = tasks.id) AS after,
@@ -60,6 +62,20 @@ export function labelsOf(row: TaskRow): string[] {
   return row.labels ? row.labels.split(LABEL_SEPARATOR).map(oneLine) : [];
 }
 
+export function termsOf({ terms }: Pick<TaskRow, "terms">): TaskTerms {
+  return terms === null ? {} : JSON.parse(terms);
+}
+
+export const TERM_NAMES = ["touches"] as const satisfies (keyof TaskTerms)[];
+
+/** The column `terms` after the fields that `edit` gives have replaced those of `earlier`. An empty one is cleared. */
+export function editedTerms(earlier: TaskTerms, edit: TaskTerms): string | null {
+  const entries = TERM_NAMES.map((name) => [name, edit[name] ?? earlier[name]] as const).filter(([, value]) =>
+    value?.length
+  );
+  return entries.length > 0 ? JSON.stringify(Object.fromEntries(entries)) : null;
+}
+
 /** One-line fields are folded again here, since the store may have been edited by hand. */
 export function toTask(row: TaskRow): Task {
   return {
@@ -83,10 +99,14 @@ export function toTask(row: TaskRow): Task {
     rev: row.rev,
     createdAt: row.createdAt,
     updatedAt: row.updatedAt,
+    ...row.terms !== null && termsOf(row),
   };
 }
 
 /** The size of a row's variable parts, for paging. */
-export function charsOf({ title, detail, result, reason, labels, after }: TaskRow): number {
-  return [title, detail, result, reason, labels, after, after].reduce((sum, text) => sum + (text?.length ?? 0), 0);
+export function charsOf({ title, detail, result, reason, labels, after, terms }: TaskRow): number {
+  return [title, detail, result, reason, labels, after, after, terms].reduce(
+    (sum, text) => sum + (text?.length ?? 0),
+    0,
+  );
 }

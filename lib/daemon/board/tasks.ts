@@ -4,6 +4,7 @@ import type { Actor } from "../feed/actor.ts";
 import type { Feed, NewEntry } from "../feed/feed.ts";
 import type { Store } from "../store/store.ts";
 import type { Boards } from "./boards.ts";
+import { markPrerequisitesStale } from "./chains.ts";
 import { SELECT_BRIEF_TASK, SELECT_TASK, type TaskRow } from "./task_row.ts";
 
 /** Signalled by every change to a task of the board. */
@@ -23,7 +24,9 @@ export interface Happening {
 }
 
 /** The fields of a task that are no part of its status. */
-export type TaskContent = Partial<Pick<TaskRow, "title" | "detail" | "priority" | "unmet" | "result" | "reason">>;
+export type TaskContent = Partial<
+  Pick<TaskRow, "title" | "detail" | "priority" | "unmet" | "result" | "reason" | "terms">
+>;
 
 /** Finds and saves tasks. Every change goes through here, which keeps history, feed and dependents in step. */
 export class Tasks {
@@ -53,13 +56,16 @@ export class Tasks {
   /** Like {@link save}, for `Moves` alone. */
   saveMove(row: TaskRow, changes: Partial<TaskRow>, happening: Happening): TaskRow {
     const { store } = this;
-    const wasDone = row.state === "done";
+    const [wasDone, wasDropped] = [row.state === "done", row.state === "dropped"];
     const updatedAt = store.now();
     const entry = entryFor(row, happening, changes.title);
     const lastHistory = this.feed.record(entry, row.lastHistory ?? 0);
     const bookkeeping = { rev: row.rev + 1, updatedAt, lastHistory, historyCount: row.historyCount + 1 };
     store.update("tasks", row, { ...changes, ...bookkeeping });
     if (wasDone !== (row.state === "done")) this.#recountDependents(row.id, wasDone ? 1 : -1);
+    if (wasDropped !== (row.state === "dropped") || (wasDone !== (row.state === "done") && row.unmet > 0)) {
+      markPrerequisitesStale(store, row.id);
+    }
     if (row.state === "failed" || row.state === "dropped" || (row.state === "open" && row.unmet > 0)) {
       store.signal(TASK_LOST_TOPIC);
     }

@@ -92,7 +92,9 @@ export class Clerks {
       if (row.presence === "linked" || !isAtGate(status)) return [];
       checksMax = Math.max(checksMax, row.checksMax);
       const summary = status.stage === "collecting" ? tasks.load(id).result ?? "" : "";
-      return { ...dossierOf(row, task), turn: status.turn, step: stepOf(status), summary, pass: row.pass };
+      const { pass, pool } = row;
+      const takesTurns = pools.find(pool)?.takesTurns === 1;
+      return { ...dossierOf(row, task), turn: status.turn, step: stepOf(status), summary, pass, pool, takesTurns };
     });
     const chores = ([["linked", "convert"], ["due", "tidy"]] as const).flatMap(([presence, kind]) =>
       records.idle(board, presence, CHORES_MAX).map((row) => ({

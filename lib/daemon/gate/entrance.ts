@@ -27,7 +27,7 @@ const RETURNS_BEFORE_TURNS = 2;
 export class Entrance implements PoolGate {
   constructor(private readonly records: WorkRecords, private readonly pools: Pools, private readonly home: Home) {}
 
-  enter(task: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work"> {
+  enter(task: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work" | "resubmission"> {
     const { records } = this;
     const terms = this.#termsFor(task, pool);
     if (!terms && !records.find(task.id)) return { gate: null, work: null };
@@ -44,8 +44,10 @@ export class Entrance implements PoolGate {
         text: `${checkout.path} on ${checkout.branch}`,
       });
     }
-    records.update(row, { presence: "live", kept: null });
-    return { gate, work: workOf(row, task.boardPath) };
+    const { rev, ...resubmission } = JSON.parse(row.resubmission ?? "{}");
+    records.update(row, { presence: "live", kept: null, resubmission: null });
+    // Anything that has happened to the task besides this claim, such as a note, is for a worker to hear.
+    return { gate, work: workOf(row, task.boardPath), ...rev === task.rev - 1 && { resubmission } };
   }
 
   passageOfAttempt(task: TaskRow): Passage | undefined {
@@ -82,7 +84,7 @@ export class Entrance implements PoolGate {
   attemptEnded(task: TaskRow, collected?: Collected): void {
     const row = this.records.find(task.id);
     if (!row) return;
-    if (collected) this.records.update(row, handedInColumns(collected.change));
+    if (collected) this.records.update(row, handedInColumns(collected));
     // A chore for the checkout has waited for the attempt's end, and so may another pool's task that is to take its turn.
     if (hasChore(row) || row.returns >= RETURNS_BEFORE_TURNS) this.records.announce(row.board);
   }
@@ -113,6 +115,9 @@ export class Entrance implements PoolGate {
     // The worker's next task would change the very folder that its last one is being checked in.
     if (atGate.inOwnFolder > 0) return true;
     if (pool.gate === null) return false;
+    // Work that waits for a check only grows stale, and in review it holds a checkout.
+    const workers = this.pools.workersOf(pool).length;
+    if (atGate.total >= workers + (pool.takesTurns ? 1 : gateTermsOf(pool)!.checks ?? workers)) return true;
     return atGate.toReview > 0 && this.pools.countsOf(pool).review + atGate.toReview >= reviewsMaxOf(pool);
   }
 
@@ -173,8 +178,8 @@ export class Entrance implements PoolGate {
   }
 }
 
-export function handedInColumns(change: Change): Partial<WorkRow> {
-  return { change: JSON.stringify(change), hasLanded: 0, landed: null };
+export function handedInColumns({ change, files }: { change: Change; files?: string[] }): Partial<WorkRow> {
+  return { change: JSON.stringify(change), hasLanded: 0, landed: null, ...files && { files: JSON.stringify(files) } };
 }
 
 /** Whether the clerk is to remove or convert the checkout. */

@@ -1,4 +1,4 @@
-import type { Change, MergeOutcome, Verdict } from "../../protocol/gate.ts";
+import type { Change, MergeOutcome, RedBase, Resubmission, Verdict } from "../../protocol/gate.ts";
 import type { Moves } from "../board/moves.ts";
 import { GATE, isAtGate, type Status, statusOf } from "../board/status.ts";
 import type { Move } from "../board/task_events.ts";
@@ -17,6 +17,7 @@ const OUTCOMES: Partial<Record<Verdict["kind"], MergeOutcome>> = {
   clash: "rejected",
   rejected: "rejected",
   obstructed: "held",
+  unready: "held",
 };
 
 export interface VerdictParts {
@@ -37,10 +38,13 @@ export class Verdicts {
     const status = statusOf(task);
     if (!isAtGate(status) || status.turn !== turn) return false;
     const row = records.find(task.id)!;
+    const result = task.result ?? "";
     const isOvertaken = "onto" in verdict && verdict.onto !== row.returnedAt;
     if (!moves.apply(task, { type: "verdict", by: GATE, verdict, gate: gateFactsOf(row), isOvertaken })) return false;
     records.update(records.find(task.id)!, { outcome: OUTCOMES[verdict.kind] ?? null, ...factsFrom(verdict, row) });
 
+    if (verdict.kind === "unready") this.#holdBack(task, result, verdict.text);
+    if ("redBase" in verdict && verdict.redBase) this.#tellOfRedBase(task, row, verdict.redBase);
     pools.count(row.pool, task);
     // The pool may have ended, since its tasks stay at the gate. What another holder hands in says nothing of the pool.
     const pool = row.worker !== null && pools.find(row.pool);
@@ -49,6 +53,44 @@ export class Verdicts {
     if (verdict.kind === "rejected" && task.state === "failed") streaks.failed(pool, task, verdict.text, task.failures);
     if (verdict.kind === "passed" || verdict.kind === "landed") streaks.succeeded(pool);
     return true;
+  }
+
+  /** Keeps the task's work for the day that the gate's commands can run, and starts no more until then. */
+  #holdBack(task: TaskRow, result: string, cause: string): void {
+    const { records, pools, notices } = this.parts;
+    const row = records.find(task.id)!;
+    const change = changeOf(row);
+    if (task.state === "open" && change) {
+      const resubmission: Resubmission = { result, message: change.message, noChange: change.fork === change.tip };
+      records.update(row, { resubmission: JSON.stringify({ ...resubmission, rev: task.rev }) });
+    }
+    const pool = pools.find(row.pool);
+    if (pool?.state === "running") pools.pauseForUser(pool, cause);
+    else if (task.state === "open" && pool?.state !== "halted") notices.add(ROOST, { text: cause });
+  }
+
+  #tellOfRedBase(task: TaskRow, row: WorkRow, { commit, error }: RedBase): void {
+    const { records, pools, notices } = this.parts;
+    const pool = pools.find(row.pool);
+    if (!pool || pool.redBase === commit) return;
+    records.store.update("pools", pool, { redBase: commit });
+    const base = workOf(row, task.boardPath)?.checkout.base;
+    notices.add(ROOST, {
+      text: `The base ${base} fails the check by itself, at ${commit.slice(0, 10)}: ${error}\n` +
+        "The workers are told. Only a task that makes it pass can land",
+    });
+  }
+
+  /** Has the checks of the task's pool run one at a time from now on. */
+  crowded(task: TaskRow, cause: string): void {
+    const { records, pools, notices } = this.parts;
+    const pool = pools.find(records.find(task.id)?.pool ?? 0);
+    if (!pool || pool.takesTurns) return;
+    records.store.update("pools", pool, { takesTurns: 1 });
+    notices.add(ROOST, {
+      text: `Pool ${pool.id}'s checks now take turns, because ${cause}.\n` +
+        "To let them run side by side, have the tests listen on $ROOST_PORT or on port 0, and start the pool again",
+    });
   }
 
   /** Follows a move of the life cycle. */
@@ -67,7 +109,7 @@ export class Verdicts {
     const { records } = this.parts;
     const row = records.find(task.id)!;
     if (task.state !== "review" || change.tip === changeOf(row)?.tip) return;
-    records.update(row, handedInColumns(change));
+    records.update(row, handedInColumns({ change }));
     records.tasks.save(task, {}, { why: "revise", who: USER.name, text: `Its tip is now ${change.tip.slice(0, 10)}` });
   }
 
@@ -123,7 +165,7 @@ export class Verdicts {
 function factsFrom(verdict: Verdict, row: WorkRow): Partial<WorkRow> {
   switch (verdict.kind) {
     case "collected":
-      return handedInColumns(verdict.change);
+      return handedInColumns(verdict);
     case "passed":
     case "land":
       return { pass: verdict.pass };

@@ -53,6 +53,9 @@ export interface WorkRow {
   checkout: string | null;
   gate: string;
   change: string | null;
+  /** Also JSON: the first files that its attempts changed, and its `Resubmission` with the task's `rev` at the time. */
+  files: string | null;
+  resubmission: string | null;
 }
 
 export function gateOf(row: WorkRow): Gate {

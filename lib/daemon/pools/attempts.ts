@@ -3,7 +3,6 @@ import type { Collected } from "../../protocol/gate.ts";
 import type { AttemptEnd, Job } from "../../protocol/launch.ts";
 import type { ResultOf } from "../../protocol/ops/mod.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
-import { bestReady, listTasks } from "../board/lists.ts";
 import type { Moves } from "../board/moves.ts";
 import { holds, statusOf } from "../board/status.ts";
 import type { Passage } from "../board/task_events.ts";
@@ -14,17 +13,15 @@ import { actorOf, type SessionRow } from "../fleet/session_row.ts";
 import type { Store } from "../store/store.ts";
 import { briefOf } from "./brief.ts";
 import { shareOfBudget } from "./budget_share.ts";
+import { pickTask } from "./pick_task.ts";
 import { type Pools, poolTopic } from "./pools.ts";
 import type { AttemptRow, PoolRow } from "./schema.ts";
 import type { Streaks } from "./streaks.ts";
 
-/** With this many ready tasks waiting their turn, a worker waits too instead of looking further. */
-const PASSED_OVER_MAX = 32;
-
 /** What the pools need of the gate. */
 export interface PoolGate {
   /** Gives the task that a worker has just claimed its gate, if the task or the pool has one. */
-  enter(row: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work">;
+  enter(row: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work" | "resubmission">;
   /** The gate that the task's running attempt meets, if any. */
   passageOfAttempt(row: TaskRow): Passage | undefined;
   /** The attempt's processes are gone. */
@@ -96,13 +93,12 @@ export class Attempts {
     if (pool.state !== "running" || worker.stopping) return null;
     pools.heedReviews(pool);
     if (pools.pauseOf(pool) || gate.mustWorkerWait(worker, pool)) return undefined;
-    const best = bestReady(this.#store, pool.board, pool.label);
-    if (best === undefined) {
+    const task = pickTask(this.#store, pool, (task) => gate.mustWait(task));
+    if (task === null) {
       if (pool.watch || this.#mayGetMore(pool)) return undefined;
       pools.finish(pool);
       return null;
     }
-    const task = gate.mustWait(best) ? this.#bestThatNeedNotWait(pool) : best;
     if (task === undefined) return undefined;
     const shareUsd = needsShare && pool.budgetUsd !== null ? this.#shareOfBudget(pool) : null;
     if (shareUsd === undefined) return undefined;
@@ -163,6 +159,7 @@ export class Attempts {
     if (end.collected) streaks.handedIn(pool, end.collected.isEmpty && !before.submission?.noChange, row.result ?? "");
     if (row.state === "review") streaks.succeeded(pool);
     if (end.outcome === "unstartable") pools.halt(pool, excerpt(end.text, 1000));
+    if (end.outcome === "unready") pools.pauseForUser(pool, end.text);
     if (end.outcome === "limited") pools.pause(pool, excerpt(end.text, 200), end.retryAfterMs);
   }
 
@@ -172,12 +169,6 @@ export class Attempts {
       workers: pools.workersOf(pool).length,
       ready: pools.countsOf(pool).ready,
     });
-  }
-
-  #bestThatNeedNotWait({ board, label }: PoolRow): number | undefined {
-    const { tasks, gate } = this.parts;
-    const query = { boards: [board], label: label ?? undefined, brief: true, limit: PASSED_OVER_MAX };
-    return listTasks(tasks, { ...query, phases: ["ready"] }).tasks.find(({ id }) => !gate.mustWait(id))?.id;
   }
 
   #close({ session, pool, task }: AttemptRow): void {

@@ -78,6 +78,10 @@ export interface PoolRow {
   origin: number | null;
   /** How many attempts in a row have changed nothing. */
   emptyAttempts: number;
+  /** Set once its checks are known to need a port that only one can have. */
+  takesTurns: number;
+  /** The last commit of the base that the user was told fails its checks. */
+  redBase: string | null;
 }
 
 export function gateTermsOf(pool: PoolRow): GateTerms | undefined {
@@ -98,6 +102,8 @@ export interface AttemptRow {
   isChecking: number;
   /** Set once the task has been taken from the worker, which must then end its processes. */
   isRevoked: number;
+  /** Set once its worker has told which files it is changing. */
+  isChanging: number;
   /** What is set aside for it from the pool's budget, and not yet reported as spent. */
   shareUsd: number;
 }

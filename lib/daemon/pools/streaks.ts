@@ -63,6 +63,7 @@ function failingOf({ failingTasks }: PoolRow): Map<number, number[]> {
 /** A failure's first and last line, less what differs from task to task. */
 function patternOf(reason: string, row: TaskRow): string {
   const [first = "", ...rest] = reason.trim().split("\n");
-  const last = (rest.at(-1) ?? "").replaceAll(row.title, "").replace(/\d+/g, "");
-  return `${excerpt(first, 200)}\n${excerpt(last, 200)}`;
+  const [how = "", ...error] = first.split(": ");
+  const general = (line: string): string => line.replaceAll(row.title, "").replace(/\d+/g, "");
+  return [how, general(error.join(": ")), general(rest.at(-1) ?? "")].map((line) => excerpt(line, 200)).join("\n");
 }

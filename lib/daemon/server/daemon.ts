@@ -129,7 +129,7 @@ export class Daemon {
     const core = { store, feed, tasks, moves, sessions, runs, deliveries, questions, notices };
     const schedules = new Schedules(core);
     const concierge = new Concierge(core);
-    const chores = housekeeping(store, home, keys, runs);
+    const chores = housekeeping(store, home, keys, runs, pools);
     const subjects = {
       ...core,
       home,

@@ -1,5 +1,5 @@
 import { decodeRequest, encodeRefusal, encodeSuccess } from "../../protocol/envelope.ts";
-import type { RoostError } from "../../protocol/errors.ts";
+import { RoostError } from "../../protocol/errors.ts";
 import type { Bound } from "../../protocol/ops/daemon.ts";
 import { keyedRequest } from "../store/request_keys.ts";
 import type { Binder } from "./binder.ts";
@@ -52,6 +52,7 @@ export class Dispatcher {
       else if (outcome instanceof Later) this.#finishLater(connection, id, request, outcome);
       else if (!(outcome instanceof Wait)) this.#answer(connection, id, encodeSuccess(id, outcome));
       else if (outcome.waitMs > 0 && !isLastTry) return outcome;
+      else if (outcome.empty instanceof RoostError) throw outcome.empty;
       else this.#answer(connection, id, encodeSuccess(id, JSON.stringify(outcome.empty)));
     } catch (error) {
       this.#refuse(connection, id, error);
@@ -125,8 +126,8 @@ export class Dispatcher {
 
   #finishLater(connection: Connection, id: number, request: CheckedRequest, later: Later<unknown>): void {
     connection.inFlight++;
-    later.prepared.then(
-      (value) => this.#attempt(connection, id, { ...request, finish: () => later.finish(value) }, true),
+    later.finish.then(
+      (finish) => this.#attempt(connection, id, { ...request, finish }, true),
       (error) => this.#refuse(connection, id, error),
     ).finally(() => connection.inFlight--);
   }

@@ -37,6 +37,8 @@ export const TO_FORMAT_2 = `
   CREATE TABLE origins (id INTEGER PRIMARY KEY AUTOINCREMENT, board INTEGER NOT NULL, origin TEXT NOT NULL);
   ALTER TABLE pools ADD COLUMN origin INTEGER;
   ALTER TABLE pools ADD COLUMN emptyAttempts INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE pools ADD COLUMN takesTurns INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE pools ADD COLUMN redBase TEXT;
   INSERT INTO origins (board, origin) SELECT DISTINCT board, origin FROM workspaces WHERE origin IS NOT NULL;
   INSERT INTO origins (id, board, origin)
     SELECT (SELECT count(*) FROM workspaces) + pools.id, pools.board,
@@ -64,7 +66,9 @@ export const TO_FORMAT_2 = `
     landed TEXT,
     checkout TEXT,
     gate TEXT NOT NULL DEFAULT '',
-    change TEXT
+    change TEXT,
+    files TEXT,
+    resubmission TEXT
   );
   CREATE INDEX work_by_presence ON work (board, presence) WHERE presence != 'none';
   CREATE INDEX work_by_origin ON work (origin) WHERE origin IS NOT NULL;
@@ -90,16 +94,18 @@ export const TO_FORMAT_2 = `
   FROM workspaces JOIN tasks USING (id);
 
   ALTER TABLE running_attempts ADD COLUMN isRevoked INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE running_attempts ADD COLUMN isChanging INTEGER NOT NULL DEFAULT 0;
   UPDATE running_attempts SET isRevoked = (SELECT revokedBy IS NOT NULL FROM tasks WHERE id = task);
 
-  -- The column revokedBy becomes stage. The column worker is left empty, since dropping it would rewrite every task.
-  UPDATE tasks SET worker = NULL, revokedBy = CASE
+  -- The columns revokedBy and worker become stage and terms, since dropping a column would rewrite every task.
+  UPDATE tasks SET revokedBy = CASE
     WHEN state != 'claimed' THEN NULL
     WHEN revokedBy IS NOT NULL THEN json_object('stage', 'recalled', 'by', revokedBy)
     ELSE json_object('stage', 'working', 'submission', json(iif(
       (SELECT isSubmitted FROM workspaces WHERE workspaces.id = tasks.id), '{"message":null,"noChange":false}', NULL)))
     END
   WHERE id IN (SELECT task FROM running_attempts);
+  UPDATE tasks SET worker = NULL WHERE worker IS NOT NULL;
   UPDATE tasks SET revokedBy = (SELECT CASE stage
       WHEN 'submitted' THEN json_object(
         'stage', 'checking', 'turn', tasks.lastHistory, 'folder', origin ->> '$.cwd', 'then', 'done', 'concern', NULL)
@@ -111,7 +117,15 @@ export const TO_FORMAT_2 = `
   UPDATE tasks SET assigned = NULL WHERE assigned IS NOT NULL AND state != 'open';
   DROP TABLE workspaces;
   ALTER TABLE tasks RENAME COLUMN revokedBy TO stage;
+  ALTER TABLE tasks RENAME COLUMN worker TO terms;
   CREATE INDEX tasks_at_gate ON tasks (board, stage ->> '$.turn') WHERE ${GATE_HOLDS};
+
+  ALTER TABLE tasks ADD COLUMN chain INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE task_labels ADD COLUMN chain INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX tasks_by_chain ON tasks (board, phase, priority, chain DESC) WHERE chain > 0;
+  CREATE INDEX labels_by_chain ON task_labels (board, label, phase, priority, chain DESC, task) WHERE chain > 0;
+  CREATE TABLE stale_chains (board INTEGER NOT NULL, task INTEGER NOT NULL, PRIMARY KEY (board, task)) WITHOUT ROWID;
+  INSERT OR IGNORE INTO stale_chains SELECT board, id FROM prerequisites JOIN tasks ON id = prerequisite WHERE state != 'done';
 
   -- A worker of format 1 would make linked worktrees, so each starts again under this release.
   UPDATE sessions SET stopping = 'respawn', stoppedBy = 'roost', reason = 'roost was upgraded'

@@ -1,4 +1,3 @@
-import type { Sighting } from "../../protocol/gate.ts";
 import type { OpName, ParsedArgsOf, ResultOf } from "../../protocol/ops/mod.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
@@ -22,7 +21,7 @@ export interface Call {
 export type Handler<Name extends OpName> = (
   args: ParsedArgsOf<Name>,
   call: Call,
-) => ResultOf<Name> | Wait<ResultOf<Name>> | Promise<ResultOf<Name>> | Later<ResultOf<Name>, Sighting>;
+) => ResultOf<Name> | Wait<ResultOf<Name>> | Promise<ResultOf<Name>> | Later<ResultOf<Name>>;
 
 /** The handlers of one part of the op table, as in `HandlersOf<typeof taskOps>`. */
 export type HandlersOf<Table> = { [Name in keyof Table & OpName]: Handler<Name> };

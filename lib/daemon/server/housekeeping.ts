@@ -4,6 +4,8 @@ import type { Home } from "../../platform/home.ts";
 import { DAY_MS } from "../../protocol/duration.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Runs } from "../fleet/runs.ts";
+import { removeOldSpares } from "../gate/remove_spares.ts";
+import type { Pools } from "../pools/pools.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { RequestKeys } from "../store/request_keys.ts";
 import type { Store } from "../store/store.ts";
@@ -19,8 +21,8 @@ export interface Housekeeping {
   sessionEnded(): void;
 }
 
-/** Ages out what is kept only for a time: ended sessions, attempts' logs and request keys. */
-export function housekeeping(store: Store, home: Home, keys: RequestKeys, runs: Runs): Housekeeping {
+/** Ages out what is kept only for a time: ended sessions, attempts' logs, spare checkouts and request keys. */
+export function housekeeping(store: Store, home: Home, keys: RequestKeys, runs: Runs, pools: Pools): Housekeeping {
   const logFailure = (error: unknown): void => store.log(`Could not tidy up: ${messageOf(error)}`);
 
   const removeOldAttemptLogs = async (): Promise<void> => {
@@ -45,6 +47,8 @@ export function housekeeping(store: Store, home: Home, keys: RequestKeys, runs: 
   });
   const logsAlarm = new Alarm(store, "age out logs", () => {
     removeOldAttemptLogs().catch(logFailure);
+    const inUse = pools.live().map((pool) => home.sparesOf(pools.toPool(pool).board));
+    removeOldSpares(home, store.now(), inUse).catch(logFailure);
     return store.now() + EVERY_MS;
   });
 

@@ -4,6 +4,7 @@ import type { PoolStatus } from "../../protocol/ops/pools.ts";
 import type { Session } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { type SessionRow, toSession } from "../fleet/session_row.ts";
+import { overlapsOn } from "../gate/overlaps.ts";
 import type { PoolRow } from "../pools/schema.ts";
 import type { Subjects } from "./subjects.ts";
 
@@ -18,6 +19,7 @@ export function sessionView({ questions, moves, deliveries }: Subjects, row: Ses
 
 export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
   const { pools, attempts, tasks } = subjects;
+  const overlaps = overlapsOn(subjects.records, row.board);
   const workers = pools.workersOf(row).map((worker) => {
     const { id, name, state, question } = sessionView(subjects, worker);
     const running = attempts.of(id);
@@ -27,6 +29,7 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
         attempt: running.attempt,
         since: running.since,
         isChecking: running.isChecking === 1,
+        overlaps: overlaps.get(running.task) ?? [],
         title: oneLine(tasks.loadBrief(running.task).title),
       };
     return { id, name, state, question: question && question.slice(0, TITLE_MAX), job: job ?? null };

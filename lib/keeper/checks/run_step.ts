@@ -2,10 +2,10 @@ import { startChild } from "../../platform/child.ts";
 import { later } from "../../platform/delay.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { selfCommand } from "../../platform/self.ts";
-import { Tail } from "../../platform/tail.ts";
 import { withUmask } from "../../platform/umask.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { messageOf } from "../../protocol/errors.ts";
+import { OutputDigest } from "./output_digest.ts";
 import type { Site } from "./site.ts";
 
 const OUTPUT_MAX_BYTES = 8 * 1024;
@@ -13,9 +13,17 @@ const OUTPUT_MAX_BYTES = 8 * 1024;
 /** How a setup or verify command failed. */
 export interface Failure {
   step: "setup" | "verify";
-  /** The cause and the end of the output, for the worker. */
+  /** The line of the output that states the error, or else how the command ended. */
+  error: string;
+  /** The cause, the command and the output that matters, for the worker. */
   text: string;
   exitCode: number | null;
+  isAddressInUse: boolean;
+}
+
+/** Why no task can be worked on, when setup fails where no task has changed anything. */
+export function setupFault(base: string, { error }: Failure): string {
+  return `The setup command fails in a clean checkout of ${base}: ${error}`;
 }
 
 /** Runs a shell line of the gate's. It has passed or failed only once all that it started has ended. */
@@ -25,11 +33,20 @@ export async function runStep(
   command: string,
   timeoutMs: number,
 ): Promise<Failure | undefined> {
-  const { cwd, scratch, signal, log } = site;
-  const output = new Tail(OUTPUT_MAX_BYTES);
+  const { cwd, scratch, signal, log, watcher } = site;
+  const output = new OutputDigest(OUTPUT_MAX_BYTES);
   const failure = (how: string, exitCode: number | null): Failure => {
     log(`── ${step} failed: ${how}\n`);
-    return { step, exitCode, text: `The ${step} command failed (${how}): ${command}\n${output.text()}`.trim() };
+    const { error, text } = output.end();
+    const details = text ? `${error}\n$ ${command}\n${text}` : command;
+    const isAddressInUse = output.saysAddressIsInUse;
+    return {
+      step,
+      exitCode,
+      error: error || how,
+      text: `The ${step} command failed (${how}): ${details}`,
+      isAddressInUse,
+    };
   };
   log(`── ${step}: ${command}\n`);
   // The step has a mark of its own, so that ending what it leaves behind spares the rest of the session.
@@ -42,6 +59,7 @@ export async function runStep(
   const child = await withUmask(site.umask, () => startChild(selfCommand("step", command), { ...options, onOutput }))
     .catch(messageOf);
   if (typeof child === "string") return failure(child, null);
+  if (watcher) watcher.pid = child.pid;
 
   let timedOut = false;
   const cancelTimer = later(timeoutMs, () => {
@@ -52,6 +70,10 @@ export async function runStep(
   const { exitCode, description } = await child.ended;
   cancelTimer();
   stopListening();
+  if (watcher) {
+    watcher.pid = undefined;
+    watcher.saysAddressIsInUse ||= output.saysAddressIsInUse;
+  }
   if (signal.aborted) log(`── ${step} was interrupted\n`);
   signal.throwIfAborted();
   // A command may exit 0 when it is told to stop, and has then proved nothing.

@@ -14,6 +14,14 @@ export interface Site extends GitPlace {
   /** A private folder for scratch files. */
   scratch: string;
   log(data: string | Uint8Array): void;
+  watcher?: StepWatcher;
+}
+
+/** Is kept up to date by each command that runs at a site. */
+export interface StepWatcher {
+  /** The parent of the command that runs now. */
+  pid: number | undefined;
+  saysAddressIsInUse: boolean;
 }
 
 /** `site`, moved to the checkout at `top`: to the subfolder that the user started in, and with the task's variables. */
@@ -36,6 +44,6 @@ export function taskVariables({ task, title, attempt }: Pick<Job, "task" | "titl
   return { ROOST_TASK_ID: String(task), ROOST_TASK_TITLE: title, ROOST_TASK_ATTEMPT: String(attempt) };
 }
 
-export function removalTerms(home: Home, { cache }: Gate, task: number): RemovalTerms {
-  return { spares: home.spares, cache, savedFolder: home.savedFiles(task) };
+export function removalTerms(home: Home, { cache }: Gate, task: number, { repository }: Checkout): RemovalTerms {
+  return { spares: home.sparesOf(repository), cache, savedFolder: home.savedFiles(task) };
 }

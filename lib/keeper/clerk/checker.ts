@@ -1,12 +1,13 @@
 import { hash } from "node:crypto";
 import { resetCheckout } from "../../git/clean_checkout.ts";
 import { readLender } from "../../git/lender.ts";
+import { checkSpare } from "../../git/spares.ts";
 import { fillSubmodules } from "../../git/submodules.ts";
 import type { Home } from "../../platform/home.ts";
 import { commandsOf, type Gate, type Ticket } from "../../protocol/gate.ts";
 import { type Failure, runStep } from "../checks/run_step.ts";
 import { type Site, siteIn } from "../checks/site.ts";
-import { Slots } from "./slots.ts";
+import type { Turns } from "./turns.ts";
 
 /** Names a tree together with the commands that check it. A pass of one holds for every commit that has the tree. */
 export function passOf(gate: Gate, tree: string): string {
@@ -15,17 +16,15 @@ export function passOf(gate: Gate, tree: string): string {
 
 /** Runs a gate's commands, in the same way for every holder. */
 export class Checker {
-  readonly slots = new Slots();
-
-  constructor(private readonly home: Home) {}
+  constructor(private readonly home: Home, readonly turns: Turns) {}
 
   /** Checks a commit in a clean checkout, so that nothing but the commit can make it pass. */
   checkCommit(ticket: Ticket, site: Site, commit: string, heading: string): Promise<Failure | undefined> {
-    const { gate, turn } = ticket;
+    const { gate } = ticket;
     const { checkout } = ticket.work!;
-    return this.slots.with(turn, site.signal, async (slot) => {
+    return this.turns.take(ticket, site, async (site, slot) => {
       const lender = await readLender(site, checkout.base);
-      const place = { ...site, cwd: `${this.home.spares}/check-${lender.kind}-${slot}` };
+      const place = { ...site, cwd: checkSpare(this.home.sparesOf(checkout.repository), lender, slot, gate.cache) };
       site.log(`── ${heading}\n`);
       await resetCheckout(lender, place, commit, { cache: gate.cache });
       await fillSubmodules(place, lender.top);
@@ -36,11 +35,11 @@ export class Checker {
   }
 
   /** Checks the folder that a holder without a checkout has worked in. */
-  checkFolder({ gate, turn }: Ticket, site: Site, cwd: string): Promise<Failure | undefined> {
-    return this.slots.with(
-      turn,
-      site.signal,
-      () => runCommands({ ...site, cwd, env: { ...site.env, PWD: cwd } }, gate),
+  checkFolder(ticket: Ticket, site: Site, cwd: string): Promise<Failure | undefined> {
+    return this.turns.take(
+      ticket,
+      site,
+      (site) => runCommands({ ...site, cwd, env: { ...site.env, PWD: cwd } }, ticket.gate),
     );
   }
 }

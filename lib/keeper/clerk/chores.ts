@@ -21,7 +21,9 @@ export async function runChore(desk: Desk, chore: Chore, site: Site, board: numb
   const { home } = desk.context;
   const work = chore.work!;
   if (chore.kind === "tidy") {
-    const removal = await removeTask(site, work, removalTerms(home, gate, task)).catch((error): Removal => ({
+    const removal = await removeTask(site, work, removalTerms(home, gate, task, work.checkout)).catch((
+      error,
+    ): Removal => ({
       kept: messageOf(error),
     }));
     site.signal.throwIfAborted();

@@ -1,3 +1,5 @@
+import { readLender } from "../../git/lender.ts";
+import { scrubSpare, usedSpares } from "../../git/spares.ts";
 import { within } from "../../platform/delay.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { STOP_GRACE_MS } from "../../platform/process_tree.ts";
@@ -5,12 +7,14 @@ import { messageOf } from "../../protocol/errors.ts";
 import type { Agenda, Dossier, Ticket, Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
+import { Blame, type Judges } from "./blame.ts";
 import { Checker } from "./checker.ts";
 import { runChore, runErrand } from "./chores.ts";
 import { Desk } from "./desk.ts";
 import { Queue } from "./queue.ts";
 import { Slots } from "./slots.ts";
 import { checkStep, collectStep } from "./steps.ts";
+import { Turns } from "./turns.ts";
 
 /** How long a clerk with nothing to do stays, in case more comes. */
 const IDLE_MS = 10_000;
@@ -38,8 +42,7 @@ export async function runClerk(context: KeeperContext): Promise<RunEnd> {
       const asked: Promise<Agenda> = clerk.desk.report("gate-agenda", { seen, waitMs: IDLE_MS });
       const agenda = await Promise.race([asked, stopped, clerk.fault]);
       if (!agenda) break;
-      const isIdle = agenda.tickets.length + agenda.chores.length + agenda.errands.length === 0 && !agenda.expectsMore;
-      if (isIdle && agenda.version === seen) break;
+      if (isIdle(agenda) && agenda.version === seen) break;
       seen = agenda.version;
       clerk.follow(agenda);
     }
@@ -49,20 +52,32 @@ export async function runClerk(context: KeeperContext): Promise<RunEnd> {
   return { state: "done", exitCode: 0, reason: null };
 }
 
+function isIdle({ tickets, chores, errands, expectsMore }: Agenda): boolean {
+  return tickets.length + chores.length + errands.length === 0 && !expectsMore;
+}
+
 class Clerk {
   readonly desk: Desk;
-  readonly #checker: Checker;
+  readonly #judges: Judges;
   readonly #queues = new Map<string, Queue>();
   readonly #duties = new Map<string, Duty>();
   /** By task, the last duty that touches its checkout. Those of one task run one after another. */
   readonly #lastOnCheckout = new Map<number, Promise<void>>();
   /** Chores change the user's refs and delete many files, so they take turns. */
   readonly #choreSlots = new Slots();
+  /** Where git last ran for a task with a checkout, unless the spares have been scrubbed since. */
+  #lastSite: { site: Site; base: string } | undefined;
+  #scrubbing = Promise.resolve();
   readonly #fault = Promise.withResolvers<never>();
 
   constructor(context: KeeperContext) {
     this.desk = new Desk(context);
-    this.#checker = new Checker(context.home);
+    const turns = new Turns(({ task }, cause) => {
+      for (const queue of this.#queues.values()) queue.distrustChecks();
+      this.desk.report("gate-crowded", { task, cause }).catch(this.#fault.reject);
+    });
+    const checker = new Checker(context.home, turns);
+    this.#judges = { checker, blame: new Blame(checker) };
     this.#fault.promise.catch(() => {});
   }
 
@@ -72,15 +87,19 @@ class Clerk {
   }
 
   /** Starts what is new on the agenda, and cancels what has left it. */
-  follow({ tickets, chores, errands, checksMax, board }: Agenda): void {
+  follow(agenda: Agenda): void {
+    const { tickets, chores, errands, checksMax, board } = agenda;
     const { desk } = this;
-    this.#checker.slots.max = checksMax;
+    this.#judges.checker.turns.slots.max = checksMax;
     const listed = new Set<string>();
     const take = (key: string, dossier: Dossier, run: (site: Site) => Promise<void>): void => {
       listed.add(key);
       if (this.#duties.has(key)) return;
       const abort = new AbortController();
-      const ended = desk.siteOf(dossier, abort.signal).then(run)
+      const ended = desk.siteOf(dossier, abort.signal).then((site) => {
+        if (dossier.work) this.#lastSite = { site, base: dossier.work.checkout.base };
+        return run(site);
+      })
         .catch((error) => void (abort.signal.aborted || this.#fault.reject(error)))
         .then(() => void (duty.isOver = true));
       const duty: Duty = { abort, ended, isOver: false };
@@ -89,7 +108,7 @@ class Clerk {
     for (const ticket of tickets) take(`ticket ${ticket.turn}`, ticket, (site) => this.#pass(ticket, site));
     for (const chore of chores) {
       const run = (site: Site): Promise<void> =>
-        this.#choreSlots.with(0, site.signal, () => runChore(desk, chore, site, board));
+        this.#choreSlots.with({ rank: 0 }, site.signal, () => runChore(desk, chore, site, board));
       take(`${chore.kind} ${chore.task} ${chore.round}`, chore, (site) => this.#onCheckout(chore, () => run(site)));
     }
     for (const errand of errands) {
@@ -101,12 +120,31 @@ class Clerk {
       if (duty.isOver) this.#duties.delete(key);
     }
     desk.keepOnly([...tickets, ...chores, ...errands]);
+    if (isIdle(agenda)) this.#scrub();
   }
 
   async stop(): Promise<void> {
     for (const { abort } of this.#duties.values()) abort.abort();
     await Promise.all([...this.#duties.values()].map(({ ended }) => ended));
     await Promise.all([...this.#queues.values()].map((queue) => queue.settled()));
+    await this.#scrub();
+  }
+
+  /** Cleans the spares one at a time, each while no check runs or waits. */
+  #scrub(): Promise<void> {
+    const [last, { slots }] = [this.#lastSite, this.#judges.checker.turns];
+    this.#lastSite = undefined;
+    return this.#scrubbing = this.#scrubbing.then(async () => {
+      if (!last) return;
+      const lender = await readLender({ ...last.site, signal: undefined }, last.base);
+      for (const top of usedSpares(this.desk.context.home.sparesOf(last.site.cwd))) {
+        await slots.with(
+          { rank: Number.MAX_VALUE, needsAll: () => true },
+          new AbortController().signal,
+          () => scrubSpare(lender, top),
+        );
+      }
+    }).catch(() => {});
   }
 
   async #pass(ticket: Ticket, site: Site): Promise<void> {
@@ -117,14 +155,14 @@ class Clerk {
     }
     const verdict =
       await (step.kind === "check"
-        ? checkStep(ticket, site, step.folder, this.#checker)
+        ? checkStep(ticket, site, step.folder, this.#judges)
         : this.#onCheckout(ticket, () => collectStep(ticket, site, step.submission)))
         .catch((error): Verdict => ({ kind: "obstructed", text: messageOf(error) }));
     if (!site.signal.aborted) await this.desk.judge(ticket, verdict);
   }
 
   #queueOf(base: string): Queue {
-    if (!this.#queues.has(base)) this.#queues.set(base, new Queue(base, this.desk, this.#checker));
+    if (!this.#queues.has(base)) this.#queues.set(base, new Queue(base, this.desk, this.#judges));
     return this.#queues.get(base)!;
   }
 

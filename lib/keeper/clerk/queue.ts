@@ -4,7 +4,7 @@ import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Candidate, Ticket, Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
-import type { Checker } from "./checker.ts";
+import type { Judges } from "./blame.ts";
 import type { Desk } from "./desk.ts";
 import { type Entrant, type Finding, Trial } from "./trial.ts";
 
@@ -26,17 +26,18 @@ export class Queue {
   /** Whether each of the latest checks failed. */
   #failures: boolean[] = [];
   #news = Promise.withResolvers<void>();
+  #isDistrusted = false;
   #draining: Promise<void> | undefined;
   readonly #leaving = new Map<Entrant, () => void>();
 
-  constructor(private readonly base: string, private readonly desk: Desk, private readonly checker: Checker) {}
+  constructor(private readonly base: string, private readonly desk: Desk, private readonly judges: Judges) {}
 
   /** Takes a task through the queue. Resolves once it has left, by a verdict or because its site's signal is aborted. */
   pass(ticket: Ticket, site: Site): Promise<void> {
     const entrant: Entrant = {
       ticket,
       site,
-      passes: new Set(ticket.pass ? [ticket.pass] : []),
+      passes: passesOf(ticket),
       overtakenAt: [],
       mishaps: 0,
     };
@@ -47,6 +48,12 @@ export class Queue {
     this.#news.resolve();
     this.#draining ??= this.#drain();
     return promise.finally(stopListening);
+  }
+
+  /** Forgets what the checks so far have found, since they may have got in each other's way. */
+  distrustChecks(): void {
+    this.#isDistrusted = true;
+    this.#news.resolve();
   }
 
   /** Resolves once the processes of every trial are gone. */
@@ -88,14 +95,16 @@ export class Queue {
         throw new Error(`${this.base} moved ${rounds} times while this was verified. Merge again when it is quiet`);
       }
     }
+    if (this.#isDistrusted) this.#forgetFindings();
     await this.#stack(baseTip);
+    if (this.#isDistrusted) return undefined;
     const finding = head.trial?.finding;
     if (!finding) return void await this.#news.promise;
     if (finding.kind === "passed") return await this.#land(head, finding);
     // roost's own part can fail for a passing reason, as when the user's `git gc` prunes a candidate.
     if (finding.kind === "mishap" && head.mishaps++ === 0) return head.trial = undefined;
     if (finding.kind === "mishap") throw new Error(finding.text);
-    if (finding.kind !== "conflict") this.#remember(true);
+    if (finding.kind === "rejected" || finding.kind === "clash") this.#remember(true);
     await this.#dismiss(head, finding);
   }
 
@@ -109,7 +118,7 @@ export class Queue {
         entrant.trial = undefined;
       }
       if (!entrant.trial && onto !== undefined && room > 0) {
-        entrant.trial = new Trial(entrant, onto, this.checker, () => this.#news.resolve());
+        entrant.trial = new Trial(entrant, onto, this.judges, () => this.#news.resolve());
         const { ended } = await entrant.trial.start();
         this.#running.add(ended);
         ended.then(() => this.#running.delete(ended));
@@ -122,11 +131,19 @@ export class Queue {
     }
   }
 
+  #forgetFindings(): void {
+    this.#isDistrusted = false;
+    for (const entrant of this.#entrants) {
+      entrant.trial?.cancel();
+      Object.assign(entrant, { trial: undefined, ownFailure: undefined, passes: passesOf(entrant.ticket) });
+    }
+  }
+
   /** How many trials may be under way. */
   #window(): number {
     const failed = this.#failures.filter(Boolean).length;
     const untilFailure = Math.max(this.#failures.length, VERDICTS_REMEMBERED / 2) / failed;
-    return Math.min(this.checker.slots.max, Math.ceil(FAILURES_AHEAD * untilFailure));
+    return Math.min(this.judges.checker.turns.slots.max, Math.ceil(FAILURES_AHEAD * untilFailure));
   }
 
   #remember(hasFailed: boolean): void {
@@ -172,4 +189,8 @@ export class Queue {
     this.#leaving.get(entrant)?.();
     this.#leaving.delete(entrant);
   }
+}
+
+function passesOf({ pass }: Ticket): Set<string> {
+  return new Set(pass ? [pass] : []);
 }

@@ -7,7 +7,8 @@ import { findCheckout } from "../../git/task_checkout.ts";
 import { treeOf } from "../../git/trees.ts";
 import type { Submission, Ticket, Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
-import { type Checker, passOf } from "./checker.ts";
+import type { Judges } from "./blame.ts";
+import { passOf } from "./checker.ts";
 
 /** Commits what a holder left in the task's checkout. */
 export async function collectStep(ticket: Ticket, site: Site, submission: Submission): Promise<Verdict> {
@@ -23,15 +24,21 @@ export async function collectStep(ticket: Ticket, site: Site, submission: Submis
 }
 
 /** Checks the holder's folder, or else the task's own tip. */
-export async function checkStep(ticket: Ticket, site: Site, folder: string | null, checker: Checker): Promise<Verdict> {
+export async function checkStep(
+  ticket: Ticket,
+  site: Site,
+  folder: string | null,
+  { checker, blame }: Judges,
+): Promise<Verdict> {
   if (folder !== null) {
     const failure = await checker.checkFolder(ticket, site, folder);
     return failure ? { kind: "rejected", text: failure.text } : { kind: "passed", pass: null };
   }
   const { tip } = ticket.work!.change!;
-  const pass = passOf(ticket.gate, await treeOf(site, tip));
+  const tree = await treeOf(site, tip);
+  const pass = passOf(ticket.gate, tree);
   const failure = pass === ticket.pass
     ? undefined
     : await checker.checkCommit(ticket, site, tip, `Checking ${tip.slice(0, 10)}`);
-  return failure ? { kind: "rejected", text: failure.text } : { kind: "passed", pass };
+  return failure ? await blame.assign(ticket, site, tree, failure) : { kind: "passed", pass };
 }

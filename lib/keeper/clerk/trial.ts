@@ -6,7 +6,8 @@ import { messageOf } from "../../protocol/errors.ts";
 import { type Candidate, commandsOf, type Ticket, type Verdict } from "../../protocol/gate.ts";
 import type { Failure } from "../checks/run_step.ts";
 import type { Site } from "../checks/site.ts";
-import { type Checker, passOf } from "./checker.ts";
+import type { Judges } from "./blame.ts";
+import { passOf } from "./checker.ts";
 
 /** A queued task, with what has been learnt about it. */
 export interface Entrant {
@@ -28,7 +29,7 @@ export interface Entrant {
 export type Finding =
   | { kind: "passed"; candidate: Candidate | null; pass: string | null }
   | { kind: "mishap"; text: string }
-  | Extract<Verdict, { kind: "rejected" | "conflict" | "clash" }>;
+  | Extract<Verdict, { kind: "rejected" | "unready" | "conflict" | "clash" }>;
 
 /** One task's change on top of one commit, which the base may not have reached yet. */
 export class Trial {
@@ -42,7 +43,7 @@ export class Trial {
   constructor(
     private readonly entrant: Entrant,
     readonly onto: string,
-    private readonly checker: Checker,
+    private readonly judges: Judges,
     private readonly onNews: () => void,
   ) {
     this.top = onto;
@@ -75,7 +76,7 @@ export class Trial {
   async #judge(combined: Combined): Promise<Finding> {
     const { onto, entrant } = this;
     const { gate, work } = entrant.ticket;
-    const { change, checkout: { base } } = work!;
+    const { base } = work!.checkout;
     if (combined.kind === "conflict") {
       return { kind: "conflict", onto, text: `It conflicts with ${base} in: ${namesOf(combined.files)}` };
     }
@@ -86,24 +87,31 @@ export class Trial {
 
     this.top = onto;
     this.onNews();
-    // A task is to blame only for what it fails by itself.
-    const ownTree = await treeOf(this.#site, change!.tip);
-    if (ownTree === combined.tree) return { kind: "rejected", text: failure.text };
-    entrant.ownFailure ??= await this.#check(change!.tip, ownTree, "Checking the change by itself");
-    if (entrant.ownFailure) return { kind: "rejected", text: failure.text };
-    return {
-      kind: "clash",
-      onto,
-      text: `It fails when merged with ${base}, though it passes by itself.\n${failure.text}`,
-    };
+    // The base's check serves other tasks too, so it outlasts this trial.
+    const blaming = this.judges.blame.assign(entrant.ticket, entrant.site, combined.tree, failure);
+    const [blamed, failsAlone] = await Promise.all([blaming, this.#failsAlone(combined.tree)]);
+    if (blamed.kind === "unready" || failsAlone) return blamed;
+    const text = `It passes by itself, but not when merged with ${base}. ${blamed.text}`;
+    return { ...blamed, kind: "clash", onto, text };
+  }
+
+  /** A task is to blame only for what it fails by itself. */
+  async #failsAlone(failedTree: string): Promise<boolean> {
+    const { entrant } = this;
+    const { tip } = entrant.ticket.work!.change!;
+    const tree = await treeOf(this.#site, tip);
+    if (tree === failedTree) return true;
+    entrant.ownFailure ??= await this.#check(tip, tree, "Checking the change by itself");
+    return entrant.ownFailure !== undefined;
   }
 
   async #check(commit: string, tree: string, heading: string): Promise<Failure | undefined> {
     const { ticket, passes } = this.entrant;
     const pass = passOf(ticket.gate, tree);
     if (passes.has(pass)) return undefined;
-    const failure = await this.checker.checkCommit(ticket, this.#site, commit, heading);
-    if (!failure) passes.add(pass);
-    return failure;
+    const failure = await this.judges.checker.checkCommit(ticket, this.#site, commit, heading);
+    if (failure) return failure;
+    passes.add(pass);
+    this.judges.blame.notePass(pass);
   }
 }

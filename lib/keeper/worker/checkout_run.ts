@@ -4,7 +4,9 @@ import { collect } from "../../git/collect.ts";
 import { hasHook, runHook } from "../../git/hooks.ts";
 import { openCheckout } from "../../git/open_checkout.ts";
 import { giveBack, type Removal } from "../../git/remove_checkout.ts";
+import { withSnapshot } from "../../git/snapshot.ts";
 import { isIntact, type TaskCheckout } from "../../git/task_checkout.ts";
+import { treeOf } from "../../git/trees.ts";
 import { exists } from "../../platform/home.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { adoptOrphans, isRoostsOwn } from "../../platform/orphans.ts";
@@ -12,15 +14,25 @@ import { messageOf } from "../../protocol/errors.ts";
 import { commandsOf, type Gate, type Work } from "../../protocol/gate.ts";
 import type { AttemptEnd, Job } from "../../protocol/launch.ts";
 import { oneLine, quoted } from "../../protocol/text.ts";
-import { runStep } from "../checks/run_step.ts";
+import { type Failure, runStep, setupFault } from "../checks/run_step.ts";
 import { removalTerms, type Site, siteIn } from "../checks/site.ts";
 import type { KeeperContext } from "../context/keeper_context.ts";
+import { reportChangedFiles } from "./file_reports.ts";
 import type { Attempt } from "./runner.ts";
 
 /** How often a worker looks whether its checkout is still there. */
 const PRESENCE_POLL_MS = 500;
 /** Characters of a command's output that stand for its summary. */
 const SUMMARY_MAX = 1000;
+
+interface Prepared {
+  checkout: TaskCheckout;
+  site: Site;
+  /** What the worker must know of the state that it will find. */
+  news: string[];
+  /** Whether the earlier work cannot be handed in as it is. */
+  needsWorker: boolean;
+}
 
 type Run = (attempt: Attempt) => Promise<AttemptEnd>;
 
@@ -44,13 +56,19 @@ export async function checkoutRun(
   const since = Date.now();
   const prepared = await prepare(context, outside, gate, work).catch((error) => failure("failed", messageOf(error)));
   if ("outcome" in prepared) return prepared;
-  const { checkout, site, news } = prepared;
+  const { checkout, site, news, needsWorker } = prepared;
+  const resubmission = needsWorker ? undefined : job.resubmission;
 
   const gone = new AbortController();
   const timer = setInterval(() => isIntact(path) || gone.abort(), PRESENCE_POLL_MS);
   const orphans = adoptOrphans(context.mark, isRoostsOwn(context.env));
   const cancelled = AbortSignal.any([signal, gone.signal]);
-  const end = await run({ ...attempt, job: withTerms(job, news), cwd: site.cwd, env: site.env, cancelled })
+  const stopReporting = reportChangedFiles(context.client, job.task, checkout);
+  if (resubmission) log("── The work is done already, and goes to its check again\n");
+  const running = resubmission
+    ? Promise.resolve<AttemptEnd>({ outcome: "done", text: resubmission.result })
+    : run({ ...attempt, job: withTerms(job, news), cwd: site.cwd, env: site.env, cancelled });
+  const end = await running.finally(stopReporting)
     // Nothing may still be writing when the work is read.
     .finally(() => orphans.end()).finally(() => clearInterval(timer));
   if (!isIntact(path)) return failure("failed", `Its checkout ${path} is gone, or is no longer a git repository`);
@@ -64,7 +82,7 @@ export async function checkoutRun(
   if (!submission) return { outcome: "failed", text: end.text };
   const text = end.outcome === "done" ? end.text : "";
   const summary = submission.result ?? text.slice(-SUMMARY_MAX).toWellFormed();
-  const collected = await collect(checkout, { ...job, ...submission, summary, since })
+  const collected = await collect(checkout, { ...job, ...submission, ...resubmission, summary, since })
     .catch((error) => ({ problem: messageOf(error) }));
   if ("problem" in collected) return failure("rejected", collected.problem);
 
@@ -72,7 +90,9 @@ export async function checkoutRun(
     !gate.checks.some(({ kind }) => kind === "user");
   if (goesToQueue) {
     // A checkout that cannot be given back now is looked at again when the task is over.
-    const { saved } = await giveBack(checkout, removalTerms(context.home, gate, job.task)).catch((): Removal => ({}));
+    const { saved } = await giveBack(checkout, removalTerms(context.home, gate, job.task, work.checkout)).catch(
+      (): Removal => ({}),
+    );
     if (saved) log(`── ${saved}\n`);
   }
   return { outcome: "done", text, collected };
@@ -92,6 +112,7 @@ export function withTerms(job: Job, news: string[] = []): Job {
     ...commandsOf(gate!).map((command) =>
       `When you finish, this command must pass${work ? ", in a clean checkout of your work" : ""}:\n${quoted(command)}`
     ),
+    ...work ? ["Others work beside you. If you start a server, use one of the ten ports from $ROOST_PORT on."] : [],
     ...news,
   ];
   if (paragraphs.length === 0) return job;
@@ -103,9 +124,9 @@ async function prepare(
   outside: Site,
   gate: Gate,
   work: Work,
-): Promise<{ checkout: TaskCheckout; site: Site; news: string[] } | AttemptEnd> {
+): Promise<Prepared | AttemptEnd> {
   const { checkout, isNew, news, afterSetup } = await openCheckout(outside, work, {
-    spares: home.spares,
+    spares: home.sparesOf(work.checkout.repository),
     cache: gate.cache,
   });
   const { path, place, lender, notes } = checkout;
@@ -114,19 +135,29 @@ async function prepare(
   const hasSucceeded = notes.setup?.command === command;
   const runsHook = isNew && hasHook(lender, path, "post-checkout");
   const runsSetup = command !== null && !(hasSucceeded && notes.setup!.fork === notes.fork);
-  if (!runsHook && !runsSetup) return { checkout, site, news };
+  const prepared = { checkout, site, news, needsWorker: notes.conflicts.length > 0 };
+  if (!runsHook && !runsSetup) return prepared;
+  const setUp = (): Promise<Failure | undefined> => runStep(site, "setup", command!, gate.timeoutMs);
 
   const failure = await recordingByproducts(checkout, async () => {
     // The hook may need what setup is yet to install, so its failure counts for nothing.
     if (runsHook) {
       site.log((await runHook(place, "post-checkout", "0".repeat(notes.fork.length), notes.fork, "1")).stderr);
     }
-    return runsSetup ? await runStep(site, "setup", command, gate.timeoutMs) : undefined;
+    const failure = runsSetup ? await setUp() : undefined;
+    // A download may fail once, which is no reason to stop a pool.
+    return failure?.exitCode && !hasSucceeded ? await setUp() && failure : failure;
   });
   await afterSetup?.();
-  if (failure && !hasSucceeded) return { outcome: "failed", text: failure.text };
+  if (failure && !hasSucceeded) {
+    const isBare = await withSnapshot(checkout, [], async ({ tree }) => tree === await treeOf(place, notes.fork));
+    if (isBare) return { outcome: "unready", text: setupFault(work.checkout.base, failure) };
+    // The task's own change may be the cause. If it is not, the gate finds that out.
+    news.push(`Setup failed on the work that is in the checkout:\n${quoted(failure.text)}`);
+    return prepared;
+  }
   // A command may not bear being run twice in one folder, and the gate runs it afresh in any case.
   if (failure) news.push(`Setup was run again for the newer base, and failed:\n${quoted(failure.text)}`);
   saveNotes(path, notes, { setup: { command, fork: notes.fork } });
-  return { checkout, site, news };
+  return prepared;
 }

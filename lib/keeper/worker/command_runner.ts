@@ -4,6 +4,7 @@ import { startChild } from "../../platform/child.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { Tail } from "../../platform/tail.ts";
 import type { Launch } from "../../protocol/launch.ts";
+import { withErrorFirst } from "../checks/output_digest.ts";
 import type { KeeperContext } from "../context/keeper_context.ts";
 import type { Runner } from "./runner.ts";
 
@@ -40,7 +41,7 @@ export function commandRunner(context: KeeperContext): Runner {
       // A command may well exit 0 on SIGTERM, and that is no sign that its work is done.
       if (exitCode === 0 && !cancelled.aborted) return { outcome: "done", text: output.text() };
       const lastWords = errors.text() || output.text().slice(-REASON_MAX_BYTES);
-      return { outcome: "failed", text: `${description}\n${lastWords}`.trim() };
+      return { outcome: "failed", text: withErrorFirst(description, lastWords) };
     },
   };
 }

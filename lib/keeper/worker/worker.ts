@@ -3,6 +3,7 @@ import { StartError } from "../../platform/child.ts";
 import { delay } from "../../platform/delay.ts";
 import { LogFile } from "../../platform/log_file.ts";
 import { onAbort } from "../../platform/on_abort.ts";
+import { type PortBlock, takePortBlock } from "../../platform/port_block.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { AttemptEnd, Job } from "../../protocol/launch.ts";
 import { SESSION_LOG_MAX } from "../../protocol/limits.ts";
@@ -24,19 +25,20 @@ type Settlement = AttemptEnd & { task: number };
 export async function runWorker(context: KeeperContext): Promise<RunEnd> {
   const runner = await createRunner(context);
   context.started(process.pid);
+  const ports = await takePortBlock();
   for (let job = await exchange(context, runner); job;) {
-    job = await exchange(context, runner, { task: job.task, ...await attempt(context, runner, job) });
+    job = await exchange(context, runner, { task: job.task, ...await attempt(context, runner, job, ports) });
   }
   return { state: "done", exitCode: 0, reason: "its pool has ended" };
 }
 
-async function attempt(context: KeeperContext, runner: Runner, job: Job): Promise<AttemptEnd> {
+async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: PortBlock): Promise<AttemptEnd> {
   const attemptLog = new LogFile(context.home.attemptLog(job.task, job.attempt), SESSION_LOG_MAX);
   const log = (data: string | Uint8Array): void => {
     attemptLog.write(data);
     context.log.write(data);
   };
-  const env = { ...context.env, ...taskVariables(job) };
+  const env = { ...context.env, ...taskVariables(job), ...ports.variables };
   const watch = new AttemptWatch(context, job);
   context.log.write(`── Task ${job.task}, attempt ${job.attempt}: ${job.title}\n`);
   const run = async (attempt: Attempt): Promise<AttemptEnd> => {

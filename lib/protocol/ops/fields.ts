@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { FOREVER_MS } from "../duration.ts";
-import { IDS_MAX, LABELS_MAX, NAME_MAX, PAGE_MAX_ITEMS, TEXT_MAX, TITLE_MAX } from "../limits.ts";
+import { IDS_MAX, LABELS_MAX, NAME_MAX, PAGE_MAX_ITEMS, TEXT_MAX, TITLE_MAX, TOUCHES_MAX } from "../limits.ts";
 import { oneLine } from "../text.ts";
 
 /** Marks a failed check as the refusal `limit` rather than `bad_request`. */
@@ -53,6 +53,10 @@ export const id: z.ZodInt = z.int().positive();
 export const count: z.ZodInt = z.int().nonnegative();
 export const ids = list(id, IDS_MAX);
 export const labels = list(name, LABELS_MAX);
+/** The fields of `TaskTerms`. An empty value clears one. */
+export const taskTerms = {
+  touches: list(name, TOUCHES_MAX).optional().describe("Globs of the files that it will change"),
+};
 export const priority: z.ZodInt = z.int().min(0, "must be from 0 to 4").max(4, "must be from 0 to 4");
 export const durationMs: z.ZodNumber = z.number().nonnegative().max(FOREVER_MS);
 export const path: z.ZodString = z.string().max(4096).regex(/^\/[^\0]*$/, "must be an absolute path");

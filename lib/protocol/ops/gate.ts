@@ -87,6 +87,13 @@ export const gateOps = {
     callers: KEEPER,
     changes: true,
   }),
+  "gate-crowded": op({
+    summary: "Tell that the checks of a task's pool get in each other's way, and so must take turns",
+    args: z.strictObject({ task: id, cause: field.text }),
+    result: nothing,
+    callers: KEEPER,
+    changes: true,
+  }),
   "gate-tidied": op({
     summary: "Tell that a checkout is removed, or why it is kept",
     args: z.strictObject({ task: id, kept: field.text.nullable(), saved: field.text.optional() }),

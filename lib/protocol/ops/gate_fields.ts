@@ -1,21 +1,31 @@
 /** Schemas of what keepers report about a task's work. */
 import * as z from "zod";
 import type { Sighting, Verdict } from "../gate.ts";
+import { CHANGED_FILES_MAX } from "../limits.ts";
 import * as field from "./fields.ts";
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 const candidate = z.strictObject({ onto: commit, commit });
 const pass = z.string().max(128).nullable();
 const { text } = field;
+const redBase = z.strictObject({ commit, error: text }).optional();
 const change = z.strictObject({ fork: commit, tip: commit, message: text });
 
-export const collectedSchema = z.strictObject({ change, isEmpty: z.boolean(), concern: text.nullable() });
+export const changedFiles = z.array(z.string().max(4096)).max(CHANGED_FILES_MAX);
+
+export const collectedSchema = z.strictObject({
+  change,
+  isEmpty: z.boolean(),
+  concern: text.nullable(),
+  files: changedFiles,
+});
 
 export const verdictSchema: z.ZodType<Verdict, Verdict> = z.discriminatedUnion("kind", [
   collectedSchema.extend({ kind: z.literal("collected") }),
   z.strictObject({ kind: z.literal("passed"), pass }),
-  z.strictObject({ kind: z.enum(["rejected", "obstructed"]), text }),
-  z.strictObject({ kind: z.enum(["conflict", "clash"]), text, onto: commit }),
+  z.strictObject({ kind: z.literal("rejected"), text, redBase }),
+  z.strictObject({ kind: z.enum(["obstructed", "unready"]), text }),
+  z.strictObject({ kind: z.enum(["conflict", "clash"]), text, onto: commit, redBase }),
   z.strictObject({ kind: z.literal("land"), candidate, pass }),
   z.strictObject({ kind: z.literal("overtaken") }),
   z.strictObject({ kind: z.literal("landed"), candidate: candidate.nullable(), text }),

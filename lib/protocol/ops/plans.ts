@@ -17,6 +17,7 @@ const items = field.list(
     state: z.enum(PLAN_STATES).optional(),
     priority: field.priority.optional(),
     labels: field.labels.optional(),
+    ...field.taskTerms,
     result: field.text.nullable().optional(),
     reason: field.text.nullable().optional(),
     after: field.list(field.count, IDS_MAX).optional(),

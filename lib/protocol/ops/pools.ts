@@ -2,9 +2,9 @@ import * as z from "zod";
 import type { Submission } from "../gate.ts";
 import { ATTEMPT_OUTCOMES, type Job } from "../launch.ts";
 import { HUB, KEEPER } from "../roles.ts";
-import type { PhaseCounts, Pool, Session } from "../shapes.ts";
+import type { Overlap, PhaseCounts, Pool, Session } from "../shapes.ts";
 import * as field from "./fields.ts";
-import { collectedSchema } from "./gate_fields.ts";
+import { changedFiles, collectedSchema } from "./gate_fields.ts";
 import { op, returns } from "./op.ts";
 
 export interface PoolStatus {
@@ -16,7 +16,9 @@ export interface PoolStatus {
   /** Tasks that are being checked or merged, on the whole board. */
   merging: number;
   workers: (Pick<Session, "id" | "name" | "state" | "question"> & {
-    job: { task: number; title: string; attempt: number; since: number; isChecking: boolean } | null;
+    job:
+      | { task: number; title: string; attempt: number; since: number; isChecking: boolean; overlaps: Overlap[] }
+      | null;
   })[];
 }
 
@@ -117,6 +119,13 @@ export const poolOps = {
     result: returns<{ submitted: boolean }>("{submitted}"),
     callers: KEEPER,
     changes: false,
+  }),
+  "work-files": op({
+    summary: "Tell which files an attempt has changed so far",
+    args: z.strictObject({ task: field.id, files: changedFiles }),
+    result: returns<Record<never, never>>("{}"),
+    callers: KEEPER,
+    changes: true,
   }),
   "work-check": op({
     summary: "Ask whether to hand the work in, now that the worker's command or agent has finished",

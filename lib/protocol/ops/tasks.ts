@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { CLAIMERS, HUB, IDENTIFIED } from "../roles.ts";
-import { type HistoryEntry, type PhaseCounts, type Task, TASK_STATES, type TaskLink } from "../shapes.ts";
+import { type HistoryEntry, type Overlap, type PhaseCounts, type Task, TASK_STATES, type TaskLink } from "../shapes.ts";
 import * as field from "./fields.ts";
 import { op, returns } from "./op.ts";
 
@@ -18,6 +18,7 @@ export interface TaskDetails {
   checkout: string | null;
   /** The tip of the change that it handed in last. */
   commit: string | null;
+  overlaps: Overlap[];
 }
 
 export interface TaskPage {
@@ -49,6 +50,7 @@ const content = {
   priority: field.priority.optional().describe("0 is the most urgent; the default is 2"),
   labels: field.labels.optional(),
   label: z.union([field.name, field.labels]).optional().describe("The same as `labels`"),
+  ...field.taskTerms,
 };
 
 /** The actions of the op `task`. Each takes `board`, which only matters where no id is given. */
@@ -80,7 +82,7 @@ export const taskOps = {
   "task.show": op({
     summary: "Show a task with its notes and history",
     args: z.strictObject({ id, skip: field.count.optional().describe("Leave out the newest history entries"), board }),
-    result: returns<TaskDetails>("{task, history, earlier, blockers, dependents, checkout, commit}"),
+    result: returns<TaskDetails>("{task, history, earlier, blockers, dependents, checkout, commit, overlaps}"),
     callers: IDENTIFIED,
     changes: false,
   }),

@@ -4,7 +4,7 @@ import { folded, keyword, Notices, type Plan, quoted, tidyLine } from "./plan.ts
 
 /** Fields that a file can set, then those that only the board can. */
 const KNOWN = keySet(`
-  id title detail state after priority labels result reason rev createdAt
+  id title detail state after priority labels touches result reason rev createdAt
   phase blockedBy holder assigned attempts hold leaseUntil board updatedAt`);
 
 const STATES = new Map<string, PlanState>([
@@ -62,6 +62,7 @@ function readTask(record: JsonRecord, next: number, notices: Notices): PlanItem 
     state: readState(record, notices),
     priority: record.priority(),
     labels: record.labels(),
+    touches: record.list("touches")?.map((glob) => tidyLine(String(glob))),
     result: textOrNull("result"),
     reason: textOrNull("reason"),
     version: origin && record.integer("rev"),

@@ -51,8 +51,9 @@ function inChunks(items: PlanItem[]): { offset: number; items: PlanItem[] }[] {
 
 /** Its size in characters of six bytes, with room for the keys and the numbers. */
 function charsOf(
-  { name, title, detail, result, reason, labels = [], after = [], afterTasks = [], afterNames = [] }: PlanItem,
+  { name, title, detail, result, reason, labels = [], touches = [], after = [], afterTasks = [], afterNames = [] }:
+    PlanItem,
 ): number {
-  const texts = [name, title, detail, result, reason, ...labels].concat(afterNames);
+  const texts = [name, title, detail, result, reason, ...labels, ...touches].concat(afterNames);
   return texts.reduce((sum, text) => sum + 1 + (text?.length ?? 0), 50 + 2 * after.length + 3 * afterTasks.length);
 }

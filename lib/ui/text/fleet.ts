@@ -82,8 +82,10 @@ export function inboxEntry(item: InboxItem): string {
     : 0;
   return [
     `${bold(paint(headline))}  ${dim(`${age(item.at)} ago`)}`,
-    hidden > 0 && dim(`  … ${hidden} earlier lines: roost task show ${id}`),
-    lines.slice(hidden).join("\n"),
+    // The first line states the error, and the last ones are the end of the output.
+    lines[0],
+    hidden > 0 && dim(`  … ${hidden} more lines: roost task show ${id}`),
+    lines.slice(1 + hidden).join("\n"),
     ...choices.map((choice, index) => `  ${index + 1}. ${oneLine(choice)}`),
     suggestion && `  The concierge suggests: ${oneLine(suggestion)}`,
     dim(`  → ${next}`),

@@ -4,7 +4,7 @@ import type { PoolStatus } from "../../protocol/ops/pools.ts";
 import { type FeedEntry, type PhaseCounts, PHASES, type Task } from "../../protocol/shapes.ts";
 import { counted, excerpt, oneLine } from "../../protocol/text.ts";
 import { bold, cyan, dim, green, magenta, red, yellow } from "./style.ts";
-import { countsLine } from "./tasks.ts";
+import { countsLine, overlapsLine } from "./tasks.ts";
 import { age, dollars } from "./text.ts";
 
 const BAR_WIDTH = 24;
@@ -47,8 +47,9 @@ export function poolProgress(
       if (!job) return who + dim("idle");
       if (question) return `${who}${cyan(`#${job.task}`)} ${yellow(`asks: ${oneLine(question)}`)}`;
       const attempt = job.attempt > 1 ? `, attempt ${job.attempt}` : "";
+      const overlaps = job.overlaps.length > 0 ? ` ${yellow(overlapsLine(job.overlaps))}` : "";
       const step = job.isChecking ? ", being committed" : "";
-      return `${who}${cyan(`#${job.task}`)} ${oneLine(job.title)} ${dim(age(job.since) + attempt + step)}`;
+      return `${who}${cyan(`#${job.task}`)} ${oneLine(job.title)} ${dim(age(job.since) + attempt + step)}${overlaps}`;
     }),
   ];
 }
@@ -57,7 +58,7 @@ export function poolProgress(
 export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: number): string | undefined {
   const { kind, why, who, task, session, subject = "", text = "" } = entry;
   if (kind === "pool" && subject === `pool ${pool}` && why === "pause") return yellow(`Paused ${oneLine(text)}`);
-  if (kind === "task" && why === "keep") return yellow(`! #${task} ${oneLine(text)}`);
+  if (kind === "task" && (why === "keep" || why === "overlap")) return yellow(`! #${task} ${oneLine(text)}`);
   if (!workers.has(who)) return undefined;
   if (kind === "question" && why === "ask") {
     return `${yellow("?")} ${oneLine(`${who} asks: ${text}`)}\n${dim(`  → roost reply ${session} TEXT`)}`;

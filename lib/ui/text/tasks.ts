@@ -3,6 +3,7 @@ import type { TaskDetails } from "../../protocol/ops/tasks.ts";
 import {
   DEFAULT_PRIORITY,
   type HistoryEntry,
+  type Overlap,
   type PhaseCounts,
   PHASES,
   type Task,
@@ -42,7 +43,13 @@ export function countsLine(counts: PhaseCounts): string {
   return PHASES.filter((phase) => counts[phase] > 0).map((phase) => `${counts[phase]} ${phase}`).join(", ");
 }
 
-export function taskDetails({ task, history, earlier, blockers, dependents, checkout, commit }: TaskDetails): string {
+/** Such as `#4 is changing a.ts too`. */
+export function overlapsLine(overlaps: Overlap[]): string {
+  return oneLine(overlaps.map(({ task, files }) => `#${task} is changing ${files.join(", ")} too`).join("; "));
+}
+
+export function taskDetails(details: TaskDetails): string {
+  const { task, history, earlier, blockers, dependents, checkout, commit, overlaps } = details;
   const lease = task.leaseUntil === null ? "" : `, for ${formatDuration(task.leaseUntil - Date.now())} more`;
   const facts = [
     [
@@ -52,6 +59,8 @@ export function taskDetails({ task, history, earlier, blockers, dependents, chec
     ["Priority", String(task.priority)],
     ["Labels", oneLine(task.labels.join(", "))],
     ["After", idList(task.after, 20)],
+    ["Touches", oneLine(task.touches?.join(", ") ?? "")],
+    ["Overlaps", overlapsLine(overlaps)],
     ["Attempts", task.attempts > 0 ? String(task.attempts) : ""],
     ["Checkout", oneLine(checkout ?? "")],
     ["Commit", commit?.slice(0, 10) ?? ""],
@@ -80,7 +89,7 @@ function linkLine({ id, title, phase }: TaskLink, waiter: number | false): strin
 }
 
 function historyLine({ at, why, who, text }: HistoryEntry): string {
-  const head = `  ${dim(clock(at))}  ${(why === "note" ? yellow : plain)(oneLine(why).padEnd(7))}  ${oneLine(who)}`;
+  const head = `  ${dim(clock(at))}  ${(why === "note" ? yellow : plain)(oneLine(why).padEnd(8))}  ${oneLine(who)}`;
   if (!text) return head;
   return why === "note" && text.trim().includes("\n")
     ? `${head}\n${indented(text, "      ")}`

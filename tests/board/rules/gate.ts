@@ -8,9 +8,9 @@ const IN_QUEUE = ["queued", "landing"];
 /** The verdicts that each stage takes. */
 export const VERDICTS = {
   collecting: ["collected", "rejected", "obstructed"],
-  checking: ["passed", "rejected", "obstructed"],
-  queued: ["land", "landed", "overtaken", "conflict", "clash", "rejected", "obstructed"],
-  landing: ["land", "landed", "overtaken", "conflict", "clash", "rejected", "obstructed"],
+  checking: ["passed", "rejected", "obstructed", "unready"],
+  queued: ["land", "landed", "overtaken", "conflict", "clash", "rejected", "obstructed", "unready"],
+  landing: ["land", "landed", "overtaken", "conflict", "clash", "rejected", "obstructed", "unready"],
 };
 
 export const gateRules = {
@@ -66,6 +66,11 @@ const ON_VERDICT = {
   rejected: (_, task) => useUpAttempt(task, task.gate.pool.attempts),
   // Only a change that has been committed can wait in review.
   obstructed: (_, task) => task.stage === "collecting" || task.folder ? giveUp(task) : move(task, "review", "review"),
+  unready(_, task) {
+    if (IN_QUEUE.includes(task.stage) && task.gate.hasReview) move(task, "review", "review");
+    else move(task, "release", "open", { attempts: Math.max(0, task.attempts - 1) });
+    if (task.gate.pool.state === "running") task.gate.pool.pausedUntil = Infinity;
+  },
   conflict: sendBack,
   clash: sendBack,
   land: (_, task) => task.stage = "landing",

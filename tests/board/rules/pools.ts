@@ -19,7 +19,7 @@ export const poolRules = {
   startPool(model, _, { workers = 1, attempts = 3, reviewsMax = 20, label, watch, verify, worktree, merge }) {
     const id = model.pools.length + 1;
     const pool = { id, state: "running", empties: 0, attempts, reviewsMax, label, watch, verify, worktree, merge };
-    model.pools.push(pool);
+    model.pools.push(Object.assign(pool, { checks: workers }));
     for (let number = 1; number <= workers; number++) {
       model.workers.push({ name: `worker-${id}.${number}`, pool, state: "up", restarts: 0 });
     }
@@ -97,10 +97,14 @@ export function offerFor(model, worker) {
   const { pool } = worker;
   if (pool.state !== "running") return "end";
   if (pool.pausedUntil) return "wait";
-  const ready = readyTasks(model, pool.label);
+  const ready = readyTasks(model, pool.label).sort((a, b) =>
+    a.priority - b.priority || chainOf(model, b) - chainOf(model, a)
+  );
   const checking = model.tasks.filter(({ stage }) => stage === "checking");
   if (checking.some((task) => task.folder && task.worker === worker)) return "wait";
   if (pool.verify || pool.worktree) {
+    const live = model.workers.filter((other) => other.pool === pool && other.state !== "ended").length;
+    if (model.tasks.filter(({ stage }) => AT_GATE.includes(stage)).length >= live + pool.checks) return "wait";
     const inReview = labelled(model, pool.label).filter(({ stage }) => stage === "review").length;
     const coming = checking.filter(({ then }) => then === "review").length;
     if (inReview + coming >= pool.reviewsMax && ready.length + coming > 0) return "wait";
@@ -115,6 +119,12 @@ export function offerFor(model, worker) {
 
 export function workerNamed(model, name) {
   return model.workers.find((worker) => worker.name === name);
+}
+
+/** How many tasks wait on this one, one behind another. */
+function chainOf(model, { id }) {
+  const waiting = model.tasks.filter(({ after, stage }) => after.includes(id) && !["done", "dropped"].includes(stage));
+  return Math.max(0, ...waiting.map((task) => 1 + chainOf(model, task)));
 }
 
 function mayGetMore(model, pool) {
@@ -143,6 +153,7 @@ function endAttempt(model, task, pool, end) {
   if (outcome !== "interrupted") task.attempts = Math.max(0, task.attempts - 1);
   move(task, "release", "open");
   if (outcome === "unstartable" && pool.state === "running") pool.state = "halted";
+  if (outcome === "unready" && pool.state === "running") pool.pausedUntil = Infinity;
   if (outcome === "limited") pool.pausedUntil ??= model.nowMs + retryAfterMs;
 }
 

@@ -1,27 +1,38 @@
 /** Merging what a file says of a task with what the board says. */
 import { fingerprint, type PlanItem, type PlanState } from "../../../protocol/plan.ts";
-import { DEFAULT_PRIORITY, type TaskState } from "../../../protocol/shapes.ts";
-import { idsOf, labelsOf, type TaskRow } from "../task_row.ts";
+import { DEFAULT_PRIORITY, type TaskState, type TaskTerms } from "../../../protocol/shapes.ts";
+import { idsOf, labelsOf, type TaskRow, termsOf } from "../task_row.ts";
 
 /** What a plan can say of a task, with its prerequisites as ids. */
 export type Fields =
   & Partial<Pick<PlanItem, "title" | "detail" | "priority" | "result" | "reason" | "labels" | "after">>
+  & TaskTerms
   & {
     state?: PlanState | TaskState;
   };
 
 const SCALARS = ["title", "detail", "state", "priority", "result", "reason"] as const;
-const SETS = ["labels", "after"] as const;
+const SETS = ["labels", "after", "touches"] as const;
 const SHORT_TEXT_MAX = 16;
 
 export function fieldsOfItem(item: PlanItem, after: number[] | undefined): Fields {
-  const { title, detail, state, priority, result, reason, labels } = item;
-  return { title, detail, state, priority, result, reason, labels, after };
+  const { title, detail, state, priority, result, reason, labels, touches } = item;
+  return { title, detail, state, priority, result, reason, labels, after, touches };
 }
 
 export function fieldsOfRow(row: TaskRow): Fields {
   const { title, detail, state, priority, result, reason } = row;
-  return { title, detail, state, priority, result, reason, labels: labelsOf(row), after: idsOf(row.after) };
+  return {
+    title,
+    detail,
+    state,
+    priority,
+    result,
+    reason,
+    labels: labelsOf(row),
+    after: idsOf(row.after),
+    ...termsOf(row),
+  };
 }
 
 /** A text as it is remembered: enough to tell later whether it changed. */

@@ -2,9 +2,10 @@ import type { ImportReport, PlanChange, PlanState } from "../../../protocol/plan
 import { DEFAULT_PRIORITY } from "../../../protocol/shapes.ts";
 import type { Actor } from "../../feed/actor.ts";
 import type { Store } from "../../store/store.ts";
+import { markPrerequisitesStale } from "../chains.ts";
 import { insertLabels } from "../content.ts";
-import { countUnmet, insertPrerequisites } from "../prerequisites.ts";
-import { idsOf, PHASE_CODE, phaseOf } from "../task_row.ts";
+import { countUnmet, replacePrerequisites } from "../prerequisites.ts";
+import { editedTerms, idsOf, PHASE_CODE, phaseOf, termsOf } from "../task_row.ts";
 import { boardTopic, type TaskContent, type Tasks } from "../tasks.ts";
 import { Batch } from "./batch.ts";
 import { decide, type ImportParts, type Step } from "./decide.ts";
@@ -66,7 +67,7 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
   const boardPath = tasks.boards.pathOf(board);
   const rows = new Batch(
     store,
-    "INSERT INTO tasks (id, board, state, priority, unmet, createdBy, createdAt, updatedAt, title, detail, result, reason)",
+    "INSERT INTO tasks (id, board, state, priority, unmet, createdBy, createdAt, updatedAt, title, detail, result, reason, terms)",
   );
   const links = new Batch(store, "INSERT INTO prerequisites (task, prerequisite)");
   const labelRows = new Batch(store, "INSERT INTO task_labels (task, position, label, board, phase, priority)");
@@ -78,13 +79,28 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
       unmet += isNew ? Number(steps[other - firstId]!.changes.state !== "done") : countUnmet(store, board, [other]);
       links.add(id, other);
     }
-    rows.add(id, board, state, priority, unmet, actor.name, now, now, title, detail, result, reason);
+    rows.add(
+      id,
+      board,
+      state,
+      priority,
+      unmet,
+      actor.name,
+      now,
+      now,
+      title,
+      detail,
+      result,
+      reason,
+      editedTerms({}, changes),
+    );
     const phase = PHASE_CODE[phaseOf({ state, unmet, hold: null })];
     [...new Set(changes.labels)].forEach((label, position) =>
       labelRows.add(id, position, label, board, phase, priority)
     );
   }
   for (const batch of [rows, links, labelRows]) batch.flush();
+  markPrerequisitesStale(store, firstId, steps.at(-1)!.id);
   for (const { id, item: { title }, changes: { state = "open" } } of steps) {
     const text = state === "open" ? null : `imported as ${state}`;
     feed.append({ kind: "task", why: "add", who: actor.name, task: id, board: boardPath, subject: title, text });
@@ -94,13 +110,14 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
 
 function updateTask({ tasks, moves }: ImportParts, actor: Actor, { id, changes }: Step): void {
   const { store } = tasks;
-  const { after, labels, state, ...plain } = changes;
   const row = tasks.load(id);
-  const edits: TaskContent = plain;
+  const { title = row.title, detail = row.detail, priority = row.priority, result = row.result, reason = row.reason } =
+    changes;
+  const { after, labels, state } = changes;
+  const edits: TaskContent = { title, detail, priority, result, reason, terms: editedTerms(termsOf(row), changes) };
   if (after) {
     edits.unmet = countUnmet(store, row.board, after);
-    store.run("DELETE FROM prerequisites WHERE task = ?", id);
-    insertPrerequisites(store, id, after);
+    replacePrerequisites(store, id, new Set(after));
   }
   if (labels) {
     store.run("DELETE FROM task_labels WHERE task = ?", id);

@@ -6,6 +6,7 @@ import { isAtGate, statusOf } from "../../board/status.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { boardTopic, taskTopic } from "../../board/tasks.ts";
 import { agendaTopic } from "../../gate/clerks.ts";
+import { removeSpares } from "../../gate/remove_spares.ts";
 import { landedOf, workOf } from "../../gate/work_row.ts";
 import type { Call, HandlersOf } from "../handler.ts";
 import { Later } from "../later.ts";
@@ -15,7 +16,7 @@ import { Wait } from "../wait.ts";
 const NO_DIFF: Diff = { stat: "", patch: "", truncated: false };
 
 export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
-  const { tasks, records, verdicts, clerks } = subjects;
+  const { tasks, records, verdicts, clerks, pools, home } = subjects;
 
   /** A task that the calling clerk may report on. */
   const ownTask = (id: number, { session }: Call): TaskRow => {
@@ -41,7 +42,7 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       const shows = landed ?? (isHandedIn ? "change" : worktree ? "checkout" : null);
       const about = { worktree, branch, base, fork: null, commit: null };
       if (!shows) return { task: toTask(task), ...about, ...NO_DIFF };
-      return new Later(clerks.sendErrand(task, { revises: status.stage === "review", shows }), ({ change, diff }) => {
+      return Later.after(clerks.sendErrand(task, { revises: status.stage === "review", shows }), ({ change, diff }) => {
         const current = tasks.load(id);
         if (change && current.rev === task.rev) verdicts.revise(current, change);
         const ends = landed
@@ -51,7 +52,12 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       });
     },
 
-    "task.clean": ({ board = "" }) => ({ count: verdicts.tidyAgain(tasks.boards.of(board)) }),
+    "task.clean"({ board: folder = "" }) {
+      const board = tasks.boards.of(folder);
+      const tidy = (): { count: number } => ({ count: verdicts.tidyAgain(board) });
+      if (pools.gated(board).length > 0 || records.isBusy(board)) return tidy();
+      return Later.after(removeSpares(home.sparesOf(tasks.boards.pathOf(board))), tidy);
+    },
 
     "merge-wait"({ id, waitMs }) {
       const [task, row] = [tasks.load(id), records.find(id)];
@@ -82,6 +88,11 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
     "gate-verdict": ({ task, turn, verdict }, call) => ({
       accepted: verdicts.apply(ownTask(task, call), turn, verdict),
     }),
+
+    "gate-crowded"({ task, cause }, call) {
+      verdicts.crowded(ownTask(task, call), cause);
+      return {};
+    },
 
     "gate-tidied"({ task, kept, saved }, call) {
       verdicts.tidied(ownTask(task, call), kept, saved);

@@ -3,6 +3,7 @@ import type { poolOps } from "../../../protocol/ops/pools.ts";
 import { holds, statusOf } from "../../board/status.ts";
 import { boardTopic, taskTopic } from "../../board/tasks.ts";
 import { sessionTopic } from "../../fleet/sessions.ts";
+import { recordChangedFiles } from "../../gate/overlaps.ts";
 import { poolEndTopic, poolTopic } from "../../pools/pools.ts";
 import { gateTermsOf } from "../../pools/schema.ts";
 import type { HandlersOf } from "../handler.ts";
@@ -63,6 +64,13 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
     "work-submitted"({ task }, { actor }) {
       const status = statusOf(tasks.loadBrief(task, actor));
       return { submitted: status.stage === "working" && holds(actor, status) && status.submission !== null };
+    },
+
+    "work-files"({ task, files }, { session }) {
+      if (attempts.of(session!.id)?.task === task && records.find(task)) {
+        recordChangedFiles(records, tasks.loadBrief(task), files);
+      }
+      return {};
     },
 
     "work-check": ({ task, succeeded }, { session }) => ({

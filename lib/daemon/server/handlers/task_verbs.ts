@@ -4,6 +4,7 @@ import type { taskVerbOps, VerbResult } from "../../../protocol/ops/task_verb_op
 import { VERBS } from "../../../protocol/task_verbs.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { addNote, requireRoomForNote } from "../../board/content.ts";
+import { landingRefusal } from "../../board/life_cycle.ts";
 import { holds, statusOf } from "../../board/status.ts";
 import type { TaskEvent } from "../../board/task_events.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
@@ -34,8 +35,11 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
     if (statusOf(row).stage !== "landing" || call.actor.kind !== "user" || call.connection.isHalfClosed) {
       return undefined;
     }
-    if (store.now() - row.updatedAt > LANDING_PATIENCE_MS) return undefined;
-    return new Wait({ topics: [taskTopic(row.id)], waitMs: Infinity, empty: { task: toTask(row) } });
+    return new Wait<VerbResult>({
+      topics: [taskTopic(row.id)],
+      waitMs: LANDING_PATIENCE_MS,
+      empty: landingRefusal(row.id),
+    });
   };
 
   const takeAway =
@@ -107,7 +111,7 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
       };
       if (row.state !== "review" || !records.find(row.id)?.checkout) return queue(row);
       // The user may have committed a fix by hand, which only git knows.
-      return new Later(clerks.sendErrand(row, { revises: true, shows: null }), ({ change }) => {
+      return Later.after(clerks.sendErrand(row, { revises: true, shows: null }), ({ change }) => {
         const current = load(args, call);
         if (change && current.attempts === row.attempts) verdicts.revise(current, change);
         return queue(current);

@@ -11,6 +11,7 @@ import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { boardTopic, type Tasks } from "../../board/tasks.ts";
 import { addOrPropose } from "../../concierge/approval.ts";
 import { type Actor, namedHolder } from "../../feed/actor.ts";
+import { overlapsOn } from "../../gate/overlaps.ts";
 import { workOf } from "../../gate/work_row.ts";
 import { storeId } from "../../store/meta.ts";
 import type { Call, HandlersOf } from "../handler.ts";
@@ -75,7 +76,8 @@ export function taskHandlers({ store, tasks, moves, records }: Subjects): Handle
       const work = found && workOf(found, row.boardPath);
       const checkout = work && found.presence !== "none" && exists(work.checkout.path) ? work.checkout.path : null;
       const commit = work?.change?.tip ?? null;
-      return { task: toTask(row), ...historyOf(store, row, args.skip), ...links, checkout, commit };
+      const overlaps = checkout && overlapsOn(records, row.board).get(row.id) || [];
+      return { task: toTask(row), ...historyOf(store, row, args.skip), ...links, checkout, commit, overlaps };
     },
 
     "task.next"(args, call) {

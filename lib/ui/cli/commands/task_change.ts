@@ -13,6 +13,7 @@ const content = {
   after: ids("Tasks that must be done first"),
   priority: integer("0 is the most urgent; the default is 2", { max: 4 }),
   label: words("LABEL", "A label"),
+  touches: words("GLOB", "Files that it will change; pools keep such tasks apart"),
 };
 
 export const commands: Command[] = [
@@ -23,8 +24,16 @@ export const commands: Command[] = [
     flags: content,
     example: 'roost task add "Write the API docs" --after 3,4 --priority 1 --label docs',
     async run(context) {
-      const { args: [title], flags: { detail, after, priority, label: labels }, board } = context;
-      const { task } = await context.client.call("task.add", { title, detail, after, priority, labels, board });
+      const { args: [title], flags: { detail, after, priority, label: labels, touches }, board } = context;
+      const { task } = await context.client.call("task.add", {
+        title,
+        detail,
+        after,
+        priority,
+        labels,
+        touches,
+        board,
+      });
       await context.print(task, () => String(task.id));
     },
   }),
@@ -55,7 +64,7 @@ export const commands: Command[] = [
       "add-label": words("LABEL", "A label to add"),
       "remove-label": words("LABEL", "A label to remove"),
     },
-    details: '--after and --label replace the whole list; "" empties it.',
+    details: '--after, --label and --touches replace the whole list; "" empties it.',
     example: "roost task edit 7 --priority 0 --add-after 5",
     async run(context) {
       const { args: [id], flags } = context;
@@ -66,6 +75,7 @@ export const commands: Command[] = [
         priority: flags.priority,
         after: flags.after,
         labels: flags.label?.filter(Boolean),
+        touches: flags.touches?.filter(Boolean),
         addAfter: flags["add-after"],
         removeAfter: flags["remove-after"],
         addLabels: flags["add-label"],

@@ -1,0 +1,52 @@
+/**
+ * A task's `chain` is the length of the longest line of tasks that wait on it, one behind another. Pools start the
+ * longest first. A change of prerequisites only marks a task as stale, so a board that no pool works pays next to nothing.
+ */
+import type { Store } from "../store/store.ts";
+import { PHASE_CODE } from "./task_row.ts";
+
+/** Longer chains count as this long, which bounds how far one new link reaches back. */
+const CHAIN_MAX = 256;
+/** Stale tasks that one claim puts right. The rest wait for the next claim. */
+const MENDED_MAX = 2000;
+
+const { ready, done, dropped } = PHASE_CODE;
+
+/**
+ * Call it before a task loses its prerequisites, after it gains some, and when it stops waiting on them or starts again.
+ *
+ * @param lastTask Does so for all the tasks from `task` to this one.
+ */
+export function markPrerequisitesStale(store: Store, task: number, lastTask: number = task): void {
+  const sql = `INSERT OR IGNORE INTO stale_chains SELECT board, id FROM prerequisites JOIN tasks ON id = prerequisite
+    WHERE task BETWEEN ? AND ?`;
+  store.run(sql, task, lastTask);
+}
+
+/** The first ready tasks in a pool's order: by priority, then by the longest chain, then by id. */
+export function readyByChain(store: Store, board: number, label: string | null, limit: number): number[] {
+  mendChains(store, board);
+  const [id, table, where, values] = label === null
+    ? ["id", "tasks", "board = ?", [board]]
+    : ["task", "task_labels", "board = ? AND label = ?", [board, label]];
+  const select = `SELECT ${id} AS value, priority, chain FROM ${table} WHERE ${where} AND phase = ${ready}`;
+  // Only tasks that have a chain are in the index by chain, so that a plain claim does not pay for it.
+  const sql = `SELECT * FROM (${select} AND chain > 0 ORDER BY priority, chain DESC, ${id} LIMIT ?)
+    UNION SELECT * FROM (${select} ORDER BY priority, ${id} LIMIT ?) ORDER BY priority, chain DESC, value LIMIT ?`;
+  return store.column(sql, ...values, limit, ...values, limit, limit);
+}
+
+function mendChains(store: Store, board: number): void {
+  for (let mended = 0; mended < MENDED_MAX; mended++) {
+    // A task mostly waits on earlier ones, so starting from the last mends each task once.
+    const task = store.value<number | null>("SELECT max(task) AS value FROM stale_chains WHERE board = ?", board);
+    if (!task) return;
+    store.run("DELETE FROM stale_chains WHERE board = ? AND task = ?", board, task);
+    const longest = `SELECT min(coalesce(max(chain) + 1, 0), ${CHAIN_MAX}) AS value
+      FROM prerequisites JOIN tasks ON id = task WHERE prerequisite = ? AND phase NOT IN (${done}, ${dropped})`;
+    const chain = store.value<number>(longest, task)!;
+    if (store.run("UPDATE tasks SET chain = ? WHERE id = ? AND chain != ?", chain, task, chain) === 0) continue;
+    store.run("UPDATE task_labels SET chain = ? WHERE task = ?", chain, task);
+    markPrerequisitesStale(store, task);
+  }
+}
