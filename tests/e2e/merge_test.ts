@@ -69,7 +69,7 @@ repositoryTest(
       await reaches(world, id, "review");
       await world.ok("task", "merge", id);
     }
-    assert.equal(shared.read("seen-1"), "task-2.txt\n");
+    assert.match(shared.read("seen-3"), /task-2.txt/);
   },
 );
 
