@@ -10,6 +10,7 @@ import { commitStaged } from "./commit_staged.ts";
 import { describeNoChange } from "./ignored_work.ts";
 import { namesOf, type RawPath } from "./raw_path.ts";
 import { recentTipsOf } from "./repository.ts";
+import { findRevivedProblem } from "./revived_commits.ts";
 import { git, type GitPlace } from "./run_git.ts";
 import { hasSecretName, screen } from "./screen.ts";
 import { type Snapshot, withSnapshot } from "./snapshot.ts";
@@ -106,12 +107,17 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
  * `isAmended`: the worker amended the fork itself, so its commits hold the base's last change as well as its own.
  */
 export async function ownHistory(
-  { path, place, lender, notes, base }: TaskCheckout,
+  checkout: TaskCheckout,
   head: string,
 ): Promise<{ commits: Commit[]; isAmended: boolean } | { problem: string }> {
+  const { path, place, lender, notes, base } = checkout;
   if (head === notes.fork) return { commits: [], isAmended: false };
   const { fork, commits } = await latestFork(place, lender.place, base, { fork: notes.fork, tip: head });
-  if (fork !== notes.fork) saveNotes(path, notes, { fork });
+  if (fork !== notes.fork) {
+    const problem = await findRevivedProblem(checkout, fork, commits);
+    if (problem) return { problem };
+    saveNotes(path, notes, { fork });
+  }
   if (head === fork || commits.some(({ parents }) => parents.includes(fork))) return { commits, isAmended: false };
   const replaced = await commitsBetween(place, head, fork);
   const twinOf = ({ parents, author }: Commit): string => JSON.stringify([parents, author]);

@@ -105,10 +105,14 @@ export function copyIndex(from: string, to: string): void {
 
 /** The commits that `tip` has and `fork` has not, the newest first. */
 export async function commitsBetween(place: GitPlace, fork: string, tip: string): Promise<Commit[]> {
-  if (fork === tip) return [];
+  return fork === tip ? [] : await readCommits(place, [tip, `^${fork}`]);
+}
+
+/** The commits that `revisions` name as they would for `git rev-list`, the newest first. */
+export async function readCommits(place: GitPlace, revisions: string[]): Promise<Commit[]> {
   const format = "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B%x00";
-  const args = ["rev-list", "--topo-order", "--no-commit-header", "--encoding=UTF-8", format, tip, `^${fork}`, "--"];
-  return fieldsOf(await git(place, args)).map((record) => {
+  const args = ["rev-list", "--topo-order", "--no-commit-header", "--encoding=UTF-8", format, "--stdin", "--"];
+  return fieldsOf(await git(place, args, { input: `${revisions.join("\n")}\n` })).map((record) => {
     const [id = "", tree = "", parents = "", name = "", email = "", date = "", ...lines] = record.trimStart().split(
       "\n",
     );
