@@ -24,6 +24,8 @@ export interface CheckoutNotes {
   beforeSetup: string | null;
   /** Since when the ignored files are the worker's, and not setup's. */
   setUpAt: number;
+  /** The ignored files that workers had written before that. */
+  earlierIgnored: RawPath[];
   /** What setup wrote. */
   byproducts: Difference[];
   /** Files that the worker took out of git and left in place. */
@@ -37,7 +39,7 @@ const fileOf = (top: string): string => `${top}.notes`;
 
 export function freshNotes(fork: string): CheckoutNotes {
   const nothing = { published: null, setup: null, beforeSetup: null, move: null };
-  return { fork, ...nothing, setUpAt: Date.now(), byproducts: [], untracked: [], conflicts: [] };
+  return { fork, ...nothing, setUpAt: Date.now(), earlierIgnored: [], byproducts: [], untracked: [], conflicts: [] };
 }
 
 /** Undefined if there are none, or if a power cut left the file empty. */

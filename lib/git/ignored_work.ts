@@ -3,6 +3,7 @@ import { copyFileSync, mkdirSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { CLOCK_TICK_MS } from "../platform/files.ts";
 import { excerpt } from "../protocol/text.ts";
+import { saveNotes } from "./checkout_notes.ts";
 import { fileAt, filesUnder, namesOf, type RawPath, statAt, toRaw } from "./raw_path.ts";
 import { refOf } from "./repository.ts";
 import { fieldsOf, git, tryGit } from "./run_git.ts";
@@ -13,17 +14,25 @@ const FILES_MAX = 1000;
 const BYTES_MAX = 10 * 1024 * 1024;
 const CACHE_NAME = /(^|\/)(node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv)\/$/;
 
-/** The ignored files that were written after setup. */
+/** The ignored files that were written after a setup, and not by one. */
 export async function ignoredWorkOf({ path: top, place, notes }: TaskCheckout): Promise<RawPath[]> {
   const args = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
   const entries = fieldsOf(await git(place, args, { raw: true })).filter((entry) => !CACHE_NAME.test(entry));
   const byproducts = new Set(notes.byproducts.map(({ path }) => path));
+  const earlier = new Set(notes.earlierIgnored);
+  const isWork = ([path, stats]: [RawPath, Stats]): boolean =>
+    stats.isFile() && (writtenAt(stats) > notes.setUpAt || earlier.has(path));
   const found = entries.flatMap((entry) => {
     const files = filesUnder(top, entry.replace(/\/$/, "")).take(FILES_MAX + 1).toArray();
     const isOutput = files.length > FILES_MAX || files.reduce((sum, [, { size }]) => sum + size, 0) > BYTES_MAX;
-    return isOutput ? [] : files.filter(([, stats]) => stats.isFile() && writtenAt(stats) > notes.setUpAt);
+    return isOutput ? [] : files.filter(isWork);
   });
   return [...new Set(found.map(([path]) => path))].filter((path) => !byproducts.has(path));
+}
+
+/** Call it before setup runs again. Afterwards the age of a file no longer tells a worker's from setup's. */
+export async function rememberIgnoredWork(checkout: TaskCheckout): Promise<void> {
+  saveNotes(checkout.path, checkout.notes, { earlierIgnored: await ignoredWorkOf(checkout) });
 }
 
 /** Copies the ignored work to `folder`, and says so if there was any. */

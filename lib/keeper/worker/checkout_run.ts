@@ -2,6 +2,7 @@ import { recordingByproducts } from "../../git/byproducts.ts";
 import { saveNotes } from "../../git/checkout_notes.ts";
 import { collect } from "../../git/collect.ts";
 import { hasHook, runHook } from "../../git/hooks.ts";
+import { rememberIgnoredWork } from "../../git/ignored_work.ts";
 import { openCheckout } from "../../git/open_checkout.ts";
 import { giveBack, type Removal } from "../../git/remove_checkout.ts";
 import { withSnapshot } from "../../git/snapshot.ts";
@@ -139,6 +140,7 @@ async function prepare(
   if (!runsHook && !runsSetup) return prepared;
   const setUp = (): Promise<Failure | undefined> => runStep(site, "setup", command!, gate.timeoutMs);
 
+  if (!isNew) await rememberIgnoredWork(checkout);
   const failure = await recordingByproducts(checkout, async () => {
     // The hook may need what setup is yet to install, so its failure counts for nothing.
     if (runsHook) {
