@@ -98,7 +98,8 @@ export function setExcluded(top: string, block: "hooks" | "setup", paths: RawPat
   const rest = from < 0 || to < 0 ? text : text.slice(0, from) + text.slice(to + end.length);
   const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}\n`);
   const next = paths.length > 0 ? rest + begin + patterns.join("") + end : rest;
-  if (next !== text) writeFileSync(file, next, "latin1");
+  // Another git of roost's may be reading the file, and fails if it shrinks meanwhile.
+  if (next !== text) replaceFile(file, next, { encoding: "latin1" });
 }
 
 /** A value as a config file spells it. */

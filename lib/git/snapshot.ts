@@ -1,6 +1,6 @@
 /** Reads what a checkout holds into a tree, through an index of its own, so that looking changes nothing. */
-import { rmSync, writeFileSync } from "node:fs";
-import { readIfPresent } from "../platform/files.ts";
+import { rmSync } from "node:fs";
+import { readIfPresent, replaceFile } from "../platform/files.ts";
 import { RoostError } from "../protocol/errors.ts";
 import { setExcluded } from "./borrowed_repository.ts";
 import { type RawPath, statAt } from "./raw_path.ts";
@@ -44,7 +44,7 @@ export async function stageEverything({ path, notes, isInUse }: TaskCheckout, st
     if (unborn) throw new RoostError("conflict", nestedProblem(unborn));
     if (!result.ok) throw gitFailure(staged, ["add"], result);
   } finally {
-    if (excluded !== undefined) writeFileSync(file, excluded, "latin1");
+    if (excluded !== undefined) replaceFile(file, excluded, { encoding: "latin1" });
   }
 }
 

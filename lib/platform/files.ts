@@ -16,9 +16,19 @@ export function readIfPresent(path: string, encoding: "utf8" | "latin1" = "utf8"
   }
 }
 
-/** Replaces a file so that no reader sees half of it. With `durable`, its text is on the disk first. */
-export function replaceFile(path: string, text: string, { durable = false } = {}): void {
-  writeFileSync(`${path}.new`, text, { flush: durable });
+export interface ReplaceOptions {
+  /** The text is on the disk before it takes the old file's place. */
+  durable?: boolean;
+  encoding?: "utf8" | "latin1";
+}
+
+/** Replaces a file so that no reader sees half of it. */
+export function replaceFile(
+  path: string,
+  text: string,
+  { durable = false, encoding = "utf8" }: ReplaceOptions = {},
+): void {
+  writeFileSync(`${path}.new`, text, { flush: durable, encoding });
   renameSync(`${path}.new`, path);
 }
 
