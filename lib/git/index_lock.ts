@@ -3,7 +3,7 @@ import { closeSync, openSync, rmSync, writeSync } from "node:fs";
 import process from "node:process";
 import { delay } from "../platform/delay.ts";
 import { withoutSession } from "../platform/environment.ts";
-import { readIfPresent } from "../platform/files.ts";
+import { readIfPresent, replaceFile } from "../platform/files.ts";
 import { usersOfFolder } from "../platform/folder_user.ts";
 import { endTree } from "../platform/process_tree.ts";
 import { identify, isAlive, type ProcessId, processTable } from "../platform/processes.ts";
@@ -27,7 +27,7 @@ interface Claim {
 export interface IndexLock {
   /** For the gits that run under the lock. */
   place: GitPlace;
-  /** Whether the lock was taken over from a roost that died. */
+  /** Whether the lock was taken over from a roost that died, so that no git of the user's has had it since. */
   wasAbandoned: boolean;
   release(): void;
 }
@@ -39,12 +39,15 @@ export async function lockIndex(place: GitPlace, patienceMs: number): Promise<In
   const claim: Claim = { roost: identify(process.pid)!, mark: `ROOST_LANDING=${id}` };
   let wasAbandoned = false;
   for (const deadline = Date.now() + patienceMs; !tryCreate(file, JSON.stringify(claim));) {
-    const text = readIfPresent(file, "latin1");
-    const other: Claim | undefined = text?.startsWith('{"roost":') ? JSON.parse(text) : undefined;
-    if (other && !isAlive(other.roost)) {
-      await endTree({ roots: [], mark: other.mark });
-      if (readIfPresent(file, "latin1") === text) rmSync(file, { force: true });
-      wasAbandoned = true;
+    const abandoned = abandonedClaimOf(place.cwd);
+    if (abandoned) {
+      await endTree({ roots: [], mark: abandoned.mark });
+      wasAbandoned = abandonedClaimOf(place.cwd)?.mark === abandoned.mark;
+      if (wasAbandoned) {
+        // The lock is never free in between, or the user's git could commit a half-done landing.
+        replaceFile(file, JSON.stringify(claim));
+        break;
+      }
     } else if (Date.now() > deadline) return undefined;
     else await delay(POLL_MS);
     place.signal?.throwIfAborted();
@@ -54,9 +57,18 @@ export async function lockIndex(place: GitPlace, patienceMs: number): Promise<In
   return { place: { ...place, env, signal: undefined }, wasAbandoned, release: () => rmSync(file, { force: true }) };
 }
 
+/** The claim in the checkout's lock, if a roost has died holding that. */
+export function abandonedClaimOf(top: string): Claim | undefined {
+  const text = readIfPresent(`${gitFolderOf(top)}/index.lock`, "latin1");
+  const claim: Claim | undefined = text?.startsWith('{"roost":') ? JSON.parse(text) : undefined;
+  return claim && !isAlive(claim.roost) ? claim : undefined;
+}
+
 /**
- * Waits, with the lock held, for the user's gits that were already running in the checkout. `git commit` reads the
- * index before it takes the lock, and would write the old one back if it got the lock after a landing.
+ * Waits, with the lock held, for the user's gits that were already running in the checkout, since git holds the lock
+ * for only a part of a command. `git reset` and `git switch` move HEAD after they have let go of it, so a landing waits
+ * before it begins. `git commit` reads the index before it takes the lock, and would write the old one back, so a
+ * landing waits again after it has changed the index.
  */
 export async function outwaitReaders(top: string): Promise<void> {
   const keyOf = ({ pid, start }: ProcessId): string => `${pid} ${start}`;

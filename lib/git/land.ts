@@ -11,13 +11,13 @@ import { formatDuration } from "../protocol/duration.ts";
 import { messageOf, RoostError } from "../protocol/errors.ts";
 import type { Candidate } from "../protocol/gate.ts";
 import { runHook } from "./hooks.ts";
-import { lockIndex, outwaitReaders } from "./index_lock.ts";
+import { abandonedClaimOf, lockIndex, outwaitReaders } from "./index_lock.ts";
 import { filesUnder, namesOf, type RawPath, statAt } from "./raw_path.ts";
-import { isAncestor, recentTipsOf, refOf, tipOf } from "./repository.ts";
+import { refOf, tipOf } from "./repository.ts";
 import { commonFolderOf, gitFolderOf, topOf } from "./repository_of.ts";
 import { fieldsOf, git, gitFailure, type GitPlace, type GitResult, startGit, tryGit } from "./run_git.ts";
 import { type Difference, differences, diffTrees, isSubmodule } from "./trees.ts";
-import { editIndex, type Journal, journalFileOf, undoLanding } from "./undo_landing.ts";
+import { editIndex, hasLanded, type Journal, journalFileOf, undoLanding } from "./undo_landing.ts";
 
 /** `moved`: the base is no longer where the candidate was built. `obstructed`: only the user can clear the way. */
 export type Landed = { kind: "landed" } | { kind: "moved" } | { kind: "obstructed"; reason: string };
@@ -52,10 +52,14 @@ export async function land(repository: GitPlace, base: string, candidate: Candid
 
 /** Undoes what a killed roost left half landed, and tells whether the candidate did land, even if it was removed since. */
 export async function recoverLanding(repository: GitPlace, base: string, { commit }: Candidate): Promise<boolean> {
-  const top = await checkoutOf(repository, base);
-  const lock = top && await lockIndex({ ...repository, cwd: top }, LOCK_PATIENCE_MS);
-  if (lock) await undoLanding(lock).finally(lock.release);
-  return await isAncestor(repository, commit, refOf(base)) || (await recentTipsOf(repository, base)).includes(commit);
+  // The checkout that the landing began in may be on another branch by now.
+  const abandoned = (await listCheckouts(repository)).map(({ path }) => path)
+    .filter((path) => exists(`${path}/.git`) && abandonedClaimOf(path));
+  for (const top of new Set([...abandoned, await checkoutOf(repository, base)])) {
+    const lock = top && await lockIndex({ ...repository, cwd: top }, LOCK_PATIENCE_MS);
+    if (lock) await undoLanding(lock).finally(lock.release);
+  }
+  return await hasLanded(repository, base, commit);
 }
 
 /** Runs the user's post-merge hook, as a merge of their own would have. Its failure changes nothing. */
@@ -69,10 +73,14 @@ export async function runPostMergeHook(repository: GitPlace, base: string, { ont
   await runHook({ ...repository, cwd: top, env: withoutSession(repository.env) }, "post-merge", "0");
 }
 
-async function checkoutOf(repository: GitPlace, branch: string): Promise<string | undefined> {
+async function listCheckouts(repository: GitPlace): Promise<{ path: string; facts: string[] }[]> {
   const list = await git(repository, ["worktree", "list", "--porcelain", "-z"]);
-  const entry = list.split("\0\0").map(fieldsOf).find((fields) => fields.includes(`branch ${refOf(branch)}`));
-  const path = entry?.[0]?.slice("worktree ".length);
+  return list.split("\0\0").map(fieldsOf)
+    .flatMap(([first, ...facts]) => first ? { path: first.slice("worktree ".length), facts } : []);
+}
+
+async function checkoutOf(repository: GitPlace, branch: string): Promise<string | undefined> {
+  const path = (await listCheckouts(repository)).find(({ facts }) => facts.includes(`branch ${refOf(branch)}`))?.path;
   if (!path || exists(`${path}/.git`)) return path;
   // In a submodule, or with a separate git folder, git lists that folder in place of the main checkout.
   const tops = [repository.cwd, repository.startedIn && topOf(repository.startedIn)];
@@ -117,6 +125,7 @@ async function landInCheckout(
   const { place } = lock;
   let update: RefUpdate | undefined;
   try {
+    await outwaitReaders(top);
     await undoLanding(lock);
     const journal: Journal = { ...candidate, base, startedAt: Date.now() };
     const head = tryGit(place, ["rev-parse", "--symbolic-full-name", "HEAD"]);

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync, readlinkSync, renameSync, rmdirSync, rmSync 
 import { dirname } from "node:path";
 import { CLOCK_TICK_MS, readIfPresent } from "../platform/files.ts";
 import type { Candidate } from "../protocol/gate.ts";
-import type { IndexLock } from "./index_lock.ts";
+import { type IndexLock, outwaitReaders } from "./index_lock.ts";
 import { fileAt, fromRaw, type RawPath, statAt } from "./raw_path.ts";
-import { refOf } from "./repository.ts";
+import { isAncestor, recentTipsOf, refOf } from "./repository.ts";
 import { commonFolderOf, gitFolderOf } from "./repository_of.ts";
 import { fieldsOf, git, type GitPlace, tryGit } from "./run_git.ts";
 import { copyIndex, type Difference, diffTrees, entriesOf, idOf, isFile, isSubmodule, setEntries } from "./trees.ts";
@@ -38,8 +38,7 @@ export async function undoLanding({ place, wasAbandoned }: IndexLock): Promise<v
   if (text === undefined) return;
   const journal: Journal | undefined = text ? JSON.parse(text) : undefined;
   if (journal && wasAbandoned) removeRefLocks(top, journal);
-  const head = await tryGit(place, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
-  if (journal && head.stdout === `${journal.onto}\n${refOf(journal.base)}\n`) {
+  if (journal && await isHalfDone(place, journal, wasAbandoned)) {
     const changes = await diffTrees(place, journal.onto, journal.commit);
     // The new files go first, since a full disk has no room for anything else until they have.
     for (const change of changes) if (await isLandingsFile(place, change, journal)) removeFile(top, change.path);
@@ -54,8 +53,25 @@ export async function undoLanding({ place, wasAbandoned }: IndexLock): Promise<v
       const input = missing.filter(({ path }) => !skipped.has(`S ${path}`)).map(({ path }) => `${path}\0`).join("");
       await git(draft, ["checkout-index", "--index", "-z", "--stdin"], { raw: true, input });
     });
+    await outwaitReaders(top);
   }
   rmSync(journalFileOf(top));
+}
+
+/** Whether the base has been at `commit`, even if the user has removed that since. */
+export async function hasLanded(place: GitPlace, base: string, commit: string): Promise<boolean> {
+  if (await isAncestor(place, commit, refOf(base))) return true;
+  // git writes the reflog before it moves the branch, so the newest entry alone proves nothing.
+  const [_tip, _newest, ...earlier] = await recentTipsOf(place, base);
+  return earlier.includes(commit);
+}
+
+async function isHalfDone(place: GitPlace, { base, onto, commit }: Journal, wasAbandoned: boolean): Promise<boolean> {
+  if (await hasLanded(place, base, commit)) return false;
+  // The user can move HEAD without the lock, as `git reset --soft` does, but the index is then as the landing left it.
+  if (wasAbandoned) return true;
+  const head = await tryGit(place, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
+  return head.stdout === `${onto}\n${refOf(base)}\n`;
 }
 
 /** Whether the file holds what the landing wrote, or the start of it. Anything else is the user's, and stays. */
