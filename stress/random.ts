@@ -18,4 +18,18 @@ export class Random {
   pick<Item>(items: readonly Item[]): Item {
     return items[this.below(items.length)]!;
   }
+
+  /** Every item once, and picks from `further` until there are `count`, in a random order. */
+  deal<Item>(items: readonly Item[], count: number, further: readonly Item[] = items): Item[] {
+    const dealt: Item[] = [];
+    for (let index = 0; index < Math.max(count, items.length); index++) {
+      dealt.splice(this.below(index + 1), 0, items[index] ?? this.pick(further));
+    }
+    return dealt;
+  }
+
+  /** Another source, which follows from this one's seed and then goes its own way. */
+  fork(): Random {
+    return new Random(this.below(2 ** 32));
+  }
 }

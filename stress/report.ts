@@ -25,11 +25,19 @@ export function renderOutcome({ name, summary }: Scenario, outcome: Outcome): st
   ].join("\n");
 }
 
-export function renderVerdict(outcomes: Record<string, Outcome>, seed: number): string {
+export function renderVerdict(
+  outcomes: Record<string, Outcome>,
+  skipped: Record<string, string>,
+  seed: number,
+): string {
   const names = Object.keys(outcomes);
   const failed = names.filter((name) => !outcomes[name]!.ok);
-  if (failed.length === 0) return `${green("Passed")}: ${names.join(", ")} ${dim(`(seed ${seed})`)}`;
-  return `${red("Failed")}: ${failed.join(", ")}. Add --seed ${seed} to make the same random choices again`;
+  return [
+    ...Object.entries(skipped).map(([name, lack]) => `${bold("Skipped")}: ${name}, because ${oneLine(lack)}`),
+    failed.length === 0
+      ? `${green("Passed")}: ${names.join(", ")} ${dim(`(seed ${seed})`)}`
+      : `${red("Failed")}: ${failed.join(", ")}. Add --seed ${seed} to make the same random choices again`,
+  ].join("\n");
 }
 
 function mark(ok: boolean): string {

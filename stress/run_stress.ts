@@ -11,6 +11,8 @@ export interface StressResult {
   ok: boolean;
   seed: number;
   scenarios: Record<string, Outcome>;
+  /** The scenarios of the default set that this machine cannot run, each with the reason. */
+  skipped: Record<string, string>;
 }
 
 /**
@@ -19,7 +21,7 @@ export interface StressResult {
  * @param isQuiet Leaves stdout to the caller. Otherwise each report is printed as its scenario ends.
  */
 export async function runStress(names: string[], options: StressOptions, isQuiet: boolean): Promise<StressResult> {
-  const chosen = names.length > 0 ? new Set(names.map(scenarioNamed)) : SCENARIOS.filter((one) => one.isDefault);
+  const { chosen, skipped } = await chooseScenarios(names);
   const region = isQuiet ? undefined : new LiveRegion(isTerminal(1));
   const scenarios: Record<string, Outcome> = {};
   for (const scenario of chosen) {
@@ -32,8 +34,24 @@ export async function runStress(names: string[], options: StressOptions, isQuiet
     region?.print(`${renderOutcome(scenario, outcome)}\n`);
   }
   region?.close();
-  region?.print(renderVerdict(scenarios, options.seed));
-  return { ok: Object.values(scenarios).every(({ ok }) => ok), seed: options.seed, scenarios };
+  region?.print(renderVerdict(scenarios, skipped, options.seed));
+  return { ok: Object.values(scenarios).every(({ ok }) => ok), seed: options.seed, scenarios, skipped };
+}
+
+/** A scenario that this machine cannot run is left out of the default set, and refused if it is named. */
+export async function chooseScenarios(
+  names: string[],
+): Promise<{ chosen: Scenario[] } & Pick<StressResult, "skipped">> {
+  const wanted = names.length > 0 ? new Set(names.map(scenarioNamed)) : SCENARIOS.filter((one) => one.isDefault);
+  const chosen: Scenario[] = [];
+  const skipped: Record<string, string> = {};
+  for (const scenario of wanted) {
+    const lack = await scenario.lack?.();
+    if (lack === undefined) chosen.push(scenario);
+    else if (names.length > 0) throw usageError(`The scenario "${scenario.name}" cannot run: ${lack}`);
+    else skipped[scenario.name] = lack;
+  }
+  return { chosen, skipped };
 }
 
 function scenarioNamed(typed: string): Scenario {

@@ -14,6 +14,8 @@ export interface Scenario {
   summary: string;
   /** Whether a bare `roost stress` runs it. */
   isDefault: boolean;
+  /** What this machine lacks to run it, if anything. */
+  lack?(): Promise<string | undefined>;
   /** Gets a fresh rig with no daemon yet. The runner shuts the daemon down afterwards, and checks that nothing is left. */
   run(rig: Rig, options: StressOptions): Promise<Findings>;
 }

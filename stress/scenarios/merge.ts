@@ -1,115 +1,77 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { git } from "../../lib/git/run_git.ts";
-import { exists } from "../../lib/platform/home.ts";
-import { MERGE_QUEUE } from "../../lib/protocol/gate.ts";
-import type { PoolStatus } from "../../lib/protocol/ops/pools.ts";
 import type { FeedEntry } from "../../lib/protocol/shapes.ts";
 import { usageError } from "../../lib/ui/text/flags.ts";
-import { doneOnceInFeed, everyTaskDone, prerequisitesFirst, taskEntries } from "../checks/board.ts";
+import { taskEntries } from "../checks/board.ts";
+import { landingsOf, troubleWasMet } from "../checks/landings.ts";
+import { readFacts } from "../git/facts.ts";
+import { countReturns, judge, tally } from "../git/judge.ts";
+import { Killer, VICTIMS } from "../git/killer.ts";
+import { MERGE_MOMENTS } from "../git/moments.ts";
+import { lackOfGit, OPENING, Project } from "../git/project.ts";
+import { Reviewer } from "../git/reviewer.ts";
+import type { KindName } from "../git/scripts.ts";
+import { User } from "../git/user.ts";
 import { Random } from "../random.ts";
-import type { Rig } from "../rig.ts";
 import { budget, invariant, type Scenario } from "../scenario.ts";
 import { spreadOf, upTo } from "../statistics.ts";
-import { everyChangeOnce, everyStateVerifies, nothingLeftOver, troubleWasMet } from "./merge_checks.ts";
-import {
-  createRepository,
-  fsckComplaints,
-  KINDS,
-  MOMENTS,
-  readBaseStates,
-  stopAt,
-  VERIFY,
-  WORKER,
-} from "./merge_repository.ts";
 
 const OVERHEAD_BUDGET_MS = 300;
-/** They start from the same base, so each kind of trouble is sure to occur. */
-const FIRST_KINDS = ["list", "list", "number", "number"];
-/** Tasks that one worker takes afterwards, with nothing in their way, to time roost's own part. */
+const MIX: KindName[] = ["list", "number", "edit", "edit", "edit"];
+/** Tasks that are worked one by one afterwards, with nothing in their way, to time roost's own part. */
 const QUIET_TASKS = 9;
 
 export const merge: Scenario = {
   name: "merge",
-  summary: "Conflicting tasks go through the merge queue while the daemon is killed mid-merge",
+  summary: "Conflicting tasks go through the merge queue while the daemon and the clerk are killed mid-merge",
   isDefault: false,
+  lack: lackOfGit,
 
   async run(rig, { seed, tasks: count = 40, agents: workers = 8 }) {
-    if (Math.min(count, workers) < FIRST_KINDS.length) {
-      throw usageError(`merge needs at least ${FIRST_KINDS.length} tasks and agents, or nothing would conflict`);
+    if (Math.min(count, workers) < OPENING.length) {
+      throw usageError(`merge needs at least ${OPENING.length} tasks and agents, or nothing would conflict`);
     }
     const random = new Random(seed);
-    const moments = `${rig.folder}/moments`;
-    Object.assign(rig.env, { MOMENTS: moments, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" });
-    await createRepository(rig);
-    mkdirSync(moments);
-    for (const moment of MOMENTS) {
-      writeFileSync(`${moments}/${moment}`, `${moment === "verifying" ? 1 : 1 + random.below(count)}`);
+    const project = new Project(rig);
+    await project.open();
+    const user = new User(project, random.fork());
+    await user.settleIn();
+    for (const kind of OPENING) await project.add(kind);
+    for (const _ of upTo(count - OPENING.length)) {
+      await project.add(random.pick(MIX), random.below(5) === 0 ? [random.pick([...project.kinds.keys()])] : []);
     }
-    await rig.startDaemon();
-    const live = rig.record();
+    const plan = MERGE_MOMENTS.map((moment) => ({ moment, after: random.below(count), withDaemon: true }));
+    const killer = new Killer(rig, project, random.fork(), plan);
+    // No task should come to review. One that does is merged, so that the run ends and the checkers can name it.
+    const reviewer = new Reviewer(rig, project, random.fork());
+    let isOver = false;
+    const reviewing = rig.background(rig.until(() => reviewer.reviewWaiting().then(() => isOver)));
 
-    const ids: number[] = [];
-    const add = async (title: string, after: number[] = []): Promise<void> =>
-      void ids.push((await rig.hub.call("task.add", { title, after, board: rig.cwd })).task.id);
-    for (const number of upTo(count)) {
-      const first = FIRST_KINDS[number - 1];
-      await add(
-        first ?? random.pick([...KINDS, "own", "own"]),
-        !first && random.below(5) === 0 ? [random.pick(ids)] : [],
-      );
-    }
+    const startedAt = performance.now();
+    const stopPool = await project.startPool(workers);
+    await project.playOpening();
+    await killer.killThroughout("Merging");
+    const stormMs = performance.now() - startedAt;
 
-    let kills = 0;
-    const { pool } = await work(rig, workers, "Merging", async () => {
-      const reached = MOMENTS.map((moment) => `${moments}/${moment}.reached`).find(exists);
-      const queued = new Set(taskEntries(live, "queue").map(({ task }) => task));
-      if (!reached || !ids.slice(0, FIRST_KINDS.length).every((id) => queued.has(id))) return;
-      await rig.killDaemon();
-      kills++;
-      // What the dead daemon started is still stopped at that moment when the new one takes over.
-      await rig.startDaemon();
-      rmSync(reached);
-    });
     // The hooks that time the kills would otherwise count as roost's overhead.
-    rmSync(`${rig.cwd}/.git/hooks`, { recursive: true });
-    for (const _ of upTo(QUIET_TASKS)) await add("own", ids.slice(-1));
-    await work(rig, 1, "Timing quiet merges", () => {});
+    project.removeHooks();
+    const quiet: number[] = [];
+    for (const _ of upTo(QUIET_TASKS)) quiet.push(await project.add("edit", quiet.slice(-1)));
+    await project.allFinished("Timing quiet merges");
+    isOver = true;
+    await reviewing;
+    await stopPool();
 
-    rig.show("Verifying every state of the base");
-    const [feed, { tasks }] = [await rig.readFeed(), await rig.exportTasks()];
-    const lines = async (...args: string[]): Promise<string[]> => (await git(rig, args)).split("\n").filter(Boolean);
-    const states = await readBaseStates(rig, `${rig.folder}/clone`);
-    const returned = taskEntries(feed, "retry").filter(({ who }) => who === MERGE_QUEUE);
-    const conflicts = returned.filter(({ text }) => text?.startsWith("It conflicts")).length;
-    const failedTogether = returned.length - conflicts;
-    const overheadMs = spreadOf(ids.slice(count).flatMap((id) => claimToDoneMs(feed, id)));
+    const facts = await readFacts(rig, project);
+    const returns = countReturns(facts.feed);
+    const overheadMs = spreadOf(quiet.flatMap((id) => claimToDoneMs(facts.feed, id)));
     return {
       invariants: [
-        invariant("every task is done, once", [...everyTaskDone(ids, tasks), ...doneOnceInFeed(ids, feed)]),
-        invariant("no task starts before its prerequisites are merged", prerequisitesFirst(tasks, feed)),
-        invariant("every state that the base passed through verifies", everyStateVerifies(states)),
+        ...judge(facts, await user.finish()),
         invariant(
-          "every change is in the base once",
-          everyChangeOnce(ids, {
-            files: await lines("grep", "-h", "", "main"),
-            messages: await lines("log", "--format=%B", "main"),
-          }),
-        ),
-        invariant("git fsck is clean", await fsckComplaints(rig)),
-        invariant(
-          "no worktree, branch or uncommitted change is left",
-          nothingLeftOver({
-            worktrees: await lines("worktree", "list"),
-            branches: await lines("branch", "--format=%(refname:short)"),
-            changes: await lines("status", "--porcelain"),
-          }),
-        ),
-        invariant(
-          "tasks conflicted and failed together, and the daemon died at each moment of a merge",
+          "tasks conflicted and failed together, and there was a kill at each moment of a merge",
           troubleWasMet({
-            "conflict": conflicts,
-            "task that passed alone and failed merged": failedTogether,
-            ...Object.fromEntries(MOMENTS.map((name) => [`kill at "${name}"`, Number(!exists(`${moments}/${name}`))])),
+            "conflict": returns.conflicts,
+            "task that passed alone and failed merged": returns.failedTogether,
+            ...tally(MERGE_MOMENTS, killer.momentsMet, (moment) => `kill at "${moment}"`),
           }),
         ),
       ],
@@ -117,30 +79,15 @@ export const merge: Scenario = {
       metrics: {
         tasks: count,
         workers,
-        kills,
-        conflicts,
-        failedTogether,
-        baseStates: states.length,
+        kills: tally(VICTIMS.filter((victim) => victim !== "keeper"), killer.victims),
+        ...returns,
+        landings: landingsOf(facts.history).length,
         overheadMs,
-        stormMsPerTask: Math.round((pool.endedAt! - pool.startedAt) / count),
+        stormMsPerTask: Math.round(stormMs / count),
       },
     };
   },
 };
-
-/** Runs a merging pool to its end, calling `meanwhile` again and again. */
-async function work(rig: Rig, workers: number, step: string, meanwhile: () => unknown): Promise<PoolStatus> {
-  const verify = `[ -z "$ROOST_TASK_QUEUE" ] || { ${stopAt("verifying")}; }; ${VERIFY}`;
-  const flags = ["--detach", "--json", "--merge", "-j", String(workers), "--verify", verify];
-  const { pool: { id } }: PoolStatus = JSON.parse(await rig.roost("work", ...flags, "--", "/bin/sh", "-c", WORKER));
-  return await rig.until(async () => {
-    await meanwhile();
-    const status = await rig.hub.call("pool", { id });
-    const { done, claimed, ready, blocked } = status.counts;
-    rig.show(step, done, done + claimed + ready + blocked);
-    return status.pool.endedAt === null ? undefined : status;
-  }, 50);
-}
 
 function claimToDoneMs(feed: FeedEntry[], id: number): number[] {
   const [claim, done] = ["claim", "done"].map((why) => taskEntries(feed, why).find(({ task }) => task === id));

@@ -60,3 +60,9 @@ test("a seed gives the same choices again, and they cover the range", () => {
   assert.notDeepEqual(choices(new Random(7)), choices(new Random(8)));
   assert.deepEqual([...new Set(choices(new Random(7)))].sort(), [0, 1, 2, 3, 4]);
 });
+
+test("a deal has every item, however few are asked for, and repeats only the further ones", () => {
+  assert.deepEqual(new Random(7).deal([1, 2, 3], 1).sort(), [1, 2, 3]);
+  assert.deepEqual(new Random(7).deal([1, 2, 3], 5, [2]).sort(), [1, 2, 2, 2, 3]);
+  assert.notDeepEqual(new Random(7).deal(upTo(9), 9), new Random(8).deal(upTo(9), 9));
+});

@@ -9,13 +9,18 @@ export const commands: Command[] = [
     summary: "Prove roost's promises on this machine, under load and kill -9",
     positionals: "[SCENARIO…]",
     flags: {
-      tasks: integer("Tasks on the board (board: 120)", { min: 1, max: 100_000 }),
-      agents: integer("Agents to run (board, sessions, replies: 50; chaos: 12; flood, soak: 4)", { min: 1, max: 400 }),
+      tasks: integer("Tasks on the board (board: 120; git: 50; merge: 40)", { min: 1, max: 100_000 }),
+      agents: integer("Agents to run (board, sessions, replies: 50; chaos: 12; merge: 8; flood, git, soak: 4)", {
+        min: 1,
+        max: 400,
+      }),
       seed: integer("Make the same random choices as an earlier run", { max: SEED_MAX }),
-      kills: integer("SIGKILLs in chaos (20)", { min: 1, max: 2000 }),
+      kills: integer("SIGKILLs in chaos and git (20)", { min: 1, max: 2000 }),
       minutes: amount("N", "How long soak lasts (5)"),
     },
-    details: "Without a name it runs board, flood, chaos, sessions and replies. soak and merge run only when named.\n" +
+    details:
+      "Without a name it runs board, flood, chaos, sessions, replies and git. soak and merge run only when named.\n" +
+      "git and merge work in a scratch repository. Without git on the PATH, the default set skips git and says so.\n" +
       "Each has a temporary home and a daemon of its own, so yours is never touched.\n" +
       "It exits 1 if an invariant or a budget is broken.",
     example: "roost stress board --tasks 5000",
