@@ -30,6 +30,8 @@ export interface CheckoutNotes {
   byproducts: Difference[];
   /** Files that the worker took out of git and left in place. */
   untracked: RawPath[];
+  /** Files that earlier attempts deleted. If one is there again, a worker has written it anew. */
+  deleted: RawPath[];
   conflicts: Conflict[];
   /** While the work is being moved to a newer base: where it is going. */
   move: { fork: string; head: string; tree: string; unmerged: string[] } | null;
@@ -39,7 +41,16 @@ const fileOf = (top: string): string => `${top}.notes`;
 
 export function freshNotes(fork: string): CheckoutNotes {
   const nothing = { published: null, setup: null, beforeSetup: null, move: null };
-  return { fork, ...nothing, setUpAt: Date.now(), earlierIgnored: [], byproducts: [], untracked: [], conflicts: [] };
+  return {
+    fork,
+    ...nothing,
+    setUpAt: Date.now(),
+    earlierIgnored: [],
+    byproducts: [],
+    untracked: [],
+    deleted: [],
+    conflicts: [],
+  };
 }
 
 /** Undefined if there are none, or if a power cut left the file empty. */

@@ -14,6 +14,7 @@ import { namesOf } from "./raw_path.ts";
 import { revise } from "./revise.ts";
 import type { GitPlace } from "./run_git.ts";
 import { takeSpare } from "./spares.ts";
+import { rememberDeletions } from "./snapshot.ts";
 import { fillSubmodules } from "./submodules.ts";
 import { clearDeadLocks, findCheckout, type TaskCheckout } from "./task_checkout.ts";
 import { readTaskRefs, usersTipOf, writeTaskRefs } from "./task_refs.ts";
@@ -86,6 +87,7 @@ export async function openCheckout(
     await writeTaskRefs(repository, branch, refs, { ...pins, start: notes.fork });
     if (!stuck) await refreshRefs(lender, place, base);
   }
+  if (!stuck && (found || last.tip !== last.fork)) await rememberDeletions(checkout);
   news.push(...await describeCatchUp(checkout, notes.fork !== fork, stuck?.problem));
 
   const [empty] = await Promise.all([fillSubmodules(place, lender.top), copyHooks(lender, path)]);

@@ -3,11 +3,22 @@ import { rmSync } from "node:fs";
 import { readIfPresent, replaceFile } from "../platform/files.ts";
 import { RoostError } from "../protocol/errors.ts";
 import { setExcluded } from "./borrowed_repository.ts";
+import { saveNotes } from "./checkout_notes.ts";
 import { type RawPath, statAt } from "./raw_path.ts";
 import { git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
+import { hasSecretName } from "./screen.ts";
 import { nestedProblem } from "./submodules.ts";
 import type { TaskCheckout } from "./task_checkout.ts";
-import { type Commit, copyIndex, type Difference, differences, entriesOf, type Entry, setEntries } from "./trees.ts";
+import {
+  type Commit,
+  commitsBetween,
+  copyIndex,
+  type Difference,
+  differences,
+  entriesOf,
+  type Entry,
+  setEntries,
+} from "./trees.ts";
 
 export interface Snapshot {
   tree: string;
@@ -81,18 +92,44 @@ export function withSnapshot<Result>(
   });
 }
 
+/**
+ * Call it before an attempt that continues earlier work. To git, a file that was deleted and then written again looks
+ * like one that was taken out of git, and would stay out of the change. One that may hold secrets is left to stay out.
+ */
+export async function rememberDeletions({ path: top, place, notes }: TaskCheckout): Promise<void> {
+  const head = await tryGit(place, ["rev-parse", "--quiet", "--verify", "HEAD"]);
+  // A worker may have left the checkout on a branch with no commit, which the next is told to put right.
+  if (!head.ok) return;
+  const earlier = new Set(notes.deleted);
+  const found = await deletionsIn(place, await commitsBetween(place, notes.fork, head.stdout.trim()), "--no-renames");
+  const gone = found.filter(({ path }) => (earlier.has(path) || !statAt(top, path)) && !hasSecretName(path));
+  saveNotes(top, notes, { deleted: (await notTracked(place, gone)).map(({ path }) => path) });
+}
+
 /** Files that git no longer tracks, though it did and they are still there. Adding everything would undo that. */
 async function takenOutOfGit({ path: top, place, notes }: TaskCheckout, commits: Commit[]): Promise<Difference[]> {
+  const deleted = new Set(notes.deleted);
   // With renames looked for, a file that was moved and then written anew is no deletion.
-  const deletions = ["--find-renames", "--diff-filter=D"];
+  const found = (await deletionsIn(place, commits, "--find-renames")).filter(({ path }) => !deleted.has(path));
+  const remembered = notes.untracked.map((path) => ({ path, before: null, after: null }));
+  const present = [...remembered, ...found].filter(({ path }) => statAt(top, path)?.isDirectory() === false);
+  return await notTracked(place, present);
+}
+
+/** What the checkout's index and its commits have deleted. */
+async function deletionsIn(place: GitPlace, commits: Commit[], renames: string): Promise<Difference[]> {
+  const flags = [renames, "--diff-filter=D"];
   const ids = commits.map(({ id }) => `${id}\n`).join("");
   const found = await Promise.all([
-    differences(place, ["diff-index", "--cached", ...deletions, "HEAD", "--"]),
-    ids ? differences(place, ["diff-tree", "-r", "--stdin", "--no-commit-id", ...deletions], ids) : [],
+    differences(place, ["diff-index", "--cached", ...flags, "HEAD", "--"]),
+    ids ? differences(place, ["diff-tree", "-r", "--stdin", "--no-commit-id", ...flags], ids) : [],
   ]);
-  const remembered = notes.untracked.map((path) => ({ path, before: null, after: null }));
-  const present = [...remembered, ...found.flat()].filter(({ path }) => statAt(top, path)?.isDirectory() === false);
-  if (present.length === 0) return [];
+  return found.flat();
+}
+
+/** Those of the files that the checkout's index lacks, each once. */
+async function notTracked(place: GitPlace, files: Difference[]): Promise<Difference[]> {
+  if (files.length === 0) return [];
   const tracked = await entriesOf(place);
-  return [...new Map(present.map((one) => [one.path, one])).values()].filter(({ path }) => !tracked.has(path));
+  return [...new Map(files.map((one) => [one.path, one])).values()].filter(({ path }) => !tracked.has(path));
 }

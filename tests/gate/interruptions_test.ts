@@ -2,7 +2,15 @@ import assert from "node:assert/strict";
 import { closeSync, existsSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { setExcluded } from "../../lib/git/borrowed_repository.ts";
 import { recoverLanding } from "../../lib/git/land.ts";
-import { appears, filesInHistory, hook, repositoryTest, script, workTask } from "../support/repository_world.ts";
+import {
+  appears,
+  filesInHistory,
+  hook,
+  repositoryTest,
+  script,
+  stateOf,
+  workTask,
+} from "../support/repository_world.ts";
 import { Checkout, ScratchRepository } from "../support/scratch_repository.ts";
 
 /** What happens when the user, a worker and a kill get in each other's way. */
@@ -34,6 +42,23 @@ repositoryTest(
     await world.ok("work", ...flags, ...script("echo work > notes/second; touch b"));
     assert.deepEqual(readdirSync(`${world.home.savedFiles(1)}/notes`).sort(), ["first", "second"]);
     assert.equal(new Checkout(world.home.savedFiles(1)).read("notes/first"), "work\n");
+  },
+);
+
+repositoryTest(
+  "a file that one attempt deletes and a later one writes again is part of the change",
+  async (world, repo) => {
+    repo.commit({ b: "b\n", c: "c\n", ".env": "old\n" });
+    await workTask(world, "rm a.txt .env; git rm -q --cached c", "--worktree");
+    await world.ok("task", "back", 1, "Keep a.txt");
+    for (const work of ["rm b; exit 1", "echo one > a.txt; echo new > b; echo private > .env; exit 1", "touch d"]) {
+      await world.run("task", "reopen", 1);
+      await world.run("work", "--merge", "--attempts", 1, ...script(work));
+      // The next attempt is on a newer base, so roost stages what this one left.
+      if (work.startsWith("rm")) repo.commit({ later: "" });
+    }
+    assert.deepEqual([await stateOf(world, 1), repo.git("ls-files")], ["done", "a.txt\nb\nd\nlater"]);
+    assert.equal(repo.read("b"), "new\n");
   },
 );
 
