@@ -1,10 +1,12 @@
 /** The lock on the index of the user's checkout, which keeps the user's own git out while a task lands. */
-import { closeSync, openSync, rmSync, writeSync } from "node:fs";
+import { closeSync, linkSync, openSync, readdirSync, rmSync, writeFileSync, writeSync } from "node:fs";
+import { dirname } from "node:path";
 import process from "node:process";
 import { delay } from "../platform/delay.ts";
 import { withoutSession } from "../platform/environment.ts";
 import { readIfPresent, replaceFile } from "../platform/files.ts";
 import { usersOfFolder } from "../platform/folder_user.ts";
+import { exists } from "../platform/home.ts";
 import { endTree } from "../platform/process_tree.ts";
 import { identify, isAlive, type ProcessId, processTable } from "../platform/processes.ts";
 import { errnoOf } from "../protocol/errors.ts";
@@ -12,6 +14,8 @@ import { gitFolderOf } from "./repository_of.ts";
 import { type GitPlace, OWN_GIT_MARK } from "./run_git.ts";
 
 const POLL_MS = 5;
+/** How the name of a file begins that is about to become the lock. */
+const DRAFT_PREFIX = "roost-claim-";
 /** How long a git that may have read the old index is given to fail on the lock. */
 const READER_PATIENCE_MS = 500;
 /** Gits that outlasted that wait, such as one behind a pager, and so are not about to write the index. */
@@ -52,6 +56,7 @@ export async function lockIndex(place: GitPlace, patienceMs: number): Promise<In
     else await delay(POLL_MS);
     place.signal?.throwIfAborted();
   }
+  removeDrafts(dirname(file));
   // Nothing may cut a landing short and leave the user's files half updated, so it drops the signal and the session's mark.
   const env = { ...withoutSession(place.env), ROOST_LANDING: id };
   return { place: { ...place, env, signal: undefined }, wasAbandoned, release: () => rmSync(file, { force: true }) };
@@ -81,7 +86,34 @@ export async function outwaitReaders(top: string): Promise<void> {
   for (const reader of readers) bystanders.add(keyOf(reader));
 }
 
+/**
+ * Creates the lock with its claim already in it. If roost were killed between making the file and writing it, the empty
+ * lock would pass for one of the user's git, and nothing would ever clear it.
+ */
 function tryCreate(file: string, text: string): boolean {
+  const folder = dirname(file);
+  const draft = `${folder}/${DRAFT_PREFIX}${process.pid}`;
+  try {
+    writeFileSync(draft, text, { flag: "wx" });
+    linkSync(draft, file);
+  } catch (error) {
+    // The lock is held, or its holder has just deleted this draft.
+    if (errnoOf(error) === "EEXIST" || (errnoOf(error) === "ENOENT" && exists(folder))) return false;
+    // Some file systems, such as FAT, have no hard links.
+    return tryCreateThenWrite(file, text);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+  return true;
+}
+
+/** Deletes the drafts of locks that killed processes have left. The caller holds the lock. */
+function removeDrafts(folder: string): void {
+  const drafts = readdirSync(folder).filter((name) => name.startsWith(DRAFT_PREFIX));
+  for (const name of drafts) rmSync(`${folder}/${name}`, { force: true });
+}
+
+function tryCreateThenWrite(file: string, text: string): boolean {
   let fd: number;
   try {
     fd = openSync(file, "wx");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { closeSync, existsSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { setExcluded } from "../../lib/git/borrowed_repository.ts";
+import { lockIndex } from "../../lib/git/index_lock.ts";
 import { recoverLanding } from "../../lib/git/land.ts";
 import {
   appears,
@@ -133,3 +134,21 @@ Deno.test("a git that is reading a checkout's exclude file gets all of it, thoug
   assert.equal(readFileSync(reader, "utf8"), whole);
   closeSync(reader);
 });
+
+repositoryTest(
+  "roost's lock names its owner from the first instant, in case that is killed",
+  async (world, repo, shared) => {
+    repo.write({ ".git/roost-claim-of-a-killed-clerk": "" });
+    const reader = world.spawn([
+      "sh",
+      "-c",
+      `touch "$SHARED/reading"
+    until [ -e "$SHARED/stop" ]; do { read claim; echo "\${claim:-empty}"; } < .git/index.lock; done 2>/dev/null`,
+    ]);
+    await appears(shared, "reading");
+    for (let round = 0; round < 3000; round++) (await lockIndex(repo, 0)).release();
+    shared.write({ stop: "" });
+    assert.doesNotMatch((await reader.ended).stdout, /empty/);
+    assert.deepEqual(readdirSync(`${repo.cwd}/.git`).filter((name) => /roost|lock/.test(name)), []);
+  },
+);
