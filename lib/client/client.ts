@@ -155,9 +155,11 @@ export class Client {
     if (this.#isDialling || this.#isClosed) return;
     this.#isDialling = true;
     const { options } = this;
-    const mayStart = (): boolean => options.autostart ?? mayAutostart();
+    const socket = options.home.socketOfSession();
+    // A daemon that a session started would have that session's environment, and its sandbox.
+    const mayStart = (): boolean => !socket && (options.autostart ?? mayAutostart());
     // A session's calls wait out a daemon's crash; a person at a terminal is told at once.
-    const expectsDaemon = isRedial || mayStart() || options.identity !== undefined;
+    const expectsDaemon = isRedial || mayStart() || options.identity !== undefined || socket !== undefined;
     const patienceMs = options.persistent && expectsDaemon ? Infinity : expectsDaemon ? PATIENCE_MS : 0;
     const reader = new LineReader();
     let link: Link | undefined;
@@ -167,7 +169,7 @@ export class Client {
       link = await dial(options.home, {
         onData: (chunk) => reader.push(chunk, (line) => (!link || this.#link === link) && this.#onLine(line)),
         onClose: () => link ? this.#link === link && this.#onLost() : isLost = true,
-      }, { mayStart, isRedial, patienceMs, isAbandoned: () => this.#isClosed });
+      }, { socket, mayStart, isRedial, patienceMs, isAbandoned: () => this.#isClosed });
     } catch (error) {
       this.#isDialling = false;
       return this.#fail(error instanceof RoostError ? error : new RoostError("unreachable", String(error)));

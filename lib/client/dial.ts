@@ -10,6 +10,8 @@ const SLOW_BACKOFF_MS = 1000;
 const SLOW_AFTER_MS = 10_000;
 
 export interface DialTerms {
+  /** The socket to use in the place of the user's. */
+  socket?: string;
   /** Whether a missing daemon may be started. Asked at each try. */
   mayStart(): boolean;
   /** Whether the caller was connected before. It then revives a daemon that crashed, but not one that was shut down. */
@@ -22,18 +24,20 @@ export interface DialTerms {
 /** Connects to the home's daemon, starting it where that is allowed, and backing off between tries. */
 export async function dial(home: Home, listener: LinkListener, terms: DialTerms): Promise<Link> {
   const tryAt = (socket: string): Promise<Link | undefined> => connect(socket, listener).catch(() => undefined);
-  const tryConnect = (): Promise<Link | undefined> => tryAt(home.socket);
-  const likelySocket = await home.likelySocket();
+  const tryConnect = (): Promise<Link | undefined> => tryAt(terms.socket ?? home.socket);
+  const likelySocket = terms.socket ?? await home.likelySocket();
   const atOnce = likelySocket && await tryAt(likelySocket);
   if (atOnce) return atOnce;
   const startedAt = Date.now();
   const isPersistent = terms.patienceMs === Infinity;
   for (let backoffMs = BACKOFF_FIRST_MS;; backoffMs = Math.min(backoffMs * 2, BACKOFF_MAX_MS)) {
-    home.requireOwn();
+    if (!terms.socket) home.requireOwn();
     let link = await tryConnect();
     if (link) return link;
     if (terms.isAbandoned()) throw new RoostError("unreachable", "The client was closed");
-    if (terms.isRedial && !exists(home.store)) throw new RoostError("unreachable", `${home.store} is gone`);
+    // A sandbox shows the socket's folder, and not the store.
+    const sign = terms.socket?.replace(/\/[^/]*$/, "") ?? home.store;
+    if (terms.isRedial && !exists(sign)) throw new RoostError("unreachable", `${home.store} is gone`);
     const isShutDown = terms.isRedial && exists(home.shutdownMarker);
     if (isShutDown && !isPersistent) throw new RoostError("unreachable", "The daemon was shut down");
     let isSlow = Date.now() - startedAt > SLOW_AFTER_MS;
@@ -53,7 +57,10 @@ export async function dial(home: Home, listener: LinkListener, terms: DialTerms)
     }
     if (Date.now() - startedAt >= terms.patienceMs) {
       const advice = terms.mayStart() ? `See ${home.daemonLog}` : "Start it with `roost serve`";
-      throw new RoostError("unreachable", `The daemon is not running: nothing answers on ${home.socket}. ${advice}`);
+      throw new RoostError(
+        "unreachable",
+        `The daemon is not running: nothing answers on ${terms.socket ?? home.socket}. ${advice}`,
+      );
     }
     await delay((isSlow ? SLOW_BACKOFF_MS : backoffMs) * (0.5 + Math.random()));
   }

@@ -5,7 +5,7 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { readIfPresent, replaceFile } from "../platform/files.ts";
-import type { Lender } from "./lender.ts";
+import { type Lender, lfsFolderOf } from "./lender.ts";
 import { type RawPath, toRaw } from "./raw_path.ts";
 import { refOf } from "./repository.ts";
 import { LENDER_FILE } from "./repository_of.ts";
@@ -16,13 +16,11 @@ const KNOWN_COMMITS = "roost/known";
 
 /** Makes the git folder of `top`, with a copy of the user's refs. HEAD is `commit`, on `branch` if one is given. */
 export function createRepository(lender: Lender, top: string, commit: string, branch?: string): void {
-  const format = lender.config.get("extensions.objectformat");
   for (const folder of ["objects/info", "objects/pack", "refs/heads", "refs/tags", "info", "roost"]) {
     mkdirSync(`${top}/.git/${folder}`, { recursive: true });
   }
   const files = {
-    config: `[core]\n\trepositoryformatversion = ${format ? 1 : 0}\n` +
-      (format ? `[extensions]\n\tobjectformat = ${format}\n` : "") + "[include]\n\tpath = roost/config\n",
+    config: configFilesOf(lender).config,
     "packed-refs": [...lender.refs, ...branch ? [`${commit} ${refOf(branch)}`] : []].map((ref) => `${ref}\n`).join(""),
     "info/exclude": readIfPresent(`${lender.commonFolder}/info/exclude`, "latin1") ?? "",
     HEAD: `${branch ? `ref: ${refOf(branch)}` : commit}\n`,
@@ -33,9 +31,10 @@ export function createRepository(lender: Lender, top: string, commit: string, br
   linkRepository(lender, top);
 }
 
-/** Points the repository at `top` at the user's, which may have moved or changed since it was made. */
-export function linkRepository(lender: Lender, top: string): void {
-  const { commonFolder, config, configFiles } = lender;
+/** The repository's own config, which a worker may add to, and the file that it includes, which roost keeps up to date. */
+export function configFilesOf(lender: Lender): Record<"config" | "roost/config", string> {
+  const { config, configFiles } = lender;
+  const format = config.get("extensions.objectformat");
   const hooksPath = config.get("core.hookspath");
   const settings = [
     "[include]",
@@ -45,13 +44,23 @@ export function linkRepository(lender: Lender, top: string): void {
     ...hooksPath?.startsWith("../") ? [`hooksPath = ${quote(resolve(lender.top, hooksPath))}`] : [],
     ...["[index]", "sparse = false", "[gc]", "auto = 0", "[maintenance]", "auto = false"],
     "[lfs]",
-    `storage = ${quote(resolve(commonFolder, config.get("lfs.storage") ?? "lfs"))}`,
+    `storage = ${quote(lfsFolderOf(lender))}`,
   ];
+  return {
+    "config": `[core]\n\trepositoryformatversion = ${format ? 1 : 0}\n` +
+      (format ? `[extensions]\n\tobjectformat = ${format}\n` : "") + "[include]\n\tpath = roost/config\n",
+    "roost/config": `${settings.join("\n")}\n`,
+  };
+}
+
+/** Points the repository at `top` at the user's, which may have moved or changed since it was made. */
+export function linkRepository(lender: Lender, top: string): void {
+  const { commonFolder } = lender;
   const write = (name: string, text: string): void => {
     if (readIfPresent(`${top}/.git/${name}`) !== text) replaceFile(`${top}/.git/${name}`, text);
   };
   write("objects/info/alternates", `${commonFolder}/objects\n`);
-  write("roost/config", `${settings.join("\n")}\n`);
+  write("roost/config", configFilesOf(lender)["roost/config"]);
   write(LENDER_FILE, lender.place.cwd);
   for (const name of ["shallow", "info/attributes"]) {
     const text = readIfPresent(`${commonFolder}/${name}`);

@@ -1,33 +1,55 @@
 /** Tells what a setup command wrote from the task's work, by the checkout's files before and after it. */
 import { SET_ASIDE, setExcluded } from "./borrowed_repository.ts";
-import { saveNotes } from "./checkout_notes.ts";
+import { type CheckoutNotes, saveNotes } from "./checkout_notes.ts";
+import { runHook } from "./hooks.ts";
+import { rememberIgnoredWork } from "./ignored_work.ts";
 import { fieldsOf, git } from "./run_git.ts";
-import { stageEverything, withOwnIndex } from "./snapshot.ts";
+import { stageEverything, withOwnIndex, withSnapshot } from "./snapshot.ts";
 import { clearDeadLocks, type TaskCheckout } from "./task_checkout.ts";
-import { diffTrees, scratchCommit } from "./trees.ts";
+import { diffTrees, scratchCommit, treeOf } from "./trees.ts";
 
-/** Runs `setUp`, and notes what it wrote, even if it fails or is interrupted. */
-export async function recordingByproducts<Result>(
+/**
+ * Call it before setup runs, and {@link endSetup} afterwards, even if setup fails or is interrupted.
+ *
+ * @param terms.runsHook Runs the user's `post-checkout` hook first, and gives its output. It may need what setup is yet
+ * to install, so its failure counts for nothing.
+ */
+export async function beginSetup(
   checkout: TaskCheckout,
-  setUp: () => Promise<Result>,
-): Promise<Result> {
-  const { path, notes } = checkout;
-  const before = await treeOfEverything(checkout);
-  saveNotes(path, notes, { beforeSetup: before });
-  try {
-    return await setUp();
-  } finally {
-    const unstoppable = { ...checkout, place: { ...checkout.place, signal: undefined } };
-    await clearDeadLocks(unstoppable);
-    const written = await diffTrees(unstoppable.place, before, await treeOfEverything(unstoppable));
-    const all = new Map(notes.byproducts.map((one) => [one.path, one]));
-    for (const one of written) {
-      const earlier = all.get(one.path);
-      all.set(one.path, earlier?.after === one.before ? { ...one, before: earlier.before } : one);
-    }
-    saveNotes(path, notes, { byproducts: [...all.values()], beforeSetup: null, setUpAt: Date.now() });
-    await excludeByproducts(unstoppable);
+  { isNew, runsHook }: { isNew: boolean; runsHook: boolean },
+): Promise<string> {
+  const { path, place, notes } = checkout;
+  if (!isNew) await rememberIgnoredWork(checkout);
+  saveNotes(path, notes, { beforeSetup: await treeOfEverything(checkout) });
+  return runsHook ? (await runHook(place, "post-checkout", "0".repeat(notes.fork.length), notes.fork, "1")).stderr : "";
+}
+
+/**
+ * Notes what setup wrote. Tells whether the checkout has nothing else but the base's files.
+ *
+ * @param setup What has succeeded here, if anything has.
+ */
+export async function endSetup(stoppable: TaskCheckout, setup: CheckoutNotes["setup"]): Promise<{ isBare: boolean }> {
+  const checkout = { ...stoppable, place: { ...stoppable.place, signal: undefined } };
+  const { path, place, notes } = checkout;
+  const { beforeSetup: before, interrupted } = notes;
+  if (before === null) return { isBare: false };
+  await clearDeadLocks(checkout);
+  const all = new Map(notes.byproducts.map((one) => [one.path, one]));
+  for (const one of await diffTrees(place, before, await treeOfEverything(checkout))) {
+    const earlier = all.get(one.path);
+    all.set(one.path, earlier?.after === one.before ? { ...one, before: earlier.before } : one);
   }
+  const byproducts = [...all.values()];
+  saveNotes(path, notes, { byproducts, setup, beforeSetup: null, interrupted: undefined, setUpAt: Date.now() });
+  await excludeByproducts(checkout);
+  // The copy of an interrupted setup's files is dropped if this setup has written the very same.
+  if (interrupted?.written.every(({ path, after }) => all.get(path)?.after === after)) {
+    await git(place, ["update-ref", "-d", interrupted.ref]);
+  }
+  return {
+    isBare: !setup && await withSnapshot(checkout, [], async ({ tree }) => tree === await treeOf(place, notes.fork)),
+  };
 }
 
 /** Hides the new files among the by-products from the worker's own git, by whole folders where it can. */
@@ -50,13 +72,12 @@ const FILES_NAMED_MAX = 200;
 
 /**
  * Undoes a setup whose keeper was killed. Nothing tells its files from those that somebody has written since, so they
- * are set aside, and neither land nor get lost. Gives what to call after the next setup, which drops the copy if that
- * setup has written the very same.
+ * are set aside, and neither land nor get lost.
  */
-export async function undoInterruptedSetup(checkout: TaskCheckout): Promise<(() => Promise<void>) | undefined> {
+export async function undoInterruptedSetup(checkout: TaskCheckout): Promise<void> {
   const { path, place, notes } = checkout;
   const before = notes.beforeSetup;
-  if (before === null) return undefined;
+  if (before === null) return;
   const { ref, written } = await withOwnIndex(place, async (staged) => {
     await stageEverything(checkout, staged);
     const tree = await git(staged, ["write-tree"]);
@@ -65,13 +86,7 @@ export async function undoInterruptedSetup(checkout: TaskCheckout): Promise<(() 
     await git(staged, ["read-tree", "-m", "-u", tree, before]);
     return { ref, written };
   });
-  saveNotes(path, notes, { beforeSetup: null, setup: null });
-  return async () => {
-    const again = new Map(notes.byproducts.map(({ path, after }) => [path, after]));
-    if (ref && written.every(({ path, after }) => again.get(path) === after)) {
-      await git(place, ["update-ref", "-d", ref]);
-    }
-  };
+  saveNotes(path, notes, { beforeSetup: null, setup: null, interrupted: ref ? { ref, written } : undefined });
 }
 
 /** Keeps a tree under a ref of the checkout, and gives the ref. */

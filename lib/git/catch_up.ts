@@ -6,6 +6,7 @@ import { saveNotes } from "./checkout_notes.ts";
 import { openConflicts, ownHistory } from "./collect.ts";
 import { combine } from "./combine.ts";
 import type { RawPath } from "./raw_path.ts";
+import { asCommitter } from "./repository.ts";
 import { git } from "./run_git.ts";
 import { withSnapshot } from "./snapshot.ts";
 import { rejoinBranch, type TaskCheckout } from "./task_checkout.ts";
@@ -40,7 +41,9 @@ export async function catchUp(checkout: TaskCheckout, baseTip: string): Promise<
       git(place, ["update-ref", BACKUP_REF, tip], { durable: true }),
     ]);
     const committed = { fork, tip: head, message: `Merge ${checkout.base} into the task's work` };
-    const combined = merged.conflicts || history.isAmended ? undefined : await combine(place, committed, baseTip);
+    const combined = merged.conflicts || history.isAmended
+      ? undefined
+      : await combine(await asCommitter(place), committed, baseTip);
 
     const stagesOf = new Map([
       ...untouched.map(({ path, stages }) => [path, stages] as const),

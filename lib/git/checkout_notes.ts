@@ -1,4 +1,3 @@
-import { rmSync } from "node:fs";
 import { readIfPresent, replaceFile } from "../platform/files.ts";
 import type { RawPath } from "./raw_path.ts";
 import type { Difference, Entry } from "./trees.ts";
@@ -12,7 +11,7 @@ export interface Conflict {
   stages: string[];
 }
 
-/** What roost remembers of a task's checkout. It lies beside the checkout, where the worker has no business. */
+/** What roost remembers of a task's checkout. */
 export interface CheckoutNotes {
   /** The commit of the base that the checkout's work stands on. */
   fork: string;
@@ -22,6 +21,8 @@ export interface CheckoutNotes {
   setup: { command: string | null; fork: string } | null;
   /** While setup runs: a tree of the files as they were before. */
   beforeSetup: string | null;
+  /** What an interrupted setup wrote, and the ref that keeps it, until the next setup has run. */
+  interrupted?: { ref: string; written: Difference[] };
   /** Since when the ignored files are the worker's, and not setup's. */
   setUpAt: number;
   /** The ignored files that workers had written before that. */
@@ -37,7 +38,7 @@ export interface CheckoutNotes {
   move: { fork: string; head: string; tree: string; unmerged: string[] } | null;
 }
 
-const fileOf = (top: string): string => `${top}.notes`;
+export const notesFileOf = (top: string): string => `${top}/.git/roost/notes`;
 
 export function freshNotes(fork: string): CheckoutNotes {
   const nothing = { published: null, setup: null, beforeSetup: null, move: null };
@@ -55,15 +56,11 @@ export function freshNotes(fork: string): CheckoutNotes {
 
 /** Undefined if there are none, or if a power cut left the file empty. */
 export function readNotes(top: string): CheckoutNotes | undefined {
-  const text = readIfPresent(fileOf(top));
+  const text = readIfPresent(notesFileOf(top));
   return text ? JSON.parse(text) : undefined;
 }
 
 /** Changes `notes`, and the file. */
 export function saveNotes(top: string, notes: CheckoutNotes, changes: Partial<CheckoutNotes> = {}): void {
-  replaceFile(fileOf(top), JSON.stringify(Object.assign(notes, changes)), { durable: Boolean(changes.move) });
-}
-
-export function removeNotes(top: string): void {
-  rmSync(fileOf(top), { force: true });
+  replaceFile(notesFileOf(top), JSON.stringify(Object.assign(notes, changes)), { durable: Boolean(changes.move) });
 }

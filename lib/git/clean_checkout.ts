@@ -1,5 +1,5 @@
 /** Checkouts that hold one commit and nothing else. With 50,000 files a new one takes seconds, so they are reused. */
-import { renameSync, rmSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { removeFolder } from "../platform/files.ts";
 import { exists, realPathOf } from "../platform/home.ts";
@@ -25,8 +25,8 @@ export async function resetCheckout(
 ): Promise<void> {
   const top = place.cwd;
   const fill = async (isReused: boolean): Promise<void> => {
-    if (isReused) { for (const { path } of await submodulesOf(place)) await removeBelow(top, path); }
     await removeFolder(isReused ? `${top}/.git` : top);
+    if (isReused) await emptySubmodules(place);
     createRepository(lender, top, commit, branch);
     if (isReused) {
       // If this is cut short, the next use finds no index and starts from nothing.
@@ -34,6 +34,8 @@ export async function resetCheckout(
       await removeUntracked(place, cache);
     }
     await git(place, ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", commit]);
+    // Whatever ran here may have hidden a submodule from the first look, and its config must not be obeyed.
+    if (isReused) { for (const path of await emptySubmodules(place)) mkdirSync(join(top, path)); }
     copyIndex(`${top}/.git/index`, pristineIndexOf(top));
   };
   if (!exists(top) || !exists(pristineIndexOf(top))) return await fill(false);
@@ -41,6 +43,13 @@ export async function resetCheckout(
     place.signal?.throwIfAborted();
     return fill(false);
   });
+}
+
+/** Deletes the folders of the checkout's submodules, and gives their paths. */
+async function emptySubmodules(place: GitPlace): Promise<string[]> {
+  const paths = (await submodulesOf(place)).map(({ path }) => path).filter((path) => exists(join(place.cwd, path)));
+  for (const path of paths) await removeBelow(place.cwd, path);
+  return paths;
 }
 
 async function removeUntracked(place: GitPlace, cache: string[]): Promise<void> {

@@ -2,21 +2,25 @@
 import { renameSync, rmSync } from "node:fs";
 import { exists } from "../platform/home.ts";
 import type { Change, Collected } from "../protocol/gate.ts";
+import type { Appraisal } from "./appraise.ts";
 import { addKnownCommits } from "./borrowed_repository.ts";
+import { undoInterruptedSetup } from "./byproducts.ts";
+import { finishCatchUp } from "./catch_up.ts";
 import { firstFiles } from "./changed_files.ts";
 import { type CheckoutNotes, type Conflict, saveNotes } from "./checkout_notes.ts";
 import { type Account, isRoostsCommit, messagesFor } from "./commit_message.ts";
 import { commitStaged } from "./commit_staged.ts";
-import { describeNoChange } from "./ignored_work.ts";
+import { describeNoChange, ignoredWorkOf } from "./ignored_work.ts";
 import { namesOf, type RawPath } from "./raw_path.ts";
-import { recentTipsOf } from "./repository.ts";
+import { asCommitter, recentTipsOf } from "./repository.ts";
 import { findRevivedProblem } from "./revived_commits.ts";
 import { git, type GitPlace } from "./run_git.ts";
 import { hasSecretName, screen } from "./screen.ts";
 import { type Snapshot, withSnapshot } from "./snapshot.ts";
 import { findSubmoduleProblem } from "./submodules.ts";
+import { takeObjects } from "./take_objects.ts";
 import { clearDeadLocks, rejoinBranch, strayRefsOf, type TaskCheckout } from "./task_checkout.ts";
-import { copyObjects, readTaskRefs, recordChange } from "./task_refs.ts";
+import { readTaskRefs, recordChange } from "./task_refs.ts";
 import {
   type Commit,
   commitsBetween,
@@ -31,19 +35,25 @@ export interface CollectTerms extends Account {
   noChange: boolean;
   /** When the holder began, for telling what it did from what was there. */
   since: number;
+  /** The checkout is to be given back if the change goes to the queue. */
+  givesBack?: boolean;
+}
+
+export interface HandedIn {
+  collected: Collected;
+  /** Set if it came at no cost. */
+  appraisal?: Appraisal;
 }
 
 /** Either the change is in the user's repository, or `problem` tells the worker what to put right. Nothing is discarded. */
-export async function collect(checkout: TaskCheckout, terms: CollectTerms): Promise<Collected | { problem: string }> {
+export async function collect(checkout: TaskCheckout, terms: CollectTerms): Promise<HandedIn | { problem: string }> {
   const { path, place, lender, notes, branch } = checkout;
   await clearDeadLocks(checkout);
+  await undoInterruptedSetup(checkout);
+  await finishCatchUp(checkout);
   const head = await rejoinBranch(checkout);
   if (typeof head !== "string") return head;
-  const [history, messages, stray] = await Promise.all([
-    ownHistory(checkout, head),
-    messagesFor(place, terms),
-    strayRefsOf(checkout),
-  ]);
+  const [history, stray] = await Promise.all([ownHistory(checkout, head), strayRefsOf(checkout)]);
   if ("problem" in history) return history;
   const { fork } = notes;
 
@@ -61,14 +71,20 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
 
   const kept = history.isAmended ? [] : await commitsToKeep(place, history.commits, changes);
   let tip = kept[0]?.id ?? fork;
+  const needsCommit = changes.length > 0 &&
+    (tree !== kept[0]?.tree || (tip === head && exists(`${path}/.git/MERGE_HEAD`)));
+  const [messages, committer] = await Promise.all([
+    kept.length === 1 && !needsCommit ? [kept[0]!.message] : messagesFor(place, terms),
+    needsCommit ? asCommitter(place) : undefined,
+  ]);
   let message = messages[0]!;
   if (tip !== head) {
     addKnownCommits(path, [head]);
     rmSync(`${path}/.git/MERGE_HEAD`, { force: true });
     await git(place, ["update-ref", "-m", "roost: fold the commits into one", "HEAD", tip]);
   }
-  if (changes.length > 0 && (tree !== kept[0]?.tree || exists(`${path}/.git/MERGE_HEAD`))) {
-    const committed = await commitStaged(checkout, messages);
+  if (committer) {
+    const committed = await commitStaged(checkout, committer, messages);
     if ("problem" in committed) return committed;
     const [commit] = await commitsBetween(place, tip, "HEAD");
     [tip, message] = [commit!.id, commit!.message];
@@ -79,9 +95,12 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
     }
   }
 
-  const [refs] = await Promise.all([
+  // Unless a hook has run, the checkout is as it was just seen, and needs no second look before it is given back.
+  const isSpent = terms.givesBack && !committer?.hasHooks && notes.untracked.length + stray.length === 0;
+  const [refs, ignored] = await Promise.all([
     readTaskRefs(lender.place, branch),
-    tip !== fork && copyObjects(place, lender.place, [tip, `^${fork}`]),
+    isSpent ? ignoredWorkOf(checkout) : undefined,
+    tip !== fork && takeObjects(lender, path, fork, tip),
   ]);
   if (!await recordChange(lender.place, branch, refs, { fork, tip })) {
     concerns.push(`You committed to ${branch} while it was being worked on, and those commits are not in this change`);
@@ -99,7 +118,8 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
     );
   }
   const files = firstFiles(changes.map(({ path }) => path));
-  return { change: { fork, tip, message }, isEmpty, concern: [...new Set(concerns)].join("\n") || null, files };
+  const concern = [...new Set(concerns)].join("\n") || null;
+  return { collected: { change: { fork, tip, message }, isEmpty, concern, files }, appraisal: ignored && { ignored } };
 }
 
 /**

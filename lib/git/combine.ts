@@ -1,9 +1,9 @@
 import type { Change } from "../protocol/gate.ts";
 import { isRoostsCommit, trailerOf, withTrailer } from "./commit_message.ts";
 import type { RawPath } from "./raw_path.ts";
-import { asCommitter, isAncestor } from "./repository.ts";
-import { git, type GitPlace } from "./run_git.ts";
-import { commitsBetween, mergeTrees, treeOf } from "./trees.ts";
+import { type Committer, isAncestor } from "./repository.ts";
+import { fieldsOf, git, type GitPlace } from "./run_git.ts";
+import { type Commit, commitsBetween, mergeTrees, treeOf } from "./trees.ts";
 
 /** A change on top of another commit. */
 export type Combined =
@@ -16,11 +16,12 @@ export type Combined =
  * Builds the one commit that puts a change on top of `onto`. It touches no branch and no file, so a crash costs nothing.
  *
  * Several commits of a worker's own are kept behind a merge commit, but only while `onto` descends from the fork.
- * Otherwise they would bring back the commits that the user has removed from the base.
+ * Otherwise they would bring back the commits that the user has removed from the base. Where the user signs commits,
+ * those of a confined worker, which has no key, are made again as one.
  *
  * @param task The commit gets this task's trailer, if one is given.
  */
-export async function combine(place: GitPlace, change: Change, onto: string, task?: number): Promise<Combined> {
+export async function combine(place: Committer, change: Change, onto: string, task?: number): Promise<Combined> {
   const { fork, tip } = change;
   const [commits, ontoTree, merged] = await Promise.all([
     commitsBetween(place, fork, tip),
@@ -35,11 +36,21 @@ export async function combine(place: GitPlace, change: Change, onto: string, tas
   const only = own.length === 1 || own.every(isRoostsCommit) ? own[0] : undefined;
   const draft = only?.message ?? change.message;
   const isMarked = task === undefined || draft.trimEnd().endsWith(trailerOf(task));
-  if (commits.length === 1 && only?.parents[0] === onto && isMarked) return { kind: "candidate", commit: tip, tree };
+  const mayKeep = !place.signs || await areSigned(place, commits);
+  if (mayKeep && commits.length === 1 && only?.parents[0] === onto && isMarked) {
+    return { kind: "candidate", commit: tip, tree };
+  }
 
-  const [committer, keepsCommits] = await Promise.all([asCommitter(place), !only && isAncestor(place, fork, onto)]);
-  const args = ["commit-tree", ...committer.signs ? ["-S"] : [], "-p", onto, ...keepsCommits ? ["-p", tip] : [], tree];
+  const keepsCommits = mayKeep && !only && await isAncestor(place, fork, onto);
+  const args = ["commit-tree", ...place.signs ? ["-S"] : [], "-p", onto, ...keepsCommits ? ["-p", tip] : [], tree];
   const input = isMarked ? draft : withTrailer(draft, task);
-  const commit = await git(committer, args, { input, variables: only?.author, signs: committer.signs, durable: true });
+  const commit = await git(place, args, { input, variables: only?.author, signs: place.signs, durable: true });
   return { kind: "candidate", commit, tree };
+}
+
+async function areSigned(place: GitPlace, commits: Commit[]): Promise<boolean> {
+  const records = fieldsOf(
+    await git(place, ["rev-list", "--no-walk", "--header", ...commits.map(({ id }) => id), "--"]),
+  );
+  return records.every((record) => /^gpgsig/m.test(record));
 }

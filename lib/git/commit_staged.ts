@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { runHook } from "./hooks.ts";
-import { asCommitter } from "./repository.ts";
+import type { Committer } from "./repository.ts";
 import { fieldsOf, git, type GitPlace, tryGit } from "./run_git.ts";
 import type { TaskCheckout } from "./task_checkout.ts";
 
@@ -15,8 +15,7 @@ export type Committed = { message: string; concern?: string } | { problem: strin
  * @param messages The first that the hooks take is used. If they take none, that is not the worker's fault: the commit
  * is made all the same, and goes to the user.
  */
-export async function commitStaged(checkout: TaskCheckout, messages: string[]): Promise<Committed> {
-  const place = await asCommitter(checkout.place);
+export async function commitStaged(checkout: TaskCheckout, place: Committer, messages: string[]): Promise<Committed> {
   const flags = new Set(["--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]);
   let chosen: { message: string; concern?: string } | undefined;
   for (let reformats = 0;;) {
@@ -24,7 +23,7 @@ export async function commitStaged(checkout: TaskCheckout, messages: string[]): 
     const result = await tryGit(place, ["commit", ...flags], { input: message, hooks: true });
     const refusal = { problem: `git refused the commit (a hook, or signing):\n${result.stderr.trim()}` };
     if (result.timedOut) return refusal;
-    if (reformats++ < REFORMATS_MAX && await stageReformatted(checkout)) {
+    if (place.hasHooks && reformats++ < REFORMATS_MAX && await stageReformatted(checkout)) {
       if (result.ok) flags.add("--amend");
       continue;
     }

@@ -12,11 +12,11 @@ import { type Account, withTrailer } from "./commit_message.ts";
 import { type Lender, readLender } from "./lender.ts";
 import { statAt, toRaw } from "./raw_path.ts";
 import { recentTipsOf, refOf } from "./repository.ts";
-import { gitFolderOf } from "./repository_of.ts";
+import { gitFolderOf, LENDER_FILE } from "./repository_of.ts";
 import { git, type GitPlace, tryGit } from "./run_git.ts";
 import { submodulesOf } from "./submodules.ts";
-import { isIntact } from "./task_checkout.ts";
-import { copyObjects, readTaskRefs, writeTaskRefs } from "./task_refs.ts";
+import { copyObjects } from "./take_objects.ts";
+import { readTaskRefs, writeTaskRefs } from "./task_refs.ts";
 import { diffTrees, entriesOf, unmergedOf } from "./trees.ts";
 
 /** What format 1 kept in a file beside each worktree. */
@@ -56,7 +56,9 @@ export async function convertWorktree(
     rmSync(`${path}/.git`);
   }
   if (exists(path) && !exists(`${path}/.git`) && exists(draft)) renameSync(`${draft}/.git`, `${path}/.git`);
-  if (isIntact(path) && !readNotes(path)) await convertNotes(lender, names, { fork, tip }, linkedNotes, setup);
+  if (exists(`${path}/.git/${LENDER_FILE}`) && !readNotes(path)) {
+    await convertNotes(lender, names, { fork, tip }, linkedNotes, setup);
+  }
 
   await removeFolder(draft);
   await forgetWorktree(lender, path);
@@ -85,7 +87,7 @@ async function buildGitFolder(lender: Lender, { path, branch }: Checkout, tip: s
   const [head, name] = (await git(linked, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"])).split("\n");
   writeFileSync(`${draft}/.git/HEAD`, name === refOf(branch) ? `ref: ${name}\n` : `${head}\n`);
   // Objects that only this worktree's HEAD and index lead to would otherwise be left to the user's `git gc`.
-  await copyObjects(linked, built, [head!, `^${tip}`], ["--indexed-objects"]);
+  await copyObjects(linked, built, [head!, `^${tip}`], { flags: ["--indexed-objects"] });
 }
 
 /** Moves each submodule's git folder into the submodule, out of the worktree's own, which is about to go. */

@@ -11,13 +11,7 @@ import { fieldsOf, git, type GitPlace, type GitResult, tryGit } from "./run_git.
  * setup command often installs hooks, and would otherwise overwrite the user's.
  */
 export async function copyHooks(lender: Lender, top: string): Promise<void> {
-  const copy = (from: string, to: string): void => cpSync(from, to, { recursive: true });
-  const own = `${lender.commonFolder}/hooks`;
-  const names = exists(own) ? readdirSync(own).filter((name) => !name.endsWith(".sample")) : [];
-  for (const name of names.filter((name) => exists(`${own}/${name}`))) {
-    rmSync(`${top}/.git/hooks/${name}`, { recursive: true, force: true });
-    copy(`${own}/${name}`, `${top}/.git/hooks/${name}`);
-  }
+  copyOwnHooks(lender, top);
   // A folder inside the checkout, as husky's is, comes with the commit only as far as it is tracked.
   const folder = lender.config.get("core.hookspath");
   if (!folder || /^(\/|~|\.\.\/|\.git\/)/.test(folder) || resolve(lender.top, folder) === lender.top) return;
@@ -28,6 +22,20 @@ export async function copyHooks(lender: Lender, top: string): Promise<void> {
   for (const path of untracked.filter((path) => !exists(join(top, path)))) {
     copy(join(lender.top, path), join(top, path));
   }
+}
+
+/** Copies the hooks that lie in the user's git folder. */
+export function copyOwnHooks(lender: Lender, top: string): void {
+  const own = `${lender.commonFolder}/hooks`;
+  const names = exists(own) ? readdirSync(own).filter((name) => !name.endsWith(".sample")) : [];
+  for (const name of names.filter((name) => exists(`${own}/${name}`))) {
+    rmSync(`${top}/.git/hooks/${name}`, { recursive: true, force: true });
+    copy(`${own}/${name}`, `${top}/.git/hooks/${name}`);
+  }
+}
+
+function copy(from: string, to: string): void {
+  cpSync(from, to, { recursive: true });
 }
 
 /** Whether the user has this hook, for the checkout at `top`. */

@@ -1,9 +1,10 @@
 /** Files that a worker wrote and that no commit can hold. */
-import { copyFileSync, mkdirSync, type Stats } from "node:fs";
+import { copyFileSync, mkdirSync, realpathSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { CLOCK_TICK_MS } from "../platform/files.ts";
 import { excerpt } from "../protocol/text.ts";
 import { saveNotes } from "./checkout_notes.ts";
+import type { Lender } from "./lender.ts";
 import { fileAt, filesUnder, namesOf, type RawPath, statAt, toRaw } from "./raw_path.ts";
 import { refOf } from "./repository.ts";
 import { fieldsOf, git, tryGit } from "./run_git.ts";
@@ -35,12 +36,14 @@ export async function rememberIgnoredWork(checkout: TaskCheckout): Promise<void>
   saveNotes(checkout.path, checkout.notes, { earlierIgnored: await ignoredWorkOf(checkout) });
 }
 
-/** Copies the ignored work to `folder`, and says so if there was any. */
-export async function saveIgnoredWork(checkout: TaskCheckout, folder: string): Promise<string | undefined> {
-  const paths = await ignoredWorkOf(checkout);
+/** Copies ignored work from the checkout at `top` to `folder`, and says so if there was any. */
+export function saveIgnoredWork(top: string, ignored: RawPath[], folder: string): string | undefined {
+  // The list may come from a sandbox, and must not lead out of the checkout.
+  const realOf = (path: RawPath): RawPath => realpathSync(fileAt(top, path), "latin1");
+  const paths = ignored.filter((path) => statAt(top, path)?.isFile() && realOf(path) === `${realOf(".")}/${path}`);
   for (const path of paths) {
     mkdirSync(fileAt(folder, dirname(path)), { recursive: true });
-    copyFileSync(fileAt(checkout.path, path), fileAt(folder, path));
+    copyFileSync(fileAt(top, path), fileAt(folder, path));
   }
   return paths.length > 0
     ? `Ignored files that the worker wrote are saved in ${folder}: ${namesOf(paths, 5)}`
@@ -54,13 +57,7 @@ export async function describeNoChange(
   stray: string[],
 ): Promise<string> {
   const { lender, notes } = checkout;
-  const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
-  const [ignored, { stdout }] = await Promise.all([
-    ignoredWorkOf(checkout),
-    tryGit({ ...lender.place, cwd: lender.top }, status, { raw: true, maxBytes: 1024 * 1024 }),
-  ]);
-  const inUsers = fieldsOf(stdout).map((line) => line.slice(3))
-    .filter((path) => writtenAt(statAt(lender.top, path)) >= since - CLOCK_TICK_MS);
+  const [ignored, inUsers] = await Promise.all([ignoredWorkOf(checkout), editedByUserSince(lender, since)]);
   const branches = stray.filter((ref) => ref.startsWith(refOf(""))).map((ref) => toRaw(ref.replace(refOf(""), "")));
   const seen: [string, RawPath[]][] = [
     ["It wrote only files that git ignores", ignored],
@@ -74,6 +71,14 @@ export async function describeNoChange(
     ...seen.filter(([, paths]) => paths.length > 0).map(([what, paths]) => `${what}: ${namesOf(paths, 10)}`),
     ...lastWords ? [`Its last words: ${lastWords}`] : [],
   ].join("\n");
+}
+
+/** The files of the user's own checkout that have uncommitted changes, and were written after `since`. */
+export async function editedByUserSince(lender: Lender, since: number): Promise<RawPath[]> {
+  const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+  const { stdout } = await tryGit({ ...lender.place, cwd: lender.top }, args, { raw: true, maxBytes: 1024 * 1024 });
+  return fieldsOf(stdout).map((line) => line.slice(3))
+    .filter((path) => writtenAt(statAt(lender.top, path)) >= since - CLOCK_TICK_MS);
 }
 
 /** A file that was moved or unpacked keeps its old `mtime`, and Deno tells `ctime` only to the second. */

@@ -10,8 +10,9 @@ import { exists, realPathOf } from "../platform/home.ts";
 import { formatDuration } from "../protocol/duration.ts";
 import { messageOf, RoostError } from "../protocol/errors.ts";
 import type { Candidate } from "../protocol/gate.ts";
-import { runHook } from "./hooks.ts";
+import { hasHook, runHook } from "./hooks.ts";
 import { abandonedClaimOf, lockIndex, outwaitReaders } from "./index_lock.ts";
+import type { Lender } from "./lender.ts";
 import { filesUnder, namesOf, type RawPath, statAt } from "./raw_path.ts";
 import { refOf, tipOf } from "./repository.ts";
 import { commonFolderOf, gitFolderOf, topOf } from "./repository_of.ts";
@@ -63,11 +64,13 @@ export async function recoverLanding(repository: GitPlace, base: string, { commi
 }
 
 /** Runs the user's post-merge hook, as a merge of their own would have. Its failure changes nothing. */
-export async function runPostMergeHook(repository: GitPlace, base: string, { onto }: Candidate): Promise<void> {
-  const hook = await git(repository, ["rev-parse", "--path-format=absolute", "--git-path", "hooks/post-merge"], {
-    hooks: true,
-  });
-  const top = exists(hook) && await checkoutOf(repository, base);
+export async function runPostMergeHook(
+  repository: GitPlace,
+  lender: Lender,
+  base: string,
+  { onto }: Candidate,
+): Promise<void> {
+  const top = hasHook(lender, lender.top, "post-merge") && await checkoutOf(repository, base);
   if (!top) return;
   await git({ ...repository, cwd: top }, ["update-ref", "ORIG_HEAD", onto]);
   await runHook({ ...repository, cwd: top, env: withoutSession(repository.env) }, "post-merge", "0");

@@ -57,6 +57,10 @@ export async function readLender(place: GitPlace, base: string): Promise<Lender>
   };
 }
 
+export function lfsFolderOf({ commonFolder, config }: Lender): string {
+  return resolve(commonFolder, config.get("lfs.storage") ?? "lfs");
+}
+
 export function requireBase({ baseTip, place }: Lender, base: string): string {
   if (baseTip) return baseTip;
   throw new RoostError("not_found", `The base branch "${base}" no longer exists in ${place.cwd}`);

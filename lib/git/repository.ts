@@ -1,3 +1,4 @@
+import { exists } from "../platform/home.ts";
 import { RoostError } from "../protocol/errors.ts";
 import { fieldsOf, git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
 
@@ -6,8 +7,8 @@ const GIT_VERSION_MIN = "2.38";
 const REFLOG_READ_MAX = 1000;
 export const FALLBACK_IDENTITY = { name: "roost", email: "roost@localhost" };
 
-/** A place that can commit. `signs` is `commit.gpgSign`. */
-export type Committer = GitPlace & { signs: boolean };
+/** A place that can commit. `signs` is `commit.gpgSign`, and `hasHooks` is false only if no hook can run. */
+export type Committer = GitPlace & { signs: boolean; hasHooks: boolean };
 
 /** What tasks branch from and merge into. */
 export interface Base {
@@ -81,9 +82,16 @@ export async function recentTipsOf(place: GitPlace, branch: string): Promise<str
 
 /** `place`, able to commit: as the user, or as roost where git has no identity. */
 export async function asCommitter(place: GitPlace): Promise<Committer> {
-  const pattern = "^((user|author|committer)\\.(name|email)|commit\\.gpgsign)$";
-  const { stdout } = await tryGit(place, ["config", "-z", "--get-regexp", pattern]);
-  const config = new Map(fieldsOf(stdout).map((entry) => entry.split("\n", 2) as [string, string | undefined]));
+  const pattern = "^((user|author|committer)\\.(name|email)|commit\\.gpgsign|core\\.hookspath|hook\\..*)$";
+  const { stdout } = await tryGit(place, ["config", "-z", "--get-regexp", pattern], { hooks: true });
+  return committerWith(
+    place,
+    new Map(fieldsOf(stdout).map((entry) => entry.split("\n", 2) as [string, string | undefined])),
+  );
+}
+
+/** Like {@link asCommitter}, where the place's config has been read. */
+export function committerWith(place: GitPlace, config: Map<string, string | undefined>): Committer {
   const env = { ...place.env };
   for (const role of ["author", "committer"]) {
     for (const part of ["name", "email"] as const) {
@@ -92,7 +100,9 @@ export async function asCommitter(place: GitPlace): Promise<Committer> {
     }
   }
   const signs = config.has("commit.gpgsign") && isTrue(config.get("commit.gpgsign") ?? "true");
-  return { ...place, env, signs };
+  const hasHooks = exists(`${place.cwd}/.git/hooks`) ||
+    config.keys().some((key) => /^(core\.hookspath|hook\.)/.test(key));
+  return { ...place, env, signs, hasHooks };
 }
 
 /** Whether a setting of git's config is on. */

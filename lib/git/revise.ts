@@ -2,22 +2,33 @@
 import { RoostError } from "../protocol/errors.ts";
 import type { Change, Checkout } from "../protocol/gate.ts";
 import { saveNotes } from "./checkout_notes.ts";
+import type { Workshop } from "./checkout_ops.ts";
 import { latestFork } from "./collect.ts";
 import type { Lender } from "./lender.ts";
 import { isAncestor, refOf, tipOf } from "./repository.ts";
 import { git } from "./run_git.ts";
-import { findCheckout } from "./task_checkout.ts";
-import { copyObjects, readTaskRefs, recordChange, usersTipOf } from "./task_refs.ts";
+import { takeObjects } from "./take_objects.ts";
+import { isIntact, type TaskCheckout } from "./task_checkout.ts";
+import { readTaskRefs, recordChange, usersTipOf } from "./task_refs.ts";
 
 /**
  * The task's change with the user's commits, which are then in their repository.
  *
  * @throws {RoostError} `conflict` if the checkout and the branch have both moved, and neither has the other's commits.
  */
-export async function revise(lender: Lender, names: Checkout, change: Change): Promise<Change> {
+export function reviseIn(workshop: Workshop, names: Checkout, change: Change): Promise<Change> {
+  return isIntact(names.path) ? workshop.call("revise", change) : revise(workshop.lender, names, change);
+}
+
+/** Like {@link reviseIn}, in this process. Without `checkout`, only the branch is looked at. */
+export async function revise(
+  lender: Lender,
+  names: Checkout,
+  change: Change,
+  checkout?: TaskCheckout,
+): Promise<Change> {
   const { branch, base, path } = names;
   const repository = lender.place;
-  const checkout = findCheckout(lender, names);
   const [refs, ownTip] = await Promise.all([
     readTaskRefs(repository, branch),
     checkout && tipOf(checkout.place, branch),
@@ -26,7 +37,7 @@ export async function revise(lender: Lender, names: Checkout, change: Change): P
   // The refs are ahead of `change` if an earlier revision did not reach the daemon.
   const recorded = { ...change, fork: refs.fork ?? change.fork, tip: refs.tip ?? change.tip };
   const handTip = ownTip !== checkout?.notes.published ? ownTip : undefined;
-  if (handTip) await copyObjects(checkout!.place, repository, [handTip, `^${recorded.fork}`]);
+  if (handTip) await takeObjects(lender, path, recorded.fork, handTip);
   const isUsersLater = usersTip && (!handTip || await isAncestor(repository, handTip, usersTip));
   if (usersTip && handTip && !isUsersLater && !await isAncestor(repository, usersTip, handTip)) {
     throw new RoostError(

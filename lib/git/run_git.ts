@@ -10,6 +10,7 @@ import { trySignal } from "../platform/processes.ts";
 import { withUmask } from "../platform/umask.ts";
 import { formatDuration } from "../protocol/duration.ts";
 import { errnoOf, RoostError } from "../protocol/errors.ts";
+import type { TaskWriter } from "./task_refs.ts";
 
 /** Where git runs, and as whom. The environment is the user's: it finds git, their config and their hooks' tools. */
 export interface GitPlace {
@@ -25,6 +26,8 @@ export interface GitPlace {
   startedIn?: string;
   /** An index file to use in the place of the checkout's own. */
   index?: string;
+  /** Set at the user's repository where that is read-only, as it is in a sandbox. */
+  writer?: TaskWriter;
 }
 
 export interface GitOptions {

@@ -1,12 +1,11 @@
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync, statSync } from "node:fs";
 import { usersOfFolder } from "../platform/folder_user.ts";
 import { exists } from "../platform/home.ts";
 import type { Checkout } from "../protocol/gate.ts";
 import { addKnownCommits, knownCommits, linkRepository, SET_ASIDE } from "./borrowed_repository.ts";
-import { type CheckoutNotes, readNotes } from "./checkout_notes.ts";
+import { type CheckoutNotes, notesFileOf, readNotes } from "./checkout_notes.ts";
 import type { Lender } from "./lender.ts";
 import { isAncestor, refOf, tipOf } from "./repository.ts";
-import { LENDER_FILE } from "./repository_of.ts";
 import { git, type GitPlace, tryGit } from "./run_git.ts";
 
 /** A task's checkout that is there, with all that the steps which act on it need. */
@@ -23,7 +22,8 @@ export interface TaskCheckout extends Checkout {
 const UNFINISHED = { "rebase-merge": "rebase", "rebase-apply": "rebase or am", "sequencer": "cherry-pick or revert" };
 
 export function isIntact(top: string): boolean {
-  return exists(`${top}/.git/${LENDER_FILE}`) && exists(`${top}/.git/HEAD`);
+  // A power cut may leave the notes empty.
+  return exists(`${top}/.git/HEAD`) && exists(notesFileOf(top)) && statSync(notesFileOf(top)).size > 0;
 }
 
 /** The checkout, linked to the user's repository as that is now. Undefined unless it is there and whole. */

@@ -2,22 +2,28 @@
  * A task's refs in the user's repository. The branch is for the user to see and to use. The hidden ones keep the
  * task's commits safe from `git gc`, whatever the user does to the branch or to the base.
  */
-import { Buffer } from "node:buffer";
 import { basename } from "node:path";
 import { withoutSession } from "../platform/environment.ts";
 import { type Change, TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
 import { isAncestor, refOf } from "./repository.ts";
-import { git, gitFailure, type GitPlace, type RunningGit, startGit } from "./run_git.ts";
+import { git, type GitPlace } from "./run_git.ts";
 
 /** `start` is what the checkout stands on. `fork` and `tip` are the last change. `shown` is where roost last put the branch. */
 const HIDDEN = ["start", "fork", "tip", "shown"] as const;
-/** A pack with more objects than this is kept whole, as `git fetch` would keep it. */
-const UNPACK_MAX = 100;
+export const TASK_REF_NAMES = [...HIDDEN, "branch"] as const;
 
-export type TaskRefs = { [Name in typeof HIDDEN[number] | "branch"]?: string } & {
+export type TaskRefs = { [Name in typeof TASK_REF_NAMES[number]]?: string } & {
   /** The user's checkout that has the branch, if one does. */
   checkedOutIn?: string;
 };
+
+export type RefChanges = { [Name in typeof TASK_REF_NAMES[number]]?: string | null };
+
+/** Writes to the user's repository for a process that can only read it, and only what belongs to one task. */
+export interface TaskWriter {
+  writeRefs(known: TaskRefs, changes: RefChanges): Promise<void>;
+  takeObjects(fork: string, tip: string): Promise<void>;
+}
 
 const hiddenRefOf = (branch: string, name: string): string =>
   `refs/roost/${branch.replace(TASK_BRANCH_PREFIX, "")}/${name}`;
@@ -43,8 +49,9 @@ export async function writeTaskRefs(
   repository: GitPlace,
   branch: string,
   known: TaskRefs,
-  changes: { [Name in typeof HIDDEN[number] | "branch"]?: string | null },
+  changes: RefChanges,
 ): Promise<void> {
+  if (repository.writer) return await repository.writer.writeRefs(known, changes);
   const lines = Object.entries(changes).filter(([name, id]) => (id ?? undefined) !== known[name as keyof TaskRefs])
     .map(([name, id]) => {
       if (name !== "branch") {
@@ -65,7 +72,7 @@ export function deleteTaskRefs(repository: GitPlace, branch: string, known: Task
     repository,
     branch,
     known,
-    Object.fromEntries([...HIDDEN, "branch"].map((name) => [name, null])),
+    Object.fromEntries(TASK_REF_NAMES.map((name) => [name, null])),
   );
 }
 
@@ -84,38 +91,4 @@ export async function recordChange(
   const follows = refs.branch === tip || (!hasUsersCommits && !refs.checkedOutIn);
   await writeTaskRefs(repository, branch, refs, { fork, tip, ...follows && { branch: tip, shown: tip } });
   return !hasUsersCommits;
-}
-
-/** Copies the objects of a change from one repository to another. `revisions` is as for `git rev-list`. */
-export async function copyObjects(
-  from: GitPlace,
-  to: GitPlace,
-  revisions: string[],
-  flags: string[] = [],
-): Promise<void> {
-  const packArgs = ["pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset", ...flags];
-  const pack = startGit(from, packArgs);
-  pack.stdin?.end(`${revisions.join("\n")}\n`);
-  let taker: { running: RunningGit; args: string[] } | undefined;
-  pack.stdout?.once("data", (head: Buffer) => {
-    // A pack begins with its signature, its version and the number of its objects.
-    const args = head.length >= 12 && head.readUInt32BE(8) <= UNPACK_MAX
-      ? ["unpack-objects", "-q"]
-      : ["index-pack", "--stdin"];
-    const running = startGit({ ...to, signal: undefined }, args, { durable: true });
-    taker = { running, args };
-    running.stdout?.resume();
-    running.stdin?.write(head);
-    pack.stdout.pipe(running.stdin);
-    // A taker that has failed reads no more, and the packer would wait for it for ever.
-    running.result.then(({ ok }) => ok, () => false).then((ok) => {
-      if (ok) return;
-      pack.end();
-      pack.stdout.resume();
-    });
-  });
-  const packed = await pack.result;
-  const taken = await taker?.running.result;
-  if (taken && !taken.ok) throw gitFailure(to, taker!.args, taken);
-  if (!packed.ok || !taken) throw gitFailure(from, packArgs, packed);
 }

@@ -5,6 +5,7 @@ import { delay, within } from "../platform/delay.ts";
 import { mayAutostart, sessionMark } from "../platform/environment.ts";
 import { exists, type Home, makePrivateFolder } from "../platform/home.ts";
 import { LogFile } from "../platform/log_file.ts";
+import { adoptOrphans, isRoostsOwn } from "../platform/orphans.ts";
 import { endTree } from "../platform/process_tree.ts";
 import { identify } from "../platform/processes.ts";
 import { writeRunFile } from "../platform/run_files.ts";
@@ -14,6 +15,7 @@ import type { ExitRecord, RunKind } from "../protocol/launch.ts";
 import { SESSION_LOG_MAX } from "../protocol/limits.ts";
 import { type KeeperContext, type RunEnd, sessionEnvironment } from "./context/keeper_context.ts";
 import { runCommand } from "./run_command.ts";
+import { inPlace } from "./sandbox/in_place.ts";
 
 /** How long an ending keeper waits for the daemon to learn its child's pid. */
 const LAST_WORD_MS = 1000;
@@ -45,6 +47,9 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
     }
   };
   record("keeper", process.pid);
+  const mark = sessionMark(token);
+  const endOrphans = adoptOrphans(mark);
+  const isOwn = isRoostsOwn(home.folder, mark);
   let childPid: number | undefined;
   let startReported: Promise<unknown> = Promise.resolve();
   const context: KeeperContext = {
@@ -53,7 +58,8 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
     run,
     launch,
     env: sessionEnvironment(launch.env, home, session, token),
-    mark: sessionMark(token),
+    mark,
+    endOrphans: (spared) => endOrphans((pid) => pid === spared || isOwn(pid)),
     client,
     log: new LogFile(home.sessionLog(session), SESSION_LOG_MAX),
     stopping: stop.signal,
@@ -72,7 +78,9 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
     const unstartable = error instanceof StartError;
     return { state: "failed", exitCode: unstartable ? 127 : null, reason: messageOf(error), unstartable };
   });
-  await endTree({ roots: [], mark: context.mark });
+  // A clerk's checks have ended their own, and what the user's post-merge hook has started is the user's.
+  if (kind !== "clerk") await context.endOrphans();
+  await endTree({ roots: [], mark });
   if (client.isConnected) await within(LAST_WORD_MS, startReported);
   await recordExit(home, session, { ...end, run, pid: childPid, ...stop.signal.aborted && { state: "stopped" } });
 }
@@ -93,6 +101,6 @@ async function runSession(context: KeeperContext, kind: RunKind): Promise<RunEnd
   if (kind === "clerk") return (await import("./clerk/clerk.ts")).runClerk(context);
   if (kind === "worker") return (await import("./worker/worker.ts")).runWorker(context);
   if (isConcierge(context.launch)) return (await import("./concierge/run_concierge.ts")).runConcierge(context);
-  if (context.launch.agent) return (await import("./agents/run_agent.ts")).runAgent(context);
-  return runCommand(context);
+  const run = context.launch.agent ? (await import("./agents/run_agent.ts")).runAgent : runCommand;
+  return inPlace(context, false, (sandbox) => run(context, sandbox));
 }

@@ -13,7 +13,13 @@ import { bun } from "./runtime.ts";
 /** How long output may trail a child whose processes are all gone. Only one that escaped keeps the pipe open longer. */
 const DRAIN_PATIENCE_MS = 500;
 
+/** Makes a command line run in a sandbox. */
+export interface Enclosure {
+  enclose(command: string[], cwd: string, env: Environment): { command: string[]; env: Environment };
+}
+
 export interface ChildOptions {
+  sandbox?: Enclosure;
   cwd: string;
   env: Environment;
   /** A private folder for scratch files. */
@@ -52,8 +58,10 @@ export class StartError extends Error {}
  *
  * @throws {StartError} With the cause in plain words.
  */
-export async function startChild([program, ...args]: string[], options: ChildOptions): Promise<Child> {
-  const { cwd, env, mark, onOutput, onErrorOutput } = options;
+export async function startChild(command: string[], options: ChildOptions): Promise<Child> {
+  const { cwd, mark, sandbox, onOutput, onErrorOutput } = options;
+  const { command: [program, ...args], env } = sandbox?.enclose(command, cwd, options.env) ??
+    { command, env: options.env };
   const out = bun && takePipe(options.scratch);
   const err = bun && onErrorOutput ? takePipe(options.scratch) : undefined;
   let child: ChildProcess;

@@ -6,6 +6,8 @@ import { exists, type Home } from "./home.ts";
 
 const command = z.array(z.string()).min(1);
 
+const paths = z.array(z.string().regex(/^(\/|~(\/|$))/, "must begin with / or ~/")).default([]);
+
 /** Changes to a preset, or an ACP agent of the user's own. */
 const agent = z.strictObject({
   command,
@@ -21,6 +23,7 @@ const schema = z.strictObject({
   /** A shell line, or a program and its arguments, that is told on stdin whenever something needs the user. */
   notify: z.union([z.string().min(1), command]).optional(),
   agents: z.record(z.string(), agent).default({}),
+  sandbox: z.strictObject({ writable: paths, readable: paths, hidden: paths }).prefault({}),
   maxSessions: z.int().min(1).max(1000).default(256),
   keepEndedSessions: z.int().min(0).max(10_000).default(500),
   keepEndedDays: z.number().positive().default(7),
@@ -28,6 +31,7 @@ const schema = z.strictObject({
 });
 
 export type Config = z.output<typeof schema>;
+export type SandboxConfig = Config["sandbox"];
 
 /**
  * The user's settings. They are read at each use, so an edit needs no restart.

@@ -1,4 +1,5 @@
 import process from "node:process";
+import { SESSION_BIN } from "./home.ts";
 
 export type Environment = Record<string, string>;
 
@@ -11,12 +12,14 @@ export function currentEnvironment(): Environment {
 }
 
 export function withoutSession(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !SESSION_VARIABLES.test(name)));
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !SESSION_VARIABLES.test(name)));
+  if (kept.PATH) kept.PATH = kept.PATH.split(":").filter((folder) => !folder.endsWith(`/${SESSION_BIN}`)).join(":");
+  return kept;
 }
 
 /** For stress runs and tests, which must never reach the user's own daemon. */
 export function withoutRoost(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith("ROOST_")));
+  return Object.fromEntries(Object.entries(withoutSession(env)).filter(([name]) => !name.startsWith("ROOST_")));
 }
 
 export function mayAutostart(env: Record<string, string | undefined> = process.env): boolean {

@@ -6,6 +6,9 @@ import { bun } from "./runtime.ts";
 
 /** macOS allows 104 bytes in a socket's path and Linux 108, the final NUL included. */
 const SOCKET_PATH_MAX = 103;
+const SESSION_SOCKET = "in/sock";
+/** This name on the PATH, or in the path that roost was called by, tells that the caller is a session. */
+export const SESSION_BIN = "session-bin";
 
 /** Where everything of one daemon lies. */
 export class Home {
@@ -20,7 +23,8 @@ export class Home {
 
   /** The home that the environment names. */
   static current(env: Record<string, string | undefined> = process.env): Home {
-    if (env.ROOST_HOME) return new Home(env.ROOST_HOME);
+    const named = env.ROOST_HOME || sessionsHome(env);
+    if (named) return new Home(named);
     if (env.XDG_STATE_HOME?.startsWith("/")) return new Home(`${env.XDG_STATE_HOME}/roost`);
     return new Home(`${env.HOME || process.getBuiltinModule("node:os").homedir()}/.local/state/roost`);
   }
@@ -34,9 +38,24 @@ export class Home {
     return socketIn(this.folder) ?? `/tmp/roost-${process.getuid?.()}-${hashOf(this.folder)}/roost.sock`;
   }
 
-  /** Whether `path` is this home's socket, however either is spelled. */
+  /** The socket on which no caller is ever the hub. It has a folder to itself, which is all that a sandbox shows. */
+  get sessionSocket(): string {
+    return `${this.socketFolder}/${SESSION_SOCKET}`;
+  }
+
+  /** The session socket, if this process runs in one of the home's sessions, even one that has lost its variables. */
+  socketOfSession(env: Record<string, string | undefined> = process.env): string | undefined {
+    const { ROOST_SOCKET: socket } = env;
+    if (socket === `${this.#named}/${SESSION_SOCKET}`) return socket;
+    return sessionsHome(env) === this.#named || (socket && socket === this.sessionSocket)
+      ? this.sessionSocket
+      : undefined;
+  }
+
+  /** Whether `path` is one of this home's sockets, however either is spelled. */
   hasSocket(path: string): boolean {
-    return path === socketIn(this.#named) || path === this.socket || realPathOf(path) === this.socket;
+    return path === `${this.#named}/${SESSION_SOCKET}` || path === this.sessionSocket ||
+      path === socketIn(this.#named) || path === this.socket || realPathOf(path) === this.socket;
   }
 
   /** Where the socket most likely is, if the home is the user's own. It needs no `node:fs`, and may be wrong. */
@@ -77,7 +96,7 @@ export class Home {
 
   /** Holds a `roost` for sessions to call by name. */
   get bin(): string {
-    return `${this.folder}/bin`;
+    return `${this.folder}/${SESSION_BIN}`;
   }
 
   /** Holds the tasks' checkouts. */
@@ -136,6 +155,12 @@ export class Home {
       if (stats) requireOwnFolder(folder, stats);
     }
   }
+}
+
+/** The home whose `roost` for sessions this process was called as, or has on its PATH. */
+function sessionsHome(env: Record<string, string | undefined>): string | undefined {
+  const folders = [process.argv0.replace(/\/roost$/, ""), ...env.PATH?.split(":") ?? []];
+  return folders.find((folder) => folder.endsWith(`/${SESSION_BIN}`))?.slice(0, -SESSION_BIN.length - 1);
 }
 
 function socketIn(folder: string): string | undefined {

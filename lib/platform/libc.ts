@@ -1,16 +1,22 @@
 import process from "node:process";
 import { bun } from "./runtime.ts";
 
-/** The few system calls that neither runtime offers. Linux only. */
+/** The few system calls that neither runtime offers. macOS has no `prctl`. */
 export interface Libc {
   prctl(option: number, value: number, a: number, b: number, c: number): number;
   waitpid(pid: number, status: null, options: number): number;
+  getsockopt(fd: number, level: number, option: number, value: Int32Array, length: Int32Array): number;
+  ioctl(fd: number, request: number): number;
 }
 
+const IS_LINUX = process.platform === "linux";
 const SIGNATURES = {
-  prctl: ["i32", "u32", "u32", "u32", "u32"],
+  ...IS_LINUX && { prctl: ["i32", "u32", "u32", "u32", "u32"] },
   waitpid: ["i32", "pointer", "i32"],
-} as const;
+  getsockopt: ["i32", "i32", "i32", bun ? "pointer" : "buffer", bun ? "pointer" : "buffer"],
+  ioctl: ["i32", "u32"],
+};
+const LIBRARY = IS_LINUX ? "libc.so.6" : "/usr/lib/libSystem.B.dylib";
 
 let loaded: Libc | undefined;
 
@@ -19,9 +25,21 @@ export function libc(): Libc {
     Object.fromEntries(Object.entries(SIGNATURES).map(([name, types]) => [name, declare(types)])) as never;
   if (loaded) return loaded;
   if (!bun) {
-    const { symbols } = Deno.dlopen("libc.so.6", table((parameters) => ({ parameters, result: "i32" })));
+    const { symbols } = Deno.dlopen(LIBRARY, table((parameters) => ({ parameters, result: "i32" })));
     return loaded = symbols as unknown as Libc;
   }
   const { dlopen } = process.getBuiltinModule("bun:ffi") as { dlopen(name: string, table: never): { symbols: Libc } };
-  return loaded = dlopen("libc.so.6", table((args) => ({ args, returns: "i32" }))).symbols;
+  return loaded = dlopen(LIBRARY, table((args) => ({ args, returns: "i32" }))).symbols;
+}
+
+/** The process that connected to a unix socket. 0 if it is in another namespace, and undefined if nobody can tell. */
+export function peerOf(fd: number): number | undefined {
+  // Linux gives the pid, the uid and the gid for SO_PEERCRED, and macOS the pid for LOCAL_PEERPID.
+  const [level, option, value] = IS_LINUX ? [1, 17, new Int32Array(3)] : [0, 2, new Int32Array(1)];
+  return libc().getsockopt(fd, level, option, value, Int32Array.of(value.byteLength)) === 0 ? value[0] : undefined;
+}
+
+/** Keeps the programs that this process starts from inheriting a descriptor. */
+export function closeOnExec(fd: number): void {
+  libc().ioctl(fd, IS_LINUX ? 0x5451 : 0x20006601);
 }

@@ -1,4 +1,5 @@
-import { delay } from "./delay.ts";
+import process from "node:process";
+import { closeOnExec, peerOf } from "./libc.ts";
 import { bun } from "./runtime.ts";
 
 const SLICE_BYTES = 64 * 1024;
@@ -13,6 +14,8 @@ export interface ByteStream {
   close(): void;
   /** Closes without waiting for a peer that does not read. */
   abort(): void;
+  /** The process at the other end, as {@link peerOf} gives it. */
+  peerPid(): number | undefined;
 }
 
 export interface StreamListener {
@@ -32,10 +35,7 @@ export interface ListenOptions {
   onError(error: unknown): void;
 }
 
-/**
- * Listens on a unix socket, by each runtime's own call. In the binary `node:net` would add half again to the cost of a
- * request. Under Deno children inherit its listener, so a keeper would hold a dead daemon's socket open.
- */
+/** Listens on a unix socket. The binary uses Bun's own call, since `node:net` would add half again to the cost of a request. */
 export function listen(options: ListenOptions): { close(): void } {
   return bun ? listenUnderBun(options) : listenUnderDeno(options);
 }
@@ -57,6 +57,7 @@ function listenUnderBun({ path, accept }: ListenOptions): { close(): void } {
           close: () => socket.close(),
           // With unread bytes in both directions, `close` keeps the descriptor open for over ten seconds.
           abort: () => socket.terminate(),
+          peerPid: () => peerOf(socket.fd),
         });
       },
       data: (socket, chunk) => socket.data?.onData(chunk),
@@ -69,63 +70,34 @@ function listenUnderBun({ path, accept }: ListenOptions): { close(): void } {
   return { close: () => server.stop() };
 }
 
-function listenUnderDeno({ path, accept, onError }: ListenOptions): { close(): void } {
-  const listener = Deno.listen({ transport: "unix", path });
-  let isOpen = true;
-  const onFailure = (error: unknown): Promise<void> | undefined => {
-    if (!isOpen) return undefined;
-    onError(error);
-    return delay(100);
-  };
-  (async () => {
-    while (isOpen) await listener.accept().then((conn) => void serveConn(conn, accept), onFailure);
-  })();
-  return {
-    close: () => {
-      isOpen = false;
-      listener.close();
-    },
-  };
+/** Only `node:net` shows a socket's descriptor under Deno, in a field that it does not document. */
+function fdOf(owner: object): number {
+  return (owner as { _handle: { fd: number } })._handle.fd;
 }
 
-async function serveConn(conn: Deno.Conn, accept: ListenOptions["accept"]): Promise<void> {
-  let writing: Promise<void> | undefined;
-  let paused: PromiseWithResolvers<void> | undefined;
-  let isClosed = false;
-  const close = (): void => {
-    if (isClosed) return;
-    isClosed = true;
-    // A write here is asynchronous, and the last one gets a moment to finish.
-    Promise.race([writing, delay(1000)]).then(() => conn.close());
-    paused?.resolve();
-    queueMicrotask(() => listener?.onClose());
-  };
-  const writeAll = async (bytes: Uint8Array): Promise<void> => {
-    for (let offset = 0; offset < bytes.length;) offset += await conn.write(bytes.subarray(offset));
-  };
-  const listener: StreamListener | undefined = accept({
-    write(bytes) {
-      if (writing || isClosed) return 0;
-      const slice = bytes.subarray(0, SLICE_BYTES);
-      writing = writeAll(slice).then(() => {
-        writing = undefined;
-        listener?.onDrain();
-      }, close);
-      return slice.length;
-    },
-    pause: () => void (paused ??= Promise.withResolvers()),
-    resume: () => {
-      paused?.resolve();
-      paused = undefined;
-    },
-    close,
-    abort: close,
+function listenUnderDeno({ path, accept, onError }: ListenOptions): { close(): void } {
+  const { createServer } = process.getBuiltinModule("node:net");
+  const server = createServer({ allowHalfOpen: true }, (socket) => {
+    closeOnExec(fdOf(socket));
+    const listener = accept({
+      write(bytes) {
+        if (socket.writableNeedDrain || !socket.writable) return 0;
+        // The socket keeps the bytes until it has sent them, and the caller may reuse its own.
+        const slice = Uint8Array.from(bytes.subarray(0, SLICE_BYTES));
+        socket.write(slice, () => listener?.onDrain());
+        return slice.length;
+      },
+      pause: () => socket.pause(),
+      resume: () => socket.resume(),
+      close: () => socket.destroySoon(),
+      abort: () => socket.destroy(),
+      peerPid: () => peerOf(fdOf(socket)),
+    });
+    socket.on("error", () => {}).on("data", (chunk: Uint8Array) => listener?.onData(chunk))
+      .on("end", () => listener?.onEnd()).on("drain", () => listener?.onDrain()).on("close", () => listener?.onClose());
   });
-  const buffer = new Uint8Array(SLICE_BYTES);
-  while (!isClosed) {
-    const length = await conn.read(buffer).catch(close);
-    if (length === null) return listener?.onEnd();
-    if (length && !isClosed) listener?.onData(buffer.subarray(0, length));
-    await paused?.promise;
-  }
+  server.on("error", onError).listen(path);
+  // A keeper would otherwise hold a dead daemon's socket open.
+  closeOnExec(fdOf(server));
+  return { close: () => void server.close() };
 }

@@ -8,6 +8,8 @@ import { membersOf } from "./process_tree.ts";
 import { identify, orNothing, processTable } from "./processes.ts";
 
 export interface ListenerFinder {
+  /** How long to rest between looks, given what one costs. */
+  pauseMs: number;
   /** For each process, the ports that its descendants listen on. A port that an earlier look gave may be left out. */
   look(roots: number[]): Promise<number[][]>;
   /** Whether the system might have chosen this port, for a program that asked for any. */
@@ -22,6 +24,7 @@ export function listenerFinder(): ListenerFinder {
 const LOOKUPS = 2;
 
 class ProcFinder implements ListenerFinder {
+  readonly pauseMs = 50;
   /** How often each socket has been looked up. The kernel's table takes 10 ms to read, so it is read only for new ones. */
   #lookups = new Map<string, number>();
 
@@ -61,6 +64,7 @@ async function readListeningSockets(): Promise<Map<string, number>> {
 }
 
 const lsofFinder: ListenerFinder = {
+  pauseMs: 500,
   async look(roots) {
     const output = await new Promise<string>((resolve) =>
       // lsof exits 1 when it finds nothing, so only its output counts.

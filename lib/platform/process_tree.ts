@@ -15,7 +15,7 @@ export interface ProcessTree {
 }
 
 /** The tree's live processes: its roots, their sessions, all that carry the mark, and all their descendants. */
-export function membersOf({ roots, mark }: ProcessTree): ProcessId[] {
+export function membersOf({ roots, mark }: ProcessTree): ProcessEntry[] {
   const all = processTable.readAll().filter(({ pid }) => pid !== process.pid);
   const known = new Set(roots.map(({ pid, start }) => `${pid} ${start}`));
   const isRoot = ({ pid, start }: ProcessId): boolean => known.has(`${pid} ${start}`);
@@ -38,7 +38,10 @@ export async function endTree(tree: ProcessTree, graceMs: number = STOP_GRACE_MS
   const startedAt = performance.now();
   // Members are carried over as roots, since a child loses its ancestry when its parent dies first.
   let members = membersOf(tree);
-  for (const member of members) signal(member, graceMs > 0 ? "SIGTERM" : "SIGKILL");
+  for (const member of members) {
+    // bubblewrap answers SIGTERM by killing all that it confines. Left alone, it ends when its program does.
+    if (graceMs === 0 || member.name !== "bwrap") signal(member, graceMs > 0 ? "SIGTERM" : "SIGKILL");
+  }
   for (let pauseMs = 2; members.length > 0; pauseMs = Math.min(pauseMs * 2, 100)) {
     await delay(pauseMs);
     members = membersOf({ roots: members, mark: tree.mark });

@@ -7,6 +7,7 @@ export interface BunSocket {
 
 interface BunServerSocket<Data> extends BunSocket {
   data: Data | undefined;
+  fd: number;
   pause(): void;
   resume(): void;
   close(): void;

@@ -25,6 +25,8 @@ export interface Gate {
   subfolder: string;
   /** Patterns, as in `.gitignore`, of the untracked paths that survive when a checkout is reused. */
   cache: string[];
+  /** Whether its workers, its commands and all git in its checkouts run in a sandbox. */
+  isConfined?: boolean;
   /** For each run of a command or of the user's git hooks. */
   timeoutMs: number;
 }

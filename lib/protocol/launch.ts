@@ -1,6 +1,6 @@
 /** What a keeper is given to run, and what it leaves behind. */
 import type { Collected, Gate, Resubmission, Work } from "./gate.ts";
-import type { SessionKind } from "./shapes.ts";
+import type { SandboxChoice, SessionKind } from "./shapes.ts";
 
 export interface AgentLaunch {
   name: string;
@@ -16,6 +16,7 @@ export interface Launch {
   /** Exactly one of `command` and `agent` is set. */
   command?: string[];
   agent?: AgentLaunch;
+  sandbox?: SandboxChoice;
 }
 
 /** What a keeper runs. A clerk does a board's checks and merges, and is shown nowhere as a session. */

@@ -71,6 +71,10 @@ export const SESSION_STATES = ["working", "idle", "waiting", "done", "failed", "
 export type SessionState = typeof SESSION_STATES[number];
 export type SessionKind = "command" | "agent" | "worker" | "peer";
 
+/** `unavailable`: it should have had a sandbox, and none can start on this machine. */
+export const SANDBOX_CHOICES = ["on", "off", "unavailable"] as const;
+export type SandboxChoice = typeof SANDBOX_CHOICES[number];
+
 export interface Session {
   id: string;
   name: string;
@@ -94,6 +98,8 @@ export interface Session {
   /** The task that it claimed last and still holds. */
   task: number | null;
   pool: number | null;
+  /** Null where nothing was asked and there is none by default. */
+  sandbox: SandboxChoice | null;
   capabilities: string[];
   /** Messages that have not reached it yet. */
   queued: number;

@@ -78,7 +78,7 @@ export const KINDS = {
     script: `await_go
       for file in numbers/*.$id; do if [ -e $file ]; then note removed "$file:task $id in $file"; rm $file; fi; done
       last=$(ls numbers | sort -n | tail -n 1); put wrote numbers/$((\${last%.*} + 1)).$id`,
-    setback: /^It fails when merged with main/,
+    setback: /^It passes by itself, but not when merged with main/,
   },
   // The user has an uncommitted edit to one of these two files.
   contest: {

@@ -73,7 +73,8 @@ worldTest("the exchanges on the protocol page happen as shown", async (world) =>
 worldTest("the configuration page has every setting with its default, and its examples load", (world) => {
   const text = page("configuration");
   for (const [name, value] of Object.entries(readConfig(world.home))) {
-    assert.match(text, new RegExp(`^\\| \`${name}\` +\\| \`${JSON.stringify(value).replace("{", "\\{")}\` `, "m"));
+    const shown = RegExp.escape(JSON.stringify(value));
+    assert.match(text, new RegExp(`^\\| \`${name}\` +\\| \`${shown}\` `, "m"));
   }
   world.home.prepare();
   const examples = blocksOf(text, "json");

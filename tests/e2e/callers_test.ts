@@ -15,7 +15,7 @@ const OPEN_TO = {
   "session concierge keeper": words("ack peers watch ask"),
   "hub concierge": words("task.assign task.drop events concierge-order"),
   "keeper": words(
-    `keeper-attach keeper-started unask work-next work-watch work-settle work-files work-check work-submitted concierge-rested
+    `keeper-attach keeper-tell keeper-started unask work-next work-watch work-settle work-files work-check work-submitted concierge-rested
     gate-agenda gate-origin gate-verdict gate-crowded gate-tidied gate-converted gate-errand`,
   ),
   "concierge": words(
@@ -175,7 +175,7 @@ worldTest("the home and all in it are private whatever the umask, which sessions
     [world.home.folder, world.home.socket, world.home.store].map((path) => statSync(path).mode & 0o777),
     [0o700, 0o600, 0o600],
   );
-  const names = readdirSync(world.home.folder, { recursive: true }).filter((name) => name !== "bin/roost");
+  const names = readdirSync(world.home.folder, { recursive: true }).filter((name) => name !== "session-bin/roost");
   assert.deepEqual(names.filter((name) => statSync(`${world.home.folder}/${name}`).mode & 0o077), []);
   assert.match(readFileSync(world.home.daemonLog, "utf8"), /Started/);
 });

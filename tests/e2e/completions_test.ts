@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { findProgram } from "../../lib/platform/find_program.ts";
 import { needing } from "../support/needs.ts";
-import { worldTest } from "../support/world.ts";
+import { BINARY, worldTest } from "../support/world.ts";
 
 /** What is typed before a Tab, and the last word after it. */
 const CASES = [
@@ -50,8 +50,11 @@ for (const [shell, setup] of Object.entries(SETUP)) {
       await world.ok("schedule", "add", "nightly", "daily 02:00", "--", "true");
       writeFileSync(`${world.cwd}/plan.md`, "");
       const note = `#!/bin/sh\nfor word; do :; done\nprintf '%s\\n' "$word" >> ${world.folder}/words\n`;
-      writeFileSync(`${world.home.bin}/note`, note, { mode: 0o755 });
-      const env = { HOME: world.folder, TERM: "xterm", PATH: `${world.home.bin}:${world.env.PATH}` };
+      const bin = `${world.folder}/bin`;
+      mkdirSync(bin);
+      symlinkSync(BINARY, `${bin}/roost`);
+      writeFileSync(`${bin}/note`, note, { mode: 0o755 });
+      const env = { HOME: world.folder, TERM: "xterm", PATH: `${bin}:${world.env.PATH}` };
       const typed = CASES.map(([line]) => line);
       const { stdout } = await world.spawn(["zsh", "-fc", TYPIST, "typist", ...setup, ...typed], { env }).ended;
       assert.ok(existsSync(`${world.folder}/words`), stdout);

@@ -32,7 +32,7 @@ await Deno.writeTextFile(shared("listening"), "");
 if (isFirst) await until(shared("tried"));
 const hasBug = await (await fetch("http://127.0.0.1:" + (server?.addr.port ?? port))).json();
 await Deno.writeTextFile(shared("tried"), "");
-await new Promise((resolve) => setTimeout(resolve, 300));
+await new Promise((resolve) => setTimeout(resolve, 600));
 Deno.exit(Number(hasBug));`;
 
 /** Works two tasks whose checks overlap. The second has a bug if `bug` is set. */

@@ -70,6 +70,7 @@ export class Runs {
       command: describeLaunch(launch),
       agent: agent?.name ?? null,
       pool: pool ?? null,
+      sandbox: launch.sandbox ?? null,
       capabilities: agent ? "messages" : "",
       restartsMax,
     });

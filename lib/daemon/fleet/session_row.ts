@@ -1,6 +1,6 @@
 import type { Launch, RunKind } from "../../protocol/launch.ts";
 import { NAME_MAX } from "../../protocol/limits.ts";
-import type { Session, SessionKind, SessionState } from "../../protocol/shapes.ts";
+import type { SandboxChoice, Session, SessionKind, SessionState } from "../../protocol/shapes.ts";
 import { shellLine } from "../../protocol/shell_line.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
 import type { Actor } from "../feed/actor.ts";
@@ -18,6 +18,7 @@ export interface SessionRow {
   command: string | null;
   agent: string | null;
   pool: number | null;
+  sandbox: SandboxChoice | null;
   /** One a line. */
   capabilities: string;
   /** Counts restarts and respawns. Each run has its own keeper and tokens. */
@@ -84,6 +85,7 @@ export function toSession(row: SessionRow, known: Pick<Session, "question" | "ta
     cwd: row.cwd,
     board: row.board,
     pool: row.pool,
+    sandbox: row.sandbox,
     capabilities: capabilitiesOf(row),
     pinned: row.pinned === 1,
     restarts: row.restarts,

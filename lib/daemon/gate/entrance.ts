@@ -161,6 +161,7 @@ export class Entrance implements PoolGate {
       landing,
       subfolder: (keepsCheckout ? earlier?.subfolder : ownSubfolder ?? earlier?.subfolder) ?? "",
       cache: terms?.cache ?? earlier?.cache ?? [],
+      isConfined: pool.sandbox === null ? earlier?.isConfined : pool.sandbox === "on",
       timeoutMs: terms?.verifyTimeoutMs ?? pool.timeoutMs ?? earlier?.timeoutMs ?? CHECK_TIMEOUT_MS,
     };
     this.records.update(row, {

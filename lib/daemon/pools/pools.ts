@@ -91,8 +91,8 @@ export class Pools {
     }
     const owner = ownerPid === undefined ? undefined : identify(ownerPid);
     const id = this.#store.insert(
-      `INSERT INTO pools (board, label, attemptsMax, timeoutMs, watch, budgetUsd, ownerPid, ownerStart, startedAt, gate, origin)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO pools (board, label, attemptsMax, timeoutMs, watch, budgetUsd, ownerPid, ownerStart, startedAt, gate, origin, sandbox)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[board, label ?? null, attempts, timeoutMs ?? null, Number(watch ?? false)],
       ...[
         budgetUsd ?? null,
@@ -101,6 +101,7 @@ export class Pools {
         this.#store.now(),
         gate ? JSON.stringify({ checks: workers, ...gate }) : null,
         gate ? this.origins.add(board, { cwd: launch.cwd, env: launch.env, umask: gate.umask ?? DEFAULT_UMASK }) : null,
+        launch.sandbox ?? null,
       ],
     );
     this.#store.run("DELETE FROM pools WHERE id = ? AND endedAt IS NOT NULL", id - ENDED_POOLS_KEPT);

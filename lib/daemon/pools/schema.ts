@@ -1,6 +1,6 @@
 import { REVIEWS_MAX } from "../../protocol/gate.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
-import type { Pool } from "../../protocol/shapes.ts";
+import type { Pool, SandboxChoice } from "../../protocol/shapes.ts";
 
 export const POOLS_SCHEMA = `
   CREATE TABLE pools (
@@ -82,6 +82,7 @@ export interface PoolRow {
   takesTurns: number;
   /** The last commit of the base that the user was told fails its checks. */
   redBase: string | null;
+  sandbox: SandboxChoice | null;
 }
 
 export function gateTermsOf(pool: PoolRow): GateTerms | undefined {

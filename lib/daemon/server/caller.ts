@@ -22,6 +22,11 @@ export class Identity {
   #role: Role = "hub";
   #proof: { session: string; token: string } | undefined;
 
+  /** The ops that it may call beyond those of its role. */
+  #extraOps: string[] = [];
+  /** Whether its session is known from its process, and not only from a token. */
+  isDescendant = false;
+
   get role(): Role {
     return this.#role;
   }
@@ -29,6 +34,14 @@ export class Identity {
   /** Ends the connection's life as the hub. */
   narrow(): void {
     if (this.#role === "hub") this.#role = "stranger";
+  }
+
+  /** Binds the connection to the session that its process runs in. */
+  descendFrom(row: SessionRow, extraOps: string[]): void {
+    this.#proof = { session: row.id, token: row.token };
+    this.#role = row.role ?? "session";
+    this.#extraOps = extraOps;
+    this.isDescendant = true;
   }
 
   /** Binds the connection to the session that the token belongs to. Returns whether it was unbound before. */
@@ -55,7 +68,7 @@ export class Identity {
   /** The one place where permission is checked. It looks at the arguments' names only, never at their values. */
   requirePermission(name: string, op: Op, args: unknown): void {
     const role = this.#role;
-    if (!op.callers.includes(role)) {
+    if (!op.callers.includes(role) && !this.#extraOps.includes(name)) {
       const what = name.replace(".", " ");
       throw new RoostError("unsupported", `"${what}" is not open to ${ROLE_NAMES[role]}`);
     }

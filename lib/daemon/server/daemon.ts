@@ -1,4 +1,5 @@
 import type { Home } from "../../platform/home.ts";
+import type { ByteStream } from "../../platform/listen.ts";
 import { Boards } from "../board/boards.ts";
 import { noteAnswer } from "../board/content.ts";
 import { Moves } from "../board/moves.ts";
@@ -24,6 +25,8 @@ import { Schedules } from "../schedules/schedules.ts";
 import { RequestKeys } from "../store/request_keys.ts";
 import type { Store } from "../store/store.ts";
 import { Binder } from "./binder.ts";
+import type { Connection } from "./connection.ts";
+import { deputyOps } from "./deputy.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Handlers } from "./handler.ts";
 import { conciergeHandlers } from "./handlers/concierge.ts";
@@ -39,6 +42,7 @@ import { taskVerbHandlers } from "./handlers/task_verbs.ts";
 import { taskHandlers } from "./handlers/tasks.ts";
 import { housekeeping } from "./housekeeping.ts";
 import { Inbox } from "./inbox.ts";
+import { lineageOf } from "./lineage.ts";
 import { notifier } from "./notifier.ts";
 import { Pushes } from "./pushes.ts";
 import type { Subjects } from "./subjects.ts";
@@ -183,5 +187,18 @@ export class Daemon {
       clerks.resume();
       store.background("resume the concierge", () => concierge.waker.catchUp());
     };
+  }
+
+  /** Takes a connection. The way in, and the caller's place among the processes, decide who it can be. */
+  accept(stream: ByteStream, socket: "user" | "sessions"): Connection | undefined {
+    const { sessions, runs } = this.subjects;
+    const lineage = lineageOf(sessions, () => stream.peerPid());
+    const connection = this.switchboard.accept(stream);
+    if (socket === "sessions" || lineage.kind !== "outside") connection?.identity.narrow();
+    if (lineage.kind === "inside") {
+      const { session, pid } = lineage;
+      connection?.identity.descendFrom(session, deputyOps(runs, session, pid));
+    }
+    return connection;
   }
 }

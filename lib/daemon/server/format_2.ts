@@ -39,6 +39,9 @@ export const TO_FORMAT_2 = `
   ALTER TABLE pools ADD COLUMN emptyAttempts INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE pools ADD COLUMN takesTurns INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE pools ADD COLUMN redBase TEXT;
+  ALTER TABLE pools ADD COLUMN sandbox TEXT;
+  ALTER TABLE sessions ADD COLUMN sandbox TEXT;
+  CREATE INDEX sessions_by_keeper ON sessions (keeperPid) WHERE endedAt IS NULL;
   INSERT INTO origins (board, origin) SELECT DISTINCT board, origin FROM workspaces WHERE origin IS NOT NULL;
   INSERT INTO origins (id, board, origin)
     SELECT (SELECT count(*) FROM workspaces) + pools.id, pools.board,

@@ -58,13 +58,16 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
   });
   const { sessions, runs } = daemon.subjects;
   const ownSessions = (): SessionRow[] => sessions.liveWithClerks().filter(({ kind }) => kind !== "peer");
-  const listener = new Listener(home, (socket) => daemon.switchboard.accept(socket), store.log);
+  const listeners = [
+    new Listener(home, home.sessionSocket, (stream) => daemon.accept(stream, "sessions"), store.log),
+    new Listener(home, home.socket, (stream) => daemon.accept(stream, "user"), store.log),
+  ];
   for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => ending.resolve({ keepSessions: true }));
 
   furnish(home, store.log);
   rmSync(home.shutdownMarker, { force: true, recursive: true });
   daemon.start();
-  listener.open();
+  for (const listener of listeners) listener.open();
   rmSync(home.startingMarker, { force: true, recursive: true });
   store.log(`Started roost ${VERSION} as pid ${process.pid}`);
   onReady();
@@ -74,11 +77,12 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
       return ending.reject(new Error(`The store ${home.store} was deleted or replaced, so the daemon stops`));
     }
     try {
-      if (!listener.isReachable) listener.open();
+      for (const listener of listeners) if (!listener.isReachable) listener.open();
     } catch (error) {
       store.log(messageOf(error));
     }
   }, SELF_CHECK_MS);
+  let ownSessionsLeft = 0;
   try {
     const { keepSessions } = await ending.promise;
     // A folder, since it can be made on a full disk more often than a file can.
@@ -92,9 +96,14 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
       const deadline = performance.now() + SHUTDOWN_PATIENCE_MS;
       while (ownSessions().length > 0 && performance.now() < deadline) await delay(10);
     }
+    ownSessionsLeft = ownSessions().length;
   } finally {
     clearInterval(selfCheck);
-    listener.unlink();
+    for (const listener of listeners) listener.unlink();
+    // A sandbox that goes on has the session socket's folder mounted, and would never see another.
+    if (home.socketFolder !== home.folder && ownSessionsLeft === 0) {
+      rmSync(home.socketFolder, { recursive: true, force: true });
+    }
   }
   // Lets the last answers, the one to `shutdown` among them, reach their sockets.
   await delay(5);
@@ -108,6 +117,7 @@ function forgetStarter(): void {
   process.umask(0o077);
   const kept = withoutSession(currentEnvironment());
   for (const name of Object.keys(process.env)) if (!(name in kept)) delete process.env[name];
+  if (kept.PATH) process.env.PATH = kept.PATH;
 }
 
 /** Makes the folders that sessions use, and a `roost` for them to call that is this very program. */

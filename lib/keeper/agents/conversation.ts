@@ -9,10 +9,11 @@ import { delay, within } from "../../platform/delay.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { exists } from "../../platform/home.ts";
 import { onAbort } from "../../platform/on_abort.ts";
+import { type PipedProcess, startPipedProcess } from "../../platform/piped_process.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { KeeperContext } from "../context/keeper_context.ts";
-import { type AgentProcess, startAgentProcess } from "./agent_process.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { userAsker } from "./ask_user.ts";
 import type { AgentDriver, AgentEvents, DriverOptions, Opened, TurnEnd } from "./drivers/driver.ts";
 import { Transcript } from "./transcript.ts";
@@ -27,6 +28,7 @@ const LAST_WORD_MS = 2000;
 
 export interface ConversationOptions extends Pick<DriverOptions, "cwd" | "resume" | "budgetUsd" | "folder"> {
   env: Environment;
+  sandbox?: Sandbox;
   log(text: string): void;
   /** Ends the agent's processes. */
   cancelled: AbortSignal;
@@ -53,7 +55,7 @@ export class Conversation {
   readonly #toolsSeen: string;
   readonly #closed = new AbortController();
   #driver!: AgentDriver;
-  #process: AgentProcess | undefined;
+  #process: PipedProcess | undefined;
   #isEnding = false;
   #turn = Promise.withResolvers<TurnEnd>();
 
@@ -97,7 +99,7 @@ export class Conversation {
   async open(): Promise<Opened & { pid: number }> {
     const { agent } = this;
     const { launch, mark, track } = this.#context;
-    const { cwd, env, cancelled } = this.#options;
+    const { cwd, env, cancelled, sandbox, folder } = this.#options;
     const { model, options } = launch.agent!;
     const { toolSet = this.#options.toolSet, systemPrompt } = (options ?? {}) as AgentOptions;
     rmSync(this.#toolsSeen, { force: true });
@@ -115,9 +117,9 @@ export class Conversation {
 
     const own = ownSettings(agent.name, { ...env, ...agent.env }, cwd, launch.cwd);
     const modelArgs = model && agent.modelFlag ? [agent.modelFlag, model] : [];
-    const process = this.#process = await startAgentProcess(
+    const process = this.#process = await startPipedProcess(
       [...agent.command, ...own.args ?? [], ...modelArgs, ...this.#driver.args],
-      { cwd, env: { ...env, ...agent.env, ...own.env, ...toolEnv }, mark },
+      { cwd, env: { ...env, ...agent.env, ...own.env, ...toolEnv }, mark, sandbox: sandbox?.forAgent(agent, [folder]) },
     );
     track(process.pid);
     const stopListening = onAbort(cancelled, () => this.#stop());

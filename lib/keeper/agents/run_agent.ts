@@ -1,7 +1,9 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import type { AgentOptions } from "../../client/agents/find_agent.ts";
 import { deliveryText } from "../../client/delivery_text.ts";
+import { makePrivateFolder } from "../../platform/home.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Conversation } from "./conversation.ts";
 import { Mailbox } from "./mailbox.ts";
 
@@ -17,11 +19,13 @@ interface Bookmark {
 }
 
 /** Runs a coding agent until it is stopped or dies. Between turns it is idle, and a delivery wakes it. */
-export async function runAgent(context: KeeperContext): Promise<RunEnd> {
+export async function runAgent(context: KeeperContext, sandbox: Sandbox | undefined): Promise<RunEnd> {
   const { home, session, launch, env, client, log, stopping } = context;
   const { prompt, options } = launch.agent!;
-  const folder = home.sessionFolder(session);
-  const path = `${folder}/conversation.json`;
+  const path = `${home.sessionFolder(session)}/conversation.json`;
+  // A confined agent writes in its folder, which must then not be the one with the keeper's own files.
+  const folder = `${home.sessionFolder(session)}${sandbox ? "/agent" : ""}`;
+  makePrivateFolder(folder);
   const earlier = readBookmark(path);
   let bookmark: Bookmark | undefined;
   const save = (changes: Partial<Bookmark>): void => {
@@ -32,6 +36,7 @@ export async function runAgent(context: KeeperContext): Promise<RunEnd> {
     cwd: launch.cwd,
     env,
     folder,
+    sandbox,
     toolSet: "agent",
     resume: earlier?.conversation,
     spentUsd: earlier?.costUsd,

@@ -8,6 +8,8 @@ import { messageOf } from "../../protocol/errors.ts";
 import { OutputDigest } from "./output_digest.ts";
 import type { Site } from "./site.ts";
 
+/** A shell's exit code for a program that cannot be run. */
+const CANNOT_RUN = 126;
 const OUTPUT_MAX_BYTES = 8 * 1024;
 
 /** How a setup or verify command failed. */
@@ -19,11 +21,13 @@ export interface Failure {
   text: string;
   exitCode: number | null;
   isAddressInUse: boolean;
+  /** A further line that says how to let a write through the sandbox, or nothing. */
+  advice: string;
 }
 
 /** Why no task can be worked on, when setup fails where no task has changed anything. */
-export function setupFault(base: string, { error }: Failure): string {
-  return `The setup command fails in a clean checkout of ${base}: ${error}`;
+export function setupFault(base: string, { error, advice }: Failure): string {
+  return `The setup command fails in a clean checkout of ${base}: ${error}${advice}`;
 }
 
 /** Runs a shell line of the gate's. It has passed or failed only once all that it started has ended. */
@@ -33,18 +37,21 @@ export async function runStep(
   command: string,
   timeoutMs: number,
 ): Promise<Failure | undefined> {
-  const { cwd, scratch, signal, log, watcher } = site;
+  const { cwd, scratch, signal, log, watcher, sandbox } = site;
+  const denials = sandbox?.watchDenials();
   const output = new OutputDigest(OUTPUT_MAX_BYTES);
   const failure = (how: string, exitCode: number | null): Failure => {
     log(`── ${step} failed: ${how}\n`);
     const { error, text } = output.end();
     const details = text ? `${error}\n$ ${command}\n${text}` : command;
+    const advice = denials?.advice ?? "";
     const isAddressInUse = output.saysAddressIsInUse;
     return {
       step,
       exitCode,
       error: error || how,
-      text: `The ${step} command failed (${how}): ${details}`,
+      advice,
+      text: `The ${step} command failed (${how}): ${details}${advice}`,
       isAddressInUse,
     };
   };
@@ -52,13 +59,15 @@ export async function runStep(
   // The step has a mark of its own, so that ending what it leaves behind spares the rest of the session.
   const id = crypto.randomUUID();
   const options = { cwd, scratch, env: { ...site.env, ROOST_TASK_CHECK: id }, mark: `ROOST_TASK_CHECK=${id}` };
+  const words = sandbox?.endsOrphans ? ["/bin/sh", "-c", command] : selfCommand("step", command);
   const onOutput = (chunk: Uint8Array): void => {
     output.add(chunk);
+    denials?.add(chunk);
     log(chunk);
   };
-  const child = await withUmask(site.umask, () => startChild(selfCommand("step", command), { ...options, onOutput }))
+  const child = await withUmask(site.umask, () => startChild(words, { ...options, sandbox, onOutput }))
     .catch(messageOf);
-  if (typeof child === "string") return failure(child, null);
+  if (typeof child === "string") return failure(child, CANNOT_RUN);
   if (watcher) watcher.pid = child.pid;
 
   let timedOut = false;

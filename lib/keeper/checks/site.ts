@@ -7,6 +7,7 @@ import type { Home } from "../../platform/home.ts";
 import { withUmask } from "../../platform/umask.ts";
 import type { Checkout, Gate } from "../../protocol/gate.ts";
 import type { Job } from "../../protocol/launch.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 
 /** Where a gate's commands run, and where their output goes. */
 export interface Site extends GitPlace {
@@ -15,6 +16,7 @@ export interface Site extends GitPlace {
   scratch: string;
   log(data: string | Uint8Array): void;
   watcher?: StepWatcher;
+  sandbox?: Sandbox;
 }
 
 /** Is kept up to date by each command that runs at a site. */

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import process from "node:process";
 import { type ChildExit, exitOf } from "../../platform/child.ts";
-import { adoptOrphans, isRoostsOwn } from "../../platform/orphans.ts";
+import { adoptOrphans } from "../../platform/orphans.ts";
 
 /**
  * `roost step COMMAND`, which only a keeper runs. A clerk runs several commands at once, so each needs a parent of its
@@ -12,11 +12,11 @@ export async function main([, command]: string[]): Promise<number> {
   if (!command || !id) return 2;
   // The keeper signals the command too, and this process must outlive it.
   process.on("SIGTERM", () => {});
-  const orphans = adoptOrphans(`ROOST_TASK_CHECK=${id}`, isRoostsOwn(process.env));
+  const endOrphans = adoptOrphans(`ROOST_TASK_CHECK=${id}`);
   const child = spawn("/bin/sh", ["-c", command], { stdio: "inherit" });
   const { exitCode } = await new Promise<ChildExit>((resolve) =>
     child.once("exit", (code, signal) => resolve(exitOf(code, signal)))
   );
-  await orphans.end();
+  await endOrphans();
   return exitCode;
 }

@@ -1,12 +1,13 @@
 import { hash } from "node:crypto";
 import { resetCheckout } from "../../git/clean_checkout.ts";
-import { readLender } from "../../git/lender.ts";
+import { type Lender, readLender } from "../../git/lender.ts";
 import { checkSpare } from "../../git/spares.ts";
 import { fillSubmodules } from "../../git/submodules.ts";
 import type { Home } from "../../platform/home.ts";
 import { commandsOf, type Gate, type Ticket } from "../../protocol/gate.ts";
 import { type Failure, runStep } from "../checks/run_step.ts";
 import { type Site, siteIn } from "../checks/site.ts";
+import { sandboxForCheckout, sandboxForFolder } from "../sandbox/sandbox.ts";
 import type { Turns } from "./turns.ts";
 
 /** Names a tree together with the commands that check it. A pass of one holds for every commit that has the tree. */
@@ -18,35 +19,48 @@ export function passOf(gate: Gate, tree: string): string {
 export class Checker {
   constructor(private readonly home: Home, readonly turns: Turns) {}
 
-  /** Checks a commit in a clean checkout, so that nothing but the commit can make it pass. */
-  checkCommit(ticket: Ticket, site: Site, commit: string, heading: string): Promise<Failure | undefined> {
+  /**
+   * Checks a commit in a clean checkout, so that nothing but the commit can make it pass.
+   *
+   * @param known The user's repository, if it has just been read.
+   */
+  checkCommit(
+    ticket: Ticket,
+    site: Site,
+    commit: string,
+    heading: string,
+    known?: Lender,
+  ): Promise<Failure | undefined> {
+    const { home } = this;
     const { gate } = ticket;
     const { checkout } = ticket.work!;
     return this.turns.take(ticket, site, async (site, slot) => {
-      const lender = await readLender(site, checkout.base);
-      const place = { ...site, cwd: checkSpare(this.home.sparesOf(checkout.repository), lender, slot, gate.cache) };
+      const lender = known ?? await readLender(site, checkout.base);
+      const place = { ...site, cwd: checkSpare(home.sparesOf(checkout.repository), lender, slot, gate.cache) };
       site.log(`── ${heading}\n`);
       await resetCheckout(lender, place, commit, { cache: gate.cache });
       await fillSubmodules(place, lender.top);
-      const there = siteIn(site, place.cwd, gate, checkout);
-      const failure = gate.setup === null ? undefined : await runStep(there, "setup", gate.setup, gate.timeoutMs);
-      return failure ?? await runCommands(there, gate);
+      const sandbox = gate.isConfined ? sandboxForCheckout(home, site, lender, place.cwd) : undefined;
+      return await runCommands({ ...siteIn(site, place.cwd, gate, checkout), sandbox }, gate, gate.setup);
     });
   }
 
   /** Checks the folder that a holder without a checkout has worked in. */
   checkFolder(ticket: Ticket, site: Site, cwd: string): Promise<Failure | undefined> {
-    return this.turns.take(
-      ticket,
-      site,
-      (site) => runCommands({ ...site, cwd, env: { ...site.env, PWD: cwd } }, ticket.gate),
-    );
+    const { gate } = ticket;
+    return this.turns.take(ticket, site, (site) => {
+      const sandbox = gate.isConfined ? sandboxForFolder(this.home, site, cwd) : undefined;
+      return runCommands({ ...site, cwd, env: { ...site.env, PWD: cwd }, sandbox }, gate, null);
+    });
   }
 }
 
-async function runCommands(site: Site, gate: Gate): Promise<Failure | undefined> {
-  for (const command of commandsOf(gate)) {
-    const failure = await runStep(site, "verify", command, gate.timeoutMs);
-    if (failure) return failure;
+async function runCommands(site: Site, gate: Gate, setup: string | null): Promise<Failure | undefined> {
+  try {
+    let failure = setup === null ? undefined : await runStep(site, "setup", setup, gate.timeoutMs);
+    for (const command of commandsOf(gate)) failure ??= await runStep(site, "verify", command, gate.timeoutMs);
+    return failure;
+  } finally {
+    await site.sandbox?.close();
   }
 }

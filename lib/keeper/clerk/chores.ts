@@ -1,16 +1,17 @@
 /** What a clerk does for tasks that are not at the gate. */
 import { Buffer } from "node:buffer";
 import { convertWorktree, removeTrialWorktree } from "../../git/convert_worktree.ts";
-import { readLender } from "../../git/lender.ts";
-import { readDiff, readLiveDiff } from "../../git/read_diff.ts";
+import { readDiff } from "../../git/read_diff.ts";
 import { type Removal, removeTask } from "../../git/remove_checkout.ts";
-import { revise } from "../../git/revise.ts";
-import { findCheckout } from "../../git/task_checkout.ts";
+import { reviseIn } from "../../git/revise.ts";
+import { isIntact } from "../../git/task_checkout.ts";
+import type { Home } from "../../platform/home.ts";
 import { endTree } from "../../platform/process_tree.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Chore, Diff, Errand, Sighting } from "../../protocol/gate.ts";
 import { LINE_MAX_REQUEST } from "../../protocol/limits.ts";
 import { removalTerms, type Site } from "../checks/site.ts";
+import { inWorkshopOf } from "../workshop/premises.ts";
 import type { Desk } from "./desk.ts";
 
 /** Bytes of a patch as JSON, which leaves room for the rest of its request. */
@@ -21,7 +22,8 @@ export async function runChore(desk: Desk, chore: Chore, site: Site, board: numb
   const { home } = desk.context;
   const work = chore.work!;
   if (chore.kind === "tidy") {
-    const removal = await removeTask(site, work, removalTerms(home, gate, task, work.checkout)).catch((
+    const terms = removalTerms(home, gate, task, work.checkout);
+    const removal = await removeTask(site, work, terms, inWorkshopOf(home, site, gate, work.checkout)).catch((
       error,
     ): Removal => ({
       kept: messageOf(error),
@@ -40,25 +42,25 @@ export async function runChore(desk: Desk, chore: Chore, site: Site, board: numb
 }
 
 export async function runErrand(desk: Desk, errand: Errand, site: Site): Promise<void> {
-  const answer = await look(errand, site).then(
+  const answer = await look(desk.context.home, errand, site).then(
     (sighting) => ({ sighting }),
     (error) => ({ failure: messageOf(error) }),
   );
   await desk.report("gate-errand", { id: errand.id, ...answer });
 }
 
-async function look({ work, revises, shows }: Errand, site: Site): Promise<Sighting> {
+async function look(home: Home, { work, gate, revises, shows }: Errand, site: Site): Promise<Sighting> {
   const { checkout: names } = work!;
   let { change } = work!;
   if (typeof shows === "object" && shows) {
     return { change: null, diff: fitted(await readDiff(site, shows.onto, shows.commit)) };
   }
-  if (shows === "checkout" || revises) {
-    const lender = await readLender(site, names.base);
-    const checkout = shows === "checkout" && findCheckout(lender, names);
-    if (checkout) return { change: null, diff: fitted(await readLiveDiff(checkout)) };
-    if (revises && change) change = await revise(lender, names, change);
+  // A worker may be given the task at any moment, so nothing here may change its checkout's config.
+  const inWorkshop = inWorkshopOf(home, site, gate, names, { isInUse: true });
+  if (shows === "checkout" && isIntact(names.path)) {
+    return { change: null, diff: fitted(await inWorkshop((workshop) => workshop.call("readLiveDiff"))) };
   }
+  if (revises && change) change = await inWorkshop((workshop) => reviseIn(workshop, names, change!));
   return { change, diff: shows && change && fitted(await readDiff(site, change.fork, change.tip)) };
 }
 

@@ -156,7 +156,7 @@ class Clerk {
     const verdict =
       await (step.kind === "check"
         ? checkStep(ticket, site, step.folder, this.#judges)
-        : this.#onCheckout(ticket, () => collectStep(ticket, site, step.submission)))
+        : this.#onCheckout(ticket, () => collectStep(this.desk.context.home, ticket, site, step.submission)))
         .catch((error): Verdict => ({ kind: "obstructed", text: messageOf(error) }));
     if (!site.signal.aborted) await this.desk.judge(ticket, verdict);
   }

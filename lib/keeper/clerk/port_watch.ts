@@ -8,10 +8,6 @@ import { PORTS_IN_BLOCK } from "../../platform/port_block.ts";
 import type { Ticket } from "../../protocol/gate.ts";
 import type { StepWatcher } from "../checks/site.ts";
 
-const LOOK_EVERY_MS = 30;
-/** The pause between looks is at least this many times what a look took. */
-const PAUSE_FACTOR = 20;
-
 /** One run of a gate's commands. */
 export class Run implements StepWatcher {
   pid: number | undefined;
@@ -51,11 +47,7 @@ export class PortWatch {
 
   async #keepLooking(): Promise<void> {
     this.#isLooking = true;
-    for (await delay(LOOK_EVERY_MS); this.#runs.size > 0;) {
-      const startedAt = performance.now();
-      await this.#look();
-      await delay(Math.max(LOOK_EVERY_MS, PAUSE_FACTOR * (performance.now() - startedAt)));
-    }
+    while (this.#runs.size > 0) await delay(this.#finder.pauseMs).then(() => this.#look());
     this.#isLooking = false;
   }
 

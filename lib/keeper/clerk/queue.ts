@@ -1,4 +1,5 @@
 import { land, recoverLanding, runPostMergeHook } from "../../git/land.ts";
+import { type Lender, readLender } from "../../git/lender.ts";
 import { tipOf } from "../../git/repository.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf } from "../../protocol/errors.ts";
@@ -15,6 +16,8 @@ const ROUNDS_PATIENCE_MS = 60_000;
 const VERDICTS_REMEMBERED = 16;
 /** Checks go on for about this many failures ahead: what stands behind a failure is checked in vain. */
 const FAILURES_AHEAD = 2;
+/** How long one reading of the user's refs and config serves the checks that start. */
+const LENDER_FRESH_MS = 1000;
 
 /**
  * The merge queue of one base. Each task is tried on top of those ahead of it, several at once, and they land in order.
@@ -27,6 +30,9 @@ export class Queue {
   #failures: boolean[] = [];
   #news = Promise.withResolvers<void>();
   #isDistrusted = false;
+  /** The user's repository, and when it was read. */
+  #lender: Lender | undefined;
+  #lenderReadAt = -Infinity;
   #draining: Promise<void> | undefined;
   readonly #leaving = new Map<Entrant, () => void>();
 
@@ -77,6 +83,7 @@ export class Queue {
       for (const entrant of this.#entrants) if (entrant.site.signal.aborted) this.#remove(entrant);
     } while (this.#entrants.length > 0);
     this.#draining = undefined;
+    this.#lenderReadAt = -Infinity;
   }
 
   /** Takes one step for the task at the head. Gives the base's commit if that step has landed it. */
@@ -87,7 +94,7 @@ export class Queue {
       if (await recoverLanding(head.site, this.base, step.candidate)) return await this.#landed(head, step.candidate);
       await this.desk.judge(head.ticket, { kind: "overtaken" });
     }
-    const baseTip = knownTip ?? await tipOf(head.site, this.base);
+    const baseTip = await this.#readBase(head.site, knownTip);
     if (!baseTip) throw new Error(`The base branch "${this.base}" no longer exists in ${head.site.cwd}`);
     if (head.trial && head.trial.onto !== baseTip) {
       const rounds = head.overtakenAt.push(Date.now());
@@ -108,6 +115,14 @@ export class Queue {
     await this.#dismiss(head, finding);
   }
 
+  async #readBase(site: Site, knownTip: string | undefined): Promise<string | undefined> {
+    const isFresh = performance.now() - this.#lenderReadAt < LENDER_FRESH_MS && this.#lender!.place.cwd === site.cwd;
+    if (isFresh) return knownTip ?? await tipOf(site, this.base);
+    this.#lender = await readLender(site, this.base);
+    this.#lenderReadAt = performance.now();
+    return this.#lender.baseTip;
+  }
+
   /** Gives each task in the window a trial on top of those ahead of it, and cancels those that stand on anything else. */
   async #stack(baseTip: string): Promise<void> {
     let onto: string | undefined = baseTip;
@@ -118,7 +133,7 @@ export class Queue {
         entrant.trial = undefined;
       }
       if (!entrant.trial && onto !== undefined && room > 0) {
-        entrant.trial = new Trial(entrant, onto, this.judges, () => this.#news.resolve());
+        entrant.trial = new Trial(entrant, onto, this.#lender!, this.judges, () => this.#news.resolve());
         const { ended } = await entrant.trial.start();
         this.#running.add(ended);
         ended.then(() => this.#running.delete(ended));
@@ -165,7 +180,7 @@ export class Queue {
     if (landed.kind === "obstructed") throw new Error(`${landed.reason}, then merge again`);
     if (landed.kind === "moved") return void await desk.judge(ticket, { kind: "overtaken" });
     await this.#landed(head, candidate);
-    await runPostMergeHook({ ...site, signal: desk.context.stopping }, base, candidate).catch(() => {});
+    await runPostMergeHook({ ...site, signal: desk.context.stopping }, this.#lender!, base, candidate).catch(() => {});
     return candidate.commit;
   }
 

@@ -1,26 +1,24 @@
 /** The steps of the gate that need no queue. */
-import { undoInterruptedSetup } from "../../git/byproducts.ts";
-import { finishCatchUp } from "../../git/catch_up.ts";
-import { collect } from "../../git/collect.ts";
-import { readLender } from "../../git/lender.ts";
-import { findCheckout } from "../../git/task_checkout.ts";
+import { goneText } from "../../git/checkout_ops.ts";
+import { isIntact } from "../../git/task_checkout.ts";
 import { treeOf } from "../../git/trees.ts";
+import type { Home } from "../../platform/home.ts";
 import type { Submission, Ticket, Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
+import { inWorkshopOf } from "../workshop/premises.ts";
 import type { Judges } from "./blame.ts";
 import { passOf } from "./checker.ts";
 
 /** Commits what a holder left in the task's checkout. */
-export async function collectStep(ticket: Ticket, site: Site, submission: Submission): Promise<Verdict> {
+export async function collectStep(home: Home, ticket: Ticket, site: Site, submission: Submission): Promise<Verdict> {
+  const { task, title, summary, gate } = ticket;
   const names = ticket.work!.checkout;
-  const checkout = findCheckout(await readLender(site, names.base), names);
-  if (!checkout) {
-    return { kind: "rejected", text: `Its checkout ${names.path} is gone, or is no longer a git repository` };
-  }
-  await undoInterruptedSetup(checkout);
-  await finishCatchUp(checkout);
-  const collected = await collect(checkout, { ...ticket, ...submission, since: Date.now() });
-  return "problem" in collected ? { kind: "rejected", text: collected.problem } : { kind: "collected", ...collected };
+  if (!isIntact(names.path)) return { kind: "rejected", text: goneText(names) };
+  const terms = { task, title, summary, ...submission, since: Date.now() };
+  const handedIn = await inWorkshopOf(home, site, gate, names)((workshop) => workshop.call("collect", terms));
+  return "problem" in handedIn
+    ? { kind: "rejected", text: handedIn.problem }
+    : { kind: "collected", ...handedIn.collected };
 }
 
 /** Checks the holder's folder, or else the task's own tip. */

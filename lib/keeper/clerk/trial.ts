@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers";
 import { combine, type Combined } from "../../git/combine.ts";
+import type { Lender } from "../../git/lender.ts";
 import { namesOf } from "../../git/raw_path.ts";
+import { committerWith } from "../../git/repository.ts";
 import { treeOf } from "../../git/trees.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { type Candidate, commandsOf, type Ticket, type Verdict } from "../../protocol/gate.ts";
@@ -43,6 +45,7 @@ export class Trial {
   constructor(
     private readonly entrant: Entrant,
     readonly onto: string,
+    private readonly lender: Lender,
     private readonly judges: Judges,
     private readonly onNews: () => void,
   ) {
@@ -53,7 +56,7 @@ export class Trial {
   /** Resolves once `top` is known. `ended` resolves once the trial's processes are gone. */
   async start(): Promise<{ ended: Promise<void> }> {
     const { task, work } = this.entrant.ticket;
-    const combining = combine(this.#site, work!.change!, this.onto, task);
+    const combining = combine(committerWith(this.#site, this.lender.config), work!.change!, this.onto, task);
     const combined = await combining.catch(() => undefined);
     if (combined?.kind === "candidate") this.top = combined.commit;
     const ended = combining.then((combined) => this.#judge(combined))
@@ -109,7 +112,7 @@ export class Trial {
     const { ticket, passes } = this.entrant;
     const pass = passOf(ticket.gate, tree);
     if (passes.has(pass)) return undefined;
-    const failure = await this.judges.checker.checkCommit(ticket, this.#site, commit, heading);
+    const failure = await this.judges.checker.checkCommit(ticket, this.#site, commit, heading, this.lender);
     if (failure) return failure;
     passes.add(pass);
     this.judges.blame.notePass(pass);

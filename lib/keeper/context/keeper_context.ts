@@ -20,6 +20,8 @@ export interface KeeperContext {
   log: LogFile;
   /** Aborted when the session is to stop. */
   stopping: AbortSignal;
+  /** Ends all that the session's commands have left running, but for the keeper's own child `spared`. */
+  endOrphans(spared?: number): Promise<void>;
   /** Records the child that runs now, so that the daemon can end it if the keeper dies. */
   track(pid: number): void;
   /** Tells the daemon that the session has started, and the pid to show for it. */
@@ -33,7 +35,7 @@ export function sessionEnvironment(env: Environment, home: Home, session: string
     ...env,
     PATH: `${home.bin}:${env.PATH ?? "/usr/bin:/bin"}`,
     ROOST_HOME: home.folder,
-    ROOST_SOCKET: home.socket,
+    ROOST_SOCKET: home.sessionSocket,
     ROOST_SESSION: session,
     ROOST_TOKEN: token,
   };

@@ -16,7 +16,7 @@ export function commandRunner(context: KeeperContext): Runner {
   const { home, session, launch, mark } = context;
   const scratch = home.sessionFolder(session);
   return {
-    async run({ job, cwd, env, log, cancelled }) {
+    async run({ job, cwd, env, log, sandbox, cancelled }) {
       const [output, errors] = [new Tail(RESULT_MAX_BYTES), new Tail(REASON_MAX_BYTES)];
       const stdin = openText(`${scratch}/brief`, job.brief);
       const child = await startChild(commandIn(cwd, launch), {
@@ -24,6 +24,7 @@ export function commandRunner(context: KeeperContext): Runner {
         env,
         mark,
         scratch,
+        sandbox: sandbox?.forAgent("any"),
         stdin,
         onOutput: (chunk) => {
           output.add(chunk);

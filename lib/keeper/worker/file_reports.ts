@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../../client/client.ts";
-import { changedFilesOf } from "../../git/changed_files.ts";
-import type { TaskCheckout } from "../../git/task_checkout.ts";
+import type { Workshop } from "../../git/checkout_ops.ts";
 
 /** The pause between two looks grows from the first figure to the second. */
 const PAUSE_FIRST_MS = 2000;
@@ -10,7 +9,7 @@ const PAUSE_MAX_MS = 10_000;
 const PAUSE_FACTOR = 30;
 
 /** Keeps the daemon told of the files that a worker has changed. Gives the function that stops it. */
-export function reportChangedFiles(client: Client, task: number, checkout: TaskCheckout): () => Promise<void> {
+export function reportChangedFiles(client: Client, task: number, workshop: Workshop): () => Promise<void> {
   const stop = new AbortController();
   const { signal } = stop;
   let looking: Promise<string[] | undefined> | undefined;
@@ -19,9 +18,7 @@ export function reportChangedFiles(client: Client, task: number, checkout: TaskC
       await sleep(pauseMs, undefined, { signal });
       const startedAt = performance.now();
       // The worker's own git may be in the middle of something.
-      const files = await (looking = changedFilesOf({ ...checkout, place: { ...checkout.place, signal } }).catch(() =>
-        undefined
-      ));
+      const files = await (looking = workshop.call("changedFilesOf").catch(() => undefined));
       pauseMs = Math.max(Math.min(pauseMs * 1.2, PAUSE_MAX_MS), PAUSE_FACTOR * (performance.now() - startedAt));
       if (!files || JSON.stringify(files) === told || signal.aborted) continue;
       told = JSON.stringify(files);

@@ -1,11 +1,13 @@
 import type { Environment } from "../../platform/environment.ts";
 import type { AttemptEnd, Job } from "../../protocol/launch.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 
 export interface Attempt {
   job: Job;
   cwd: string;
   /** The session's environment, with the task's variables. */
   env: Environment;
+  sandbox?: Sandbox;
   /** Writes to the attempt's log and to the worker's. */
   log(data: string | Uint8Array): void;
   /** Aborted on a timeout, when the task is taken away, and when the worker is to stop. */

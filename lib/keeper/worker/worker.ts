@@ -10,9 +10,12 @@ import { SESSION_LOG_MAX } from "../../protocol/limits.ts";
 import { excerpt } from "../../protocol/text.ts";
 import { taskVariables } from "../checks/site.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
+import type { Denials } from "../sandbox/denials.ts";
+import { inPlace } from "../sandbox/in_place.ts";
 import { AttemptWatch } from "./attempt_watch.ts";
 import { createRunner } from "./create_runner.ts";
 import type { Attempt, Runner } from "./runner.ts";
+import { withTerms } from "./with_terms.ts";
 
 /** Between tries to tell a daemon that cannot save, as on a full disk. */
 const RETRY_MS = 1000;
@@ -34,7 +37,9 @@ export async function runWorker(context: KeeperContext): Promise<RunEnd> {
 
 async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: PortBlock): Promise<AttemptEnd> {
   const attemptLog = new LogFile(context.home.attemptLog(job.task, job.attempt), SESSION_LOG_MAX);
+  let denials: Denials | undefined;
   const log = (data: string | Uint8Array): void => {
+    denials?.add(data);
     attemptLog.write(data);
     context.log.write(data);
   };
@@ -43,19 +48,23 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: 
   context.log.write(`── Task ${job.task}, attempt ${job.attempt}: ${job.title}\n`);
   const run = async (attempt: Attempt): Promise<AttemptEnd> => {
     watch.startClock();
+    denials = attempt.sandbox?.watchDenials();
     return watch.cancellation ?? await runner.run(attempt).finally(() => watch.stopClock());
   };
   let end: AttemptEnd;
   try {
     const given = { job, cwd: context.launch.cwd, env, log, cancelled: watch.signal };
-    if (!job.gate) end = await run(given);
-    else {
-      const { checkoutRun, withTerms } = await import("./checkout_run.ts");
-      end = await (job.work
-        ? checkoutRun(context, given, job.gate, job.work, run)
-        : run({ ...given, job: withTerms(job) }));
-    }
+    end = job.work
+      ? await new (await import("./checkout_run.ts")).CheckoutRun(context, given, job.gate!, job.work).perform(run)
+      : await inPlace(
+        context,
+        job.gate?.isConfined,
+        (sandbox) => run({ ...given, job: job.gate ? withTerms(job) : job, sandbox }),
+      );
     if (end.outcome !== "done") end = watch.cancellation ?? end;
+    const advice = denials?.advice ?? "";
+    if (end.outcome !== "done" && !end.text.includes(advice)) end = { ...end, text: end.text + advice };
+    if (end.collected?.isEmpty && end.collected.concern) end.collected.concern += advice;
   } catch (error) {
     if (!(error instanceof StartError)) throw error;
     end = { outcome: "unstartable", text: error.message };

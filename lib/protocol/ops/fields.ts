@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { FOREVER_MS } from "../duration.ts";
 import { IDS_MAX, LABELS_MAX, NAME_MAX, PAGE_MAX_ITEMS, TEXT_MAX, TITLE_MAX, TOUCHES_MAX } from "../limits.ts";
+import { SANDBOX_CHOICES } from "../shapes.ts";
 import { oneLine } from "../text.ts";
 
 /** Marks a failed check as the refusal `limit` rather than `bad_request`. */
@@ -85,6 +86,7 @@ export const launch = {
     options: z.record(z.string(), z.unknown()).refine((value) => isShallow(value, 8), "is nested too deeply")
       .optional(),
   }).optional(),
+  sandbox: z.enum(SANDBOX_CHOICES).optional().describe("`on` confines it. `unavailable` says that none could start"),
   cwd: path.optional(),
   env: z.record(argument, argument).optional(),
 };

@@ -53,6 +53,13 @@ export const identityOps = {
     // Repeating it is harmless, and its answer must not be stored under a key.
     changes: false,
   }),
+  "keeper-tell": op({
+    summary: "Put a notice of roost's own in the user's inbox",
+    args: z.strictObject({ text: field.someText }),
+    result: returns<Record<never, never>>("{}"),
+    callers: KEEPER,
+    changes: true,
+  }),
   "keeper-started": op({
     summary: "Tell the pid of the child",
     args: z.strictObject({ pid: processId }),

@@ -1,10 +1,12 @@
 import process from "node:process";
-import { currentEnvironment } from "../../platform/environment.ts";
+import { currentEnvironment, type Environment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
+import { RoostError } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/launch.ts";
+import type { SandboxChoice } from "../../protocol/shapes.ts";
 import { excerpt } from "../../protocol/text.ts";
 import { TOOL_KINDS } from "../../protocol/tool_kinds.ts";
-import { type Flag, type FlagValues, parseList, usageError, word } from "../text/flags.ts";
+import { type Flag, type FlagValues, parseList, toggle, usageError, word } from "../text/flags.ts";
 
 /** What the user asked for, on a command line or in a form. */
 export interface Asked<Values> {
@@ -26,12 +28,27 @@ export const LAUNCH_FLAGS = {
     choices: TOOL_KINDS,
     parse: (typed, earlier = []) => [...earlier, ...parseList(typed).map(parseKind)],
   } as Flag<string[]>,
+  "sandbox": toggle(
+    "Let it write only in its folder, and hide your credentials; the default for an agent in a checkout",
+  ),
+  "no-sandbox": toggle("Run it with all your rights"),
 };
 
 function parseKind(typed: string): string {
   const kind = TOOL_KINDS.find((kind) => kind === typed.toLowerCase());
   if (!kind) throw usageError(`"${excerpt(typed, 40)}" is no kind of tool call. Use ${TOOL_KINDS.join(", ")}`);
   return kind;
+}
+
+async function sandboxFrom(
+  flags: FlagValues<typeof LAUNCH_FLAGS>,
+  env: Environment,
+): Promise<SandboxChoice | undefined> {
+  if (flags.sandbox && flags["no-sandbox"]) throw usageError("Give either --sandbox or --no-sandbox, not both");
+  if (!flags.sandbox) return flags["no-sandbox"] ? "off" : undefined;
+  const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(env);
+  if (fault) throw new RoostError("unsupported", `No sandbox can start here: ${fault}`);
+  return "on";
 }
 
 /**
@@ -44,7 +61,8 @@ export async function launchFrom(
   prompt?: string,
 ): Promise<Launch> {
   const { flags: { agent: name, model, allow, budget }, commandLine } = context;
-  const place = { cwd: process.cwd(), env: currentEnvironment() };
+  const env = currentEnvironment();
+  const place = { cwd: process.cwd(), env, sandbox: await sandboxFrom(context.flags, env) };
   if (name !== undefined) {
     if (commandLine.length > 0) throw usageError("Give either --agent or a command after --, not both");
     const agent = { name, model, prompt, options: allow && { allow } };

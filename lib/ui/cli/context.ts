@@ -40,7 +40,7 @@ export class Context<Flags = Record<string, unknown>> {
 
   /** The `board` to name in a call. A session has its own, wherever it has wandered. */
   get board(): string | undefined {
-    return this.client.options.identity ? undefined : process.cwd();
+    return this.identity || this.home.socketOfSession() ? undefined : process.cwd();
   }
 
   /** Prints `value` for `--json`, else what `render` makes of it. */

@@ -42,6 +42,11 @@ export function sessionTable(sessions: Session[]): Promise<string> {
     { title: "STATE", text: ({ state }) => state, paint: ({ state }) => STATE_PAINT[state] },
     { title: "TASK", text: ({ task }) => task ? `#${task}` : "" },
     { title: "AGE", text: ({ startedAt }) => age(startedAt), paint: () => dim },
+    {
+      title: "SANDBOX",
+      text: ({ sandbox }) => sandbox ?? "",
+      paint: ({ sandbox }) => sandbox === "unavailable" ? yellow : dim,
+    },
     { title: "COST", text: ({ costUsd }) => costUsd ? dollars(costUsd) : "" },
     { title: "DOING", text: doingInTable, flexible: true, paint: (session) => hasEnded(session) ? dim : plain },
   ]);

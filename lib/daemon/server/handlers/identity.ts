@@ -2,13 +2,17 @@ import { RoostError } from "../../../protocol/errors.ts";
 import type { identityOps } from "../../../protocol/ops/identity.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { PROTOCOL } from "../../../protocol/version.ts";
+import { ROOST } from "../../feed/actor.ts";
 import { refuseReservedName } from "../../fleet/names.ts";
 import type { Binder } from "../binder.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
 
 /** The dispatcher has bound the connection before `report` runs, and binds it after `peer_register`. */
-export function identityHandlers({ sessions, runs }: Subjects, binder: Binder): HandlersOf<typeof identityOps> {
+export function identityHandlers(
+  { sessions, runs, notices }: Subjects,
+  binder: Binder,
+): HandlersOf<typeof identityOps> {
   return {
     hello({ agent, capabilities }, { connection }) {
       if (agent) refuseReservedName(agent.name);
@@ -23,7 +27,11 @@ export function identityHandlers({ sessions, runs }: Subjects, binder: Binder): 
       return { id: session!.id, name: oneLine(session!.name), board: session!.board };
     },
 
-    peer_register(peer, { session }) {
+    peer_register(peer, { session, connection }) {
+      // An agent may start its tools without the session's variables. They are no peer, and speak for that session.
+      if (session && connection.identity.isDescendant) {
+        return { id: session.id, token: session.token, name: session.name };
+      }
       if (session) throw new RoostError("conflict", `This connection belongs to ${session.id} and cannot change`);
       const { id, token, name } = runs.registerPeer(peer);
       return { id, token, name };
@@ -33,6 +41,11 @@ export function identityHandlers({ sessions, runs }: Subjects, binder: Binder): 
       runs.attachKeeper(session!, pid);
       const { id, token, run, kind } = session!;
       return { launch: runs.launchOf(id), token, run, kind };
+    },
+
+    "keeper-tell"({ text }, { session }) {
+      notices.add(ROOST, { text, session: session!.id });
+      return {};
     },
 
     "keeper-started"({ pid }, { session, actor }) {

@@ -6,10 +6,10 @@ import type { Launch } from "../../../protocol/launch.ts";
 const BARE_PATH = "/usr/local/bin:/usr/bin:/bin";
 
 /** The launch that an op's arguments describe. */
-export function launchIn({ command, agent, cwd, env }: Partial<Launch>): Launch {
+export function launchIn({ command, agent, sandbox, cwd, env }: Partial<Launch>): Launch {
   if (Boolean(command) === Boolean(agent)) {
     throw new RoostError("bad_request", 'Give either a "command", as a list of words, or an "agent"');
   }
   if (command && !command[0]) throw new RoostError("bad_request", "The command is empty");
-  return { command, agent, cwd: cwd ?? homedir(), env: env ?? { PATH: BARE_PATH, HOME: homedir() } };
+  return { command, agent, sandbox, cwd: cwd ?? homedir(), env: env ?? { PATH: BARE_PATH, HOME: homedir() } };
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { piExtension } from "../../../client/agents/pi_extension.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { LineReader } from "../../../protocol/line_reader.ts";
@@ -36,6 +36,8 @@ export class PiDriver implements AgentDriver {
     this.#events = events;
     this.#conversation = resume ?? randomUUID();
     const extension = `${folder}/roost.js`;
+    // A confined pi may have left a link by that name.
+    rmSync(extension, { force: true, recursive: true });
     writeFileSync(extension, piExtension({ managed: true }));
     this.args = ["--mode", "rpc", "-e", extension, "--session-dir", `${folder}/pi`, "--session-id", this.#conversation];
     if (restrictedTo !== undefined) {

@@ -15,7 +15,7 @@ const INBOX_ROWS = 30;
 const timeout = duration("Give up after this long");
 
 function requireSession(context: Context<unknown>, name: string, advice: string): void {
-  if (!context.identity) {
+  if (!context.identity && !context.home.socketOfSession()) {
     throw new RoostError("unsupported", `\`roost ${name}\` works only inside a session. ${advice}`);
   }
 }

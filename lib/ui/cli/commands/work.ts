@@ -1,9 +1,8 @@
 import process from "node:process";
 import type { PoolStatus } from "../../../protocol/ops/pools.ts";
 import { counted, oneLine } from "../../../protocol/text.ts";
-import { GATE_FLAGS, gateFrom } from "../../app/gate_flags.ts";
-import { LAUNCH_FLAGS, launchFrom } from "../../app/launch.ts";
-import { amount, duration, integer, parseId, toggle, usageError, word } from "../../text/flags.ts";
+import { POOL_FLAGS, poolRequestFrom } from "../../app/pool_request.ts";
+import { parseId, toggle } from "../../text/flags.ts";
 import { renderTable } from "../../text/table.ts";
 import { countsLine } from "../../text/tasks.ts";
 import { age, dollars } from "../../text/text.ts";
@@ -15,17 +14,7 @@ export const commands: Command[] = [
     name: "work",
     summary: "Keep workers on the board until nothing more can run",
     takesCommand: true,
-    flags: {
-      jobs: integer("How many workers; the default is 1", { min: 1, short: "j" }),
-      label: word("LABEL", "Take only tasks with this label"),
-      attempts: integer("Tries at a task before it has failed; the default is 3", { min: 1 }),
-      timeout: duration("Time for one attempt, not counting waits for your answers"),
-      watch: toggle("Wait for new tasks instead of ending"),
-      detach: toggle("Return at once and leave the pool running"),
-      ...GATE_FLAGS,
-      ...LAUNCH_FLAGS,
-      budget: amount("USD", "Stop the pool when its agents have spent this much"),
-    },
+    flags: { ...POOL_FLAGS, detach: toggle("Return at once and leave the pool running") },
     details:
       "CMD runs once for each task, with ROOST_TASK_ID and ROOST_TASK_TITLE set and the task's brief on stdin.\n" +
       "Exit 0 finishes the task, with the end of stdout as its result. The pool exits 0 if all is done,\n" +
@@ -34,13 +23,9 @@ export const commands: Command[] = [
       "roost work -j 4 -- claude -p --permission-mode acceptEdits\nroost work -j 4 --agent codex --watch --detach\n" +
       'roost work -j 4 --agent pi --setup "npm ci" --verify "npm test" --merge',
     async run(context) {
-      const { jobs: workers, label, attempts, timeout: timeoutMs, watch, detach, budget: budgetUsd } = context.flags;
-      const launch = await launchFrom(context);
-      if (budgetUsd && launch.command) throw usageError("--budget needs --agent: a plain command reports no cost");
-      const ownerPid = detach ? undefined : process.pid;
-      const gate = await gateFrom(context, launch);
-      const terms = { workers, label, attempts, timeoutMs, watch, budgetUsd, ownerPid, gate };
-      const start = (): Promise<PoolStatus> => context.client.call("pool-start", { ...launch, ...terms });
+      const { detach } = context.flags;
+      const request = { ...await poolRequestFrom(context), ownerPid: detach ? undefined : process.pid };
+      const start = (): Promise<PoolStatus> => context.client.call("pool-start", request);
       if (!detach) return followPool(context, start);
       const status = await start();
       const { id } = status.pool;

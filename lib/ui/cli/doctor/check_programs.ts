@@ -8,6 +8,7 @@ import { git } from "../../../git/run_git.ts";
 import { currentEnvironment } from "../../../platform/environment.ts";
 import { findProgram } from "../../../platform/find_program.ts";
 import { realPathOf } from "../../../platform/home.ts";
+import { findSandboxTool, sandboxFault } from "../../../platform/sandbox_tool.ts";
 import { selfCommand } from "../../../platform/self.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { VERSION } from "../../../protocol/version.ts";
@@ -41,6 +42,14 @@ export async function checkGit(): Promise<Outcome> {
     ({ branch }) => ok(`${version}; tasks here belong to ${repository} and branch from ${branch}`),
     (error) => problem("warn", `${version}; --worktree cannot be used in ${repository}`, messageOf(error)),
   );
+}
+
+export function checkSandbox(): Outcome {
+  const env = currentEnvironment();
+  const fault = sandboxFault(env);
+  return fault
+    ? problem("warn", "No sandbox can start, so agents run with all your rights", fault)
+    : ok(findSandboxTool(env)!);
 }
 
 /** The presets and the user's own agents. A missing one is a warning if the user seems to want it. */

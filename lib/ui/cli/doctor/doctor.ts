@@ -5,7 +5,7 @@ import { counted, oneLine } from "../../../protocol/text.ts";
 import { dim, green, type Paint, red, yellow } from "../../text/style.ts";
 import type { Context } from "../context.ts";
 import { checkConfig, checkHome, checkSocket, checkStore, OWN_HOME_ADVICE } from "./check_home.ts";
-import { checkAgents, checkGit, checkInstall } from "./check_programs.ts";
+import { checkAgents, checkGit, checkInstall, checkSandbox } from "./check_programs.ts";
 import { type Finding, type Outcome, problem } from "./finding.ts";
 
 const PAINT: Record<Finding["status"], Paint> = { ok: green, note: dim, warn: yellow, fail: red };
@@ -31,6 +31,7 @@ export async function examine(context: Context<unknown>): Promise<Finding[]> {
     if (await check("config", () => checkConfig(home), fix)) agents = readConfig(home).agents;
   }
   await check("git", checkGit, "Run roost in a folder that exists and that you can read");
+  await check("sandbox", checkSandbox, "Install bubblewrap");
   for (const [name, run] of checkAgents(agents)) await check(name, run, "Correct it in config.json");
   return findings;
 }

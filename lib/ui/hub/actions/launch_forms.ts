@@ -4,8 +4,8 @@ import { readConfig } from "../../../platform/config.ts";
 import { findProgram } from "../../../platform/find_program.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import { counted } from "../../../protocol/text.ts";
-import { gateFrom } from "../../app/gate_flags.ts";
 import { type Asked, launchFrom } from "../../app/launch.ts";
+import { poolRequestFrom } from "../../app/pool_request.ts";
 import { integer, usageError } from "../../text/flags.ts";
 import type { FieldSpec } from "../dialogs/field.ts";
 import type { Hub } from "../hub.ts";
@@ -100,10 +100,14 @@ export function openPoolForm(hub: Hub): void {
       const workers = parseWorkers(values.workers);
       const result = isRepository ? RESULTS[values.result as keyof typeof RESULTS] : {};
       const remarks: string[] = [];
-      const context = askedIn(hub, values, { ...result, verify: values.verify || undefined }, remarks);
-      const launch = await launchFrom(context);
-      const terms = { workers, label: values.label || undefined, watch: true, gate: await gateFrom(context, launch) };
-      const started = await hub.change("pool-start", { ...launch, ...terms });
+      const flags = {
+        ...result,
+        jobs: workers,
+        verify: values.verify || undefined,
+        label: values.label || undefined,
+        watch: true,
+      };
+      const started = await hub.change("pool-start", await poolRequestFrom(askedIn(hub, values, flags, remarks)));
       if (started.workers[0]) await hub.showSession(started.workers[0].id);
       return [`Started ${counted(started.workers.length, "worker")}`, ...remarks].join(". ");
     },

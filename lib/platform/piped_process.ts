@@ -1,32 +1,39 @@
 import { spawn } from "node:child_process";
-import { type ChildExit, exitOf, startErrorOf } from "../../platform/child.ts";
-import { within } from "../../platform/delay.ts";
-import type { Environment } from "../../platform/environment.ts";
-import { endTree, orphansOf } from "../../platform/process_tree.ts";
-import { identify } from "../../platform/processes.ts";
-import { Tail } from "../../platform/tail.ts";
-import type { AgentPipes } from "./drivers/driver.ts";
+import type { Readable, Writable } from "node:stream";
+import { type ChildExit, type Enclosure, exitOf, startErrorOf } from "./child.ts";
+import { within } from "./delay.ts";
+import type { Environment } from "./environment.ts";
+import { endTree, orphansOf, STOP_GRACE_MS } from "./process_tree.ts";
+import { identify } from "./processes.ts";
+import { Tail } from "./tail.ts";
 
 const COMPLAINT_MAX_BYTES = 2000;
 /** How long output may trail a process that is gone. */
 const DRAIN_PATIENCE_MS = 500;
 
-export interface AgentProcess extends AgentPipes {
+export interface PipedProcess {
+  stdin: Writable;
+  stdout: Readable;
   pid: number;
   /** Resolves once it and all that it started are gone. The description ends with its last words on stderr. */
   ended: Promise<ChildExit>;
   stop(): Promise<unknown>;
+  /** Closes its stdin, and stops it only if it does not then end by itself. */
+  finish(): Promise<unknown>;
 }
 
 /**
- * Starts an agent in a session of its own, with pipes to talk over.
+ * Starts a program in a session of its own, with pipes to talk over.
  *
  * @throws {StartError} With the cause in plain words.
  */
-export async function startAgentProcess(
-  [program, ...args]: string[],
-  { cwd, env, mark }: { cwd: string; env: Environment; mark: string },
-): Promise<AgentProcess> {
+export async function startPipedProcess(
+  command: string[],
+  options: { cwd: string; env: Environment; mark?: string; sandbox?: Enclosure },
+): Promise<PipedProcess> {
+  const { cwd, mark, sandbox } = options;
+  const { command: [program, ...args], env } = sandbox?.enclose(command, cwd, options.env) ??
+    { command, env: options.env };
   let child;
   try {
     const starting = child = spawn(program!, args, { cwd, env, detached: true });
@@ -56,5 +63,9 @@ export async function startAgentProcess(
     stdin.end();
     return ended;
   };
-  return { pid, stdin, stdout, ended, stop };
+  const finish = async (): Promise<unknown> => {
+    stdin.end();
+    return await within(STOP_GRACE_MS, ended) ?? await stop();
+  };
+  return { pid, stdin, stdout, ended, stop, finish };
 }

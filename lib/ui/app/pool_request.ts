@@ -1,0 +1,30 @@
+import type { ArgsOf } from "../../protocol/ops/mod.ts";
+import { amount, duration, type FlagValues, integer, toggle, usageError, word } from "../text/flags.ts";
+import { GATE_FLAGS, gateFrom } from "./gate_flags.ts";
+import { type Asked, LAUNCH_FLAGS, launchFrom } from "./launch.ts";
+
+/** The flags that describe a pool, wherever it is started from. */
+export const POOL_FLAGS = {
+  jobs: integer("How many workers; the default is 1", { min: 1, short: "j" }),
+  label: word("LABEL", "Take only tasks with this label"),
+  attempts: integer("Tries at a task before it has failed; the default is 3", { min: 1 }),
+  timeout: duration("Time for one attempt, not counting waits for your answers"),
+  watch: toggle("Wait for new tasks instead of ending"),
+  ...GATE_FLAGS,
+  ...LAUNCH_FLAGS,
+  budget: amount("USD", "Stop the pool when its agents have spent this much"),
+};
+
+/** The pool that the user asked for, here and with this environment. */
+export async function poolRequestFrom(context: Asked<FlagValues<typeof POOL_FLAGS>>): Promise<ArgsOf<"pool-start">> {
+  const { jobs: workers, label, attempts, timeout: timeoutMs, watch, budget: budgetUsd } = context.flags;
+  const launch = await launchFrom(context);
+  if (budgetUsd && launch.command) throw usageError("--budget needs --agent: a plain command reports no cost");
+  const gate = await gateFrom(context, launch);
+  if (launch.agent && gate?.worktree && launch.sandbox === undefined) {
+    const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(launch.env);
+    if (fault) context.remark(`The agents run with no sandbox, so with all your rights: ${fault}`);
+    launch.sandbox = fault ? "unavailable" : "on";
+  }
+  return { ...launch, workers, label, attempts, timeoutMs, watch, budgetUsd, gate };
+}
