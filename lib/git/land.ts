@@ -30,6 +30,8 @@ const OPERATION_PATIENCE_MS = 1000;
 const OPERATIONS = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "sequencer"];
 /** git's words when it refuses an update before it has touched any file. */
 const REFUSED_WHOLE = /not uptodate|would be (overwritten|removed)|would lose|resolve your current index/;
+/** git's words when a branch is not at the commit that an update expects. */
+const FOUND_ELSEWHERE = /cannot lock ref .*: is at \w+ but expected/;
 
 export async function land(repository: GitPlace, base: string, candidate: Candidate): Promise<Landed> {
   for (const deadline = Date.now() + OPERATION_PATIENCE_MS;; await delay(20)) {
@@ -248,6 +250,7 @@ async function outcomeOf(
 ): Promise<Landed> {
   const tip = result.ok ? commit : await tipOf(place, base);
   if (tip === commit) return { kind: "landed" };
-  if (tip !== onto) return { kind: "moved" };
+  // The user may have moved the base back since git found it elsewhere.
+  if (tip !== onto || FOUND_ELSEWHERE.test(result.stderr)) return { kind: "moved" };
   return { kind: "obstructed", reason: `git would not move ${base}: ${result.stderr.trim()}\nPut that right` };
 }

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { closeSync, existsSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { setExcluded } from "../../lib/git/borrowed_repository.ts";
 import { lockIndex } from "../../lib/git/index_lock.ts";
-import { recoverLanding } from "../../lib/git/land.ts";
+import { land, recoverLanding } from "../../lib/git/land.ts";
+import { findProgram } from "../../lib/platform/find_program.ts";
 import {
   appears,
   filesInHistory,
@@ -103,6 +104,17 @@ repositoryTest("no task lands between the two halves of the user's git reset", a
   await world.ok("task", "merge", 1);
   assert.equal((await reset.ended).code, 0);
   assert.deepEqual([repo.git("log", "--format=%s"), repo.git("status", "--porcelain")], ["Feature\nStart", ""]);
+});
+
+Deno.test("a base that the user moves away and back under a landing is tried again, and needs no review", async () => {
+  using repo = new ScratchRepository();
+  const [onto, commit] = [repo.git("rev-parse", "HEAD"), repo.commit({ b: "" })];
+  repo.git("reset", "--hard", onto);
+  repo.git("commit", "--allow-empty", "-m", "Mine");
+  const takesBack = `case "$*" in *update-ref*) "$REAL" reset -q --soft ${onto};; esac`;
+  repo.write({ "../bin/git": `#!/bin/sh\n"$REAL" "$@"; status=$?\n${takesBack}\nexit $status\n` }, 0o755);
+  const env = { ...repo.env, REAL: findProgram("git"), PATH: `${repo.root}/bin` };
+  assert.deepEqual(await land({ cwd: repo.cwd, env }, "main", { onto, commit }), { kind: "moved" });
 });
 
 Deno.test("a landing whose git died between the reflog and the branch has not landed", async () => {
