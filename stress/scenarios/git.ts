@@ -27,7 +27,7 @@ export const git: Scenario = {
   isDefault: true,
   lack: lackOfGit,
 
-  async run(rig, { seed, tasks: count = 50, agents = 4, kills: killCount = 20 }) {
+  async run(rig, { seed, tasks: count = 60, agents = 4, kills: killCount = 20 }) {
     const random = new Random(seed);
     const kinds = [...OPENING, ...random.deal(KIND_NAMES, count - OPENING.length, REPEATED)];
     const workers = Math.max(agents, OPENING.length);

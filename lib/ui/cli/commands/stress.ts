@@ -9,7 +9,7 @@ export const commands: Command[] = [
     summary: "Prove roost's promises on this machine, under load and kill -9",
     positionals: "[SCENARIO…]",
     flags: {
-      tasks: integer("Tasks on the board (board: 120; git: 50; merge: 40)", { min: 1, max: 100_000 }),
+      tasks: integer("Tasks on the board (board: 120; git: 60; merge: 40)", { min: 1, max: 100_000 }),
       agents: integer("Agents to run (board, sessions, replies: 50; chaos: 12; merge: 8; flood, git, soak: 4)", {
         min: 1,
         max: 400,
