@@ -28,6 +28,8 @@ export const KEY_MAX = 128;
 export const TEXT_MAX = 256 * KIB;
 /** Globs in a task's `touches`. */
 export const TOUCHES_MAX = 64;
+/** Acceptance criteria of a task. Each is a line, as long as a title may be. */
+export const CRITERIA_MAX = 50;
 /** How many of the files that a task changes are remembered, to keep other tasks apart from it. */
 export const CHANGED_FILES_MAX = 200;
 /** Labels on one task. */

@@ -18,6 +18,12 @@ export const APPROVAL_HOLD = "the user's approval";
 export interface TaskTerms {
   /** Globs of the files that the task is expected to change. */
   touches?: string[];
+  /** The acceptance criteria: what must be true once it is done. */
+  accept?: string[];
+  /** Only a worker with this agent takes it. */
+  agent?: string;
+  /** The model that the agent is to use for it. */
+  model?: string;
 }
 
 /** Times are milliseconds since the Unix epoch, here and in every other shape. */

@@ -28,6 +28,7 @@ export function taskText(task: Task): string {
   return [
     taskLine(task),
     ...section("Detail", task.detail, Infinity),
+    ...(task.accept ?? []).flatMap((line) => section("Criterion", line)),
     ...section("Result", task.result),
     ...section("Last attempt", task.reason),
   ].join("\n");

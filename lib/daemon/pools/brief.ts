@@ -1,6 +1,6 @@
 import { oneLine, plainText, quoted } from "../../protocol/text.ts";
 import { notesOf } from "../board/history.ts";
-import { idsOf, type TaskRow } from "../board/task_row.ts";
+import { idsOf, type TaskRow, termsOf } from "../board/task_row.ts";
 import type { Store } from "../store/store.ts";
 
 /** Characters of prerequisites' results in one brief. A task that waits on thousands must still fit a prompt. */
@@ -11,6 +11,8 @@ const RESULTS_MAX = 200;
 export function briefOf(store: Store, row: TaskRow): string {
   const parts = [`# Task ${row.id}: ${oneLine(row.title)}`];
   if (row.detail.trim()) parts.push(plainText(row.detail).trim());
+  const { accept = [] } = termsOf(row);
+  if (accept.length > 0) parts.push("## Acceptance criteria", accept.map((line) => `- ${oneLine(line)}`).join("\n"));
   const notes = notesOf(store, row.id);
   if (notes.length > 0) parts.push("## Notes", ...notes.map(({ who, text }) => `${oneLine(who)}:\n${quoted(text)}`));
   if (row.after) parts.push("## Results of the tasks before it", ...resultsOf(store, idsOf(row.after)));

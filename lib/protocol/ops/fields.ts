@@ -1,7 +1,16 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { FOREVER_MS } from "../duration.ts";
-import { IDS_MAX, LABELS_MAX, NAME_MAX, PAGE_MAX_ITEMS, TEXT_MAX, TITLE_MAX, TOUCHES_MAX } from "../limits.ts";
+import {
+  CRITERIA_MAX,
+  IDS_MAX,
+  LABELS_MAX,
+  NAME_MAX,
+  PAGE_MAX_ITEMS,
+  TEXT_MAX,
+  TITLE_MAX,
+  TOUCHES_MAX,
+} from "../limits.ts";
 import { SANDBOX_CHOICES } from "../shapes.ts";
 import { oneLine } from "../text.ts";
 
@@ -57,6 +66,9 @@ export const labels = list(name, LABELS_MAX);
 /** The fields of `TaskTerms`. An empty value clears one. */
 export const taskTerms = {
   touches: list(name, TOUCHES_MAX).optional().describe("Globs of the files that it will change"),
+  accept: list(title, CRITERIA_MAX).optional().describe("Acceptance criteria, one line each"),
+  agent: z.union([z.literal(""), name]).optional().describe("Only a worker with this agent takes it"),
+  model: z.union([z.literal(""), name]).optional().describe("The model that its agent is to use"),
 };
 export const priority: z.ZodInt = z.int().min(0, "must be from 0 to 4").max(4, "must be from 0 to 4");
 export const durationMs: z.ZodNumber = z.number().nonnegative().max(FOREVER_MS);

@@ -60,6 +60,7 @@ export function taskDetails(details: TaskDetails): string {
     ["Labels", oneLine(task.labels.join(", "))],
     ["After", idList(task.after, 20)],
     ["Touches", oneLine(task.touches?.join(", ") ?? "")],
+    ["Agent", oneLine([task.agent, task.model].filter(Boolean).join(", "))],
     ["Overlaps", overlapsLine(overlaps)],
     ["Attempts", task.attempts > 0 ? String(task.attempts) : ""],
     ["Checkout", oneLine(checkout ?? "")],
@@ -73,6 +74,7 @@ export function taskDetails(details: TaskDetails): string {
   return [
     `${bold(`#${task.id} ${oneLine(task.title)}`)}\n${facts.join("\n")}`,
     section("Detail", indented(task.detail)),
+    section("Acceptance criteria", (task.accept ?? []).map((line) => `  - ${oneLine(line)}`).join("\n")),
     section("Result", indented(task.result ?? "")),
     section(task.state === "open" || task.state === "claimed" ? "Last attempt" : "Reason", indented(task.reason ?? "")),
     section("Blocked by", task.state === "open" ? links(blockers, true) : ""),

@@ -14,6 +14,9 @@ const content = {
   priority: integer("0 is the most urgent; the default is 2", { max: 4 }),
   label: words("LABEL", "A label"),
   touches: words("GLOB", "Files that it will change; pools keep such tasks apart"),
+  accept: words("TEXT", "An acceptance criterion: something that must be true once it is done"),
+  agent: word("NAME", "Only a worker with this agent takes it"),
+  model: word("MODEL", "The model that its agent is to use"),
 };
 
 export const commands: Command[] = [
@@ -24,16 +27,10 @@ export const commands: Command[] = [
     flags: content,
     example: 'roost task add "Write the API docs" --after 3,4 --priority 1 --label docs',
     async run(context) {
-      const { args: [title], flags: { detail, after, priority, label: labels, touches }, board } = context;
-      const { task } = await context.client.call("task.add", {
-        title,
-        detail,
-        after,
-        priority,
-        labels,
-        touches,
-        board,
-      });
+      const { args: [title], flags: { label: labels, ...flags }, board } = context;
+      const { detail, after, priority, touches, accept, agent, model } = flags;
+      const fields = { detail, after, priority, labels, touches, accept, agent, model };
+      const { task } = await context.client.call("task.add", { title, ...fields, board });
       await context.print(task, () => String(task.id));
     },
   }),
@@ -64,7 +61,7 @@ export const commands: Command[] = [
       "add-label": words("LABEL", "A label to add"),
       "remove-label": words("LABEL", "A label to remove"),
     },
-    details: '--after, --label and --touches replace the whole list; "" empties it.',
+    details: '--after, --label, --touches and --accept replace the whole list. "" empties one, or --agent or --model.',
     example: "roost task edit 7 --priority 0 --add-after 5",
     async run(context) {
       const { args: [id], flags } = context;
@@ -76,6 +73,9 @@ export const commands: Command[] = [
         after: flags.after,
         labels: flags.label?.filter(Boolean),
         touches: flags.touches?.filter(Boolean),
+        accept: flags.accept?.filter(Boolean),
+        agent: flags.agent,
+        model: flags.model,
         addAfter: flags["add-after"],
         removeAfter: flags["remove-after"],
         addLabels: flags["add-label"],
