@@ -72,6 +72,11 @@ export class Home {
     return `${this.folder}/roost.db`;
   }
 
+  /** Holds the environments that sessions, pools, schedules and the concierge were given. */
+  get secrets(): string {
+    return `${this.folder}/secrets`;
+  }
+
   get lock(): string {
     return `${this.folder}/daemon.lock`;
   }

@@ -17,6 +17,9 @@ export const EXIT_STATUS = {
 
 export type ErrorCode = keyof typeof EXIT_STATUS;
 
+/** Begins an `internal` refusal of a change that may be saved after all. The same request with the same key settles it. */
+export const OUTCOME_UNKNOWN = "The outcome is unknown";
+
 /** A refusal that is meant for the caller: the message names the cause and, where there is one, the next step. */
 export class RoostError extends Error {
   constructor(readonly code: ErrorCode, message: string) {

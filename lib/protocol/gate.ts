@@ -88,7 +88,8 @@ export interface Resubmission extends Submission {
 /** Where and how the user started a pool, which is how git and the gate's commands run later too. */
 export interface Origin {
   cwd: string;
-  env: Record<string, string>;
+  /** Null once it is no longer kept. */
+  env: Record<string, string> | null;
   umask: number;
 }
 

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Daemon } from "../../lib/daemon/server/daemon.ts";
@@ -64,8 +64,11 @@ export class InnerDaemon {
     for (const suffix of ["", "-wal"]) {
       if (existsSync(this.store.path + suffix)) copyFileSync(this.store.path + suffix, left + suffix);
     }
+    const { secrets } = this.daemon.subjects.home;
+    if (existsSync(secrets)) cpSync(secrets, `${left}-secrets`, { recursive: true });
     return () => {
       this.#stop();
+      if (existsSync(`${left}-secrets`)) cpSync(`${left}-secrets`, secrets, { recursive: true });
       this.#open();
     };
   }

@@ -1,4 +1,3 @@
-import { withoutSession } from "../../platform/environment.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
@@ -7,6 +6,7 @@ import { excerpt } from "../../protocol/text.ts";
 import { type Actor, ROOST, USER } from "../feed/actor.ts";
 import type { NewEntry } from "../feed/feed.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
+import { NOT_IN_HOME } from "../store/environments.ts";
 import { Budget } from "./budget.ts";
 import { ASK_MAX } from "./lines.ts";
 import { openAsk, openAsks, settleAsks } from "./mail.ts";
@@ -21,6 +21,8 @@ const RETRY_FIRST_MS = 2000;
 const RETRY_MAX_MS = 15 * 60_000;
 /** The user is told at this many failures in a row. One or two are often the provider's bad minute. */
 const FAILURES_TOLD_AT = 3;
+/** The id of the one row of the table `concierge`, which owns the environment. */
+const ROW = 1;
 const NO_FAILURES = { failures: 0, failure: null, retryAt: null };
 
 export type Settings = Partial<Pick<ConciergeRow, "answer" | "act" | "wakesPerHour" | "budgetUsd" | "heartbeatMs">>;
@@ -87,7 +89,8 @@ export class Concierge {
     this.turnOff(actor);
     const { id: session } = runs.start(actor, { launch, role: "concierge" });
     const { name: agent, model = null } = launch.agent!;
-    const stored = JSON.stringify({ ...launch, env: withoutSession(launch.env) });
+    const stored = JSON.stringify({ ...launch, env: undefined });
+    this.parts.environments.keep("concierge", ROW, launch.env);
     saveConcierge(store, { onSince: store.now(), session, agent, model, launch: stored, ...NO_FAILURES });
     this.#announce("on", actor, [agent, model].filter(Boolean).join(" "));
     this.waker.catchUp();
@@ -101,9 +104,18 @@ export class Concierge {
     this.wakes.abandon(failure, false);
     settleAsks(store, openAsks(store), { failure });
     saveConcierge(store, { onSince: null, session: null, launch: null });
+    this.parts.environments.forget("concierge", ROW);
     this.#announce("off", actor, reason);
     const row = sessions.byId(session!);
     if (row) runs.stop(actor, row);
+  }
+
+  turnOffIfWithoutEnvironment(): void {
+    const { store, environments, notices } = this.parts;
+    if (loadConcierge(store).onSince === null || environments.has("concierge", ROW)) return;
+    const reason = `its environment ${NOT_IN_HOME}`;
+    this.turnOff(ROOST, reason);
+    notices.add(ROOST, { text: `The concierge is off: ${reason}. \`roost concierge on\` starts it with yours` });
   }
 
   configure(actor: Actor, settings: Settings): void {
@@ -167,7 +179,9 @@ export class Concierge {
     if (row) return row.endedAt === null ? row : runs.respawn(ROOST, row);
     // The ended session was removed, and with it whatever was queued for it.
     settleAsks(store, openAsks(store), { failure: "its session was removed" });
-    const fresh = runs.start(ROOST, { launch: JSON.parse(launch!), role: "concierge" });
+    const env = this.parts.environments.find("concierge", ROW);
+    if (!env) throw new RoostError("conflict", `Its environment ${NOT_IN_HOME}. Run \`roost concierge on\``);
+    const fresh = runs.start(ROOST, { launch: { ...JSON.parse(launch!), env }, role: "concierge" });
     saveConcierge(store, { session: fresh.id });
     return fresh;
   }

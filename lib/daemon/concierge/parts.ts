@@ -6,6 +6,7 @@ import type { Notices } from "../fleet/notices.ts";
 import type { Questions } from "../fleet/questions.ts";
 import type { Runs } from "../fleet/runs.ts";
 import type { Sessions } from "../fleet/sessions.ts";
+import type { Environments } from "../store/environments.ts";
 import type { Store } from "../store/store.ts";
 
 /** The subjects that the concierge watches and acts on. */
@@ -19,4 +20,5 @@ export interface Parts {
   deliveries: Deliveries;
   questions: Questions;
   notices: Notices;
+  environments: Environments;
 }

@@ -79,6 +79,6 @@ export interface ConciergeRow {
   retryAt: number | null;
   line: string | null;
   lineAt: number | null;
-  /** The JSON of its `Launch`, which outlasts any one session. */
+  /** The JSON of its `Launch` less the environment, which outlasts any one session. */
   launch: string | null;
 }

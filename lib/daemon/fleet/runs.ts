@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { basename } from "node:path";
 import { repositoryOf } from "../../git/repository_of.ts";
 import { readConfig } from "../../platform/config.ts";
-import { withoutSession } from "../../platform/environment.ts";
+import type { Environment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
 import { identify } from "../../platform/processes.ts";
 import { DAY_MS, formatDuration } from "../../protocol/duration.ts";
@@ -14,6 +14,7 @@ import { NAME_MAX } from "../../protocol/limits.ts";
 import { excerpt } from "../../protocol/text.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
 import { Alarm } from "../store/alarm.ts";
+import { type Environments, NOT_IN_HOME } from "../store/environments.ts";
 import type { Store } from "../store/store.ts";
 import { freeName, refuseReservedName, requireFreeName } from "./names.ts";
 import { describeLaunch, type SessionRow } from "./session_row.ts";
@@ -50,6 +51,7 @@ export class Runs {
   constructor(
     private readonly sessions: Sessions,
     private readonly home: Home,
+    private readonly environments: Environments,
     private readonly onDue: (session: string) => void,
   ) {
     this.#store = sessions.store;
@@ -74,8 +76,7 @@ export class Runs {
       capabilities: agent ? "messages" : "",
       restartsMax,
     });
-    const stored = JSON.stringify({ ...launch, env: withoutSession(launch.env) });
-    this.#store.run("INSERT INTO launches VALUES (?, ?)", row.id, stored);
+    this.setLaunch(row.id, launch);
     return this.#saveAndFollow(row, {}, "start", actor.name, row.command);
   }
 
@@ -83,7 +84,7 @@ export class Runs {
   startClerk(path: string, launch: Launch): SessionRow {
     const fields = { kind: "clerk", state: "working", board: path, capabilities: "", restartsMax: 0 } as const;
     const row = this.#insert({ ...fields, name: freeName(this.#store, MERGE_QUEUE) });
-    this.#store.run("INSERT INTO launches VALUES (?, ?)", row.id, JSON.stringify(launch));
+    this.setLaunch(row.id, launch);
     return this.#saveAndFollow(row, {}, "start", ROOST.name);
   }
 
@@ -105,7 +106,27 @@ export class Runs {
     return this.#saveAndFollow(row, {}, "join", row.name);
   }
 
+  /** Records what the session's next run is started with. */
+  setLaunch(session: string, { env, ...rest }: Launch): void {
+    this.#store.run("INSERT OR REPLACE INTO launches VALUES (?, ?)", session, JSON.stringify(rest));
+    this.environments.keep("session", session, env);
+  }
+
+  /** @throws {RoostError} `conflict` if the session's environment is gone. */
   launchOf(session: string): Launch {
+    const env = this.environments.find("session", session);
+    if (!env) throw new RoostError("conflict", `The environment of ${session} ${NOT_IN_HOME}`);
+    return { ...this.launchWithoutEnvironment(session), env };
+  }
+
+  /** Why no further run of the session can start, if its environment is gone. */
+  lackOfEnvironment({ id, kind }: SessionRow): string | undefined {
+    if (this.environments.has("session", id)) return undefined;
+    const remedy = kind === "worker" ? "`roost work` starts a new pool" : `\`roost respawn ${id}\` gives it yours`;
+    return `its environment ${NOT_IN_HOME}; ${remedy}`;
+  }
+
+  launchWithoutEnvironment(session: string): Omit<Launch, "env"> {
     return JSON.parse(this.#store.value<string>("SELECT launch AS value FROM launches WHERE session = ?", session)!);
   }
 
@@ -123,10 +144,14 @@ export class Runs {
     return row.endedAt === null && row.stopping !== "stop" ? this.#requestStop(actor, row, "stop", reason) : row;
   }
 
-  respawn(actor: Actor, row: SessionRow): SessionRow {
+  /** @param env The caller's, which is used only if the session's own is gone. */
+  respawn(actor: Actor, row: SessionRow, env?: Environment): SessionRow {
     if (row.kind === "peer") {
       throw new RoostError("unsupported", `roost did not start ${row.name}, so it cannot restart it`);
     }
+    const lack = this.lackOfEnvironment(row);
+    if (lack && !env) throw new RoostError("conflict", `${row.name} cannot start again: ${lack}`);
+    if (lack) this.environments.keep("session", row.id, env!);
     if (row.endedAt === null) return this.#requestStop(actor, row, "respawn", null);
     this.#requireRoom();
     const name = row.role ?? freeName(this.#store, row.name);
@@ -169,6 +194,7 @@ export class Runs {
     }
     this.#store.run("DELETE FROM sessions WHERE id = ?", row.id);
     this.#store.run("DELETE FROM launches WHERE session = ?", row.id);
+    this.environments.forget("session", row.id);
     this.sessions.hooks.removed(row);
     this.sessions.save(row, {}, "rm", actor.name);
     this.#store.afterCommit(() =>

@@ -48,7 +48,7 @@ export interface SessionRow {
 }
 
 /** The command as it would be typed, or the agent's prompt, on one short line. */
-export function describeLaunch({ command, agent }: Launch): string {
+export function describeLaunch({ command, agent }: Omit<Launch, "env">): string {
   return excerpt(command ? shellLine(command) : agent?.prompt ?? "", NAME_MAX);
 }
 

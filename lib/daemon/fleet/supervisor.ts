@@ -97,7 +97,10 @@ export class Supervisor {
       return this.#end(row, progress, { state: "done", exitCode: null, reason: "its process is gone" });
     }
     if (row.keeperPid === null) {
-      if (!progress.isSpawned) this.#spawnKeeper(row, progress);
+      if (progress.isSpawned) return false;
+      const reason = this.runs.lackOfEnvironment(row);
+      if (reason) return this.#end(row, progress, { state: "failed", exitCode: null, reason, unstartable: true });
+      this.#spawnKeeper(row, progress);
       return false;
     }
     const keeper = { pid: row.keeperPid, start: row.keeperStart! };

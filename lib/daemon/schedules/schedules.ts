@@ -1,7 +1,8 @@
-import { withoutSession } from "../../platform/environment.ts";
+import type { Environment } from "../../platform/environment.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
 import type { Launch } from "../../protocol/launch.ts";
+import { shellLine } from "../../protocol/shell_line.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Deliveries } from "../fleet/deliveries.ts";
 import { freeName } from "../fleet/names.ts";
@@ -11,6 +12,7 @@ import type { Runs } from "../fleet/runs.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
 import { Alarm } from "../store/alarm.ts";
+import { type Environments, NOT_IN_HOME } from "../store/environments.ts";
 import type { Store } from "../store/store.ts";
 import type { ScheduleRow } from "./schema.ts";
 import { parseWhen } from "./when.ts";
@@ -25,6 +27,7 @@ export interface ScheduleParts {
   notices: Notices;
   deliveries: Deliveries;
   questions: Questions;
+  environments: Environments;
 }
 
 /** Starts sessions at set times. A slot is used up in the change that starts its run, so no slot runs twice. */
@@ -37,7 +40,7 @@ export class Schedules {
     this.alarm = new Alarm(store, "run schedules", () => this.#runDue());
   }
 
-  add(actor: Actor, name: string, when: string, timeZone: string, launch: Launch): ScheduleRow {
+  add(actor: Actor, name: string, when: string, timeZone: string, { env, ...launch }: Launch): ScheduleRow {
     const { text } = parseWhen(when, timeZone);
     if (this.#store.get("SELECT 1 FROM schedules WHERE name = ?", name)) {
       throw new RoostError(
@@ -50,9 +53,10 @@ export class Schedules {
     }
     this.#store.run(
       "INSERT INTO schedules (name, rule, timeZone, createdAt, launch) VALUES (?, ?, ?, ?, ?)",
-      ...[name, text, timeZone, this.#store.now(), JSON.stringify({ ...launch, env: withoutSession(launch.env) })],
+      ...[name, text, timeZone, this.#store.now(), JSON.stringify(launch)],
     );
     const row = this.find(name);
+    this.parts.environments.keep("schedule", row.id, env);
     this.#advance(row);
     return this.#announce(row, "add", actor, text);
   }
@@ -75,17 +79,34 @@ export class Schedules {
   remove(actor: Actor, row: ScheduleRow): void {
     this.#store.run("DELETE FROM schedules WHERE id = ?", row.id);
     this.#store.run("DELETE FROM schedule_runs WHERE schedule = ?", row.id);
+    this.parts.environments.forget("schedule", row.id);
     this.#announce(row, "rm", actor);
   }
 
-  pause(actor: Actor, row: ScheduleRow): ScheduleRow {
+  pause(actor: Actor, row: ScheduleRow, cause?: string): ScheduleRow {
     if (row.nextAt === null) return row;
     this.#store.update("schedules", row, { nextAt: null });
-    return this.#announce(row, "pause", actor);
+    return this.#announce(row, "pause", actor, cause);
   }
 
-  /** Slots that passed during the pause are not made up for. */
-  resume(actor: Actor, row: ScheduleRow): ScheduleRow {
+  needsEnvironment(row: ScheduleRow): boolean {
+    return !this.parts.environments.has("schedule", row.id);
+  }
+
+  pauseThoseWithoutEnvironment(): void {
+    for (const row of this.all()) if (row.nextAt !== null && this.needsEnvironment(row)) this.#awaitEnvironment(row);
+  }
+
+  /**
+   * Slots that passed during the pause are not made up for.
+   *
+   * @param env The caller's, which is used only if the schedule's own is gone.
+   */
+  resume(actor: Actor, row: ScheduleRow, env?: Environment): ScheduleRow {
+    if (this.needsEnvironment(row)) {
+      if (!env) throw new RoostError("conflict", lackOfEnvironment(row));
+      this.parts.environments.keep("schedule", row.id, env);
+    }
     if (row.nextAt !== null) return row;
     this.#advance(row);
     return this.#announce(row, "resume", actor);
@@ -93,7 +114,9 @@ export class Schedules {
 
   /** Starts a run, unless the last one still works. */
   run(actor: Actor, row: ScheduleRow): SessionRow {
-    const { sessions, runs } = this.parts;
+    const { sessions, runs, environments } = this.parts;
+    const env = environments.find("schedule", row.id);
+    if (!env) throw new RoostError("conflict", lackOfEnvironment(row));
     if (this.#isBusy(row)) {
       const advice = `Wait for it, or run \`roost stop ${this.lastRun(row)!.id}\``;
       throw new RoostError("conflict", `The last run of "${row.name}" is still working. ${advice}`);
@@ -108,7 +131,7 @@ export class Schedules {
       if (old.endedAt === null && this.#isResting(old)) runs.stop(ROOST, old, "its schedule ran again");
       else if (old.endedAt !== null && newer + 1 >= RUNS_KEPT) runs.remove(ROOST, old);
     });
-    const session = runs.start(actor, { launch: JSON.parse(row.launch), namePrefix: row.name });
+    const session = runs.start(actor, { launch: { ...JSON.parse(row.launch), env }, namePrefix: row.name });
     this.#store.update("schedules", row, { runs: row.runs + 1, lastAt: this.#store.now() });
     this.#store.run("INSERT INTO schedule_runs VALUES (?, ?, ?)", row.id, row.runs, session.id);
     this.#announce(row, "run", actor, undefined, session.id);
@@ -122,7 +145,8 @@ export class Schedules {
     for (const row of this.#store.all<ScheduleRow>(due, this.#store.now())) {
       try {
         this.#advance(row);
-        if (this.#isBusy(row)) this.#skip(row, "the last run is still working");
+        if (this.needsEnvironment(row)) this.#awaitEnvironment(row);
+        else if (this.#isBusy(row)) this.#skip(row, "the last run is still working");
         else this.#store.change(() => this.run(ROOST, row));
       } catch (error) {
         if (!(error instanceof RoostError)) throw error;
@@ -131,6 +155,11 @@ export class Schedules {
       }
     }
     return this.#store.value("SELECT min(nextAt) AS value FROM schedules");
+  }
+
+  #awaitEnvironment(row: ScheduleRow): void {
+    this.pause(ROOST, row, `its environment ${NOT_IN_HOME}`);
+    this.parts.notices.add(ROOST, { text: lackOfEnvironment(row) });
   }
 
   /** Counts from now and not from the slot, so that any number of missed slots come to one run. */
@@ -173,4 +202,9 @@ export class Schedules {
     this.parts.sessions.feed.append({ kind: "schedule", why, who: actor.name, subject: row.name, text, session });
     return row;
   }
+}
+
+function lackOfEnvironment({ name }: ScheduleRow): string {
+  return `The schedule "${name}" waits to be resumed: its environment ${NOT_IN_HOME}. ` +
+    `\`roost schedule resume ${shellLine([name])}\` gives it yours`;
 }

@@ -30,6 +30,6 @@ export interface ScheduleRow {
   lastAt: number | null;
   runs: number;
   skipped: number;
-  /** The JSON of its `Launch`. */
+  /** The JSON of its `Launch`, less the environment. */
   launch: string;
 }

@@ -22,6 +22,7 @@ import { Origins } from "../pools/origins.ts";
 import { Pools } from "../pools/pools.ts";
 import { Streaks } from "../pools/streaks.ts";
 import { Schedules } from "../schedules/schedules.ts";
+import { Environments } from "../store/environments.ts";
 import { RequestKeys } from "../store/request_keys.ts";
 import type { Store } from "../store/store.ts";
 import { Binder } from "./binder.ts";
@@ -45,6 +46,7 @@ import { Inbox } from "./inbox.ts";
 import { lineageOf } from "./lineage.ts";
 import { notifier } from "./notifier.ts";
 import { Pushes } from "./pushes.ts";
+import { scrubFormat1 } from "./scrub_format_1.ts";
 import type { Subjects } from "./subjects.ts";
 import { Switchboard } from "./switchboard.ts";
 import { Waiters } from "./waiters.ts";
@@ -64,6 +66,8 @@ export class Daemon {
 
   /** @param onShutdown Begins a shutdown, and returns how many sessions it concerns. */
   constructor(store: Store, home: Home, readonly onShutdown: (keepSessions: boolean) => number) {
+    const environments = new Environments(store, home.secrets);
+    scrubFormat1(store, environments);
     const keys = new RequestKeys(store);
     const notify = notifier(store, home);
     const feed: Feed = new Feed(store, (entry) => {
@@ -113,15 +117,16 @@ export class Daemon {
         deliveries.sessionRemoved(row);
         questions.sessionRemoved(row);
         schedules.sessionRemoved(row);
+        if (row.pool !== null) origins.forgetIdleEnvironments();
       },
     });
-    const runs: Runs = new Runs(sessions, home, (session) => supervisor.check(session));
+    const runs: Runs = new Runs(sessions, home, environments, (session) => supervisor.check(session));
     const supervisor = new Supervisor(sessions, runs, home);
     const deliveries = new Deliveries(sessions, (session) => this.pushes.attendReceiver(session));
     const questions = new Questions(sessions, deliveries, (question, actor) => noteAnswer(tasks, question, actor));
     const notices = new Notices(store, feed);
 
-    const origins = new Origins(store);
+    const origins = new Origins(store, environments);
     const records: WorkRecords = new WorkRecords(tasks, origins, (board) => clerks.wake(board));
     const pools = new Pools(tasks, runs, notices, origins, (board) => records.announce(board));
     const streaks = new Streaks(pools, tasks, moves);
@@ -130,10 +135,10 @@ export class Daemon {
     const clerks = new Clerks({ records, sessions, runs, pools, notices });
     const attempts = new Attempts({ pools, tasks, moves, questions, streaks, gate: entrance });
 
-    const core = { store, feed, tasks, moves, sessions, runs, deliveries, questions, notices };
+    const core = { store, feed, tasks, moves, sessions, runs, deliveries, questions, notices, environments };
     const schedules = new Schedules(core);
     const concierge = new Concierge(core);
-    const chores = housekeeping(store, home, keys, runs, pools);
+    const chores = housekeeping(store, home, keys, runs, pools, origins);
     const subjects = {
       ...core,
       home,
@@ -177,6 +182,12 @@ export class Daemon {
     store.beforeCommit = () => dispatcher.wakeWaiters();
 
     this.start = () => {
+      environments.sweep();
+      store.background("look for missing environments", () => {
+        origins.forgetIdleEnvironments();
+        schedules.pauseThoseWithoutEnvironment();
+        concierge.turnOffIfWithoutEnvironment();
+      });
       chores.start();
       moves.leases.ring();
       runs.restarts.ring();

@@ -17,7 +17,7 @@ const OPS_BY_COMMAND: Record<string, OpName[]> = {
  */
 export function deputyOps(runs: Runs, session: SessionRow, pid: number): OpName[] {
   if (session.kind !== "command") return [];
-  const { command: [program, ...words] = [], sandbox } = runs.launchOf(session.id);
+  const { command: [program, ...words] = [], sandbox } = runs.launchWithoutEnvironment(session.id);
   const line = `${words.filter((word) => word !== "--json").join(" ")} `;
   const ops = Object.entries(OPS_BY_COMMAND).find(([name]) => line.startsWith(`${name} `))?.[1];
   if (!ops || sandbox === "on" || processTable.read(pid)?.parent !== session.keeperPid) return [];

@@ -34,6 +34,11 @@ const HAS_CHECKOUT = "gate ->> '$.worktree' IS NOT NULL AND workspaces.stage != 
 export const TO_FORMAT_2 = `
   CREATE TABLE board_marks (mark TEXT PRIMARY KEY, board INTEGER NOT NULL) WITHOUT ROWID;
 
+  CREATE TABLE environments (use TEXT NOT NULL, owner TEXT NOT NULL, file TEXT NOT NULL, PRIMARY KEY (use, owner)) WITHOUT ROWID;
+  CREATE INDEX environments_by_file ON environments (file);
+  -- Asks for scrubFormat1. A store that has never had a session or a schedule has never had an environment.
+  INSERT INTO meta SELECT DISTINCT 'unscrubbed', '' FROM sqlite_sequence WHERE name IN ('sessions', 'schedules');
+
   CREATE TABLE origins (id INTEGER PRIMARY KEY AUTOINCREMENT, board INTEGER NOT NULL, origin TEXT NOT NULL);
   ALTER TABLE pools ADD COLUMN origin INTEGER;
   ALTER TABLE pools ADD COLUMN emptyAttempts INTEGER NOT NULL DEFAULT 0;

@@ -5,6 +5,7 @@ import { DAY_MS } from "../../protocol/duration.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Runs } from "../fleet/runs.ts";
 import { removeOldSpares } from "../gate/remove_spares.ts";
+import type { Origins } from "../pools/origins.ts";
 import type { Pools } from "../pools/pools.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { RequestKeys } from "../store/request_keys.ts";
@@ -21,8 +22,15 @@ export interface Housekeeping {
   sessionEnded(): void;
 }
 
-/** Ages out what is kept only for a time: ended sessions, attempts' logs, spare checkouts and request keys. */
-export function housekeeping(store: Store, home: Home, keys: RequestKeys, runs: Runs, pools: Pools): Housekeeping {
+/** Ages out what is kept only for a time: ended sessions, environments, attempts' logs, spare checkouts and request keys. */
+export function housekeeping(
+  store: Store,
+  home: Home,
+  keys: RequestKeys,
+  runs: Runs,
+  pools: Pools,
+  origins: Origins,
+): Housekeeping {
   const logFailure = (error: unknown): void => store.log(`Could not tidy up: ${messageOf(error)}`);
 
   const removeOldAttemptLogs = async (): Promise<void> => {
@@ -35,6 +43,7 @@ export function housekeeping(store: Store, home: Home, keys: RequestKeys, runs: 
 
   const keysAlarm = new Alarm(store, "forget old keys", () => store.now() + (keys.trim() ? STEP_MS : EVERY_MS));
   const sessionsAlarm = new Alarm(store, "age out sessions", () => {
+    origins.forgetIdleEnvironments();
     try {
       readConfig(home);
     } catch (error) {

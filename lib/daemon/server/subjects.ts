@@ -16,6 +16,7 @@ import type { WorkRecords } from "../gate/work_records.ts";
 import type { Attempts } from "../pools/attempts.ts";
 import type { Pools } from "../pools/pools.ts";
 import type { Schedules } from "../schedules/schedules.ts";
+import type { Environments } from "../store/environments.ts";
 import type { RequestKeys } from "../store/request_keys.ts";
 import type { Store } from "../store/store.ts";
 
@@ -33,6 +34,7 @@ export interface Subjects {
   deliveries: Deliveries;
   questions: Questions;
   notices: Notices;
+  environments: Environments;
   pools: Pools;
   attempts: Attempts;
   records: WorkRecords;

@@ -69,7 +69,7 @@ export function publish(draft: string, path: string): void {
   sync(dirname(path));
 }
 
-function sync(path: string): void {
+export function sync(path: string): void {
   const fd = openSync(path, "r");
   try {
     fsyncSync(fd);

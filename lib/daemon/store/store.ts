@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { setImmediate } from "node:timers";
-import { messageOf, RoostError } from "../../protocol/errors.ts";
+import { messageOf, OUTCOME_UNKNOWN, RoostError } from "../../protocol/errors.ts";
 import { isDamage, openDatabase, RESTORE_ADVICE } from "./open.ts";
 
 export type Value = string | number | null;
@@ -24,6 +24,13 @@ function branch({ next }: UpdateTree, name: string): UpdateTree {
 }
 
 const BACKGROUND_RETRY_MS = 1000;
+const SQLITE_IOERR_WRITE = 778;
+
+/** A commit that could not even be written is certainly lost. After any other I/O error it may be in the log. */
+function mayHaveReachedDisk(error: unknown): boolean {
+  const { errcode, errno } = error as { errcode?: number; errno?: number };
+  return /I\/O/.test(messageOf(error)) && (errcode ?? errno) !== SQLITE_IOERR_WRITE;
+}
 
 /**
  * SQLite with group commit. All changes between two commits share a transaction and one fsync, and each is a
@@ -48,6 +55,9 @@ export class Store {
   #isOpen = false;
   #hasWritten = false;
   #isClosed = false;
+  /** Set from a commit that may have reached the disk though it failed, until a later one has overwritten it. */
+  #isInDoubt = false;
+  #awaitingCertainty: (() => void)[] = [];
 
   constructor({ path, migrations, log, now = Date.now }: StoreOptions) {
     this.#db = openDatabase(path, migrations);
@@ -118,6 +128,15 @@ export class Store {
     }
   }
 
+  /** Runs `rule` and commits it, or throws. For the daemon's start, when no request shares the transaction. */
+  changeNow(rule: () => void): void {
+    let failure: RoostError | undefined;
+    this.change(rule);
+    this.onOutcome((outcome) => failure = outcome);
+    this.commit();
+    if (failure) throw failure;
+  }
+
   /** A change that no client waits for, such as a timer's. It is tried until it commits, so it must check what it finds. */
   background(what: string, rule: () => void): void {
     if (this.#isClosed) return;
@@ -144,6 +163,13 @@ export class Store {
     else listener();
   }
 
+  /** Runs `look` once what the store reads is what a restart would find: no transaction is open, and none is in doubt. */
+  whenSettled(look: () => void): void {
+    if (this.#isOpen) this.#listeners.push(() => this.whenSettled(look));
+    else if (this.#isInDoubt) this.#awaitingCertainty.push(look);
+    else look();
+  }
+
   /** Wakes the parked waits on `topic`, which then look for themselves. */
   signal(topic: string): void {
     this.#topics.push(topic);
@@ -167,6 +193,7 @@ export class Store {
         this.#prepare("COMMIT").run();
       } catch (error) {
         failure = this.explain(error);
+        if (mayHaveReachedDisk(error)) failure = this.#doubt(error);
         if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
       }
       this.#finish(failure);
@@ -184,6 +211,19 @@ export class Store {
     this.#db.prepare(sql).run(...values);
   }
 
+  /** Writes the file anew and empties its log, so that nothing that was deleted is left in either. */
+  rewrite(): void {
+    // SQLite builds the new file in its temporary store, which must not be memory for a store of any size.
+    this.runAlone("PRAGMA temp_store = FILE");
+    try {
+      this.runAlone("VACUUM");
+    } finally {
+      this.runAlone("PRAGMA temp_store = MEMORY");
+    }
+    const { busy } = this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")!;
+    if (busy) throw new Error("another program is reading it");
+  }
+
   /** The refusal for anything that a rule or a commit threw. What is not a refusal already is logged. */
   explain(error: unknown): RoostError {
     if (error instanceof RoostError) return error;
@@ -197,6 +237,27 @@ export class Store {
     this.commit();
     this.#isClosed = true;
     this.#db.close();
+  }
+
+  /**
+   * A commit whose fsync failed is whole in the log, where a restart would find it, although this connection has rolled it
+   * back. The next commit overwrites it, so one is made as soon as the disk allows.
+   */
+  #doubt(error: unknown): RoostError {
+    const settle = (): void => {
+      this.run("INSERT OR REPLACE INTO meta VALUES ('settled', ?)", crypto.randomUUID());
+      this.afterCommit(() => {
+        this.#isInDoubt = false;
+        for (const look of this.#awaitingCertainty.splice(0)) this.whenSettled(look);
+      });
+    };
+    if (!this.#isInDoubt) setImmediate(() => this.background("settle a commit that failed", settle));
+    this.#isInDoubt = true;
+    return new RoostError(
+      "internal",
+      `${OUTCOME_UNKNOWN}: the disk did not confirm the change (${messageOf(error)}), so it may or may not be saved. ` +
+        `Check the disk of ${this.path} and its free space. Then retry with the same key, or look before you repeat it`,
+    );
   }
 
   #begin(): void {

@@ -10,6 +10,7 @@ import { type KeeperContext, sessionEnvironment } from "../context/keeper_contex
 
 /** Between tries to tell a daemon that cannot save, as on a full disk. */
 const RETRY_MS = 1000;
+const NO_ENVIRONMENT = "roost: the environment of this task's pool is no longer kept, so the daemon's is used\n";
 
 /** What every part of a clerk's work needs: the sites of its tasks, and the way to report. */
 export class Desk {
@@ -22,6 +23,8 @@ export class Desk {
     const { home, session, env: own } = this.context;
     const origin = await this.#originOf(dossier.origin);
     const log = new LogFile(home.attemptLog(dossier.task, dossier.attempt), SESSION_LOG_MAX);
+    if (origin && !origin.env) log.write(NO_ENVIRONMENT);
+    log.close();
     const env = sessionEnvironment(
       origin?.env ?? withoutSession(currentEnvironment()),
       home,

@@ -102,3 +102,4 @@ export const launch = {
   cwd: path.optional(),
   env: z.record(argument, argument).optional(),
 };
+export const spareEnvironment = launch.env.describe("Used only if its own is gone, as after a restore");

@@ -13,6 +13,8 @@ export interface Schedule {
   agent: string | null;
   cwd: string;
   paused: boolean;
+  /** It is paused until `schedule-resume` gives it an environment, since a backup holds none. */
+  needsEnvironment: boolean;
   /** Null while it is paused. */
   nextAt: number | null;
   runs: number;
@@ -63,7 +65,7 @@ export const scheduleOps = {
   }),
   "schedule-resume": op({
     summary: "Resume a schedule at its next slot",
-    args: named,
+    args: named.extend({ env: field.spareEnvironment }),
     result: oneSchedule,
     callers: HUB,
     changes: true,

@@ -58,7 +58,7 @@ export const sessionOps = {
   }),
   respawn: op({
     summary: "Start a session again, stopping it first if it is running",
-    args: justSession,
+    args: justSession.extend({ env: field.spareEnvironment }),
     result: oneSession,
     callers: HUB,
     changes: true,

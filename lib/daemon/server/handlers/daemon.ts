@@ -6,6 +6,13 @@ import { backUp } from "../../store/backup.ts";
 import type { Daemon } from "../daemon.ts";
 import type { HandlersOf } from "../handler.ts";
 
+const noiseFor = (text: string): string => `substr(hex(randomblob(32)), 1, length(${text}))`;
+/** A token is good while its run lasts, so a backup gets others. A peer's is also in the answer that registered it. */
+const WITHOUT_TOKENS = `
+  UPDATE sessions SET token = ${noiseFor("token")}, keeperToken = ${noiseFor("keeperToken")} WHERE endedAt IS NULL;
+  UPDATE request_keys SET answer = json_set(answer, '$.token', ${noiseFor("answer ->> '$.token'")})
+  WHERE key >= 'peer ' AND key < 'peer!'`;
+
 export function daemonHandlers(daemon: Daemon): HandlersOf<typeof daemonOps> {
   const { store, feed, tasks, sessions } = daemon.subjects;
   const startedAt = store.now();
@@ -32,7 +39,7 @@ export function daemonHandlers(daemon: Daemon): HandlersOf<typeof daemonOps> {
     shutdown: ({ keepSessions = false }) => ({ pid: process.pid, sessions: daemon.onShutdown(keepSessions) }),
 
     // SQLite copies only outside a transaction, so this waits for the change to end.
-    backup: ({ file }) => Promise.resolve().then(() => backUp(store, file)),
+    backup: ({ file }) => Promise.resolve().then(() => backUp(store, file, WITHOUT_TOKENS)),
 
     events({ after, last, limit }) {
       const from = feed.nearestCursor(after ?? (last === undefined ? 0 : feed.head() - last));

@@ -83,7 +83,9 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       return agenda.version === seen ? new Wait({ topics: [agendaTopic(board)], waitMs, empty: agenda }) : agenda;
     },
 
-    "gate-origin": ({ id }, { session }) => ({ origin: records.origins.find(id, clerks.boardOf(session!)) }),
+    "gate-origin": ({ id }, { session }) => ({
+      origin: records.origins.findWithEnvironment(id, clerks.boardOf(session!)),
+    }),
 
     "gate-verdict": ({ task, turn, verdict }, call) => ({
       accepted: verdicts.apply(ownTask(task, call), turn, verdict),

@@ -12,7 +12,7 @@ export function scheduleHandlers(subjects: Subjects): HandlersOf<typeof schedule
   const { schedules } = subjects;
 
   function view(row: ScheduleRow): Schedule {
-    const launch: Launch = JSON.parse(row.launch);
+    const launch: Omit<Launch, "env"> = JSON.parse(row.launch);
     const { agent, cwd } = launch;
     const { nextAt, runs, skipped, lastAt } = row;
     const last = schedules.lastRun(row);
@@ -24,6 +24,7 @@ export function scheduleHandlers(subjects: Subjects): HandlersOf<typeof schedule
       agent: agent?.name ?? null,
       cwd,
       paused: nextAt === null,
+      needsEnvironment: nextAt === null && schedules.needsEnvironment(row),
       nextAt,
       runs,
       skipped,
@@ -48,7 +49,9 @@ export function scheduleHandlers(subjects: Subjects): HandlersOf<typeof schedule
       return { schedule };
     },
     "schedule-pause": ({ name }, { actor }) => ({ schedule: view(schedules.pause(actor, schedules.find(name))) }),
-    "schedule-resume": ({ name }, { actor }) => ({ schedule: view(schedules.resume(actor, schedules.find(name))) }),
+    "schedule-resume": ({ name, env }, { actor }) => ({
+      schedule: view(schedules.resume(actor, schedules.find(name), env)),
+    }),
     "schedule-run"({ name }, { actor }) {
       const row = schedules.find(name);
       const session = sessionView(subjects, schedules.run(actor, row));

@@ -43,7 +43,7 @@ export function sessionHandlers(subjects: Subjects): HandlersOf<typeof sessionOp
     },
 
     stop: ({ session }, { actor }) => answer(runs.stop(actor, sessions.find(session))),
-    respawn: ({ session }, { actor }) => answer(runs.respawn(actor, sessions.find(session))),
+    respawn: ({ session, env }, { actor }) => answer(runs.respawn(actor, sessions.find(session), env)),
 
     rm({ session }, { actor }) {
       const row = sessions.find(session);

@@ -1,4 +1,5 @@
 import process from "node:process";
+import { currentEnvironment } from "../../../platform/environment.ts";
 import { formatDuration } from "../../../protocol/duration.ts";
 import type { Schedule } from "../../../protocol/ops/schedules.ts";
 import { excerpt } from "../../../protocol/text.ts";
@@ -27,7 +28,8 @@ function chosenTimeZone(typed: string | undefined): string {
   }
 }
 
-function nextRun({ nextAt }: Schedule): string {
+function nextRun({ nextAt, needsEnvironment }: Schedule): string {
+  if (needsEnvironment) return "paused: resume it to give it an environment";
   return nextAt === null ? "paused" : `${clock(nextAt)} (in ${formatDuration(nextAt - Date.now())})`;
 }
 
@@ -60,7 +62,10 @@ function byName(verb: "rm" | "pause" | "resume", summary: string, render: (sched
     positionals: "NAME",
     example: `roost schedule ${verb} nightly`,
     async run(context) {
-      const { schedule } = await context.client.call(`schedule-${verb}`, { name: context.args[0] });
+      const { schedule } = await context.client.call(`schedule-${verb}`, {
+        name: context.args[0],
+        ...verb === "resume" && { env: currentEnvironment() },
+      });
       await context.print(schedule, () => render(schedule));
     },
   });

@@ -1,4 +1,5 @@
 import { allSessions } from "../../../client/pages.ts";
+import { currentEnvironment } from "../../../platform/environment.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import { hasEnded, type Session } from "../../../protocol/shapes.ts";
 import { oneLine } from "../../../protocol/text.ts";
@@ -158,7 +159,7 @@ export const commands: Command[] = [
     positionals: "SESSION",
     example: "roost respawn api-fix",
     async run(context) {
-      const { session } = await context.client.call("respawn", { session: context.args[0] });
+      const { session } = await context.client.call("respawn", { session: context.args[0], env: currentEnvironment() });
       await started(context, session, ({ name, id }) => oneLine(`${name} (${id}) is started again`));
     },
   }),

@@ -1,4 +1,5 @@
 import { inboxItems } from "../../../client/pages.ts";
+import { currentEnvironment } from "../../../platform/environment.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import { hasEnded, type Session } from "../../../protocol/shapes.ts";
 import type { Hub } from "../hub.ts";
@@ -87,7 +88,7 @@ export const SESSION_ACTIONS: Action<Session>[] = [
         `${hasEnded(session) ? "Run" : "Stop and restart"} ${session.name}${hasEnded(session) ? " again" : ""}?`,
         "respawn",
         async () => {
-          await hub.change("respawn", { session: session.id });
+          await hub.change("respawn", { session: session.id, env: currentEnvironment() });
           return `Respawning ${session.name}`;
         },
       ),
