@@ -11,11 +11,11 @@ export const PLAN_STATES = ["open", "done", "failed", "dropped"] as const;
 export type PlanState = typeof PLAN_STATES[number];
 
 /** Prerequisites in one plan, all tasks together. */
-export const PLAN_LINKS_MAX = 5_000_000;
+export const PLAN_LINKS_MAX = 1_000_000;
 /** Tasks in one plan. */
-export const PLAN_ITEMS_MAX = 2_000_000;
-/** Bytes in one plan file: about the longest string that a runtime holds. */
-export const PLAN_BYTES_MAX = 500 * 1024 * 1024;
+export const PLAN_ITEMS_MAX = 150_000;
+/** Bytes in one plan file. The export of a board of 100,000 tasks takes about half of it. */
+export const PLAN_BYTES_MAX = 64 * 1024 * 1024;
 
 /** One task of a plan. A field that is left out takes its default, or stays as it is on the board. */
 export interface PlanItem extends TaskTerms {

@@ -5,6 +5,7 @@ import type { Client } from "../../client/client.ts";
 import { errnoOf, messageOf, RoostError } from "../../protocol/errors.ts";
 import { type ImportReport, PLAN_BYTES_MAX, type PlanFormat } from "../../protocol/plan.ts";
 import { oneLine } from "../../protocol/text.ts";
+import { tooLarge } from "./plan.ts";
 import { readPlan } from "./read_plan.ts";
 import { sendPlan } from "./send_plan.ts";
 
@@ -58,5 +59,5 @@ async function readFile(path: string): Promise<{ bytes: Uint8Array; file?: strin
     const cause = code === "EISDIR" ? "it is a folder. Name the plan's file" : oneLine(messageOf(error));
     throw new RoostError("bad_request", `Cannot read "${oneLine(path)}": ${cause}`);
   }
-  throw new RoostError("limit", `A plan file holds at most ${PLAN_BYTES_MAX / 2 ** 20} MiB. Split it into several`);
+  throw tooLarge(`A plan file holds at most ${PLAN_BYTES_MAX / 2 ** 20} MiB`);
 }

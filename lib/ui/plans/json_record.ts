@@ -1,6 +1,8 @@
 import { lineError } from "../../protocol/plan.ts";
 import { keyword, quoted, readPriority, tidyLabels } from "./plan.ts";
 
+const TEXT_PARTS_MAX = 64;
+
 /** Files repeat the same few keys, so each is folded once. */
 const foldedKeys = new Map<string, string>();
 
@@ -50,8 +52,10 @@ export class JsonRecord {
   list(key: string): unknown[] | undefined {
     const value = this.get(key);
     if (value === undefined || Array.isArray(value)) return value;
-    if (typeof value === "string") return value.split(",").filter((part) => part.trim());
-    return value === null ? [] : [value];
+    if (typeof value !== "string") return value === null ? [] : [value];
+    const parts = value.split(",", TEXT_PARTS_MAX + 1);
+    if (parts.length <= TEXT_PARTS_MAX) return parts.filter((part) => part.trim());
+    throw lineError(this.line, `"${key}" holds more than ${TEXT_PARTS_MAX} values in one text. Write a list`, "limit");
   }
 
   integer(key: string, value: unknown = this.get(key)): number | undefined {

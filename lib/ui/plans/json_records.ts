@@ -1,10 +1,12 @@
 // deno-lint-ignore-file no-control-regex
-import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import { parse, type ParseError, printParseErrorCode, visit } from "jsonc-parser";
 import { lineError } from "../../protocol/plan.ts";
 import { JsonRecord } from "./json_record.ts";
-import { quoted } from "./plan.ts";
+import { checkItemCount, quoted, tooLarge } from "./plan.ts";
 
 const DEPTH_MAX = 200;
+/** Commas and brackets in one file, which bound the memory that parsing takes. An exported task has about 22. */
+const PARTS_MAX = 4_000_000;
 
 /** One top-level value of the file. */
 interface Span {
@@ -45,10 +47,13 @@ export function readRecords(text: string): { records: JsonRecord[]; envelope?: J
 /** `JSON.parse` is fast but keeps no positions, so one pass over the brackets finds them. */
 function findSpans(text: string): Span[] {
   const spans: Span[] = [];
-  let [line, depth, inTasks] = [1, 0, false];
+  let [line, depth, inTasks, parts] = [1, 0, false, 0];
   let span: Span | undefined;
   for (let at = 0; at < text.length; at++) {
     const char = text[at]!;
+    // An object costs as much memory as several plain values.
+    if (char === "," || char === "[" || char === "{") parts += char === "," ? 1 : 3;
+    if (parts > PARTS_MAX) throw tooLarge("The JSON holds too many values for one plan");
     if (char === "\n") line++;
     else if (char === " ") continue;
     else if (char === "/" && text[at + 1] === "/") at = endOf(text, "\n", at) - 1;
@@ -58,6 +63,7 @@ function findSpans(text: string): Span[] {
       if (depth === 0) spans.push(span = { start: at, end: text.length, line, itemLines: [], taskLines: [] });
       else if (char === "{" && depth === 1) span!.itemLines.push(line);
       else if (char === "{" && depth === 2 && inTasks) span!.taskLines.push(line);
+      checkItemCount(Math.max(spans.length, span!.itemLines.length, span!.taskLines.length));
       if (++depth > DEPTH_MAX) throw syntaxError(text, span!, at) ?? lineError(line, "the JSON is nested too deeply");
     } else if (depth === 0) {
       if (/[^\s,\x1a]/.test(char)) {
@@ -92,21 +98,35 @@ function parseSpan(text: string, span: Span): unknown {
   }
 }
 
+/** Stops at the first, since the parser would go on to find one in every character of a broken file. */
+function firstError(source: string): ParseError | undefined {
+  let first: ParseError | undefined;
+  const onError = (error: ParseError["error"], offset: number, length: number): never => {
+    throw first = { error, offset, length };
+  };
+  try {
+    visit(source, { onError }, { allowTrailingComma: true });
+  } catch (error) {
+    if (error !== first) throw error;
+  }
+  return first;
+}
+
 /** The first syntax error of `span` before `end`, if there is one. */
 function syntaxError(text: string, span: Span, end = span.end): Error | undefined {
   const source = text.slice(span.start, end).trimEnd();
-  const errors: ParseError[] = [];
-  parse(source, errors, { allowTrailingComma: true });
-  if (!errors[0]) return undefined;
-  const { error, offset } = errors[0];
+  const first = firstError(source);
+  if (!first) return undefined;
+  const { error, offset } = first;
   const cause = printParseErrorCode(error).replace(/\B[A-Z]/g, " $&").toLowerCase();
   const rest = source.slice(offset, endOf(source, "\n", offset));
-  const lines = source.slice(0, offset).split("\n");
+  let breaks = 0;
+  for (let at = 0; at < offset; at++) if (source[at] === "\n") breaks++;
   // An object that is cut short shows only at the start of the next one, but the fault is in the line before.
-  const isCutShort = lines.length === 2 && lines[1] === "" && /^\{\s*"/.test(lines[0]!);
+  const isCutShort = breaks === 1 && source[offset - 1] === "\n" && /^\{ *"/.test(source);
   if (isCutShort) return lineError(span.line, "this is not valid JSON: the object is cut short");
   return lineError(
-    span.line + lines.length - 1,
+    span.line + breaks,
     `this is not valid JSON: ${cause} ${rest ? `at ${quoted(rest)}` : "at the end. Is the file cut short?"}`,
   );
 }

@@ -1,5 +1,6 @@
 import MarkdownIt from "markdown-it";
 import { lineError } from "../../protocol/plan.ts";
+import { tooLarge } from "./plan.ts";
 
 /** One line of a Markdown file. */
 export interface Line {
@@ -22,6 +23,17 @@ export interface Line {
 const MARKER = /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX]\][ \t]|[☐☑☒])/;
 const RULE = /^([-*_])(?:[ \t]*\1){2,}$/;
 const FRONT_MATTER = /^\s*---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;
+
+const CHARS_MAX = 16 * 2 ** 20;
+const LINES_MAX = 150_000;
+
+/** Refuses a file whose lines would take too much memory, before any of them is looked at. */
+export function checkMarkdownSize(text: string): void {
+  if (text.length > CHARS_MAX) throw tooLarge(`A Markdown plan holds at most ${CHARS_MAX / 2 ** 20} MiB`);
+  for (let at = text.indexOf("\n"), lines = 1; at >= 0; at = text.indexOf("\n", at + 1)) {
+    if (lines++ > LINES_MAX) throw tooLarge(`A Markdown plan holds at most ${LINES_MAX.toLocaleString("en")} lines`);
+  }
+}
 
 const parser = new MarkdownIt("commonmark").disable(["list", "code", "reference", "inline", "text_join"]);
 

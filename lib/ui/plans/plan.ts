@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
+import { RoostError } from "../../protocol/errors.ts";
 import { IDS_MAX, LABELS_MAX, NAME_MAX, TEXT_MAX, TITLE_MAX } from "../../protocol/limits.ts";
-import { lineError, type PlanFormat, type PlanItem, type PlanNotice } from "../../protocol/plan.ts";
+import { lineError, PLAN_ITEMS_MAX, type PlanFormat, type PlanItem, type PlanNotice } from "../../protocol/plan.ts";
 import { excerpt, oneLine, plainText } from "../../protocol/text.ts";
 
 /** A plan file, read. */
@@ -56,6 +57,14 @@ export function tidyLabels(labels: string[]): string[] {
 export function checkLabelCount(labels: string[], line: number): string[] {
   if (labels.length > LABELS_MAX) throw lineError(line, `there are more than ${LABELS_MAX} labels`, "limit");
   return labels;
+}
+
+export function tooLarge(limit: string): RoostError {
+  return new RoostError("limit", `${limit}. Split it into several`);
+}
+
+export function checkItemCount(count: number): void {
+  if (count > PLAN_ITEMS_MAX) throw tooLarge(`A plan holds at most ${PLAN_ITEMS_MAX.toLocaleString("en")} tasks`);
 }
 
 /** Refuses an item that the board would refuse, while its line is still known. */

@@ -1,39 +1,52 @@
 import { RoostError } from "../../protocol/errors.ts";
-import { fingerprint, type PlanItem } from "../../protocol/plan.ts";
+import { fingerprint, lineError } from "../../protocol/plan.ts";
 import { DEFAULT_PRIORITY } from "../../protocol/shapes.ts";
 import { plainText } from "../../protocol/text.ts";
-import { classifyLines } from "./markdown_lines.ts";
-import { linkEntries } from "./markdown_links.ts";
+import { linkTree } from "./links/link_tree.ts";
+import type { PlanNode } from "./links/tree.ts";
+import { checkMarkdownSize, classifyLines } from "./markdown_lines.ts";
+import { Names } from "./markdown_links.ts";
 import { type Entry, outline } from "./markdown_outline.ts";
-import { folded, Notices, type Plan, quoted, tidyLabels } from "./plan.ts";
+import { checkItemCount, folded, Notices, type Plan, quoted, tidyLabels } from "./plan.ts";
+
+/** A label costs the daemon about as much as a task, so those that pass down may only grow with the plan's size. */
+const [FREE_LABELS, CHARS_FOR_A_LABEL] = [5000, 4];
 
 /** Reads a Markdown plan, in which every list item is a task. */
 export function readMarkdown(text: string): Plan {
+  checkMarkdownSize(text);
   const notices = new Notices();
   const lines = text.normalize().replaceAll("\u00a0", " ").replace(/[\v\f\u0085\u2028\u2029]/g, " ");
+  checkMarkdownSize(lines);
   const entries = outline(classifyLines(plainText(lines)), notices);
-  const links = linkEntries(entries);
-  if (links.size === 0) {
+  if (entries.every(({ isHeading }) => isHeading)) {
     const advice = `Write each as a list item, such as "- [ ] Write docs", outside any code block or quote`;
     throw new RoostError("bad_request", `The file holds no tasks. ${advice}`);
   }
-  const positions = new Map([...links.keys()].map((entry, position) => [entry, position]));
+  checkItemCount(entries.length);
+  const names = new Names(entries);
+  const nodes = new Map<Entry | undefined, PlanNode>(entries.map((entry) => [entry, { line: entry.line, needs: [] }]));
   const hasBoxes = entries.some(({ state }) => state === "open");
+  let labelsLeft = FREE_LABELS + text.length / CHARS_FOR_A_LABEL;
   const places = new Map<Entry | undefined, string>();
-  const items: PlanItem[] = [];
   for (const entry of entries) {
     if (hasBoxes && !entry.isHeading && !entry.state) {
       const advice = `start it with ">" to keep it as text`;
       notices.add(entry.line, `${quoted(entry.title)} has no box but is a task too; ${advice}`, "no box");
     }
     inherit(entry);
+    if (!entry.isHeading && (labelsLeft -= entry.parent?.labels?.length ?? 0) < 0) {
+      throw lineError(entry.line, "too many labels pass down to too many tasks. Give their heading fewer", "limit");
+    }
     const name = entry.id ? `id:${folded(entry.id)}` : folded(entry.title);
     const place = places.get(entry.parent) ?? "";
     if (entry.children.length > 0) places.set(entry, fingerprint(`${place}\n${name}`));
-    const after = links.get(entry);
-    if (!after) continue;
-    const afterTasks = after.filter((other) => typeof other === "number");
-    items.push({
+    const node = nodes.get(entry)!;
+    node.parent = nodes.get(entry.parent);
+    node.needs = (entry.after ?? []).flatMap(({ line, text }) => names.resolve(text, line, entry))
+      .map((other) => typeof other === "number" ? other : nodes.get(other)!);
+    if (entry.isHeading) continue;
+    node.item = {
       line: entry.line,
       name,
       place,
@@ -42,10 +55,9 @@ export function readMarkdown(text: string): Plan {
       state: entry.state ?? "open",
       priority: entry.priority ?? DEFAULT_PRIORITY,
       labels: entry.labels ?? [],
-      after: after.filter((other) => typeof other !== "number").map((other) => positions.get(other)!),
-      afterTasks: afterTasks.length > 0 ? afterTasks : undefined,
-    });
+    };
   }
+  const { items } = linkTree([...nodes.values()], notices);
   return { format: "markdown", items, notices: notices.list() };
 }
 

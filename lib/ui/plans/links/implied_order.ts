@@ -1,0 +1,81 @@
+import { edgesOf, type Graph, together, type Vertex } from "./graph.ts";
+import { isUnfinished, type PlanNode, type Tree } from "./tree.ts";
+
+/** Where the work stands at one point of a plan. */
+interface Front {
+  /** The nearest earlier tasks. */
+  last?: Vertex;
+  /** The nearest earlier tasks that are not finished. A step that was ticked out of turn must not let later ones by. */
+  open?: Vertex;
+}
+
+/**
+ * Adds to `graph` the order that phases and numbered steps imply, and returns the kinds of step that got one. A step
+ * waits only on the steps just before it, and never on a dropped task.
+ */
+export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
+  if (!tree.nodes.some(({ order }) => order)) return [];
+  const postponed = findPostponed(tree, graph);
+  const kinds = new Set<string>();
+
+  /** Makes the node start from `entry`, and returns the front once it is over. */
+  function walk(node: PlanNode | undefined, entry: Front): Front {
+    const unordered: Front[] = [];
+    let [before, beside] = [entry, [] as Front[]];
+    for (const child of tree.childrenOf(node)) {
+      const { order } = child;
+      if (!order) {
+        unordered.push(walk(child, entry));
+        continue;
+      }
+      if (!order.isParallel) [before, beside] = [joined(beside, before), []];
+      const start = order.isSelfPlaced ? entry : before;
+      const end = walk(child, start);
+      if (start.last !== entry.last && end !== start) kinds.add(order.kind);
+      const front = order.isSelfPlaced ? joined([before, end], entry) : end;
+      if (order.isParallel) beside.push(front);
+      else before = front;
+    }
+    const inner = joined([...unordered, joined(beside, before)], entry);
+    const item = node?.item;
+    if (!item) return inner;
+    const follows = [inner.last === entry.last ? entry.last : undefined, isUnfinished(item) ? inner.open : undefined];
+    graph.get(item)!.push(...new Set(follows.filter((vertex) => vertex !== undefined)));
+    if (item.state === "dropped" || postponed.has(node)) return inner;
+    return { last: item, open: isUnfinished(item) ? item : inner.open };
+  }
+
+  walk(undefined, {});
+  return [...kinds];
+}
+
+/** The front after branches that all began at `start`. One that has moved on already waits on `start`. */
+function joined(branches: Front[], start: Front): Front {
+  const moved = (key: keyof Front): Vertex | undefined =>
+    together(branches.map((branch) => branch[key]).filter((vertex) => vertex !== start[key])) ?? start[key];
+  const [last, open] = [moved("last"), moved("open")];
+  if (last === start.last && open === start.open) return start;
+  return { last, open: branches.every((branch) => branch.open === branch.last) ? last : open };
+}
+
+/** The tasks that wait, directly or not, on one further down the plan. No later step may follow them, or it could loop. */
+function findPostponed(tree: Tree, graph: Graph): Set<PlanNode> {
+  const waiters = new Map<Vertex, Vertex[]>();
+  const vertices = new Set<Vertex>(graph.keys());
+  for (const vertex of vertices) {
+    for (const other of edgesOf(graph, vertex)) {
+      vertices.add(other);
+      if (!waiters.get(other)?.push(vertex)) waiters.set(other, [vertex]);
+    }
+  }
+  const furthest = new Map<Vertex, number>();
+  for (const node of tree.nodes.toReversed()) {
+    const queue: Vertex[] = node.item ? [node.item] : [];
+    for (const vertex of queue) {
+      if (furthest.has(vertex)) continue;
+      furthest.set(vertex, tree.positionOf(node));
+      for (const waiter of waiters.get(vertex) ?? []) queue.push(waiter);
+    }
+  }
+  return new Set(tree.nodes.filter((node) => node.item && furthest.get(node.item)! > tree.endOf(node)));
+}
