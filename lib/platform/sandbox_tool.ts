@@ -4,6 +4,8 @@ import process from "node:process";
 import type { Environment } from "./environment.ts";
 import { findProgram } from "./find_program.ts";
 
+const PROBE_PATIENCE_MS = 10_000;
+
 /** The whole machine, read-only, with its network and none of its processes. The sandbox ends with its keeper. */
 export const BUBBLEWRAP_FLAGS: string[] = [
   ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"],
@@ -30,11 +32,24 @@ export function sandboxFault(env: Environment): string | undefined {
   const { status, stderr, error } = spawnSync(tool, [...flags, "/bin/sh", "-c", ":"], {
     env,
     encoding: "utf8",
-    timeout: 10_000,
+    timeout: PROBE_PATIENCE_MS,
   });
   if (status === 0) return undefined;
   const advice = isMac
     ? "Start roost outside any other sandbox"
     : "It needs user namespaces: on Ubuntu, allow them with an AppArmor profile for bwrap; in a container, in its settings";
   return `${(stderr?.trim().split("\n")[0] || error?.message || `${tool} failed`).replace(/\.$/, "")}. ${advice}`;
+}
+
+let canNest: boolean | undefined;
+
+/**
+ * Whether a program can start a sandbox of its own inside roost's. macOS never allows that. Linux refuses it to root,
+ * and may to anyone under a security module, so there it is tried once.
+ */
+export function canNestSandboxes(env: Environment): boolean {
+  const tool = process.platform === "linux" && findSandboxTool(env);
+  if (!tool) return false;
+  const args = [...BUBBLEWRAP_FLAGS, tool, ...BUBBLEWRAP_FLAGS, "/bin/sh", "-c", ":"];
+  return canNest ??= spawnSync(tool, args, { env, stdio: "ignore", timeout: PROBE_PATIENCE_MS }).status === 0;
 }

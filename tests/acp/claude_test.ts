@@ -1,12 +1,22 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
+import { ownSandboxScenarios, sandboxScenario } from "../support/model/sandbox_scenario.ts";
+import { needingProgram } from "../support/needs.ts";
 import { worldTest } from "../support/world.ts";
 import { budgetScenario, permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("claude", { costs: true, steers: true });
 providerScenarios("claude");
 worktreeScenario("claude");
+sandboxScenario("claude");
+needingProgram("socat", "sudo apt-get install socat", () =>
+  ownSandboxScenarios("claude", ({ env }) => {
+    const sandbox = { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false };
+    writeFileSync(join(env.HOME, ".claude/settings.json"), JSON.stringify({ sandbox }));
+  }));
 budgetScenario("claude");
 permissionScenario("claude");
 setupScenario("claude", ["claude", "-p", "Who is here?", "--allowedTools", "mcp__roost"]);

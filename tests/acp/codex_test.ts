@@ -1,14 +1,18 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import process from "node:process";
+import { needingSandbox } from "../sandbox/support.ts";
 import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { untilSession, useModel } from "../support/model/agent_world.ts";
+import { initRepository, ownSandboxScenarios, runAsRoot } from "../support/model/sandbox_scenario.ts";
 import { worldTest } from "../support/world.ts";
 import { permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("codex", { costs: false, steers: true });
 providerScenarios("codex");
 worktreeScenario("codex");
+ownSandboxScenarios("codex");
 permissionScenario("codex", (file) => ({
   tool: "exec_command",
   args: { cmd: `touch ${file}`, sandbox_permissions: "require_escalated", justification: "It is needed" },
@@ -54,3 +58,19 @@ worldTest("a model of Codex's own, which calls tools from a script, finds and ca
   assert.equal(model.requests[0].model, "gpt-6.2-sol");
   assert.equal((await world.json("task", "show", 1)).result, "From a script");
 });
+
+if (process.platform === "linux") {
+  needingSandbox(() =>
+    worldTest("a read-only Codex whose sandbox cannot start inside roost's is refused, not loosened", async (world) => {
+      await using model = useModel(world, () => {});
+      const config = join(world.env.CODEX_HOME, "config.toml");
+      writeFileSync(config, `sandbox_mode = "read-only"\n${readFileSync(config, "utf8")}`);
+      runAsRoot(world);
+      initRepository(world);
+      await world.ok("task", "add", "Blameless");
+      const { stdout, stderr } = await world.run("work", "--agent", "codex");
+      assert.match(stdout + stderr, /cannot start inside roost's.*--allow execute.*--no-sandbox/);
+      assert.deepEqual([(await world.json("task", "show", 1)).state, model.requests.length], ["open", 0]);
+    })
+  );
+}

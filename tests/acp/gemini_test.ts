@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { useModel } from "../support/model/agent_world.ts";
+import { sandboxScenario } from "../support/model/sandbox_scenario.ts";
 import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
 import { permissionScenario, setupScenario } from "./scenarios.ts";
@@ -10,6 +11,7 @@ import { permissionScenario, setupScenario } from "./scenarios.ts";
 agentScenarios("gemini", { costs: false, steers: false });
 providerScenarios("gemini");
 worktreeScenario("gemini");
+sandboxScenario("gemini");
 permissionScenario("gemini");
 setupScenario("gemini", ["gemini", "--yolo", "-p", "Who is here?"]);
 

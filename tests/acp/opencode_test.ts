@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
 import { useModel } from "../support/model/agent_world.ts";
+import { sandboxScenario } from "../support/model/sandbox_scenario.ts";
 import { worldTest } from "../support/world.ts";
 import { budgetScenario, permissionScenario, setupScenario } from "./scenarios.ts";
 
 agentScenarios("opencode", { costs: true, steers: true });
 providerScenarios("opencode");
 worktreeScenario("opencode");
+sandboxScenario("opencode");
 budgetScenario("opencode");
 permissionScenario("opencode");
 setupScenario("opencode", ["opencode", "run", "Who is here?"]);

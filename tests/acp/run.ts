@@ -34,7 +34,8 @@ if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== manifest) {
 }
 
 // Where the system allows it, the agents run in a network that has nothing but loopback.
-const isolated = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+const asSelf = ["unshare", `--map-user=${process.getuid()}`, `--map-group=${process.getgid()}`];
+const isolated = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...asSelf];
 const canIsolate = spawnSync(isolated[0], [...isolated.slice(1), "true"]).status === 0;
 const test = [Deno.execPath(), "test", "-A", "--no-check", "--parallel", "tests/acp", ...process.argv.slice(2)];
 run(canIsolate ? [...isolated, ...test] : test);

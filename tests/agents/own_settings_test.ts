@@ -42,6 +42,14 @@ Deno.test("trust carries over to a worktree only from a trusted folder, and Code
         ['sandbox_mode = "danger-full-access"', "workspace-write"],
         ['[profiles.unused]\nsandbox_mode = "workspace-write"', "read-only"],
         ['default_permissions = "mine"', undefined],
+        ['model = "m" # tried before: model = "n", sandbox_mode = "workspace-write"', "read-only"],
+        ['notes = """\nsandbox_mode = "workspace-write"\n"""', "read-only"],
+        [`notes = '''\n${trust(good)}'''`, "read-only"],
+        [`projects = { "${realpathSync(good)}" = { trust_level = "trusted" } }`, "workspace-write"],
+        [trust(good) + trust(alike).replace("trusted", "untrusted"), "workspace-write"],
+        [`sandbox_mode = "workspace-write"\n${trust(good).replace("trusted", "untrusted")}`, "read-only"],
+        [`profile = "safe"\n${trust(good)}[profiles.safe]\nsandbox_mode = "read-only"`, "read-only"],
+        [`sandbox_mode = "workspace-write"\nno TOML at all`, "read-only"],
       ]
     ) assert.equal(codex(config), mode, config);
     assert.equal(codex("", { INITIAL_AGENT_MODE: "agent" }), "agent");

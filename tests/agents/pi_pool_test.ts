@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { providerScenarios } from "../support/model/agent_scenarios.ts";
 import { taskOf, untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
+import { sandboxScenario } from "../support/model/sandbox_scenario.ts";
 import { REPLY_COST_USD } from "../support/model/server.ts";
 import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
@@ -8,6 +9,7 @@ import { worldTest } from "../support/world.ts";
 const done = (request) => [{ tool: "task_done", args: { id: taskOf(request) } }][request.results.length];
 
 providerScenarios("pi");
+sandboxScenario("pi");
 
 worldTest("each task has a fresh conversation, and a worker with no task spends nothing", async (world) => {
   await using model = useModel(world, done);

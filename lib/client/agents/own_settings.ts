@@ -2,9 +2,9 @@
 import { parse, type ParseError } from "jsonc-parser";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { repositoryOf } from "../../git/repository_of.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { exists, realPathOf } from "../../platform/home.ts";
+import { codexMode } from "./codex_mode.ts";
 
 export interface Adjustment {
   env?: Environment;
@@ -30,51 +30,6 @@ export function ownSettings(agent: string, env: Environment, cwd: string, origin
 
 export function piFolder(env: Environment): string {
   return env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, env.HOME ?? "~") || `${env.HOME}/.pi/agent`;
-}
-
-/**
- * Left alone, the ACP adapter overrides config.toml with a mode that writes anywhere in the folder, and in which a
- * model, not the user, grants requests. This is the adapter's mode that allows no more than Codex itself would, or
- * undefined for a permission profile, which the adapter keeps only if it is given no mode.
- */
-function codexMode(env: Environment, cwd: string, origin: string): string | undefined {
-  const own = readText(`${env.CODEX_HOME || `${env.HOME}/.codex`}/config.toml`);
-  const projects = [...new Set([cwd, origin].flatMap(upToCheckout))].map((folder) => `${folder}/.codex`);
-  const others = ["/etc/codex", ...projects].map((folder) => readText(`${folder}/config.toml`));
-  const all = [own, ...others].join("\n");
-  // A table further down may be one that is not in use.
-  const topLevel = own.split(/^\s*\[/m)[0]!;
-
-  const sandboxes = [...valuesOf(all, "sandbox_mode"), ...valuesOf(all, "default_permissions")];
-  const [profile] = valuesOf(topLevel, "default_permissions");
-  if (profile && !profile.startsWith(":") && sandboxes.length === 1) return undefined;
-  const isStrict = sandboxes.some((name) => !/^(workspace-write|:workspace|:?danger-full-access)$/.test(name)) ||
-    valuesOf(all, "approval_policy|trust_level").includes("untrusted") ||
-    valuesOf(all, "exclude_slash_tmp|exclude_tmpdir_env_var").includes("true");
-  if (isStrict) return "read-only";
-
-  const folders = [origin, repositoryOf(origin)].filter(Boolean).map(realPathOf);
-  const isTrusted = [...own.matchAll(/^\s*\[\s*projects\s*\.\s*["'](.+)["']\s*\]([^[]*)/gm)].some(([, path, table]) =>
-    folders.includes(path!) && valuesOf(table!, "trust_level").includes("trusted")
-  );
-  return isTrusted || valuesOf(topLevel, "sandbox_mode|default_permissions").length > 0
-    ? "workspace-write"
-    : "read-only";
-}
-
-/** The one-word values of these keys in a TOML text, in whichever table, inline or not. */
-function valuesOf(toml: string, keys: string): string[] {
-  const setting = new RegExp(String.raw`(?:^|[{,.])\s*["']?(?:${keys})["']?\s*=\s*["']*([^\s"',}#]+)`, "gm");
-  return [...toml.replace(/^\s*#.*/gm, "").matchAll(setting)].map(([, value]) => value!);
-}
-
-/** `folder` and those above it in its checkout. Just `folder` if it is in none. */
-function upToCheckout(folder: string): string[] {
-  const folders = [folder];
-  for (let at = folder; !exists(`${at}/.git`); folders.push(at = dirname(at))) {
-    if (at === dirname(at)) return [folder];
-  }
-  return folders;
 }
 
 function geminiTrusts(folder: string, env: Environment): boolean {

@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { type AgentOptions, findAgent } from "../../client/agents/find_agent.ts";
+import { withoutOwnSandbox } from "../../client/agents/own_sandbox.ts";
 import { ownSettings } from "../../client/agents/own_settings.ts";
 import type { Agent } from "../../client/agents/presets.ts";
 import { Reporter } from "../../client/reporter.ts";
@@ -116,10 +117,12 @@ export class Conversation {
     this.#driver = new Driver(driverOptions, this.#events());
 
     const own = ownSettings(agent.name, { ...env, ...agent.env }, cwd, launch.cwd);
+    const ownEnv = { ...env, ...agent.env, ...own.env };
+    if (sandbox) Object.assign(ownEnv, withoutOwnSandbox(agent, ownEnv));
     const modelArgs = model && agent.modelFlag ? [agent.modelFlag, model] : [];
     const process = this.#process = await startPipedProcess(
       [...agent.command, ...own.args ?? [], ...modelArgs, ...this.#driver.args],
-      { cwd, env: { ...env, ...agent.env, ...own.env, ...toolEnv }, mark, sandbox: sandbox?.forAgent(agent, [folder]) },
+      { cwd, env: { ...ownEnv, ...toolEnv }, mark, sandbox: sandbox?.forAgent(agent, [folder]) },
     );
     track(process.pid);
     const stopListening = onAbort(cancelled, () => this.#stop());

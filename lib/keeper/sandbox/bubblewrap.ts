@@ -37,6 +37,9 @@ export function bubblewrapArguments(rules: Rule[], scratch: string): string[] {
       sealed.push("--remount-ro", real);
     }
   }
+  // Codex's own sandbox covers a folder in /tmp under each of its names in the mount table, and fails if one is hidden.
+  const temporary = mounted.find(({ path, access }) => path === "/tmp" && access === "private");
+  if (temporary) args.push("--bind", privateFolder(temporary, scratch), privateFolder(temporary, scratch));
   // A link that lies behind a wall is made again, so that what it led to is still found by that name.
   for (const { path, real, access } of new Map(placed.map((rule) => [rule.path, rule])).values()) {
     const isWalledOff = ["hide", "private"].includes(accessAt(path));

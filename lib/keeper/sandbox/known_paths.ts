@@ -7,7 +7,7 @@ import { findProgram } from "../../platform/find_program.ts";
 /** A folder that mixes what a tool writes as it works with settings that the user's own runs would obey. */
 export interface StateFolder {
   path: string;
-  /** What is written through. A name that ends in a slash is a folder, which is made if it is missing. */
+  /** What is written through. A name that ends in a slash is a folder, which is made if it is missing. `./` is all of it. */
   shared: string[];
   /** What the sandbox starts without, and has its own of. */
   fresh?: RegExp;
@@ -129,6 +129,7 @@ export function agentStates(env: Environment, agent?: string): StateFolder[] {
       copies: copied(gemini, "projects.json", "state.json"),
     }],
     opencode: [
+      // SQLite makes files beside its database, so the whole folder is shared.
       { path: `${data}/opencode`, shared: ["./"], logins: ["auth.json"], frozen: ["bin"] },
       { path: `${state}/opencode`, shared: [], fresh: /^locks$/ },
       { path: `${config}/opencode`, shared: [] },

@@ -80,7 +80,7 @@ export function layOut({ home, env, config, writable, readable, programs = [], a
 
 /** A private folder that shows the real one's settings as they are, and lets only its state through. */
 function overlay({ path, shared, logins = [], fresh, copies = {}, frozen = [] }: StateFolder): Rule[] {
-  const names = new Set([...orNothing(() => readdirSync(path)), ...SETTINGS]);
+  const names = new Set([...shared.includes("./") ? [] : orNothing(() => readdirSync(path)), ...SETTINGS]);
   const shown = [...names].filter((name) => !fresh?.test(name) && !(name in copies) && !name.endsWith(".lock"));
   return [
     { path, access: "private", copies, isMade: true },

@@ -1,4 +1,5 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
+import { canNestSandboxes } from "../../../platform/sandbox_tool.ts";
 import { selfCommand } from "../../../platform/self.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { VERSION } from "../../../protocol/version.ts";
@@ -53,10 +54,12 @@ export async function openAcpSession(
 }
 
 /** What ACP has no words for, and Claude Code takes in `_meta`. Other agents ignore it. */
-function claudeSettings({ budgetUsd, restrictedTo }: DriverOptions): Record<string, unknown> {
+function claudeSettings({ budgetUsd, restrictedTo, sandbox, env }: DriverOptions): Record<string, unknown> {
   const restriction = restrictedTo === undefined ? {} : { tools: [], strictMcpConfig: true, settingSources: ["user"] };
+  const ownSandbox = sandbox && !canNestSandboxes(env) ? { sandbox: { enabled: false } } : {};
   // It tells its cost only when a turn ends, so it is asked to keep to the budget by itself.
-  return { systemPrompt: restrictedTo, claudeCode: { options: { maxBudgetUsd: budgetUsd, ...restriction } } };
+  const options = { maxBudgetUsd: budgetUsd, ...restriction, ...ownSandbox };
+  return { systemPrompt: restrictedTo, claudeCode: { options } };
 }
 
 async function chooseModel(peer: acp.ClientContext, opened: acp.NewSessionResponse, model: string): Promise<void> {

@@ -6,6 +6,7 @@ import type { Environment } from "../../../platform/environment.ts";
 export interface DriverOptions {
   agent: Agent;
   cwd: string;
+  env: Environment;
   model?: string;
   /** The conversation to go on with, as `open` once named it. Without it, a fresh one starts. */
   resume?: string;
@@ -15,6 +16,8 @@ export interface DriverOptions {
   tools: { names: string[]; env: Environment };
   /** Replaces the agent's system prompt, and leaves it no tools but roost's. */
   restrictedTo?: string;
+  /** Set if it runs inside roost's sandbox. */
+  sandbox?: object;
   /** What the conversation may spend, for an agent that can stop itself. */
   budgetUsd?: number;
   /** What the resumed conversation has cost so far. */
