@@ -132,6 +132,8 @@ export interface Ticket extends Dossier {
   /** The pool whose gate it is, and whether that pool's checks are known to need a port that only one can have. */
   pool: number;
   takesTurns: boolean;
+  /** How many attempts may still fail, this one included. */
+  attemptsLeft: number;
 }
 
 /** A commit of the base that fails the gate's commands by itself. */
@@ -144,11 +146,11 @@ export interface RedBase {
 export type Verdict =
   | ({ kind: "collected" } & Collected)
   | { kind: "passed"; pass: string | null }
-  /** The work fails by itself. */
-  | { kind: "rejected"; text: string; redBase?: RedBase }
+  /** The work fails by itself. With `failedBefore`, so does that of the attempt before, which had been let off. */
+  | { kind: "rejected"; text: string; redBase?: RedBase; failedBefore?: boolean }
   /** The gate's commands cannot run on the base either, so no work could pass. */
   | { kind: "unready"; text: string }
-  /** The work conflicts with the base's commit `onto`, or passes by itself and fails on top of it. */
+  /** The work conflicts with the base's commit `onto`, or fails on top of it and is not known to fail by itself. */
   | { kind: "conflict" | "clash"; text: string; onto: string; redBase?: RedBase }
   /** Nothing is wrong with the work, but only the user can clear its way. */
   | { kind: "obstructed"; text: string }

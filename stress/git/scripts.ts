@@ -78,7 +78,7 @@ export const KINDS = {
     script: `await_go
       for file in numbers/*.$id; do if [ -e $file ]; then note removed "$file:task $id in $file"; rm $file; fi; done
       last=$(ls numbers | sort -n | tail -n 1); put wrote numbers/$((\${last%.*} + 1)).$id`,
-    setback: /^It passes by itself, but not when merged with main/,
+    setback: /^It (fails|passes by itself, but not) when merged with main/,
   },
   // The user has an uncommitted edit to one of these two files.
   contest: {
@@ -87,7 +87,11 @@ export const KINDS = {
       fi`,
     setback: /^Uncommitted changes in .* are in the way/,
   },
-  broken: { script: "work; put wrote code/$run-broken", ends: ["failed"], setback: /^The verify command failed/ },
+  broken: {
+    script: "work; put wrote code/$run-broken",
+    ends: ["failed"],
+    setback: /^(It fails when merged with main. )?The verify command failed/,
+  },
   quit: {
     script: `work; git add code; git commit -qm "Half of $run"; status=3`,
     ends: ["failed"],

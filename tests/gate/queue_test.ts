@@ -142,3 +142,30 @@ repositoryTest("two running attempts that change one file are shown", async (wor
   await reaches(world, 1, "review");
   assert.deepEqual((await world.json("task", "show", 2)).overlaps, []);
 });
+
+/** Task 2 is checked on top of task 1. `second` is the rest of its script. */
+async function workBehindAnother(world, verify, second, ...flags) {
+  await addTasks(world, 2);
+  const work = `${IN_ORDER}; ${WRITE}; [ $ROOST_TASK_ID = 1 ] || { echo >> "$SHARED/runs"; ${second}; }`;
+  const check = `${NOTE}; ${MARK}; ${awaitFile("checking-2")}; ${verify}`;
+  await world.run("work", "-j", 2, "--merge", ...flags, "--verify", check, ...script(work));
+  return await world.json("task", "show", 2);
+}
+
+repositoryTest("a change that fails on top of another goes back with no further check", async (world, _, shared) => {
+  const second = "if [ $ROOST_TASK_ATTEMPT = 1 ]; then touch bug; else rm bug; fi";
+  assert.equal((await workBehindAnother(world, "[ ! -e bug ]", second)).state, "done");
+  assert.deepEqual(linesOf(shared, "checks").filter((files) => files.includes("2")), ["1 2", "1 2"]);
+});
+
+repositoryTest("a change that is broken by itself gets no more runs than its attempts", async (world, _, shared) => {
+  assert.equal((await workBehindAnother(world, "[ ! -e bug ]", "touch bug", "--attempts", 2)).state, "failed");
+  assert.equal(linesOf(shared, "runs").length, 2);
+});
+
+repositoryTest("a failure that another change caused is never counted later", async (world, _, shared) => {
+  const second = "case $ROOST_TASK_ATTEMPT in 1) touch rival ;; 2) mv rival bug ;; *) rm bug ;; esac";
+  const verify = "[ ! -e bug ] && ! ls 1.txt rival";
+  assert.equal((await workBehindAnother(world, verify, second, "--attempts", 2)).state, "done");
+  assert.equal(linesOf(shared, "runs").length, 3);
+});

@@ -184,7 +184,7 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
         if (status.then === "review") return inReview(status.concern, {});
         return finished(task, by, {}, status.folder === null ? NO_CHANGE : undefined);
       case "rejected":
-        return failedAttempt(task, verdict.text, gate.attemptsMax);
+        return failedAttempt(task, verdict.text, gate.attemptsMax, verdict.failedBefore ? 2 : 1);
       case "conflict":
       case "clash":
         if (!isInQueue) return undefined;
@@ -261,9 +261,9 @@ function reopened(task: Standing, why: Why<"task">, text: string | null): Move {
   return { status: OPEN, why, text, tally: { reason: text ?? task.reason, result: null } };
 }
 
-/** Uses up one of the task's attempts. */
-function failedAttempt(task: Standing, reason: string, attemptsMax: number): Move {
-  const failures = task.failures + 1;
+/** Uses up `count` of the task's attempts. */
+function failedAttempt(task: Standing, reason: string, attemptsMax: number, count: number = 1): Move {
+  const failures = task.failures + count;
   const move: Move = failures >= attemptsMax ? failed(reason) : reopened(task, "retry", reason);
   return { ...move, tally: { failures, reason, result: null } };
 }

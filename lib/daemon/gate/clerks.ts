@@ -93,8 +93,8 @@ export class Clerks {
       checksMax = Math.max(checksMax, row.checksMax);
       const summary = status.stage === "collecting" ? tasks.load(id).result ?? "" : "";
       const { pass, pool } = row;
-      const takesTurns = pools.find(pool)?.takesTurns === 1;
-      return { ...dossierOf(row, task), turn: status.turn, step: stepOf(status), summary, pass, pool, takesTurns };
+      const terms = { takesTurns: pools.find(pool)?.takesTurns === 1, attemptsLeft: row.attemptsMax - task.failures };
+      return { ...dossierOf(row, task), turn: status.turn, step: stepOf(status), summary, pass, pool, ...terms };
     });
     const chores = ([["linked", "convert"], ["due", "tidy"]] as const).flatMap(([presence, kind]) =>
       records.idle(board, presence, CHORES_MAX).map((row) => ({

@@ -27,8 +27,22 @@ interface BaseResult {
 /** Tells a failure of the work from one of the base, or of the machine, by checking the bare base once. */
 export class Blame {
   readonly #results = new Map<string, BaseResult>();
+  /** By task, the last attempt that failed on top of other changes and was not checked by itself. */
+  readonly #letOff = new Map<number, { attempt: number; tip: string }>();
 
   constructor(private readonly checker: Checker) {}
+
+  /** An attempt may be tried on top of several commits, and only the last trial counts. */
+  noteFailure({ task, attempt, work }: Ticket, isLetOff: boolean): void {
+    if (isLetOff) this.#letOff.set(task, { attempt, tip: work!.change!.tip });
+    else if (this.#letOff.get(task)?.attempt === attempt) this.#letOff.delete(task);
+  }
+
+  /** The tip of the attempt just before this one, if that was let off. */
+  tipLetOffBefore({ task, attempt }: Ticket): string | undefined {
+    const earlier = this.#letOff.get(task);
+    return earlier?.attempt === attempt - 1 ? earlier.tip : undefined;
+  }
 
   /** Spares the base its check, should it come to have a tree that has passed. */
   notePass(pass: string): void {

@@ -44,6 +44,7 @@ export class Queue {
       ticket,
       site,
       passes: passesOf(ticket),
+      failedTrees: new Set(),
       overtakenAt: [],
       mishaps: 0,
     };
@@ -150,7 +151,7 @@ export class Queue {
     this.#isDistrusted = false;
     for (const entrant of this.#entrants) {
       entrant.trial?.cancel();
-      Object.assign(entrant, { trial: undefined, ownFailure: undefined, passes: passesOf(entrant.ticket) });
+      Object.assign(entrant, { trial: undefined, failedTrees: new Set(), passes: passesOf(entrant.ticket) });
     }
   }
 

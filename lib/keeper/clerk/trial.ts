@@ -18,8 +18,8 @@ export interface Entrant {
   site: Site;
   /** The passes that it has earned. */
   passes: Set<string>;
-  /** How its own tip failed, once that is known. */
-  ownFailure?: Failure;
+  /** The trees that have failed for it when checked by themselves. */
+  failedTrees: Set<string>;
   trial?: Trial;
   /** The times at which somebody else moved the base from under it. */
   overtakenAt: number[];
@@ -90,22 +90,40 @@ export class Trial {
 
     this.top = onto;
     this.onNews();
-    // The base's check serves other tasks too, so it outlasts this trial.
-    const blaming = this.judges.blame.assign(entrant.ticket, entrant.site, combined.tree, failure);
-    const [blamed, failsAlone] = await Promise.all([blaming, this.#failsAlone(combined.tree)]);
-    if (blamed.kind === "unready" || failsAlone) return blamed;
-    const text = `It passes by itself, but not when merged with ${base}. ${blamed.text}`;
-    return { ...blamed, kind: "clash", onto, text };
+    return await this.#blame(combined.tree, failure);
   }
 
-  /** A task is to blame only for what it fails by itself. */
-  async #failsAlone(failedTree: string): Promise<boolean> {
-    const { entrant } = this;
-    const { tip } = entrant.ticket.work!.change!;
-    const tree = await treeOf(this.#site, tip);
-    if (tree === failedTree) return true;
-    entrant.ownFailure ??= await this.#check(tip, tree, "Checking the change by itself");
-    return entrant.ownFailure !== undefined;
+  /**
+   * A task is to blame only for what it fails by itself, which takes a second check. Its worker must act in either case,
+   * so the first such failure goes back at once, and is looked into only if the next attempt fails too.
+   */
+  async #blame(tree: string, failure: Failure): Promise<Finding> {
+    const { onto, entrant: { ticket, site }, judges: { blame } } = this;
+    const { change, checkout: { base } } = ticket.work!;
+    const earlierTip = blame.tipLetOffBefore(ticket);
+    const isOwnTree = await treeOf(this.#site, change!.tip) === tree;
+    const isLetOff = !isOwnTree && !earlierTip && ticket.attemptsLeft > 1;
+    blame.noteFailure(ticket, isLetOff);
+    const [blamed, failsAlone] = await Promise.all([
+      // The base's check serves other tasks too, so it outlasts this trial.
+      blame.assign(ticket, site, tree, failure),
+      isOwnTree || (!isLetOff && this.#failsAlone(change!.tip, "Checking the change by itself")),
+    ]);
+    if (blamed.kind === "unready") return blamed;
+    if (failsAlone) {
+      const checking = earlierTip && this.#failsAlone(earlierTip, "Checking the attempt before by itself");
+      // Nothing keeps the earlier commit from the user's `git gc`.
+      return { ...blamed, failedBefore: checking ? await checking.catch(() => false) : false };
+    }
+    const how = isLetOff ? "It fails when merged" : "It passes by itself, but not when merged";
+    return { ...blamed, kind: "clash", onto, text: `${how} with ${base}. ${blamed.text}` };
+  }
+
+  async #failsAlone(commit: string, heading: string): Promise<boolean> {
+    const { failedTrees } = this.entrant;
+    const tree = await treeOf(this.#site, commit);
+    if (!failedTrees.has(tree) && await this.#check(commit, tree, heading)) failedTrees.add(tree);
+    return failedTrees.has(tree);
   }
 
   async #check(commit: string, tree: string, heading: string): Promise<Failure | undefined> {

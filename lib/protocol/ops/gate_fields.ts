@@ -23,7 +23,7 @@ export const collectedSchema = z.strictObject({
 export const verdictSchema: z.ZodType<Verdict, Verdict> = z.discriminatedUnion("kind", [
   collectedSchema.extend({ kind: z.literal("collected") }),
   z.strictObject({ kind: z.literal("passed"), pass }),
-  z.strictObject({ kind: z.literal("rejected"), text, redBase }),
+  z.strictObject({ kind: z.literal("rejected"), text, redBase, failedBefore: field.flag }),
   z.strictObject({ kind: z.enum(["obstructed", "unready"]), text }),
   z.strictObject({ kind: z.enum(["conflict", "clash"]), text, onto: commit, redBase }),
   z.strictObject({ kind: z.literal("land"), candidate, pass }),

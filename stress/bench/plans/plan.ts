@@ -43,17 +43,20 @@ export function randomPlan({ seed, tasks: count, workers, unitMs, afterMax = 0, 
 
 /**
  * A time that no schedule beats, if a task starts only once its prerequisites have merged and as many checks run at
- * once as there are workers. It is the greatest of three bounds: the longest chain, the workers' and the checks'.
+ * once as there are workers. A check cannot start before its task's agent has ended, and it and all later ones must still
+ * share the checks' places.
  */
 export function limitMs({ tasks, workers, verifyMs }: Plan): number {
-  const mergedAt: number[] = [];
+  const handedInAt: number[] = [];
   for (const { agentMs, after } of tasks) {
-    mergedAt.push(Math.max(0, ...after.map((one) => mergedAt[one]!)) + agentMs + verifyMs);
+    handedInAt.push(Math.max(0, ...after.map((one) => handedInAt[one]! + verifyMs)) + agentMs);
   }
-  const agentTimes = tasks.map(({ agentMs }) => agentMs);
+  const agentTimes = tasks.map(({ agentMs }) => agentMs).sort((a, b) => a - b);
+  let workedMs = 0;
   return Math.max(
-    ...mergedAt,
-    agentTimes.reduce((sum, ms) => sum + ms) / workers + verifyMs,
-    Math.min(...agentTimes) + Math.ceil(tasks.length / workers) * verifyMs,
+    ...handedInAt.sort((a, b) => a - b).map((earliestMs, index) => {
+      workedMs += agentTimes[index]!;
+      return Math.max(earliestMs, workedMs / workers) + Math.ceil((tasks.length - index) / workers) * verifyMs;
+    }),
   );
 }
