@@ -49,7 +49,7 @@ export const FEED_EVENTS = {
   question: ["ask", "suggest", "answer", "withdraw", "undo", "reopen"],
   message: ["message", "reply", "notice", "deliver"],
   notice: ["tell", "dismiss"],
-  pool: ["start", "pause", "resume", "finish", "halt", "stop", "end"],
+  pool: ["start", "set", "hire", "pause", "resume", "finish", "halt", "stop", "end"],
   schedule: ["add", "run", "skip", "pause", "resume", "rm"],
   concierge: ["on", "off", "set", "entrust", "wake", "rest", "fail"],
   order: ["add", "rm"],

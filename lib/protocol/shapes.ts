@@ -181,6 +181,10 @@ export interface InboxItem {
   text: string;
   session: string | null;
   task: number | null;
+  /** The pool that a notice is about. */
+  pool: number | null;
+  /** The repository's folder, or "" if it is of none. */
+  board: string;
   choices: string[];
   suggestion: string | null;
 }
@@ -195,6 +199,13 @@ export interface Pool {
   paused: string | null;
   reason: string | null;
   watch: boolean;
+  /** Its agent and model, or its command, for display. */
+  runs: string;
+  /** The agents that it runs. None for a command. */
+  agents: string[];
+  /** How many workers it is to have. */
+  size: number;
+  budgetUsd: number | null;
   done: number;
   failed: number;
   costUsd: number;

@@ -131,6 +131,7 @@ export class Cast {
     const { id } = args;
     const as = by.startsWith("as:") ? by.slice(3) : undefined;
     const task = (action, args) => ({ op: "task", args: { action, ...args, as } });
+    const place = { cwd: board, env: { SECRET: "a key" } };
     const importing = (plan, item) => task("import", { ...plan, board, items: [{ line: 1, place: "", ...item }] });
     switch (action) {
       case "add":
@@ -173,13 +174,24 @@ export class Cast {
       case "startPool": {
         const { verify, worktree, merge, reviewsMax, ...rest } = args;
         const gate = { verify, merge, reviewsMax, worktree: worktree ? { base: "main" } : undefined };
-        const launch = { command: ["true"], cwd: board, env: { SECRET: "a key" } };
+        const launch = {
+          ...args.budgetUsd ? { agent: { name: `agent-${this.#keys}` } } : { command: ["true"] },
+          ...place,
+        };
         return { op: "pool-start", args: { ...rest, ...launch, gate: verify || worktree ? gate : undefined } };
       }
       case "stopPool":
       case "pausePool":
-      case "resumePool":
-        return { op: `pool-${action.replace("Pool", "")}`, args: { id: args.pool } };
+      case "setPool":
+      case "resumePool": {
+        const { pool: id, ...changes } = args;
+        const env = action === "resumePool" ? place.env : undefined;
+        return { op: `pool-${action.replace("Pool", "")}`, args: { id, ...changes, env } };
+      }
+      case "spend": {
+        const { id: session, token } = this.session(by);
+        return { op: "report", args: { session, token, usage: { tokens: 1, costUsd: args.costUsd } } };
+      }
       case "take":
         return { op: "work-next" };
       case "askToHandIn":

@@ -36,16 +36,20 @@ function nameOf(cast, holder) {
 }
 
 function comparePools(model, pools) {
-  const shown = pools.map(({ pool: { id, state, paused }, workers }) => ({
+  const shown = pools.map(({ pool: { id, state, paused, size, budgetUsd }, workers }) => ({
     id,
     state,
+    terms: [size, budgetUsd],
     // A pause for reviews begins and ends only when a worker asks for a task, so it shows in the answers to those.
     isPaused: paused !== null && !paused.includes("review"),
     jobs: workers.map(({ job }) => job?.task),
   }));
-  const expected = model.pools.filter(({ hasEnded }) => !hasEnded).map(({ id, state, pausedUntil }) => ({
+  const expected = model.pools.filter(({ hasEnded }) => !hasEnded).map((
+    { id, state, pausedUntil, size, budgetUsd },
+  ) => ({
     id,
     state,
+    terms: [size, budgetUsd ?? null],
     isPaused: state === "running" && pausedUntil !== undefined,
     jobs: model.workers.filter(({ pool, state }) => pool.id === id && state !== "ended")
       .map(({ attempt }) => attempt?.task.id),

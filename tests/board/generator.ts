@@ -46,6 +46,7 @@ export const CLIMATES = {
     noChange: 0.02,
   },
   nothingToDo: { pools: ["bareReview", "bareMerge"], outcomes: { done: 1, failed: 1 }, holders: 6, noChange: 0.9 },
+  steered: { tasks: 9, steering: 7, budgets: 0.7 },
   collisions: { pools: ["merge", "bareMerge"], verdicts: { conflict: 12 } },
 };
 
@@ -85,12 +86,12 @@ export class Generator {
     return [this.#choose([
       [tasks.length >= 14 ? 0 : unfinished < wanted ? 12 : 0.3, () => this.#add()],
       [[6, 0.5][running] ?? 0, () => this.#startPool()],
-      [pools.length && 0.5, () => this.#steerPool()],
+      [pools.length && (this.#climate.steering ?? (running > 0 ? 0.5 : 2)), () => this.#steerPool()],
       [awake.length && 14, () => this.#worker(awake)],
       isAnyDue ? [7, () => this.#clerk()] : [0.7, () => ({ do: "clerkExits", by: "world" })],
       [holders, () => this.#holder()],
       [4, () => this.#user()],
-      [inBriefStage.length && 1.5, () => this.#interrupt(this.#pick(inBriefStage))],
+      [inBriefStage.length && 2.5, () => this.#interrupt(this.#pick(inBriefStage))],
       [0.5, () => Array.from({ length: 3 }, () => this.#anyVerb(this.#pick(["user", "as:ada"])))],
       [1.5, () => this.#session()],
       [1, () => ({ do: "pass", by: "world", ms: 70_000 })],
@@ -124,13 +125,22 @@ export class Generator {
       label: this.#sometimes(0.2, "x"),
       watch: this.#chance(0.5),
       reviewsMax: this.#sometimes(0.3, 2),
+      budgetUsd: this.#sometimes(this.#climate.budgets ?? 0.1, 2),
     };
   }
 
   #steerPool() {
     const pool = this.#pick(this.#model.pools.slice(-2));
-    const action = pool.pausedUntil ? "resumePool" : this.#pick(["stopPool", "stopPool", "pausePool", "resumePool"]);
-    return { do: action, by: "user", pool: pool.id };
+    const isHeld = pool.pausedUntil || pool.state !== "running";
+    const action = this.#weighted({ resumePool: isHeld ? 12 : 1, setPool: 3, stopPool: 2, pausePool: 1 });
+    const about = { do: action, by: "user", pool: pool.id };
+    if (action !== "setPool" && action !== "resumePool") return about;
+    const workers = this.#sometimes(action === "setPool" ? 0.8 : 0.2, this.#pick([1, 1, 2, 4]));
+    const budgetUsd = this.#sometimes(
+      pool.runsAgent ? 0.6 : 0.1,
+      this.#pick([null, pool.costUsd || 1, pool.costUsd + 2]),
+    );
+    return { ...about, workers, budgetUsd };
   }
 
   #worker(awake) {
@@ -144,13 +154,16 @@ export class Generator {
     }
     const take = { do: "take", by };
     if (!attempt) {
-      return pool.state !== "running" && this.#chance(0.7) ? { do: "workerExits", by: "world", worker: by } : take;
+      return (pool.state !== "running" || worker.isLeaving) && this.#chance(0.7)
+        ? { do: "workerExits", by: "world", worker: by }
+        : take;
     }
     const { id } = attempt.task;
     return this.#choose([
       [6, () => this.#settle(worker)],
       [6, () => [this.#settle(worker), take]],
       [this.#climate.isAlike ? 0.3 : 4, () => ({ ...this.#done(by, attempt.task), next: undefined })],
+      [pool.runsAgent ? 3 : 0, () => ({ do: "spend", by, costUsd: 1 })],
       [0.7, () => ({ do: "fail", by, id })],
       [0.7, () => ({ do: "release", by, id })],
       [0.7, () => ({ do: "askToHandIn", by, id, succeeded: this.#chance(0.5) })],

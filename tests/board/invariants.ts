@@ -9,6 +9,7 @@ export function checkInvariants(before, operations, now) {
   agendaHasTheGate(now);
   clerkHearsOfChanges(before, now);
   noOriginOutlivesItsUse(now);
+  assert.doesNotMatch(now.poolsAsText, /SECRET/, "A pool's terms hold its environment");
 }
 
 function doneOncePerOpening({ feed, tasks }) {

@@ -4,7 +4,7 @@ import { CLIMATES, Generator } from "./generator.ts";
 import { withPlay } from "./play.ts";
 import { Reach } from "./reach.ts";
 
-const OWN_SEEDS = "1-21";
+const OWN_SEEDS = "1-32";
 /** `MODEL_SEEDS=1000-1499` runs other seeds, and `MODEL_SEEDS=7` one. */
 const SEEDS = process.env.MODEL_SEEDS ?? OWN_SEEDS;
 const STEPS = 200;

@@ -31,6 +31,7 @@ export async function observe(cast, before) {
     attempts: store.all("SELECT session, task FROM running_attempts"),
     work: new Map(store.all("SELECT * FROM work").map((row) => [row.id, { ...row, gate: JSON.parse(row.gate) }])),
     origins: store.column("SELECT id AS value FROM origins"),
+    poolsAsText: JSON.stringify(store.all("SELECT * FROM pools")),
     poolRows: store.all("SELECT * FROM pools WHERE endedAt IS NULL"),
   };
 }

@@ -29,12 +29,16 @@ const WANTED = [
   ...each("pool", ["running", "stopped", "finished", "halted", "failed alike", "changed nothing", "awaits review"]),
   ...each("answer", ["verdict ignored", "merge conflict", "diff ok", "drop proposed", "done blocked", "tick ok"]),
   ...each("answer", ["workerDies ok", "clerkDies ok", "pausePool ok", "resumePool ok", "askToHandIn yes", "clean ok"]),
+  ...each("answer", ["setPool ok", "setPool conflict", "resumePool conflict", "spend ok"]),
+  ...each("pool", ["is spent", "has workers to spare"]),
+  ...each("resumed", ["when stopped", "when finished", "when halted", "after its end"]),
   ...each("woken:", ["wait behind a lost task", "worker"]),
 ];
 
 /** Notes what the daemon has been through, so that the generator cannot go shallow unnoticed. */
 export class Reach {
   #met = new Set();
+  #pools = [];
   #apply = Moves.prototype.apply;
 
   /** Listens to the life cycle of every daemon in this process, until it is disposed of. */
@@ -67,8 +71,15 @@ export class Reach {
   noteStep([operations, { mishap }], words, { news, pools }) {
     this.note(`mishap ${mishap}`, ...each("history", news.map(({ why }) => why)));
     operations.forEach((operation, index) => this.note(`answer ${operation.do} ${words[index]}`));
-    for (const { pool: { state, reason, paused } } of pools) {
-      const [cause] = /failed alike|changed nothing|awaits? review/.exec(`${reason} ${paused}`) ?? [];
+    const [{ do: action, pool: steered }] = operations;
+    if (action === "resumePool" && words[0] === "ok") {
+      const before = this.#pools.find(({ pool }) => pool.id === steered)?.pool;
+      this.note(before ? `resumed when ${before.state}` : "resumed after its end");
+    }
+    this.#pools = pools;
+    for (const { pool: { state, reason, paused, size }, workers } of pools) {
+      if (state === "running" && workers.length > size) this.note("pool has workers to spare");
+      const [cause] = /failed alike|changed nothing|awaits? review|is spent/.exec(`${reason} ${paused}`) ?? [];
       this.note(`pool ${state}`, `pool ${cause?.replace("await ", "awaits ")}`);
     }
   }

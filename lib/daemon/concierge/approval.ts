@@ -61,8 +61,9 @@ export class Proposals {
   }
 
   item(id: number): InboxItem {
-    const { title, createdAt: at, detail: text } = this.tasks.load(id);
+    const { title, createdAt: at, detail: text, boardPath: board } = this.tasks.load(id);
     const subject = oneLine(title);
-    return { kind: "approval", id, at, subject, text, session: null, task: id, choices: [], suggestion: null };
+    const unasked = { session: null, pool: null, choices: [], suggestion: null };
+    return { kind: "approval", id, at, subject, text, task: id, board, ...unasked };
   }
 }

@@ -6,11 +6,17 @@ import type { Feed } from "../feed/feed.ts";
 import type { Store } from "../store/store.ts";
 
 const NOTICES_MAX = 200;
+/** As SQL: the repository of whatever a notice is about. It is not stored, since a repository can move. */
+const BOARD_OF_NOTICE = `
+  (SELECT path FROM tasks JOIN boards ON boards.id = tasks.board WHERE tasks.id = notices.task),
+  (SELECT path FROM pools JOIN boards ON boards.id = pools.board WHERE pools.id = notices.pool),
+  (SELECT board FROM sessions WHERE sessions.id = notices.session AND role IS NULL)`;
 
 export interface NewNotice {
   text: string;
   session?: string | null;
   task?: number | null;
+  pool?: number | null;
 }
 
 /** Things that the user should know and that need no answer. They stay in the inbox until dismissed. */
@@ -18,12 +24,13 @@ export class Notices {
   constructor(private readonly store: Store, private readonly feed: Feed) {}
 
   /** Does nothing if the same notice is still in the inbox. */
-  add(author: Actor, { text, session = null, task = null }: NewNotice): void {
+  add(author: Actor, { text, session = null, task = null, pool = null }: NewNotice): void {
     if (this.store.get("SELECT 1 FROM notices WHERE author = ? AND text = ?", author.name, text)) return;
-    const sql = "INSERT INTO notices (at, author, session, task, text) VALUES (?, ?, ?, ?, ?)";
-    const id = this.store.insert(sql, this.store.now(), author.name, session, task, text);
+    const sql = "INSERT INTO notices (at, author, session, task, pool, text) VALUES (?, ?, ?, ?, ?, ?)";
+    const id = this.store.insert(sql, this.store.now(), author.name, session, task, pool, text);
     this.store.run("DELETE FROM notices WHERE id <= ?", id - NOTICES_MAX);
-    this.feed.append({ kind: "notice", why: "tell", who: author.name, session, task, text });
+    const { board } = this.item(id);
+    this.feed.append({ kind: "notice", why: "tell", who: author.name, session, task, text, board });
   }
 
   /** Without an id, dismisses all. Returns how many went. */
@@ -36,8 +43,15 @@ export class Notices {
 
   /** Dismisses what roost itself has said about a task. */
   dismissAbout(task: number): void {
-    const sql = "SELECT id AS value FROM notices WHERE task = ? AND author = ?";
-    for (const id of this.store.column<number>(sql, task, ROOST.name)) this.dismiss(ROOST, id);
+    this.#dismissOwn("task", task);
+  }
+
+  dismissAboutPool(pool: number): void {
+    this.#dismissOwn("pool", pool);
+  }
+
+  dismissAboutSession(session: string): void {
+    this.#dismissOwn("session", session);
   }
 
   count(): number {
@@ -49,11 +63,16 @@ export class Notices {
   }
 
   item(id: number): InboxItem {
-    type Row = Pick<InboxItem, "at" | "session" | "task" | "text"> & { author: string };
+    type Row = Pick<InboxItem, "at" | "session" | "task" | "pool" | "board" | "text"> & { author: string };
     const { author, ...rest } = this.store.get<Row>(
-      "SELECT at, author, session, task, text FROM notices WHERE id = ?",
+      `SELECT at, author, session, task, pool, text, coalesce(${BOARD_OF_NOTICE}, '') AS board FROM notices WHERE id = ?`,
       id,
     )!;
     return { kind: "notice", id, subject: oneLine(author), ...rest, choices: [], suggestion: null };
+  }
+
+  #dismissOwn(about: "task" | "pool" | "session", which: number | string): void {
+    const sql = `SELECT id AS value FROM notices WHERE ${about} = ? AND author = ?`;
+    for (const id of this.store.column<number>(sql, which, ROOST.name)) this.dismiss(ROOST, id);
   }
 }

@@ -149,8 +149,8 @@ export class Questions {
 
   item(id: number): InboxItem {
     const { kind, at, session, task, text, choices, suggestion } = toQuestion(this.byId(id)!);
-    const subject = oneLine(this.sessions.byId(session)!.name);
-    return { kind, id, at, subject, text, session, task, choices, suggestion };
+    const { name, board } = this.sessions.byId(session)!;
+    return { kind, id, at, subject: oneLine(name), text, session, task, pool: null, board, choices, suggestion };
   }
 
   #openOf(session: string): QuestionRow[] {

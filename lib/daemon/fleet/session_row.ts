@@ -18,6 +18,8 @@ export interface SessionRow {
   command: string | null;
   agent: string | null;
   pool: number | null;
+  /** Set for a worker that its pool can spare, and that takes no more tasks. */
+  isLeaving: number;
   sandbox: SandboxChoice | null;
   /** One a line. */
   capabilities: string;
@@ -48,7 +50,7 @@ export interface SessionRow {
 }
 
 /** The command as it would be typed, or the agent's prompt, on one short line. */
-export function describeLaunch({ command, agent }: Omit<Launch, "env">): string {
+export function describeLaunch({ command, agent }: Pick<Launch, "command" | "agent">): string {
   return excerpt(command ? shellLine(command) : agent?.prompt ?? "", NAME_MAX);
 }
 

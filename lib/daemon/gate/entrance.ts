@@ -117,7 +117,7 @@ export class Entrance implements PoolGate {
     if (pool.gate === null) return false;
     // Work that waits for a check only grows stale, and in review it holds a checkout.
     const workers = this.pools.workersOf(pool).length;
-    if (atGate.total >= workers + (pool.takesTurns ? 1 : gateTermsOf(pool)!.checks ?? workers)) return true;
+    if (atGate.total >= workers + (pool.takesTurns ? 1 : gateTermsOf(pool)!.checks ?? pool.workers)) return true;
     return atGate.toReview > 0 && this.pools.countsOf(pool).review + atGate.toReview >= reviewsMaxOf(pool);
   }
 
@@ -167,7 +167,7 @@ export class Entrance implements PoolGate {
     this.records.update(row, {
       pool: pool.id,
       attemptsMax: pool.attemptsMax,
-      checksMax: terms?.checks ?? this.pools.workersOf(pool).length,
+      checksMax: terms?.checks ?? pool.workers,
       origin: this.pools.originOf(pool),
       gate: JSON.stringify(gate),
     });

@@ -66,7 +66,7 @@ export class Verdicts {
     }
     const pool = pools.find(row.pool);
     if (pool?.state === "running") pools.pauseForUser(pool, cause);
-    else if (task.state === "open" && pool?.state !== "halted") notices.add(ROOST, { text: cause });
+    else if (task.state === "open" && pool?.state !== "halted") notices.add(ROOST, { text: cause, pool: pool?.id });
   }
 
   #tellOfRedBase(task: TaskRow, row: WorkRow, { commit, error }: RedBase): void {
@@ -76,6 +76,7 @@ export class Verdicts {
     records.store.update("pools", pool, { redBase: commit });
     const base = workOf(row, task.boardPath)?.checkout.base;
     notices.add(ROOST, {
+      pool: pool.id,
       text: `The base ${base} fails the check by itself, at ${commit.slice(0, 10)}: ${error}\n` +
         "The workers are told. Only a task that makes it pass can land",
     });
@@ -88,6 +89,7 @@ export class Verdicts {
     if (!pool || pool.takesTurns) return;
     records.store.update("pools", pool, { takesTurns: 1 });
     notices.add(ROOST, {
+      pool: pool.id,
       text: `Pool ${pool.id}'s checks now take turns, because ${cause}.\n` +
         "To let them run side by side, have the tests listen on $ROOST_PORT or on port 0, and start the pool again",
     });

@@ -91,6 +91,8 @@ export class Attempts {
     const { pools, tasks, moves, gate } = this.parts;
     if (this.of(worker.id)) throw new RoostError("conflict", "This worker has not settled its last attempt");
     if (pool.state !== "running" || worker.stopping) return null;
+    const order = pools.crew.orderFor(worker, pool);
+    if (order !== "work") return order === "leave" ? null : undefined;
     pools.heedReviews(pool);
     if (pools.pauseOf(pool) || gate.mustWorkerWait(worker, pool)) return undefined;
     const task = pickTask(this.#store, pool, (task) => gate.mustWait(task));

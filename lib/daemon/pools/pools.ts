@@ -4,6 +4,7 @@ import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
 import type { Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
+import { isBudgetSpent, resumeCommand } from "../../protocol/pool_resume.ts";
 import type { PhaseCounts, Pool } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { countsOf } from "../board/lists.ts";
@@ -15,8 +16,9 @@ import type { Runs } from "../fleet/runs.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
+import { Crew } from "./crew.ts";
 import type { Origins } from "./origins.ts";
-import { type PoolRow, reviewsMaxOf } from "./schema.ts";
+import { describeTerms, gateTermsOf, launchTermsOf, type PoolRow, reviewsMaxOf } from "./schema.ts";
 import { hasStuckTask } from "./stuck_task.ts";
 
 /** Signalled when the pool changes state or one of its attempts ends. */
@@ -24,13 +26,32 @@ export const poolTopic = (id: number): string => `pool:${id}`;
 /** Signalled when the pool's last worker has ended. */
 export const poolEndTopic = (id: number): string => `pool-end:${id}`;
 
-/** Restarts of a worker whose keeper keeps dying with no attempt settled in between. */
-const WORKER_RESTARTS_MAX = 5;
 const OWNER_POLL_MS = 500;
 const PAUSE_FIRST_MS = 15_000;
 const PAUSE_MAX_MS = 30 * 60_000;
 const DEFAULT_UMASK = 0o022;
 const ENDED_POOLS_KEPT = 1000;
+const SHELVED_POOLS_SHOWN = 20;
+
+/** What a pool forgets when it is brought back. */
+const FRESH_START: Partial<PoolRow> = {
+  state: "running",
+  reason: null,
+  endedAt: null,
+  isShelved: 0,
+  ownerPid: null,
+  ownerStart: null,
+  pausedUntil: null,
+  pausedFor: null,
+  pauses: 0,
+  failurePattern: null,
+  failingTasks: "",
+  emptyAttempts: 0,
+  awaitsReviews: 0,
+  onlyReviewsRemain: 0,
+  takesTurns: 0,
+  redBase: null,
+};
 
 export interface NewPool {
   launch: Launch;
@@ -47,6 +68,7 @@ export interface NewPool {
 /** A pool's life: its start, its pauses, its budget and its end. What its workers do is in `Attempts`. */
 export class Pools {
   readonly alarm: Alarm;
+  readonly crew: Crew;
   readonly #store: Store;
 
   /** @param onGatedChange Told when a pool with a gate has started or ended. */
@@ -58,6 +80,7 @@ export class Pools {
     private readonly onGatedChange: (board: number) => void,
   ) {
     this.#store = tasks.store;
+    this.crew = new Crew(tasks.store, runs);
     this.alarm = new Alarm(tasks.store, "look after the pools", () => this.#checkOwnersAndPauses());
   }
 
@@ -76,8 +99,15 @@ export class Pools {
     return this.#store.all("SELECT * FROM pools WHERE endedAt IS NULL");
   }
 
+  /** The latest pools that have ended and that no later one has replaced, on one board or on all, the oldest first. */
+  shelved(board?: number): PoolRow[] {
+    const sql = `SELECT * FROM pools INDEXED BY pools_shelved WHERE isShelved AND board = coalesce(?, board)
+      ORDER BY endedAt DESC, id DESC LIMIT ${SHELVED_POOLS_SHOWN}`;
+    return this.#store.all<PoolRow>(sql, board ?? null).reverse();
+  }
+
   workersOf(pool: PoolRow): SessionRow[] {
-    return this.#store.all("SELECT * FROM sessions WHERE endedAt IS NULL AND pool = ? ORDER BY number", pool.id);
+    return this.crew.of(pool);
   }
 
   start(actor: Actor, terms: NewPool): PoolRow {
@@ -99,22 +129,16 @@ export class Pools {
         owner?.pid ?? null,
         owner?.start ?? null,
         this.#store.now(),
-        gate ? JSON.stringify({ checks: workers, ...gate }) : null,
-        gate ? this.origins.add(board, { cwd: launch.cwd, env: launch.env, umask: gate.umask ?? DEFAULT_UMASK }) : null,
+        gate ? JSON.stringify(gate) : null,
+        this.#originFor(board, launch, gate),
         launch.sandbox ?? null,
       ],
     );
     this.#store.run("DELETE FROM pools WHERE id = ? AND endedAt IS NOT NULL", id - ENDED_POOLS_KEPT);
     const pool = this.load(id);
-    this.save(pool, {}, "start", actor);
-    for (let number = 1; number <= workers; number++) {
-      this.runs.start(actor, {
-        launch,
-        pool: id,
-        namePrefix: `worker-${number}`,
-        restartsMax: WORKER_RESTARTS_MAX,
-      });
-    }
+    this.#store.run("UPDATE pools SET isShelved = 0 WHERE isShelved AND board = ? AND label IS ?", board, pool.label);
+    this.save(pool, { workers, launchTerms: JSON.stringify({ ...launch, env: undefined }) }, "start", actor);
+    this.crew.adjust(actor, pool, launch);
     if (owner) this.alarm.setFor(this.#store.now() + OWNER_POLL_MS);
     if (gate) this.onGatedChange(board);
     return pool;
@@ -130,7 +154,7 @@ export class Pools {
   halt(pool: PoolRow, reason: string): void {
     if (pool.state !== "running") return;
     this.save(pool, { state: "halted", reason }, "halt", ROOST);
-    this.notices.add(ROOST, { text: `Pool ${pool.id} stopped: ${reason}` });
+    this.#askToResume(pool, `stopped: ${reason}`);
   }
 
   /** Takes no task for a while: as long as the provider asks, else longer each time. */
@@ -148,9 +172,7 @@ export class Pools {
     if (pool.state !== "running" || (pool.pausedFor !== null && pool.pausedUntil === null)) return;
     if (pool.ownerPid !== null && !pool.watch) return this.halt(pool, cause);
     this.pauseUntilResumed(ROOST, pool, cause);
-    this.notices.add(ROOST, {
-      text: `Pool ${pool.id} is paused: ${cause}\n\`roost pool resume ${pool.id}\` lets it go on`,
-    });
+    this.#askToResume(pool, `is paused: ${cause}`);
   }
 
   pauseUntilResumed(actor: Actor, pool: PoolRow, cause: string): void {
@@ -158,16 +180,49 @@ export class Pools {
     this.save(pool, { pausedUntil: null, pausedFor: cause }, "pause", actor, `until it is resumed: ${cause}`);
   }
 
+  /** Ends the pause of a running pool, and replaces the workers that it has lost. */
   resume(actor: Actor, pool: PoolRow): void {
-    this.#requireRunning(pool);
+    this.restaff(actor, pool);
     if (pool.pausedFor === null) return;
     this.save(pool, { pausedUntil: null, pausedFor: null, emptyAttempts: 0 }, "resume", actor);
+    this.notices.dismissAboutPool(pool.id);
+  }
+
+  /**
+   * Has a pool that is no longer running run again, detached, with its tally and its spend. Any workers that it still
+   * has finish their attempts and leave, since their environment may be what had stopped it.
+   */
+  revive(actor: Actor, pool: PoolRow, launch: Launch): void {
+    const { origin: earlierOrigin, board } = pool;
+    const gate = gateTermsOf(pool);
+    this.crew.dismissAll(pool);
+    this.save(pool, { ...FRESH_START, origin: this.#originFor(board, launch, gate) }, "resume", actor);
+    this.origins.forgetIfUnused(earlierOrigin);
+    this.restaff(actor, pool, launch);
+    this.notices.dismissAboutPool(pool.id);
+    if (gate) this.onGatedChange(board);
+  }
+
+  /** Brings a pool that has started earlier to its size. The feed names each new worker, for whoever follows the pool. */
+  restaff(actor: Actor, pool: PoolRow, launch?: Launch): void {
+    for (const { name } of this.crew.adjust(actor, pool, launch)) this.save(pool, {}, "hire", actor, name);
+  }
+
+  /** Points the pools of a repository that has moved at its new place. */
+  repositoryMoved(board: number, from: string, to: string): void {
+    for (const pool of this.#store.all<PoolRow>("SELECT * FROM pools WHERE board = ?", board)) {
+      const terms = launchTermsOf(pool);
+      if (!terms || !`${terms.cwd}/`.startsWith(`${from}/`)) continue;
+      this.#store.update("pools", pool, {
+        launchTerms: JSON.stringify({ ...terms, cwd: to + terms.cwd.slice(from.length) }),
+      });
+    }
   }
 
   /** The id of the pool's origin. A pool without a gate records one when it first meets a task that has its own. */
   originOf(pool: PoolRow): number {
     if (pool.origin !== null) return pool.origin;
-    const { cwd, env } = this.runs.launchOf(this.workersOf(pool)[0]!.id);
+    const { cwd, env } = this.runs.launchOf(this.workersOf(pool).at(-1)!.id);
     this.#store.update("pools", pool, { origin: this.origins.add(pool.board, { cwd, env, umask: DEFAULT_UMASK }) });
     return pool.origin!;
   }
@@ -223,7 +278,8 @@ export class Pools {
       row.watch === 1,
     ];
     const paused = state === "running" ? this.pauseOf(row) : null;
-    return { id, board, label, state, paused, reason, watch, done, failed, costUsd, startedAt, endedAt };
+    const terms = { watch, ...describeTerms(row), size: row.workers, budgetUsd: row.budgetUsd };
+    return { id, board, label, state, paused, reason, ...terms, done, failed, costUsd, startedAt, endedAt };
   }
 
   /** Applies `changes` to the store and to `pool`, and puts them in the feed. */
@@ -234,8 +290,20 @@ export class Pools {
     this.#store.signal(poolTopic(pool.id));
   }
 
-  #requireRunning({ id, state }: PoolRow): void {
-    if (state !== "running") throw new RoostError("conflict", `Pool ${id} is ${state}. \`roost work\` starts another`);
+  #originFor(board: number, { cwd, env }: Launch, gate: GateTerms | undefined): number | null {
+    return gate ? this.origins.add(board, { cwd, env, umask: gate.umask ?? DEFAULT_UMASK }) : null;
+  }
+
+  #askToResume(pool: PoolRow, what: string): void {
+    this.notices.add(ROOST, {
+      pool: pool.id,
+      text: `Pool ${pool.id} ${what}\n\`${resumeCommand(pool)}\` lets it go on`,
+    });
+  }
+
+  #requireRunning(pool: PoolRow): void {
+    if (pool.state === "running") return;
+    throw new RoostError("conflict", `Pool ${pool.id} is ${pool.state}. \`${resumeCommand(pool)}\` brings it back`);
   }
 
   #reviewPause(pool: PoolRow): string {
@@ -246,7 +314,7 @@ export class Pools {
   spend(worker: SessionRow, costUsd: number): void {
     const pool = this.load(worker.pool!);
     this.#store.update("pools", pool, { costUsd: pool.costUsd + costUsd });
-    if (pool.budgetUsd === null || pool.costUsd < pool.budgetUsd) return;
+    if (!isBudgetSpent(pool)) return;
     const reason = `its budget of ${pool.budgetUsd} USD is spent`;
     this.halt(pool, reason);
     this.stop(ROOST, pool, reason);
@@ -254,10 +322,18 @@ export class Pools {
 
   workerEnded(worker: SessionRow): void {
     const pool = this.load(worker.pool!);
+    this.crew.forget(worker);
     if (pool.endedAt !== null || this.workersOf(pool).length > 0) return;
     if (worker.state === "failed") this.halt(pool, `its last worker failed: ${worker.reason}`);
-    if (pool.state === "running") this.save(pool, { state: "stopped" }, "stop", ROOST);
-    this.save(pool, { endedAt: this.#store.now() }, "end", ROOST, `${pool.done} done, ${pool.failed} failed`);
+    const reason = this.runs.isClosing ? "roost was shut down" : null;
+    if (pool.state === "running") this.save(pool, { state: "stopped", reason }, "stop", ROOST);
+    this.save(
+      pool,
+      { endedAt: this.#store.now(), isShelved: 1 },
+      "end",
+      ROOST,
+      `${pool.done} done, ${pool.failed} failed`,
+    );
     this.#store.signal(poolEndTopic(pool.id));
     if (pool.origin === null) return;
     this.origins.forgetIfUnused(pool.origin);

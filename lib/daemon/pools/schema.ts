@@ -1,6 +1,9 @@
 import { REVIEWS_MAX } from "../../protocol/gate.ts";
+import type { Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import type { Pool, SandboxChoice } from "../../protocol/shapes.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { describeLaunch } from "../fleet/session_row.ts";
 
 export const POOLS_SCHEMA = `
   CREATE TABLE pools (
@@ -83,6 +86,27 @@ export interface PoolRow {
   /** The last commit of the base that the user was told fails its checks. */
   redBase: string | null;
   sandbox: SandboxChoice | null;
+  /** `LaunchTerms`, as JSON. Null for a pool that ended under store format 1. */
+  launchTerms: string | null;
+  /** How many workers it is to have. */
+  workers: number;
+  /** Set while it may have more live workers than that. */
+  hasSurplus: number;
+  /** Set from its end until it is resumed, or a later pool starts on the same tasks. */
+  isShelved: number;
+}
+
+/** What a pool keeps of its launch after it has ended: all but the environment, which may hold secrets. */
+export type LaunchTerms = Omit<Launch, "env">;
+
+export function launchTermsOf(pool: PoolRow): LaunchTerms | undefined {
+  return pool.launchTerms === null ? undefined : JSON.parse(pool.launchTerms);
+}
+
+export function describeTerms(pool: PoolRow): Pick<Pool, "runs" | "agents"> {
+  const { agent, command } = launchTermsOf(pool) ?? {};
+  if (!agent) return { runs: describeLaunch({ command }), agents: [] };
+  return { runs: oneLine(agent.model ? `${agent.name} (${agent.model})` : agent.name), agents: [agent.name] };
 }
 
 export function gateTermsOf(pool: PoolRow): GateTerms | undefined {

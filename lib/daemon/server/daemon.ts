@@ -78,6 +78,7 @@ export class Daemon {
     const boards = new Boards(store, (board, from, to) => {
       sessions.repositoryMoved(from, to);
       origins.repositoryMoved(board, from, to);
+      pools.repositoryMoved(board, from, to);
       clerks.wake(board);
     });
     const tasks = new Tasks(store, feed, boards);
@@ -128,7 +129,7 @@ export class Daemon {
 
     const origins = new Origins(store, environments);
     const records: WorkRecords = new WorkRecords(tasks, origins, (board) => clerks.wake(board));
-    const pools = new Pools(tasks, runs, notices, origins, (board) => records.announce(board));
+    const pools: Pools = new Pools(tasks, runs, notices, origins, (board) => records.announce(board));
     const streaks = new Streaks(pools, tasks, moves);
     const entrance = new Entrance(records, pools, home);
     const verdicts = new Verdicts({ records, moves, pools, streaks, notices });

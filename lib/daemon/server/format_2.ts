@@ -39,6 +39,18 @@ export const TO_FORMAT_2 = `
   -- Asks for scrubFormat1. A store that has never had a session or a schedule has never had an environment.
   INSERT INTO meta SELECT DISTINCT 'unscrubbed', '' FROM sqlite_sequence WHERE name IN ('sessions', 'schedules');
 
+  ALTER TABLE pools ADD COLUMN launchTerms TEXT;
+  ALTER TABLE pools ADD COLUMN workers INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE pools ADD COLUMN hasSurplus INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE pools ADD COLUMN isShelved INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX pools_shelved ON pools (board) WHERE isShelved;
+  UPDATE pools SET
+    launchTerms = (SELECT json_remove(launches.launch, '$.env') FROM sessions JOIN launches ON session = sessions.id
+      WHERE pool = pools.id LIMIT 1),
+    workers = max(1, (SELECT count(*) FROM sessions WHERE pool = pools.id));
+  ALTER TABLE sessions ADD COLUMN isLeaving INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE notices ADD COLUMN pool INTEGER;
+
   CREATE TABLE origins (id INTEGER PRIMARY KEY AUTOINCREMENT, board INTEGER NOT NULL, origin TEXT NOT NULL);
   ALTER TABLE pools ADD COLUMN origin INTEGER;
   ALTER TABLE pools ADD COLUMN emptyAttempts INTEGER NOT NULL DEFAULT 0;

@@ -21,10 +21,10 @@ function tasksIn(tasks: Tasks, phase: "review" | "failed"): InboxSource {
     ids: (afterId, limit) =>
       idsIn(tasks.store, { boards: tasks.boards.all() }, { phases: [phase], priorities: PRIORITIES }, afterId, limit),
     item(id) {
-      const { title, updatedAt, reason, result } = tasks.load(id);
+      const { title, updatedAt, reason, result, boardPath: board } = tasks.load(id);
       const text = reason ?? result ?? "";
-      const unasked = { session: null, choices: [], suggestion: null };
-      return { kind: phase, id, at: updatedAt, subject: oneLine(title), text, task: id, ...unasked };
+      const unasked = { session: null, pool: null, choices: [], suggestion: null };
+      return { kind: phase, id, at: updatedAt, subject: oneLine(title), text, task: id, board, ...unasked };
     },
   };
 }

@@ -46,6 +46,12 @@ const gate = z.strictObject({
 /** A pool's part of each task's `Gate`. */
 export type GateTerms = z.output<typeof gate>;
 
+const poolChanges = {
+  id: field.id,
+  workers: field.id.optional(),
+  budgetUsd: z.number().positive().nullable().optional().describe("Counts what is spent already; null lifts it"),
+};
+
 export const poolOps = {
   "pool-start": op({
     summary: "Start workers that run a command or an agent on each ready task",
@@ -73,7 +79,7 @@ export const poolOps = {
   }),
   pools: op({
     summary: "List the pools that still have workers",
-    args: z.strictObject({}),
+    args: z.strictObject({ ended: field.flag.describe("Also the latest ended ones that no later pool has replaced") }),
     result: returns<{ pools: PoolStatus[] }>("{pools}"),
     callers: HUB,
     changes: false,
@@ -92,9 +98,16 @@ export const poolOps = {
     callers: HUB,
     changes: true,
   }),
+  "pool-set": op({
+    summary: "Change a pool's workers or its budget. Attempts under way go on",
+    args: z.strictObject(poolChanges),
+    result: status,
+    callers: HUB,
+    changes: true,
+  }),
   "pool-resume": op({
-    summary: "Have a paused pool take tasks again",
-    args: z.strictObject({ id: field.id }),
+    summary: "Have a paused pool take tasks again, or start an ended one's workers anew with `env`",
+    args: z.strictObject({ ...poolChanges, env: field.launch.env }),
     result: status,
     callers: HUB,
     changes: true,

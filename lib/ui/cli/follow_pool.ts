@@ -45,6 +45,7 @@ export async function followPool(context: Context<unknown>, start: () => Promise
   followFeed(client, {
     after: cursor,
     onEntry(entry) {
+      if (entry.why === "hire" && entry.subject === `pool ${id}`) workers.add(entry.text!);
       const news = entry.board === board && !json && poolNews(entry, workers, id);
       if (news) region.print(news);
       refreshSoon();

@@ -33,7 +33,8 @@ export const GROUPS: CommandGroup[] = [
   },
   { title: "The board", words: ["task"], verbs: ["import", "graph"], load: () => import("./commands/plans.ts") },
   { title: "Working the board", words: ["hub"], load: () => import("./commands/hub.ts") },
-  { title: "Working the board", words: ["work", "pool"], load: () => import("./commands/work.ts") },
+  { title: "Working the board", words: ["work"], load: () => import("./commands/work.ts") },
+  { title: "Working the board", words: ["pool"], load: () => import("./commands/pools.ts") },
   {
     title: "Working the board",
     words: ["task"],

@@ -1,9 +1,11 @@
 import { formatDuration } from "../../protocol/duration.ts";
 import type { Why } from "../../protocol/feed_events.ts";
 import type { PoolStatus } from "../../protocol/ops/pools.ts";
-import { type FeedEntry, type PhaseCounts, PHASES, type Task } from "../../protocol/shapes.ts";
+import { resumeCommand } from "../../protocol/pool_resume.ts";
+import { type FeedEntry, type PhaseCounts, PHASES, type Pool, type Task } from "../../protocol/shapes.ts";
 import { counted, excerpt, oneLine } from "../../protocol/text.ts";
 import { bold, cyan, dim, green, magenta, red, yellow } from "./style.ts";
+import { renderTable } from "./table.ts";
 import { countsLine, overlapsLine } from "./tasks.ts";
 import { age, dollars } from "./text.ts";
 
@@ -24,6 +26,36 @@ export function progressBar(counts: PhaseCounts, width: number = BAR_WIDTH): str
   return green("█".repeat(done)) + red("▓".repeat(settled - done)) + dim("░".repeat(width - settled));
 }
 
+/** What the user may change of a pool, such as `4 workers and a budget of $5.00`. */
+export function poolTerms({ size, budgetUsd }: Pool): string {
+  return counted(size, "worker") + (budgetUsd === null ? "" : ` and a budget of ${dollars(budgetUsd)}`);
+}
+
+export function poolSpend({ costUsd, budgetUsd }: Pool): string {
+  return budgetUsd !== null ? `${dollars(costUsd)} of ${dollars(budgetUsd)}` : costUsd ? dollars(costUsd) : "";
+}
+
+/** Such as `2/4`: the attempts under way, and the workers that it is to have. */
+export function poolLoad({ pool, workers }: PoolStatus): string {
+  return `${workers.filter(({ job }) => job).length}/${pool.size}`;
+}
+
+export function poolTable(pools: PoolStatus[]): Promise<string> {
+  const stateOf = ({ paused, state, reason }: Pool): string =>
+    paused ? `paused: ${paused}` : reason ? `${state}: ${reason}` : state;
+  return renderTable(pools, [
+    { title: "ID", text: ({ pool }) => String(pool.id) },
+    { title: "STATE", text: ({ pool }) => stateOf(pool), flexible: true },
+    { title: "RUNS", text: ({ pool }) => pool.runs, flexible: true },
+    { title: "BUSY", text: poolLoad },
+    { title: "AGE", text: ({ pool }) => age(pool.startedAt) },
+    { title: "COST", text: ({ pool }) => poolSpend(pool) },
+    { title: "LABEL", text: ({ pool }) => pool.label ?? "" },
+    { title: "TASKS", text: ({ counts }) => countsLine(counts), flexible: true },
+    { title: "BOARD", text: ({ pool }) => pool.board || "default", flexible: true },
+  ]);
+}
+
 /** The live lines: a bar, and what each worker is on. */
 export function poolProgress(
   { pool, counts, merging, workers }: PoolStatus,
@@ -33,7 +65,7 @@ export function poolProgress(
     merging > 0 && `${merging} being checked or merged`,
     countsLine({ ...counts, claimed: Math.max(0, counts.claimed - merging), done: 0, dropped: 0 }),
     age(pool.startedAt),
-    pool.costUsd && dollars(pool.costUsd),
+    poolSpend(pool),
   ];
   const width = Math.max(...workers.map(({ name }) => name.length));
   return [
@@ -94,6 +126,7 @@ export function poolSummary(status: PoolStatus, reviews: Task[], failed: Task[])
   return [
     `\n${bold(verdict)}: ${counted(pool.done, "task")} finished in ${took}${cost}. The board has ${countsLine(counts)}`,
     pool.reason && `The pool stopped because: ${oneLine(pool.reason)}`,
+    pool.state !== "finished" && !isAllDone(status) && dim(`  → ${resumeCommand(pool)} lets it go on`),
     ...reviews.map((task) => line(magenta("◆"), task)),
     counts.review > reviews.length && dim(`  … and ${counts.review - reviews.length} more: roost inbox`),
     first && dim(`  → roost task diff ${first}, then roost task merge ${first} or roost task back ${first} NOTE`),

@@ -16,22 +16,38 @@ import {
 const RESTARTS_MAX = 5;
 
 export const poolRules = {
-  startPool(model, _, { workers = 1, attempts = 3, reviewsMax = 20, label, watch, verify, worktree, merge }) {
+  startPool(
+    model,
+    _,
+    { workers = 1, attempts = 3, reviewsMax = 20, label, watch, verify, worktree, merge, budgetUsd },
+  ) {
     const id = model.pools.length + 1;
     const pool = { id, state: "running", empties: 0, attempts, reviewsMax, label, watch, verify, worktree, merge };
-    model.pools.push(Object.assign(pool, { checks: workers }));
-    for (let number = 1; number <= workers; number++) {
-      model.workers.push({ name: `worker-${id}.${number}`, pool, state: "up", restarts: 0 });
-    }
+    model.pools.push(Object.assign(pool, { size: workers, budgetUsd, costUsd: 0, runsAgent: budgetUsd !== undefined }));
+    hire(model, pool);
   },
 
   stopPool(model, _, { pool: id }) {
     const pool = model.pools[id - 1];
     if (pool.state === "running") pool.state = "stopped";
-    for (const worker of model.workers.filter((worker) => worker.pool === pool)) {
-      if (worker.state === "up") worker.state = "stopping";
-      if (worker.state === "resting") endWorker(model, worker);
-    }
+    stopWorkers(model, pool);
+  },
+
+  setPool(model, _, { pool: id, workers, budgetUsd }) {
+    const pool = model.pools[id - 1];
+    if (budgetUsd && !pool.runsAgent) return "bad_request";
+    if (budgetUsd && budgetUsd <= pool.costUsd) return "conflict";
+    if (budgetUsd !== undefined) pool.budgetUsd = budgetUsd ?? undefined;
+    pool.size = workers ?? pool.size;
+    if (workers && pool.state === "running") hire(model, pool);
+  },
+
+  spend(model, _, { by, costUsd }) {
+    const { pool } = workerNamed(model, by);
+    pool.costUsd += costUsd;
+    if (!isSpent(pool)) return;
+    if (pool.state === "running") pool.state = "halted";
+    stopWorkers(model, pool);
   },
 
   pausePool(model, _, { pool: id }) {
@@ -40,10 +56,17 @@ export const poolRules = {
     pool.pausedUntil = Infinity;
   },
 
-  resumePool(model, _, { pool: id }) {
-    const pool = model.pools[id - 1];
-    if (pool.state !== "running") return "conflict";
+  resumePool(model, _, changes) {
+    const pool = model.pools[changes.pool - 1];
+    if (changes.budgetUsd === undefined && isSpent(pool)) return "conflict";
+    const refusal = poolRules.setPool(model, _, changes);
+    if (refusal) return refusal;
+    if (pool.state !== "running") {
+      for (const worker of liveWorkers(model, pool)) worker.isLeaving = true;
+      Object.assign(pool, { state: "running", hasEnded: false, streak: undefined, empties: 0 });
+    }
     if (pool.pausedUntil) Object.assign(pool, { pausedUntil: undefined, empties: 0 });
+    hire(model, pool);
   },
 
   /** Gives the job, or "none". */
@@ -53,7 +76,8 @@ export const poolRules = {
     if (worker.attempt) return "conflict";
     const task = offerFor(model, worker);
     if (task === "end" && pool.state === "running") pool.state = "finished";
-    if (task === "end" || task === "wait") return "none";
+    if (task === "leave") worker.isLeaving = true;
+    if (typeof task === "string") return "none";
     move(task, "claim", "working", { holder: by, worker, attempts: task.attempts + 1 });
     worker.attempt = { task };
     adoptGate(model, task, pool);
@@ -79,7 +103,7 @@ export const poolRules = {
 
   /** The worker's keeper ends, because its pool has no more for it. */
   workerExits(model, _, { worker }) {
-    endWorker(model, workerNamed(model, worker));
+    endWorker(model, workerNamed(model, worker), "stopped");
   },
 
   workerDies(model, _, { worker: name }) {
@@ -88,23 +112,24 @@ export const poolRules = {
       Object.assign(worker, { state: "resting", attempt: undefined });
       return forgetSession(model, name);
     }
-    endWorker(model, worker);
+    endWorker(model, worker, worker.state === "up" ? "halted" : "stopped");
   },
 };
 
-/** The task that the worker would be given, or "wait", or "end". */
+/** The task that the worker would be given, or "wait", or "end" with its pool, or "leave" it. */
 export function offerFor(model, worker) {
   const { pool } = worker;
   if (pool.state !== "running") return "end";
-  if (pool.pausedUntil) return "wait";
+  if (worker.isLeaving || stayingWorkers(model, pool).length > pool.size) return "leave";
+  if (pool.pausedUntil || liveWorkers(model, pool).filter(({ attempt }) => attempt).length >= pool.size) return "wait";
   const ready = readyTasks(model, pool.label).sort((a, b) =>
     a.priority - b.priority || chainOf(model, b) - chainOf(model, a)
   );
   const checking = model.tasks.filter(({ stage }) => stage === "checking");
   if (checking.some((task) => task.folder && task.worker === worker)) return "wait";
   if (pool.verify || pool.worktree) {
-    const live = model.workers.filter((other) => other.pool === pool && other.state !== "ended").length;
-    if (model.tasks.filter(({ stage }) => AT_GATE.includes(stage)).length >= live + pool.checks) return "wait";
+    const live = liveWorkers(model, pool).length;
+    if (model.tasks.filter(({ stage }) => AT_GATE.includes(stage)).length >= live + pool.size) return "wait";
     const inReview = labelled(model, pool.label).filter(({ stage }) => stage === "review").length;
     const coming = checking.filter(({ then }) => then === "review").length;
     if (inReview + coming >= pool.reviewsMax && ready.length + coming > 0) return "wait";
@@ -164,10 +189,37 @@ function failAttempt(task, pool, { outcome, text }) {
   else if (task.stage === "failed") noteFailures(pool, task, text, task.failures);
 }
 
-function endWorker(model, worker) {
+function liveWorkers(model, pool) {
+  return model.workers.filter((worker) => worker.pool === pool && worker.state !== "ended");
+}
+
+function stayingWorkers(model, pool) {
+  return liveWorkers(model, pool).filter(({ state, isLeaving }) => state !== "stopping" && !isLeaving);
+}
+
+function isSpent({ budgetUsd = Infinity, costUsd }) {
+  return costUsd >= budgetUsd;
+}
+
+function hire(model, pool) {
+  while (stayingWorkers(model, pool).length < pool.size) {
+    const number = model.workers.filter((worker) => worker.pool === pool).length + 1;
+    model.workers.push({ name: `worker-${pool.id}.${number}`, pool, state: "up", restarts: 0 });
+  }
+}
+
+function stopWorkers(model, pool) {
+  for (const worker of liveWorkers(model, pool)) {
+    if (worker.state === "up") worker.state = "stopping";
+    if (worker.state === "resting") endWorker(model, worker);
+  }
+}
+
+/** @param lastState What becomes of a running pool that has no other worker. */
+function endWorker(model, worker, lastState) {
   const { pool } = worker;
   Object.assign(worker, { state: "ended", attempt: undefined });
   forgetSession(model, worker.name);
   pool.hasEnded = model.workers.every((other) => other.pool !== pool || other.state === "ended");
-  if (pool.hasEnded && pool.state === "running") pool.state = "halted";
+  if (pool.hasEnded && pool.state === "running") pool.state = lastState;
 }

@@ -11,5 +11,9 @@ export function launchIn({ command, agent, sandbox, cwd, env }: Partial<Launch>)
     throw new RoostError("bad_request", 'Give either a "command", as a list of words, or an "agent"');
   }
   if (command && !command[0]) throw new RoostError("bad_request", "The command is empty");
-  return { command, agent, sandbox, cwd: cwd ?? homedir(), env: env ?? { PATH: BARE_PATH, HOME: homedir() } };
+  return { command, agent, sandbox, cwd: cwd ?? homedir(), env: environmentIn({ env }) };
+}
+
+export function environmentIn({ env }: Partial<Launch>): Launch["env"] {
+  return env ?? { PATH: BARE_PATH, HOME: homedir() };
 }

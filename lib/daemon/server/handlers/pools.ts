@@ -6,11 +6,12 @@ import { sessionTopic } from "../../fleet/sessions.ts";
 import { recordChangedFiles } from "../../gate/overlaps.ts";
 import { poolEndTopic, poolTopic } from "../../pools/pools.ts";
 import { gateTermsOf } from "../../pools/schema.ts";
+import { resumePool, setPool } from "../../pools/steering.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
 import { poolView } from "../views.ts";
 import { Wait } from "../wait.ts";
-import { launchIn } from "./launch.ts";
+import { environmentIn, launchIn } from "./launch.ts";
 
 export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
   const { pools, attempts, tasks, questions, records } = subjects;
@@ -23,7 +24,9 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return status.pool.endedAt === null ? new Wait({ topics: [poolEndTopic(id)], waitMs, empty: status }) : status;
     },
 
-    pools: () => ({ pools: pools.live().map((row) => poolView(subjects, row)) }),
+    pools: ({ ended }) => ({
+      pools: [...pools.live(), ...ended ? pools.shelved() : []].map((row) => poolView(subjects, row)),
+    }),
 
     "pool-stop"({ id }, { actor }) {
       pools.stop(actor, pools.load(id));
@@ -35,8 +38,14 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return poolView(subjects, pools.load(id));
     },
 
-    "pool-resume"({ id }, { actor }) {
-      pools.resume(actor, pools.load(id));
+    "pool-set"({ id, ...changes }, { actor }) {
+      setPool(pools, actor, pools.load(id), changes);
+      return poolView(subjects, pools.load(id));
+    },
+
+    "pool-resume"({ id, env, ...changes }, { actor }) {
+      setPool(pools, actor, pools.load(id), changes);
+      resumePool(pools, actor, pools.load(id), environmentIn({ env }));
       return poolView(subjects, pools.load(id));
     },
 

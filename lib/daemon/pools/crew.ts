@@ -1,0 +1,68 @@
+import type { Launch } from "../../protocol/launch.ts";
+import type { Actor } from "../feed/actor.ts";
+import type { Runs } from "../fleet/runs.ts";
+import type { SessionRow } from "../fleet/session_row.ts";
+import type { Store } from "../store/store.ts";
+import type { PoolRow } from "./schema.ts";
+
+/** Restarts of a worker whose keeper keeps dying with no attempt settled in between. */
+const WORKER_RESTARTS_MAX = 5;
+
+/** Keeps as many workers in a pool as it is to have. A worker that is one too many leaves between two attempts. */
+export class Crew {
+  constructor(private readonly store: Store, private readonly runs: Runs) {}
+
+  /** The pool's live workers, those that are leaving included. */
+  of(pool: PoolRow): SessionRow[] {
+    return this.store.all("SELECT * FROM sessions WHERE endedAt IS NULL AND pool = ? ORDER BY number", pool.id);
+  }
+
+  /**
+   * Starts the workers that the pool lacks, or has those that it can spare leave. Returns the new ones.
+   *
+   * @param launch Without it, new workers run as the newest of the live ones does.
+   */
+  adjust(actor: Actor, pool: PoolRow, launch?: Launch): SessionRow[] {
+    const live = this.of(pool);
+    const hired: SessionRow[] = [];
+    const missing = pool.workers - live.filter(isStaying).length;
+    const taken = new Set(live.map(({ name }) => Number(/^worker-(\d+)/.exec(name)?.[1])));
+    for (let number = 1; hired.length < missing; number++) {
+      if (taken.has(number)) continue;
+      launch ??= this.runs.launchOf(live.at(-1)!.id);
+      const namePrefix = `worker-${number}`;
+      hired.push(this.runs.start(actor, { launch, pool: pool.id, namePrefix, restartsMax: WORKER_RESTARTS_MAX }));
+    }
+    this.store.update("pools", pool, { hasSurplus: Number(live.length + hired.length > pool.workers) });
+    return hired;
+  }
+
+  /** Has every live worker leave once its attempt is over. */
+  dismissAll(pool: PoolRow): void {
+    this.store.run("UPDATE sessions SET isLeaving = 1 WHERE endedAt IS NULL AND pool = ?", pool.id);
+  }
+
+  /** What a worker with no attempt is to do about the pool's size. The first to ask are the ones that leave. */
+  orderFor(worker: SessionRow, pool: PoolRow): "work" | "wait" | "leave" {
+    if (worker.isLeaving) return "leave";
+    if (!pool.hasSurplus) return "work";
+    const live = this.of(pool);
+    if (live.filter(isStaying).length > pool.workers) {
+      this.store.update("sessions", worker, { isLeaving: 1 });
+      return "leave";
+    }
+    if (live.length <= pool.workers) this.store.update("pools", pool, { hasSurplus: 0 });
+    // The attempts of workers that are leaving count too, since `-j 1` may be what keeps two out of one folder.
+    const busy = this.store.value<number>("SELECT count(*) AS value FROM running_attempts WHERE pool = ?", pool.id)!;
+    return busy < pool.workers ? "work" : "wait";
+  }
+
+  /** Call it when a worker has ended, so that it stays if the user respawns it. */
+  forget(worker: SessionRow): void {
+    if (worker.isLeaving) this.store.update("sessions", worker, { isLeaving: 0 });
+  }
+}
+
+function isStaying({ isLeaving, stopping }: SessionRow): boolean {
+  return !isLeaving && stopping !== "stop";
+}
