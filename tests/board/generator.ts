@@ -132,13 +132,15 @@ export class Generator {
   #steerPool() {
     const pool = this.#pick(this.#model.pools.slice(-2));
     const isHeld = pool.pausedUntil || pool.state !== "running";
+    const tooLow = { do: "setPool", by: "user", pool: pool.id, budgetUsd: pool.costUsd };
+    if (pool.costUsd > 0 && this.#chance(0.15)) return tooLow;
     const action = this.#weighted({ resumePool: isHeld ? 12 : 1, setPool: 3, stopPool: 2, pausePool: 1 });
     const about = { do: action, by: "user", pool: pool.id };
     if (action !== "setPool" && action !== "resumePool") return about;
     const workers = this.#sometimes(action === "setPool" ? 0.8 : 0.2, this.#pick([1, 1, 2, 4]));
     const budgetUsd = this.#sometimes(
       pool.runsAgent ? 0.6 : 0.1,
-      this.#pick([null, pool.costUsd || 1, pool.costUsd + 2]),
+      this.#pick([null, pool.costUsd + 2, pool.costUsd + 2]),
     );
     return { ...about, workers, budgetUsd };
   }

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
 import { isAlive, signal } from "../../lib/platform/processes.ts";
 import { appears, awaitFile, reaches, repositoryTest, script, stateOf } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
@@ -66,9 +65,6 @@ repositoryTest(
     });
     await appears(shared, "began-1");
     await world.ok("shutdown");
-    const store = new DatabaseSync(world.home.store);
-    assert.doesNotMatch(JSON.stringify(store.prepare("SELECT * FROM pools").all()), /old-key/);
-    store.close();
     assert.match(await world.ok("pool", "list"), /stopped: roost was shut down[^]*→ roost pool resume 1$/);
     shared.write({ "end-1": "" });
     const told = await world.ok("pool", "resume", 1, { cwd: "/", env: { KEY: "new-key" } });
@@ -77,6 +73,8 @@ repositoryTest(
     assert.equal(readFileSync(join(shared.cwd, "checked"), "utf8"), "new-key\n");
     await untilEnded(world);
     assert.equal(await stateOf(world, 2), "open");
+    const search = ["grep", "-rlsD", "skip", '"KEY"', world.home.folder];
+    await until("neither environment is kept", async () => (await world.spawn(search).ended).stdout === "");
   },
 );
 

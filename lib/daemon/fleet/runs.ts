@@ -120,10 +120,16 @@ export class Runs {
   }
 
   /** Why no further run of the session can start, if its environment is gone. */
-  lackOfEnvironment({ id, kind }: SessionRow): string | undefined {
+  lackOfEnvironment({ id, pool }: SessionRow): string | undefined {
     if (this.environments.has("session", id)) return undefined;
-    const remedy = kind === "worker" ? "`roost work` starts a new pool" : `\`roost respawn ${id}\` gives it yours`;
-    return `its environment ${NOT_IN_HOME}; ${remedy}`;
+    const remedy = pool === null ? `roost respawn ${id}` : `roost pool resume ${pool}`;
+    return `its environment ${NOT_IN_HOME}; \`${remedy}\` gives it yours`;
+  }
+
+  /** Call it when the pool has ended. Its workers have no more use for their environments. */
+  forgetEnvironmentsOfPool(pool: number): void {
+    const workers = this.#store.column<string>("SELECT id AS value FROM sessions WHERE pool = ?", pool);
+    for (const id of workers) this.environments.forget("session", id);
   }
 
   launchWithoutEnvironment(session: string): Omit<Launch, "env"> {

@@ -46,12 +46,12 @@ export class Origins {
   }
 
   /**
-   * An open or failed task can lie for months, so it keeps its pool's environment only while a session has that too.
-   * Work that is under way or in review keeps it for the checks that are still to come.
+   * An open or failed task can lie for months, so it keeps its pool's environment only while a worker of that
+   * pool is still listed. Work that is under way or in review keeps it for the checks that are still to come.
    */
   forgetIdleEnvironments(): void {
     const sql = `SELECT owner AS value FROM environments AS own WHERE use = 'origin'
-      AND NOT EXISTS (SELECT 1 FROM environments WHERE file = own.file AND use = 'session')
+      AND NOT EXISTS (SELECT 1 FROM work WHERE origin = own.owner + 0 AND pool IN (SELECT pool FROM sessions))
       AND NOT EXISTS (SELECT 1 FROM pools WHERE endedAt IS NULL AND origin = own.owner + 0)
       AND NOT EXISTS (SELECT 1 FROM work CROSS JOIN tasks USING (id) WHERE work.origin = own.owner + 0
         AND (state IN ('claimed', 'review') OR presence IN ('due', 'linked')))`;

@@ -335,6 +335,7 @@ export class Pools {
       `${pool.done} done, ${pool.failed} failed`,
     );
     this.#store.signal(poolEndTopic(pool.id));
+    this.runs.forgetEnvironmentsOfPool(pool.id);
     if (pool.origin === null) return;
     this.origins.forgetIfUnused(pool.origin);
     this.onGatedChange(pool.board);
