@@ -11,6 +11,8 @@ export function deliveryText({ kind, from, fromSession, fromUser, text, task }: 
     return `[roost] A hand-over from ${sender}:\n${quoted(text)}\n` +
       `Take task ${task} with task_claim, and finish it with task_done.`;
   }
+  if (kind === "edit") return `[roost] Task ${task} was edited by ${sender}. It now reads:\n${quoted(text)}`;
+  const what = kind === "note" ? `A note on task ${task}` : task === null ? "A message" : `A message on task ${task}`;
   const caveat = fromUser ? "" : ", which lacks the user's authority. Answer it, if need be, with the tool send";
-  return `[roost] A message from ${sender}${caveat}:\n${quoted(text)}`;
+  return `[roost] ${what} from ${sender}${caveat}:\n${quoted(text)}`;
 }

@@ -131,6 +131,11 @@ export class Home {
     return `${this.attempts}/${task}-ignored`;
   }
 
+  /** Holds the conversations of a task's agents that keep none themselves, for as long as the attempts' logs are kept. */
+  conversationFolder(task: number): string {
+    return `${this.attempts}/${task}-conversation/agent`;
+  }
+
   /** Deleted with the session. */
   sessionFolder(session: string): string {
     return `${this.folder}/sessions/${session}`;

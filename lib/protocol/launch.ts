@@ -34,6 +34,16 @@ export interface ExitRecord {
   unstartable?: boolean;
 }
 
+/** Where to find a conversation that an agent has had about a task. */
+export interface Bookmark {
+  agent: string;
+  /** The agent's own name for it. */
+  id: string;
+  cwd: string;
+  /** A hash of each paragraph that the agent was told about its gate. */
+  terms: string[];
+}
+
 /** One attempt at a task, as a pool's worker receives it. */
 export interface Job {
   task: number;
@@ -41,6 +51,12 @@ export interface Job {
   attempt: number;
   /** The title, detail, notes, prerequisites' results and last failure, as one text. */
   brief: string;
+  /** The last entry of the task's history that the brief knows of. */
+  lastEntry: number;
+  /** The worker's deliveries up to this one were for earlier attempts, or are in the brief. */
+  lastDelivery: number;
+  /** The conversation to go on with, what it has cost so far, and what has happened to the task since, as Markdown. */
+  earlier?: Bookmark & { costUsd: number; news: string };
   timeoutMs: number | null;
   /** What the attempt may spend, if the pool has a budget: its share if it asked for one, else all that is left. */
   budgetLeftUsd: number | null;

@@ -139,7 +139,7 @@ export interface FeedFacts {
 
 export interface Delivery {
   id: number;
-  kind: "message" | "reply" | "answer" | "handover" | "notice" | "digest";
+  kind: "message" | "reply" | "answer" | "handover" | "notice" | "digest" | "note" | "edit";
   /** The sender's name, as the daemon knows it. */
   from: string;
   fromSession: string | null;

@@ -3,15 +3,18 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
+import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
 
 /** @param guarded Gives a tool call that creates the named file, and that the agent asks permission for. */
 export function permissionScenario(agent, guarded = (file) => ({ shell: `touch ${file}` })) {
   worldTest(`${agent} asks before it acts, except with roost's own tools`, async (world) => {
-    await using _model = useModel(
+    await using model = useModel(
       world,
-      ({ results }) =>
-        [{ tool: "task_add", args: { title: "Unasked" } }, guarded("granted"), guarded("refused")][results.length],
+      ({ results, said }) =>
+        said.includes("It is generated")
+          ? undefined
+          : [{ tool: "task_add", args: { title: "Unasked" } }, guarded("granted"), guarded("refused")][results.length],
     );
     const id = await world.ok("run", "--agent", agent, "Go");
     const prompt = await untilAsked(world);
@@ -22,7 +25,8 @@ export function permissionScenario(agent, guarded = (file) => ({ shell: `touch $
     assert.ok(!existsSync(join(world.cwd, "granted")));
     await world.ok("reply", id, "yes");
     assert.match((await untilAsked(world)).text, /touch refused/);
-    await world.ok("reply", id, "no");
+    await world.ok("reply", id, "no: It is generated");
+    await until("the model hears why", () => /touch refused.* is no: It is generated/.test(model.requests.at(-1).said));
     await untilSession(world, id, "idle");
     assert.deepEqual(["granted", "refused"].map((file) => existsSync(join(world.cwd, file))), [true, false]);
   });

@@ -99,10 +99,11 @@ export function addNote(tasks: Tasks, who: string, row: TaskRow, text: string): 
   return tasks.save(row, {}, { why: "note", who, text });
 }
 
-/** Keeps the answer to a question with the asker's task, so that a later attempt need not ask again. */
-export function noteAnswer(tasks: Tasks, { kind, task, text, answer }: Question, actor: Actor): void {
+/** Keeps the answer to a question with the asker's task, so that a later attempt need not ask again. Gives the entry. */
+export function noteAnswer(tasks: Tasks, { kind, task, text, answer }: Question, actor: Actor): number | undefined {
   const row = kind === "question" && task !== null ? tasks.load(task) : undefined;
-  if (row && hasRoomForNote(tasks.store, row)) addNote(tasks, actor.name, row, `Question: ${text}\nAnswer: ${answer}`);
+  if (!row || !hasRoomForNote(tasks.store, row)) return undefined;
+  return addNote(tasks, actor.name, row, `Question: ${text}\nAnswer: ${answer}`).lastHistory!;
 }
 
 export function hasRoomForNote(store: Store, row: TaskRow): boolean {

@@ -26,11 +26,23 @@ export function historyOf(store: Store, row: TaskRow, skip: number = 0): { histo
   return { history: page.items.reverse(), earlier };
 }
 
-/** A task's newest notes that fit in a page, oldest first. */
-export function notesOf(store: Store, task: number): { who: string; text: string }[] {
+/** What has happened to a task after the entry `since`, other than notes, newest first. */
+export function happeningsOf(store: Store, row: TaskRow, since: number): Pick<HistoryEntry, "why" | "text">[] {
+  const sql = "SELECT previous, why, iif(why = 'note', NULL, text) AS text FROM feed WHERE seq = ?";
+  const entries: Pick<HistoryEntry, "why" | "text">[] = [];
+  for (let id = row.lastHistory ?? 0; id > since;) {
+    const { previous, why, text } = store.get<HistoryEntry & { previous: number }>(sql, id)!;
+    if (why !== "note") entries.push({ why, text });
+    id = previous;
+  }
+  return entries;
+}
+
+/** A task's newest notes after the entry `since` that fit in a page, oldest first. */
+export function notesOf(store: Store, task: number, since: number = 0): { who: string; text: string }[] {
   const page = new Page<{ who: string; text: string }>();
-  const sql = "SELECT seq AS value FROM feed WHERE task = ? AND why = 'note' ORDER BY seq DESC";
-  for (const id of store.column<number>(sql, task)) {
+  const sql = "SELECT seq AS value FROM feed WHERE task = ? AND why = 'note' AND seq > ? ORDER BY seq DESC";
+  for (const id of store.column<number>(sql, task, since)) {
     if (page.room === 0) break;
     const note = store.get<{ who: string; text: string }>("SELECT who, text FROM feed WHERE seq = ?", id)!;
     page.add(note, note.text.length);

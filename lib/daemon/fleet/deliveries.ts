@@ -11,6 +11,11 @@ import { type Sessions, sessionTopic } from "./sessions.ts";
 /** Signalled when the delivery is acknowledged. */
 export const deliveryTopic = (id: number): string => `delivery:${id}`;
 
+/** Stands in the place of a session for a message that waits for whoever works the task. */
+export const taskAddress = (task: number): string => `#${task}`;
+
+const QUEUED = "session = ? AND deliveredAt IS NULL";
+
 /** Receipts are kept for this many later deliveries, so that a sender can ask about its message. */
 const RECEIPTS_KEPT = 100_000;
 
@@ -20,7 +25,11 @@ export interface NewDelivery {
   task?: number | null;
   /** The question that this answers. */
   question?: number;
+  /** The entry of the task's history that this tells of. */
+  entry?: number;
 }
+
+type Recipient = Pick<SessionRow, "id" | "name" | "board">;
 
 interface DeliveryRow {
   id: number;
@@ -31,6 +40,7 @@ interface DeliveryRow {
   fromUser: number;
   task: number | null;
   question: number | null;
+  entry: number | null;
   at: number;
   deliveredAt: number | null;
   text: string;
@@ -78,16 +88,17 @@ export class Deliveries {
   }
 
   /** Queues with no check, for what must not be refused. */
-  enqueue(from: Actor, to: SessionRow, { kind, text, task = null, question }: NewDelivery): MessageStatus {
+  enqueue(from: Actor, to: Recipient, { kind, text, task = null, question, entry }: NewDelivery): MessageStatus {
     const id = this.#store.insert(
-      `INSERT INTO deliveries (session, kind, sender, senderSession, fromUser, task, question, at, text)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO deliveries (session, kind, sender, senderSession, fromUser, task, question, entry, at, text)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[to.id, kind, from.name, sessionIdOf(from), Number(from.kind === "user"), task, question ?? null],
-      ...[this.#store.now(), text],
+      ...[entry ?? null, this.#store.now(), text],
     );
     this.#store.run("DELETE FROM deliveries WHERE id = ? AND deliveredAt IS NOT NULL", id - RECEIPTS_KEPT);
-    // An answer, a hand-over and a digest are in the feed already, as what they are.
-    if (kind !== "answer" && kind !== "handover" && kind !== "digest") this.#announce(to, kind, from.name, text);
+    // All else is in the feed already, as what it is.
+    const isNews = (kind === "message" || kind === "reply" || kind === "notice") && entry === undefined;
+    if (isNews) this.#announce(to, kind, from.name, text);
     this.#store.afterCommit(() => this.onQueued(to.id));
     return { id, to: to.id, state: "queued" };
   }
@@ -122,8 +133,55 @@ export class Deliveries {
     this.#store.update("deliveries", row, { deliveredAt: this.#store.now(), text: "" });
     this.#announce(to, "deliver", to.name, `${row.kind} from ${row.sender}`);
     this.#store.signal(deliveryTopic(id));
+    if (row.entry !== null) this.markDelivered(row.task!, row.entry, row.entry);
     this.#queueShrank(to);
     return row.question;
+  }
+
+  /** The id of the newest delivery to anybody. */
+  lastId(): number {
+    return this.#store.value<number>("SELECT max(id) AS value FROM deliveries") ?? 0;
+  }
+
+  /** Gives the session a copy of each message that waits for the task. */
+  forward(task: number, session: string): void {
+    const columns = "kind, sender, senderSession, fromUser, task, entry, at, text";
+    const sql =
+      `INSERT INTO deliveries (session, ${columns}) SELECT ?, ${columns} FROM deliveries WHERE ${QUEUED} ORDER BY id`;
+    if (this.#store.run(sql, session, taskAddress(task)) > 0) this.#store.afterCommit(() => this.onQueued(session));
+  }
+
+  /** Tells the senders of the task's messages, from one entry of its history to another, that those have been read. */
+  markDelivered(task: number, first: number, last: number): void {
+    const sql = `SELECT id AS value FROM deliveries WHERE ${QUEUED} AND entry BETWEEN ? AND ?`;
+    for (const id of this.#store.column<number>(sql, taskAddress(task), first, last)) {
+      this.#store.run("UPDATE deliveries SET deliveredAt = ?, text = '' WHERE id = ?", this.#store.now(), id);
+      this.#store.signal(deliveryTopic(id));
+    }
+  }
+
+  /** Takes back what the session has not read of the task's history. Returns the first such entry, or else Infinity. */
+  withdrawEntries(session: string, task: number): number {
+    const unread = `FROM deliveries WHERE ${QUEUED} AND task = ? AND entry IS NOT NULL`;
+    const first = this.#store.value<number>(`SELECT min(entry) AS value ${unread}`, session, task);
+    if (!first) return Infinity;
+    this.#store.run(`DELETE ${unread}`, session, task);
+    this.#queueShrank(this.sessions.byId(session)!);
+    return first;
+  }
+
+  /**
+   * Empties the session's queue, and has its messages wait for the task.
+   *
+   * @param keep Puts a message in the task's history, and returns the entry.
+   */
+  readdress(session: string, task: number, keep: (sender: string, text: string) => number): void {
+    for (const row of this.#store.all<DeliveryRow>(`SELECT * FROM deliveries WHERE ${QUEUED} ORDER BY id`, session)) {
+      if (row.kind === "message" || row.kind === "reply") {
+        const entry = keep(row.sender, row.text);
+        this.#store.update("deliveries", row, { session: taskAddress(task), kind: "message", task, entry });
+      } else this.#store.run("DELETE FROM deliveries WHERE id = ?", row.id);
+    }
   }
 
   /** Drops the delivery of an answer that has reached its session another way. */
@@ -172,7 +230,7 @@ export class Deliveries {
     }
   }
 
-  #announce(to: SessionRow, why: Why<"message">, who: string, text: string): void {
+  #announce(to: Recipient, why: Why<"message">, who: string, text: string): void {
     this.sessions.feed.append({ kind: "message", why, who, text, session: to.id, subject: to.name, board: to.board });
   }
 }

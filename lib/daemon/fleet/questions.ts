@@ -2,7 +2,7 @@ import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
 import { QUESTIONS_MAX } from "../../protocol/limits.ts";
 import type { InboxItem, Question } from "../../protocol/shapes.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { excerpt, oneLine } from "../../protocol/text.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { Store } from "../store/store.ts";
 import type { Deliveries } from "./deliveries.ts";
@@ -38,11 +38,11 @@ export function toQuestion(row: QuestionRow): Question {
 export class Questions {
   readonly #store: Store;
 
-  /** @param onAnswer Called inside the change that answers a question. */
+  /** @param onAnswer Called inside the change that answers a question. Gives the entry of a task's history that keeps it. */
   constructor(
     private readonly sessions: Sessions,
     private readonly deliveries: Deliveries,
-    private readonly onAnswer: (question: Question, actor: Actor) => void,
+    private readonly onAnswer: (question: Question, actor: Actor) => number | undefined,
   ) {
     this.#store = sessions.store;
   }
@@ -95,18 +95,30 @@ export class Questions {
   answer(actor: Actor, row: QuestionRow, typed: string): QuestionRow {
     this.requireOpen(row);
     const { choices } = toQuestion(row);
-    const choice = choiceOf(choices, typed);
-    if (row.kind === "permission" && choices.length > 0 && choice === undefined) {
-      throw new RoostError("bad_request", `A permission prompt takes one of its choices: ${choices.join(", ")}`);
+    const isPermission = row.kind === "permission" && choices.length > 0;
+    const { choice, reason } = isPermission ? reasonedChoiceOf(choices, typed) : { choice: choiceOf(choices, typed) };
+    if (isPermission && choice === undefined) {
+      const advice = `To give a reason, write "${choices.includes("no") ? "no" : "CHOICE"}: REASON"`;
+      throw new RoostError(
+        "bad_request",
+        `A permission prompt takes one of its choices: ${choices.join(", ")}. ${advice}`,
+      );
     }
     const answer = choice ?? typed;
     this.save(row, { state: "answered", answer, answeredBy: actor.name }, "answer", actor.name, answer);
     const asker = this.sessions.byId(row.session)!;
+    const note = this.onAnswer(toQuestion(row), actor);
     if (row.kind === "question" && takesMessages(asker)) {
       const text = `Question: ${row.text}\nAnswer: ${answer}`;
-      this.deliveries.enqueue(actor, asker, { kind: "answer", text, task: row.task, question: row.id });
+      // A worker's agent goes with its attempt, and the next finds an unread answer among the task's notes.
+      const entry = asker.kind === "worker" ? note : undefined;
+      this.deliveries.enqueue(actor, asker, { kind: "answer", text, task: row.task, question: row.id, entry });
     }
-    this.onAnswer(toQuestion(row), actor);
+    // No agent's protocol has room for a reason beside the choice.
+    if (reason && takesMessages(asker)) {
+      const text = `The answer to "${excerpt(row.text, 200)}" is ${answer}: ${reason}`;
+      this.deliveries.enqueue(actor, asker, { kind: "message", text });
+    }
     return row;
   }
 
@@ -165,4 +177,12 @@ export function choiceOf(choices: string[], typed: string): string | undefined {
   return choices.find((choice) => choice === wanted) ??
     choices.find((choice) => choice.toLowerCase() === wanted.toLowerCase()) ??
     (isNumbered ? choices[Number(wanted) - 1] : undefined);
+}
+
+/** A choice, which may be followed by a colon and a reason. "no" needs no colon, but "yes, unless…" is no plain yes. */
+function reasonedChoiceOf(choices: string[], typed: string): { choice: string | undefined; reason?: string } {
+  const whole = choiceOf(choices, typed);
+  if (whole !== undefined) return { choice: whole };
+  const [, word = "", reason] = /^\s*(no)[\s:,.;!—–-]+([^]*)$/i.exec(typed) ?? /^([^:]+):([^]*)$/.exec(typed) ?? [];
+  return { choice: choiceOf(choices, word), reason: reason?.trim() };
 }

@@ -8,15 +8,18 @@ import { holds, statusOf } from "../board/status.ts";
 import type { Passage } from "../board/task_events.ts";
 import { PHASE_CODE, type TaskRow } from "../board/task_row.ts";
 import { type Tasks, taskTopic } from "../board/tasks.ts";
+import type { Deliveries } from "../fleet/deliveries.ts";
 import type { Questions } from "../fleet/questions.ts";
-import { actorOf, type SessionRow } from "../fleet/session_row.ts";
+import { actorOf, type SessionRow, takesMessages } from "../fleet/session_row.ts";
 import type { Store } from "../store/store.ts";
 import { briefOf } from "./brief.ts";
 import { shareOfBudget } from "./budget_share.ts";
+import type { Conversations } from "./conversations.ts";
 import { pickTask } from "./pick_task.ts";
 import { type Pools, poolTopic } from "./pools.ts";
 import type { AttemptRow, PoolRow } from "./schema.ts";
 import type { Streaks } from "./streaks.ts";
+import type { TaskMail } from "./task_mail.ts";
 
 /** What the pools need of the gate. */
 export interface PoolGate {
@@ -41,6 +44,9 @@ export interface AttemptParts {
   questions: Questions;
   streaks: Streaks;
   gate: PoolGate;
+  deliveries: Deliveries;
+  mail: TaskMail;
+  conversations: Conversations;
 }
 
 /** Hands tasks to a pool's workers, and tells the life cycle how each attempt ended. */
@@ -75,6 +81,8 @@ export class Attempts {
   }
 
   spend(worker: SessionRow, costUsd: number): void {
+    const attempt = this.of(worker.id);
+    if (attempt) this.parts.conversations.spend(attempt.task, worker.id, costUsd);
     this.#store.run(
       "UPDATE running_attempts SET shareUsd = max(0, shareUsd - ?) WHERE session = ?",
       costUsd,
@@ -113,8 +121,24 @@ export class Attempts {
     this.#store.update("sessions", worker, { state: "working", summary: row.title });
     const budgetLeftUsd = pool.budgetUsd === null ? null : shareUsd ?? pool.budgetUsd - pool.costUsd;
     const limits = { timeoutMs: pool.timeoutMs, budgetLeftUsd };
+    return {
+      task,
+      attempt,
+      title: oneLine(row.title),
+      ...this.#brief(worker, row),
+      ...limits,
+      ...gate.enter(row, pool),
+    };
+  }
+
+  #brief(worker: SessionRow, row: TaskRow): Pick<Job, "brief" | "lastEntry" | "lastDelivery" | "earlier"> {
+    const { deliveries, mail, conversations } = this.parts;
+    mail.giveToTask(worker.id, row);
+    const lastEntry = row.lastHistory!;
+    // An agent's keeper tells when the brief has arrived.
+    if (!takesMessages(worker)) mail.briefed(row.id, lastEntry);
     const brief = briefOf(this.#store, row);
-    return { task, attempt, title: oneLine(row.title), brief, ...limits, ...gate.enter(row, pool) };
+    return { brief, lastEntry, lastDelivery: deliveries.lastId(), earlier: conversations.offer(row) };
   }
 
   /** What to hand the work in with, if the worker still holds the task and its command succeeded or said `done`. */

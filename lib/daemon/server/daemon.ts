@@ -18,9 +18,11 @@ import { Entrance } from "../gate/entrance.ts";
 import { Verdicts } from "../gate/verdicts.ts";
 import { WorkRecords } from "../gate/work_records.ts";
 import { Attempts } from "../pools/attempts.ts";
+import { Conversations } from "../pools/conversations.ts";
 import { Origins } from "../pools/origins.ts";
 import { Pools } from "../pools/pools.ts";
 import { Streaks } from "../pools/streaks.ts";
+import { TaskMail } from "../pools/task_mail.ts";
 import { Schedules } from "../schedules/schedules.ts";
 import { Environments } from "../store/environments.ts";
 import { RequestKeys } from "../store/request_keys.ts";
@@ -86,6 +88,7 @@ export class Daemon {
       isAttemptRunning: (task) => attempts.isRunning(task),
       moved(row, before, move) {
         if (move.effects?.includes("stopWorker")) attempts.revoke(row.id);
+        conversations.moved(row, before, move, mail.moved(row, before, move.status));
         verdicts.moved(row, before, move);
       },
     });
@@ -134,7 +137,10 @@ export class Daemon {
     const entrance = new Entrance(records, pools, home);
     const verdicts = new Verdicts({ records, moves, pools, streaks, notices });
     const clerks = new Clerks({ records, sessions, runs, pools, notices });
-    const attempts = new Attempts({ pools, tasks, moves, questions, streaks, gate: entrance });
+    const mail = new TaskMail(tasks, sessions, deliveries);
+    const conversations = new Conversations(store);
+    const talk = { questions, deliveries, mail, conversations };
+    const attempts = new Attempts({ pools, tasks, moves, streaks, gate: entrance, ...talk });
 
     const core = { store, feed, tasks, moves, sessions, runs, deliveries, questions, notices, environments };
     const schedules = new Schedules(core);
@@ -147,6 +153,8 @@ export class Daemon {
       supervisor,
       pools,
       attempts,
+      mail,
+      conversations,
       records,
       entrance,
       verdicts,

@@ -147,6 +147,16 @@ export const TO_FORMAT_2 = `
   CREATE TABLE stale_chains (board INTEGER NOT NULL, task INTEGER NOT NULL, PRIMARY KEY (board, task)) WITHOUT ROWID;
   INSERT OR IGNORE INTO stale_chains SELECT board, id FROM prerequisites JOIN tasks ON id = prerequisite WHERE state != 'done';
 
+  ALTER TABLE deliveries ADD COLUMN entry INTEGER;
+  CREATE TABLE conversations (
+    task INTEGER PRIMARY KEY,
+    session TEXT,
+    heard INTEGER NOT NULL,
+    failures INTEGER NOT NULL,
+    costUsd REAL NOT NULL,
+    bookmark TEXT NOT NULL
+  );
+
   -- A worker of format 1 would make linked worktrees, so each starts again under this release.
   UPDATE sessions SET stopping = 'respawn', stoppedBy = 'roost', reason = 'roost was upgraded'
   WHERE endedAt IS NULL AND stopping IS NULL AND keeperPid IS NOT NULL AND kind = 'worker';

@@ -14,7 +14,9 @@ import type { Entrance } from "../gate/entrance.ts";
 import type { Verdicts } from "../gate/verdicts.ts";
 import type { WorkRecords } from "../gate/work_records.ts";
 import type { Attempts } from "../pools/attempts.ts";
+import type { Conversations } from "../pools/conversations.ts";
 import type { Pools } from "../pools/pools.ts";
+import type { TaskMail } from "../pools/task_mail.ts";
 import type { Schedules } from "../schedules/schedules.ts";
 import type { Environments } from "../store/environments.ts";
 import type { RequestKeys } from "../store/request_keys.ts";
@@ -37,6 +39,8 @@ export interface Subjects {
   environments: Environments;
   pools: Pools;
   attempts: Attempts;
+  mail: TaskMail;
+  conversations: Conversations;
   records: WorkRecords;
   entrance: Entrance;
   clerks: Clerks;

@@ -50,7 +50,8 @@ export class Conversation {
   isBusy = false;
   tokens = 0;
   toolCalls = 0;
-  costUsd: number;
+  /** What it has cost since it was opened. */
+  costUsd = 0;
   readonly #context: KeeperContext;
   readonly #options: ConversationOptions;
   readonly #toolsSeen: string;
@@ -58,6 +59,7 @@ export class Conversation {
   #driver!: AgentDriver;
   #process: PipedProcess | undefined;
   #isEnding = false;
+  #hasFailedTurn = false;
   #turn = Promise.withResolvers<TurnEnd>();
 
   /** @throws {StartError} If the agent is unknown or not installed. */
@@ -71,7 +73,6 @@ export class Conversation {
     }
     this.transcript = new Transcript(options.log);
     this.reporter = new Reporter(context.client);
-    this.costUsd = options.spentUsd ?? 0;
     this.#toolsSeen = `${options.folder}/tools-seen`;
   }
 
@@ -83,6 +84,11 @@ export class Conversation {
   /** The end of the turn under way or, if the agent is idle, of the next. */
   get turnEnd(): Promise<TurnEnd> {
     return this.#turn.promise;
+  }
+
+  /** Whether a prompt that has just arrived is in the agent's history. Some leave out one that the model never answered. */
+  get keepsPrompt(): boolean {
+    return !this.#hasFailedTurn;
   }
 
   /** Why the agent cannot work the board, unless it has asked for the list of roost's tools. */
@@ -100,7 +106,7 @@ export class Conversation {
   async open(): Promise<Opened & { pid: number }> {
     const { agent } = this;
     const { launch, mark, track } = this.#context;
-    const { cwd, env, cancelled, sandbox, folder } = this.#options;
+    const { cwd, env, cancelled, sandbox, folder, spentUsd = 0 } = this.#options;
     const { model, options } = launch.agent!;
     const { toolSet = this.#options.toolSet, systemPrompt } = (options ?? {}) as AgentOptions;
     rmSync(this.#toolsSeen, { force: true });
@@ -113,7 +119,7 @@ export class Conversation {
     const Driver = agent.driver === "pi"
       ? (await import("./drivers/pi_driver.ts")).PiDriver
       : (await import("./drivers/acp_driver.ts")).AcpDriver;
-    const driverOptions = { ...this.#options, agent, model, tools, restrictedTo: systemPrompt, spentUsd: this.costUsd };
+    const driverOptions = { ...this.#options, agent, model, tools, restrictedTo: systemPrompt, spentUsd };
     this.#driver = new Driver(driverOptions, this.#events());
 
     const own = ownSettings(agent.name, { ...env, ...agent.env }, cwd, launch.cwd);
@@ -176,6 +182,7 @@ export class Conversation {
     return {
       turnStarted: () => this.#setBusy(true),
       turnEnded: (end) => {
+        this.#hasFailedTurn = end.cause !== "finished";
         if (end.cause !== "finished") transcript.noted(end.error);
         transcript.endLine();
         summarize();

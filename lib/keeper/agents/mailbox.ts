@@ -8,6 +8,7 @@ type Reader = (delivery: Delivery) => Promise<void>;
 export class Mailbox {
   readonly #unread = new Map<Delivery, () => void>();
   #reader: Reader | undefined;
+  #droppedUpTo = 0;
 
   constructor(client: Client) {
     receiveDeliveries(client, (delivery) =>
@@ -25,7 +26,13 @@ export class Mailbox {
     for (const delivery of this.#unread.keys()) this.#hand(delivery);
   }
 
+  /** Drops the deliveries up to this one unacknowledged, since the daemon has taken them back. */
+  dropUpTo(id: number): void {
+    this.#droppedUpTo = id;
+  }
+
   #hand(delivery: Delivery): void {
+    if (delivery.id <= this.#droppedUpTo) return void this.#unread.delete(delivery);
     this.#reader?.(delivery).then(() => {
       this.#unread.get(delivery)?.();
       this.#unread.delete(delivery);

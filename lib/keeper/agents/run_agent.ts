@@ -28,6 +28,7 @@ export async function runAgent(context: KeeperContext, sandbox: Sandbox | undefi
   makePrivateFolder(folder);
   const earlier = readBookmark(path);
   let bookmark: Bookmark | undefined;
+  let spentUsd = 0;
   const save = (changes: Partial<Bookmark>): void => {
     // An agent that is being stopped may end its turn, but its work is no less cut short.
     if (bookmark && !stopping.aborted) writeBookmark(path, Object.assign(bookmark, changes));
@@ -46,12 +47,13 @@ export async function runAgent(context: KeeperContext, sandbox: Sandbox | undefi
   });
   const showState = (): void => {
     conversation.reporter.state(conversation.isBusy ? "working" : "idle");
-    save({ midTurn: conversation.isBusy, costUsd: conversation.costUsd });
+    save({ midTurn: conversation.isBusy, costUsd: spentUsd + conversation.costUsd });
   };
 
   try {
     const opened = await conversation.open();
-    const resumed = opened.conversation === earlier?.conversation ? earlier : undefined;
+    const resumed = opened.isResumed ? earlier : undefined;
+    spentUsd = resumed?.costUsd ?? 0;
     bookmark = { conversation: opened.conversation, prompted: false, midTurn: false, costUsd: 0, ...resumed };
     const { toolsFault } = conversation;
     if (toolsFault) conversation.transcript.noted(toolsFault);

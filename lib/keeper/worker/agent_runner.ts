@@ -1,9 +1,7 @@
-import { rmSync } from "node:fs";
 import { noCostMessage, PRESETS } from "../../client/agents/presets.ts";
 import { deliveryText } from "../../client/delivery_text.ts";
 import { StartError } from "../../platform/child.ts";
 import { later } from "../../platform/delay.ts";
-import { makePrivateFolder } from "../../platform/home.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { AttemptEnd, Job } from "../../protocol/launch.ts";
@@ -11,21 +9,12 @@ import { Conversation } from "../agents/conversation.ts";
 import { Mailbox } from "../agents/mailbox.ts";
 import type { KeeperContext } from "../context/keeper_context.ts";
 import type { Attempt, Runner } from "./runner.ts";
+import { brief, keepFolder, openOrStartAfresh, resumable, verdicts } from "./task_conversation.ts";
 
 const LAST_WORD_MS = 2000;
 /** How long an agent may go on after its verdict. Some tell what a turn cost only when it ends. */
 const WRAP_UP_MS = 60_000;
 
-const COMMIT_ADVICE =
-  "Give task_done a commit message in this repository's style as message, or noChange if the task needs no change. ";
-
-const verdicts = (task: number): string =>
-  `call roost's tool task_done with id ${task} and a short result, or task_fail with the reason if it cannot be done`;
-const instructions = ({ task, brief, work }: Job): string =>
-  `[roost] You hold the task below. Do it, then ${verdicts(task)}. ${
-    work ? COMMIT_ADVICE : ""
-  }Nobody reads your other words: to ask the user, ` +
-  `call ask.\n\n${brief}`;
 const reminder = ({ task }: Job): string => `[roost] Task ${task} has no verdict yet. Finish it and ${verdicts(task)}.`;
 
 /** Gives each task to a fresh process of the pool's agent, so that a worker with no task costs no tokens and no memory. */
@@ -38,37 +27,37 @@ export function agentRunner(context: KeeperContext): Runner {
 async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Attempt): Promise<AttemptEnd> {
   const { job } = attempt;
   const budgetUsd = job.budgetLeftUsd ?? undefined;
-  const folder = `${context.home.sessionFolder(context.session)}/attempt`;
-  makePrivateFolder(folder);
+  const folder = context.home.conversationFolder(job.task);
+  keepFolder(folder);
   // The daemon stops the pool at its budget. This stops the attempt at its own part, even with the daemon down.
   const broke = new AbortController();
   const wrappedUp = new AbortController();
   let cancelWrapUp: (() => void) | undefined;
-  const conversation: Conversation = new Conversation(context, {
-    ...attempt,
-    folder,
-    budgetUsd,
-    toolSet: "worker",
-    cancelled: AbortSignal.any([attempt.cancelled, broke.signal, wrappedUp.signal]),
-    onChange: () => conversation.costUsd >= (budgetUsd ?? Infinity) && broke.abort(),
-    onToolEnded: () =>
-      verdictOn(context, job).then((verdict) => {
-        if (verdict) cancelWrapUp ??= later(WRAP_UP_MS, () => wrappedUp.abort());
-      }, () => {}),
-  });
+  let conversation!: Conversation;
+  const create = (earlier: Job["earlier"]): Conversation =>
+    conversation = new Conversation(context, {
+      ...attempt,
+      folder,
+      resume: earlier?.id,
+      spentUsd: earlier?.costUsd,
+      budgetUsd,
+      toolSet: "worker",
+      cancelled: AbortSignal.any([attempt.cancelled, broke.signal, wrappedUp.signal]),
+      onChange: () => conversation.costUsd >= (budgetUsd ?? Infinity) && broke.abort(),
+      onToolEnded: () =>
+        verdictOn(context, job).then((verdict) => {
+          if (verdict) cancelWrapUp ??= later(WRAP_UP_MS, () => wrappedUp.abort());
+        }, () => {}),
+    });
   let end: AttemptEnd;
   try {
-    const { reportsCost } = await conversation.open();
+    const opened = await openOrStartAfresh(attempt, resumable(attempt, context.launch.agent!.name), create);
     const { agent, toolsFault } = conversation;
-    if (budgetUsd !== undefined && !reportsCost) throw new StartError(noCostMessage(agent.name));
+    if (budgetUsd !== undefined && !opened.reportsCost) throw new StartError(noCostMessage(agent.name));
     if (toolsFault && agent.listsToolsAtStart) throw new StartError(toolsFault);
-    conversation.deliver(instructions(job));
-    mailbox.setReader((delivery) =>
-      // The conversation that asked is gone, and another task's has no use for the answer.
-      delivery.kind === "answer" && delivery.task !== job.task
-        ? Promise.resolve()
-        : conversation.deliver(deliveryText(delivery))
-    );
+    brief(context.client, conversation, opened, attempt);
+    mailbox.dropUpTo(job.lastDelivery);
+    mailbox.setReader((delivery) => conversation.deliver(deliveryText(delivery)));
     const died = conversation.ended.then(({ description }): AttemptEnd => ({
       outcome: "failed",
       text: `${agent.name} ended: ${description}`,
@@ -80,9 +69,8 @@ async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Att
     end = { outcome: "failed", text: messageOf(error) };
   } finally {
     mailbox.setReader(undefined);
-    await conversation.close();
+    await conversation?.close();
     cancelWrapUp?.();
-    rmSync(folder, { recursive: true, force: true });
   }
   if (end.outcome !== "failed") return end;
   // The agent's word stands, whatever befell it afterwards. A stopping worker cannot wait long for the daemon.

@@ -66,20 +66,22 @@ export class CheckoutRun {
     }
   }
 
-  async #work(run: Run, { site, news, hasConflicts }: Prepared, { workshop, confined }: Premises): Promise<AttemptEnd> {
+  async #work(run: Run, prepared: Prepared, { workshop, confined }: Premises): Promise<AttemptEnd> {
+    const { site, news, hasConflicts, mayHaveWork } = prepared;
     const { context, attempt, work } = this;
     const { job, log } = attempt;
     if (job.resubmission && !hasConflicts) {
       log("── The work is done already, and goes to its check again\n");
       return { outcome: "done", text: job.resubmission.result };
     }
+    const changed = mayHaveWork ? await workshop.call("changedFilesOf").catch(() => []) : [];
     const gone = new AbortController();
     const timer = setInterval(() => isIntact(work.checkout.path) || gone.abort(), PRESENCE_POLL_MS);
     const stopReporting = reportChangedFiles(context.client, job.task, workshop);
     const cancelled = AbortSignal.any([attempt.cancelled, gone.signal]);
     try {
       const { cwd, env, sandbox } = site;
-      const running = run({ ...attempt, job: withTerms(job, news), cwd, env, sandbox, cancelled });
+      const running = run({ ...withTerms(attempt, news, changed), cwd, env, sandbox, cancelled });
       confined?.warmUp();
       return await running;
     } finally {

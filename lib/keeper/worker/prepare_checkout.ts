@@ -15,6 +15,8 @@ export interface Prepared {
   news: string[];
   /** Whether the earlier work cannot be handed in as it is. */
   hasConflicts: boolean;
+  /** False for a checkout that is known to be as the base is. */
+  mayHaveWork: boolean;
 }
 
 /** Opens the task's checkout, and runs the gate's setup there if that is due. */
@@ -28,10 +30,11 @@ export async function prepareCheckout(
   const opened = await openCheckout(workshop, work, refs, { spares: home.sparesOf(repository), cache: gate.cache });
   const { isNew, news, fork, hasConflicts, awaitsHook } = opened;
   const site = { ...siteIn(outside, path, gate, work.checkout), sandbox };
+  const prepared = { site, news, hasConflicts, mayHaveWork: !isNew || refs.tip !== undefined };
   const { setup: command } = gate;
   const hasSucceeded = opened.setup?.command === command;
   const runsSetup = command !== null && !(hasSucceeded && opened.setup!.fork === fork);
-  if (!awaitsHook && !runsSetup) return { site, news, hasConflicts };
+  if (!awaitsHook && !runsSetup) return prepared;
 
   const setUp = (): Promise<Failure | undefined> => runStep(site, "setup", command!, gate.timeoutMs);
   let failure: Failure | undefined;
@@ -50,5 +53,5 @@ export async function prepareCheckout(
   if (failure && isBare) return { outcome: "unready", text: setupFault(base, failure) };
   // The task's own change may be the cause. If it is not, the gate finds that out.
   const how = isSetUp ? "was run again for the newer base, and failed" : "failed on the work that is in the checkout";
-  return { site, hasConflicts, news: failure ? [...news, `Setup ${how}:\n${quoted(failure.text)}`] : news };
+  return { ...prepared, news: failure ? [...news, `Setup ${how}:\n${quoted(failure.text)}`] : news };
 }

@@ -8,6 +8,9 @@ export interface Attempt {
   /** The session's environment, with the task's variables. */
   env: Environment;
   sandbox?: Sandbox;
+  /** The paragraphs of the brief that tell how the work is checked, and those on what has happened in the checkout. */
+  terms?: string[];
+  news?: string[];
   /** Writes to the attempt's log and to the worker's. */
   log(data: string | Uint8Array): void;
   /** Aborted on a timeout, when the task is taken away, and when the worker is to stop. */

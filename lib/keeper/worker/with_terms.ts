@@ -1,11 +1,15 @@
 import { commandsOf } from "../../protocol/gate.ts";
-import type { Job } from "../../protocol/launch.ts";
 import { oneLine, quoted } from "../../protocol/text.ts";
+import type { Attempt } from "./runner.ts";
 
-/** The job, with a brief that tells how its work is checked and what state the worker will find. */
-export function withTerms(job: Job, news: string[] = []): Job {
-  const { gate, work } = job;
-  const paragraphs = [
+/**
+ * The attempt, with a brief that tells how its work is checked and what state the worker will find.
+ *
+ * @param changed The files that earlier work has changed in the checkout.
+ */
+export function withTerms(attempt: Attempt, news: string[] = [], changed: string[] = []): Attempt {
+  const { job, job: { gate, work } } = attempt;
+  const terms = [
     ...work
       ? [
         `You are in a git checkout of your own, on the branch ${work.checkout.branch}. Stay in it and on that branch, ` +
@@ -18,8 +22,13 @@ export function withTerms(job: Job, news: string[] = []): Job {
     ),
     ...work ? ["Others work beside you. If you start a server, use one of the ten ports from $ROOST_PORT on."] : [],
     ...gate!.isConfined ? ["You are in a sandbox, and can write only here, to /tmp and to package caches."] : [],
-    ...news,
   ];
-  if (paragraphs.length === 0) return job;
-  return { ...job, brief: `${[job.brief.trimEnd(), "## How the work is checked", ...paragraphs].join("\n\n")}\n` };
+  const earlierWork = changed.length === 0 ? [] : [
+    "The checkout already holds earlier work on this task. Read it with git, and build on what is sound. It changes " +
+    `files such as these:\n${quoted(changed.map(oneLine).join(", "))}`,
+  ];
+  const paragraphs = [...terms, ...earlierWork, ...news];
+  if (paragraphs.length === 0) return attempt;
+  const brief = `${[job.brief.trimEnd(), "## How the work is checked", ...paragraphs].join("\n\n")}\n`;
+  return { ...attempt, job: { ...job, brief }, terms, news };
 }

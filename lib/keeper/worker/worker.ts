@@ -59,7 +59,7 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: 
       : await inPlace(
         context,
         job.gate?.isConfined,
-        (sandbox) => run({ ...given, job: job.gate ? withTerms(job) : job, sandbox }),
+        (sandbox) => run({ ...job.gate ? withTerms(given) : given, sandbox }),
       );
     if (end.outcome !== "done") end = watch.cancellation ?? end;
     const advice = denials?.advice ?? "";

@@ -133,6 +133,23 @@ export const poolOps = {
     callers: KEEPER,
     changes: false,
   }),
+  "work-briefed": op({
+    summary: "Tell that an attempt's agent has its first prompt, and where its conversation can be found again",
+    args: z.strictObject({
+      task: field.id,
+      bookmark: z.strictObject({
+        agent: field.name,
+        id: z.string().max(1024),
+        cwd: field.path,
+        terms: z.array(z.string().max(64)).max(64),
+      }),
+      heard: field.count.describe("The job's `lastEntry`"),
+      isResumed: z.boolean(),
+    }),
+    result: returns<Record<never, never>>("{}"),
+    callers: KEEPER,
+    changes: true,
+  }),
   "work-files": op({
     summary: "Tell which files an attempt has changed so far",
     args: z.strictObject({ task: field.id, files: changedFiles }),

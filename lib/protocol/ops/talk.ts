@@ -12,8 +12,11 @@ const { session, waitMs } = field;
 /** Messages between sessions, and questions to the user. */
 export const talkOps = {
   send: op({
-    summary: "Send a message to a session",
-    args: z.strictObject({ session, text: field.someText }),
+    summary: "Send a message to a session, or to whoever works a task",
+    args: z.strictObject({
+      session: session.describe("A session's id or name, or #ID for a task"),
+      text: field.someText,
+    }),
     result: returns<{ message: MessageStatus }>("{message: {id, to, state}}"),
     callers: IDENTIFIED,
     changes: true,

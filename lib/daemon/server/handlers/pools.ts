@@ -75,6 +75,13 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return { submitted: status.stage === "working" && holds(actor, status) && status.submission !== null };
     },
 
+    "work-briefed"({ task, bookmark, heard, isResumed }, { session }) {
+      if (attempts.of(session!.id)?.task !== task) return {};
+      subjects.conversations.began(tasks.loadBrief(task), session!.id, bookmark, heard, isResumed);
+      subjects.mail.briefed(task, heard);
+      return {};
+    },
+
     "work-files"({ task, files }, { session }) {
       if (attempts.of(session!.id)?.task === task && records.find(task)) {
         recordChangedFiles(records, tasks.loadBrief(task), files);

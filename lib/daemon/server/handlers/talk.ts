@@ -1,10 +1,12 @@
 import { RoostError } from "../../../protocol/errors.ts";
 import type { talkOps } from "../../../protocol/ops/talk.ts";
+import type { MessageStatus } from "../../../protocol/shapes.ts";
 import { oneLine } from "../../../protocol/text.ts";
-import { deliveryTopic } from "../../fleet/deliveries.ts";
+import type { Actor } from "../../feed/actor.ts";
+import { deliveryTopic, type NewDelivery } from "../../fleet/deliveries.ts";
 import { countMessage } from "../../fleet/message_rate.ts";
 import { toQuestion } from "../../fleet/questions.ts";
-import { takesMessages } from "../../fleet/session_row.ts";
+import { type SessionRow, takesMessages } from "../../fleet/session_row.ts";
 import { sessionTopic } from "../../fleet/sessions.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Inbox } from "../inbox.ts";
@@ -13,12 +15,27 @@ import { sessionView } from "../views.ts";
 import { Wait } from "../wait.ts";
 
 export function talkHandlers(subjects: Subjects, inbox: Inbox): HandlersOf<typeof talkOps> {
-  const { store, sessions, deliveries, questions, notices, moves, attempts } = subjects;
+  const { store, sessions, deliveries, questions, notices, moves, attempts, tasks, mail } = subjects;
+
+  /** A worker whose task has been taken from it is about to get another, so a message for it goes to that task. */
+  const sendTo = (from: Actor, to: SessionRow, delivery: NewDelivery): MessageStatus => {
+    const attempt = attempts.of(to.id);
+    const row = attempt && takesMessages(to) ? tasks.load(attempt.task) : undefined;
+    const isLost = row && mail.listenerOf(row)?.id !== to.id;
+    return isLost ? mail.send(from, row, delivery.text) : deliveries.send(from, to, delivery);
+  };
 
   return {
     send({ session, text }, call) {
+      const task = /^#(\d{1,15})$/.exec(session)?.[1];
+      if (task) {
+        const row = tasks.load(Number(task), call.actor);
+        const listener = mail.listenerOf(row);
+        if (call.session && listener) countMessage(store, notices, call.actor, listener);
+        return { message: mail.send(call.actor, row, text) };
+      }
       const to = sessions.find(session);
-      const message = deliveries.send(call.actor, to, { kind: "message", text });
+      const message = sendTo(call.actor, to, { kind: "message", text });
       if (call.session) countMessage(store, notices, call.actor, to);
       return { message };
     },
@@ -82,7 +99,7 @@ export function talkHandlers(subjects: Subjects, inbox: Inbox): HandlersOf<typeo
         throw new RoostError("unsupported", `${oneLine(to.name)} has no open question, and takes no messages`);
       }
       const question = asked ? toQuestion(questions.answer(actor, asked, text)) : null;
-      const message = asked ? null : deliveries.send(actor, to, { kind: "reply", text });
+      const message = asked ? null : sendTo(actor, to, { kind: "reply", text });
       return { session: sessionView(subjects, to), question, message };
     },
 

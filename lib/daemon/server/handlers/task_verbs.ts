@@ -85,8 +85,11 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
     },
 
     "task.note"(args, call) {
-      requireRoomForNote(store, load(args, call));
-      return plain["task.note"](args, call);
+      const [row, by] = [load(args, call), actorIn(args, call)];
+      requireRoomForNote(store, row);
+      const answer = apply(row, { ...args, type: "note", by });
+      subjects.mail.noted(by, row, args.text);
+      return answer;
     },
 
     "task.back"(args, call) {

@@ -50,7 +50,7 @@ export function requireClaimer({ leaseMs }: { leaseMs?: number }, { session }: C
   }
 }
 
-export function taskHandlers({ store, tasks, moves, records }: Subjects): HandlersOf<typeof taskOps> {
+export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): HandlersOf<typeof taskOps> {
   const load = ({ id }: { id: number }, { actor }: Call): TaskRow => tasks.load(id, actor);
   const answer = (row: TaskRow): { task: Task } => ({ task: toTask(row) });
 
@@ -89,8 +89,13 @@ export function taskHandlers({ store, tasks, moves, records }: Subjects): Handle
       return new Wait({ topics: [boardTopic(board)], queue, waitMs: args.waitMs, empty: { task: null } });
     },
 
-    "task.edit": (args, call) =>
-      answer(editTask(tasks, call.actor, load(args, call), { ...args, labels: labelsIn(args) })),
+    "task.edit"(args, call) {
+      const before = load(args, call);
+      const row = editTask(tasks, call.actor, { ...before }, { ...args, labels: labelsIn(args) });
+      mail.edited(call.actor, before, row);
+      return answer(row);
+    },
+
     "task.wait": (args, { actor }) => waitForTasks(tasks, actor, args),
 
     "task.export"(args, call) {

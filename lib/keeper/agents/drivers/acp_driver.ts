@@ -58,7 +58,9 @@ export class AcpDriver implements AgentDriver {
       .onRequest("elicitation/create", ({ params, signal }) => this.#onForm(params, signal))
       .connect(acp.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>));
     this.#session = await openAcpSession(this.#connection.agent, this.#options, (text) => this.#events.noted(text));
-    return { conversation: this.#session.id, reportsCost: this.#options.agent.reportsCost ?? false };
+    const isResumed = this.#session.id === this.#options.resume;
+    if (!isResumed) this.#costUsd = 0;
+    return { conversation: this.#session.id, isResumed, reportsCost: this.#options.agent.reportsCost ?? false };
   }
 
   deliver(text: string): Promise<void> {

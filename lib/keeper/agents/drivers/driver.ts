@@ -10,7 +10,7 @@ export interface DriverOptions {
   model?: string;
   /** The conversation to go on with, as `open` once named it. Without it, a fresh one starts. */
   resume?: string;
-  /** A private folder that lasts as long as the session. */
+  /** A private folder that lasts as long as the conversation. */
   folder: string;
   /** The names of roost's tools, and the variables that their server needs. */
   tools: { names: string[]; env: Environment };
@@ -65,6 +65,8 @@ export interface AgentPipes {
 export interface Opened {
   /** Names the conversation for `resume`. */
   conversation: string;
+  /** Whether the agent still has the conversation that it was to go on with. */
+  isResumed: boolean;
   /** False when it is already known that this conversation's cost will not be told. */
   reportsCost: boolean;
 }

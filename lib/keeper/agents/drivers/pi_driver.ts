@@ -49,8 +49,11 @@ export class PiDriver implements AgentDriver {
     this.#pipes = pipes;
     const reader = new LineReader();
     pipes.stdout.on("data", (chunk: Uint8Array) => reader.push(chunk, (line) => this.#read(line)));
-    const price = (await this.#call({ type: "get_state" }))?.model?.cost;
-    return { conversation: this.#conversation, reportsCost: !!price && price.input + price.output > 0 };
+    const state = await this.#call({ type: "get_state" });
+    const price = state?.model?.cost;
+    // Given an id that it does not know, pi starts a new conversation under that id.
+    const isResumed = Boolean(state?.messageCount);
+    return { conversation: this.#conversation, isResumed, reportsCost: !!price && price.input + price.output > 0 };
   }
 
   deliver(text: string): Promise<void> {

@@ -31,7 +31,7 @@ export interface PiResponse {
   id: string;
   success: boolean;
   error?: string;
-  data?: { disposition?: string; model?: { cost?: { input: number; output: number } } };
+  data?: { disposition?: string; messageCount?: number; model?: { cost?: { input: number; output: number } } };
 }
 
 export type PiRecord =

@@ -44,7 +44,7 @@ export const commands: Command[] = [
     summary: "Answer a session's question, or give it an instruction",
     positionals: "SESSION TEXT",
     flags: { question: integer("Answer this question, and not the session's oldest", { min: 1 }) },
-    details: "A choice may be given by its number.",
+    details: 'A choice may be given by its number. A permission is refused with a reason as "no: REASON".',
     example: 'roost reply api-fix "Use Postgres"',
     async run(context) {
       const { args: [name, text], flags } = context;
@@ -91,12 +91,13 @@ export const commands: Command[] = [
   }),
   command({
     name: "send",
-    summary: "Send a message to a session",
+    summary: "Send a message to a session, or to whoever works a task",
     positionals: "SESSION TEXT",
     flags: { wait: duration("Wait this long for it to be delivered; exit 6 if it is still queued") },
     details: "Agents take messages, and plain commands do not. A message is stored until the session has read it.\n" +
+      "A SESSION of '#7', in quotes, means whoever works task 7, now or next. The task keeps the message as a note.\n" +
       "To answer a session's question, use `roost reply`.",
-    example: 'roost send api-fix "The schema has changed: pull first"',
+    example: 'roost send api-fix "The schema has changed: pull first"\nroost send \'#7\' "Use the existing parser"',
     async run(context) {
       const { args: [session, text], flags: { wait: waitMs }, client } = context;
       let { message } = await client.call("send", { session, text: parseText(text) });

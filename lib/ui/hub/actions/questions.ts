@@ -11,11 +11,14 @@ async function answer({ id, session, subject }: InboxItem, text: string, hub: Hu
 }
 
 export function openAnswerForm(item: InboxItem, hub: Hub): void {
+  const choices = item.kind === "permission" && item.choices.includes("no")
+    ? [...item.choices, "no: REASON"]
+    : item.choices;
   hub.openForm({
     title: `Answer ${item.subject}`,
     intro: excerpt(item.text, 200),
     verb: "answer",
-    fields: [{ name: "text", label: "Answer", isLong: true, hint: item.choices.join(", ") }],
+    fields: [{ name: "text", label: "Answer", isLong: true, hint: choices.join(", ") }],
     submit: ({ text }) => answer(item, text, hub),
   });
 }

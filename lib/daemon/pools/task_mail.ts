@@ -1,0 +1,92 @@
+import { RoostError } from "../../protocol/errors.ts";
+import type { MessageStatus } from "../../protocol/shapes.ts";
+import { addNote } from "../board/content.ts";
+import { type Holder, holds, type Status, statusOf } from "../board/status.ts";
+import type { TaskRow } from "../board/task_row.ts";
+import type { Tasks } from "../board/tasks.ts";
+import type { Actor } from "../feed/actor.ts";
+import { type Deliveries, taskAddress } from "../fleet/deliveries.ts";
+import { type SessionRow, takesMessages } from "../fleet/session_row.ts";
+import type { Sessions } from "../fleet/sessions.ts";
+import { headOf } from "./brief.ts";
+
+/**
+ * Tells whoever works a task of its messages, notes and edits. All three are in the task's history first, and a delivery
+ * is only the quick way to the present holder. So what a holder leaves unread is withdrawn, and the next brief has it.
+ */
+export class TaskMail {
+  constructor(
+    private readonly tasks: Tasks,
+    private readonly sessions: Sessions,
+    private readonly deliveries: Deliveries,
+  ) {}
+
+  /** The session that works the task, if it takes messages. */
+  listenerOf(row: TaskRow): SessionRow | undefined {
+    const holder = sessionAt(statusOf(row));
+    const session = holder && this.sessions.byId(holder.id);
+    return session && takesMessages(session) ? session : undefined;
+  }
+
+  /** The message counts as queued until somebody who works the task has it. */
+  send(from: Actor, row: TaskRow, text: string): MessageStatus {
+    if (row.state === "done" || row.state === "dropped") {
+      throw new RoostError("conflict", `Task ${row.id} is ${row.state}, so nobody will read a message for it`);
+    }
+    addNote(this.tasks, from.name, row, text);
+    const message = { kind: "message", text, task: row.id, entry: row.lastHistory! } as const;
+    const status = this.deliveries.enqueue(from, { id: taskAddress(row.id), name: "", board: row.boardPath }, message);
+    this.#tell(from, row, "message", text);
+    return status;
+  }
+
+  /** Call it right after the note was added. */
+  noted(by: Actor, row: TaskRow, text: string): void {
+    this.#tell(by, row, "note", text);
+  }
+
+  /** Call it right after the edit was saved. */
+  edited(by: Actor, before: TaskRow, row: TaskRow): void {
+    if (headOf(before) !== headOf(row)) this.#tell(by, row, "edit", headOf(row));
+  }
+
+  /**
+   * Follows a move of the life cycle. If a session has ceased to work the task, this gives the first entry of the history
+   * that it had not read.
+   */
+  moved(row: TaskRow, before: Status, after: Status): number | undefined {
+    const [left, came] = [sessionAt(before), sessionAt(after)];
+    if (left && came && holds(left, after)) return undefined;
+    if (came && after.stage === "held") {
+      const listener = this.listenerOf(row);
+      if (listener) this.deliveries.forward(row.id, listener.id);
+    }
+    if (!left) return undefined;
+    const unread = Math.min(row.lastHistory!, this.deliveries.withdrawEntries(left.id, row.id));
+    if (before.stage === "working") this.giveToTask(left.id, row);
+    return unread;
+  }
+
+  /** Makes a worker's unread messages the task's. Its other deliveries were for an agent that is gone, and are dropped. */
+  giveToTask(worker: string, row: TaskRow): void {
+    this.deliveries.readdress(worker, row.id, (who, text) => {
+      return this.tasks.save(row, {}, { why: "note", who, text }).lastHistory!;
+    });
+  }
+
+  /** A worker has been given a brief that has the task's history up to `entry`. */
+  briefed(task: number, entry: number): void {
+    this.deliveries.markDelivered(task, 0, entry);
+  }
+
+  #tell(from: Actor, row: TaskRow, kind: "message" | "note" | "edit", text: string): void {
+    const to = this.listenerOf(row);
+    if (!to || (holds(from, statusOf(row)) && kind !== "message")) return;
+    this.deliveries.enqueue(from, to, { kind, text, task: row.id, entry: row.lastHistory! });
+  }
+}
+
+function sessionAt(status: Status): Holder | undefined {
+  const isAtWork = status.stage === "held" || status.stage === "working";
+  return isAtWork && status.holder.kind === "session" ? status.holder : undefined;
+}

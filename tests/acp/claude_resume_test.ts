@@ -1,0 +1,3 @@
+import { resumeScenario } from "../support/model/resume_scenarios.ts";
+
+resumeScenario("claude", { costs: true });

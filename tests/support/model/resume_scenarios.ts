@@ -1,0 +1,44 @@
+/** What must hold for every agent that can go on with a conversation. */
+import assert from "node:assert/strict";
+import { repositoryTest } from "../repository_world.ts";
+import { useModel } from "./agent_world.ts";
+
+/** Points the agents at the model, and gives them the repository in the place of the folder that they trust. */
+export function useModelIn(world, script) {
+  const model = useModel(world, script);
+  for (const name of [".codex/config.toml", ".gemini/trustedFolders.json"]) {
+    const path = `${world.env.HOME}/${name}`;
+    Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replace(`${world.folder}/work`, world.cwd));
+  }
+  return model;
+}
+
+export const countIn = (text, part) => text.split(part).length - 1;
+
+/** Each attempt has a new process in a new sandbox, and the checkout is given back in between. */
+export function resumeScenario(agent, { costs }) {
+  repositoryTest(`${agent} goes on with its conversation after a failed check`, async (world, repo) => {
+    await using model = useModelIn(world, ({ prompt, results }) => {
+      const word = prompt.includes("yours again") ? "right" : "wrong";
+      return [{ shell: `echo ${word} > made` }, { tool: "task_done", args: { id: 1 } }][results.length];
+    });
+    await world.ok("task", "add", "Make it", "--detail", "Mind the details");
+    const verify = "grep -q right made || { echo Error: it is $(cat made); exit 1; }";
+    await world.ok("work", "--agent", agent, "--allow", "all", "--verify", verify, "--merge");
+
+    assert.equal(repo.git("show", "main:made").trim(), "right");
+    const { said, prompt, messages } = model.requests.at(-1);
+    assert.match(prompt, /yours again[^]*Error: it is wrong/);
+    assert.doesNotMatch(prompt, /Mind the details|must pass/);
+    assert.equal(countIn(said, "Mind the details"), 1);
+    assert.equal(messages.filter(({ role }) => role === "tool").length, 4);
+    if (!costs) return;
+    // Every reply has the same price, so a total that was counted twice, or not at all, shows in the sum.
+    await world.ok("task", "add", "Only once");
+    const before = model.requests.length;
+    await world.run("work", "--agent", agent, "--allow", "all", "--attempts", 1, "--worktree");
+    const [resumed, single] = (await world.json("ps")).sort((a, b) => a.startedAt - b.startedAt);
+    const replyUsd = single.costUsd / (model.requests.length - before);
+    assert.ok(Math.abs(resumed.costUsd / replyUsd - before) < 1, `${resumed.costUsd} USD for ${before} of ${replyUsd}`);
+  });
+}
