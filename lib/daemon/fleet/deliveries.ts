@@ -138,9 +138,9 @@ export class Deliveries {
     return row.question;
   }
 
-  /** The id of the newest delivery to anybody. */
+  /** The id of the newest delivery to anybody, even if that was taken back. */
   lastId(): number {
-    return this.#store.value<number>("SELECT max(id) AS value FROM deliveries") ?? 0;
+    return this.#store.value<number>("SELECT seq AS value FROM sqlite_sequence WHERE name = 'deliveries'") ?? 0;
   }
 
   /** Gives the session a copy of each message that waits for the task. */

@@ -63,9 +63,9 @@ export function layOut({ home, env, config, writable, readable, programs = [], a
     ...rules("hide", [...credentialStores(env), ...othersLogins]),
   ];
   const caches = packageCaches(env);
-  const needed = [...foldersOnPath(env.PATH ?? ""), ...programs].flatMap((path) =>
-    surroundingsOf(resolve(path), walls)
-  );
+  // An argument may name a folder that the program is to write in, such as that of a conversation which it resumes.
+  const named = programs.filter((path) => !writable.some((folder) => path.startsWith(`${folder}/`)));
+  const needed = [...foldersOnPath(env.PATH ?? ""), ...named].flatMap((path) => surroundingsOf(resolve(path), walls));
   return [
     ...rules("read", [user, ...KEPT_IN_RUNTIME, ...needed]),
     ...walls,

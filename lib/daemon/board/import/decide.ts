@@ -2,6 +2,7 @@
 import { IDS_MAX, LABELS_MAX } from "../../../protocol/limits.ts";
 import { lineError, type PlanItem, type PlanNotice } from "../../../protocol/plan.ts";
 import { excerpt } from "../../../protocol/text.ts";
+import type { Actor } from "../../feed/actor.ts";
 import { storeId } from "../../store/meta.ts";
 import type { Store } from "../../store/store.ts";
 import type { Moves } from "../moves.ts";
@@ -20,6 +21,8 @@ export interface ImportParts {
   isAttemptRunning(task: number): boolean;
   /** Whether the task still has a checkout, which may hold work that has not landed. */
   hasUnmergedWork(task: number): boolean;
+  /** Is told of each task whose fields have changed. */
+  edited(by: Actor, before: TaskRow, after: TaskRow): void;
 }
 
 /** What becomes of one item. */

@@ -108,7 +108,7 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
   store.signal(boardTopic(board));
 }
 
-function updateTask({ tasks, moves }: ImportParts, actor: Actor, { id, changes }: Step): void {
+function updateTask({ tasks, moves, edited: onEdit }: ImportParts, actor: Actor, { id, changes }: Step): void {
   const { store } = tasks;
   const row = tasks.load(id);
   const { title = row.title, detail = row.detail, priority = row.priority, result = row.result, reason = row.reason } =
@@ -125,7 +125,9 @@ function updateTask({ tasks, moves }: ImportParts, actor: Actor, { id, changes }
   }
   const edited = Object.keys(changes).filter((name) => name !== "state");
   if (edited.length > 0) {
+    const before = { ...row };
     tasks.save(row, edits, { why: "edit", who: actor.name, text: `${edited.join(", ")}, by import` });
+    onEdit(actor, before, row);
   }
   if (state) moves.apply(row, { type: "import", by: actor, state: state as PlanState, result: changes.result ?? null });
 }

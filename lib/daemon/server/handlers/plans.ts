@@ -14,13 +14,14 @@ const LARGE_PLAN_ITEMS = 10_000;
 /** Late enough that the answer has left. */
 const COLLECT_AFTER_MS = 100;
 
-export function planHandlers({ tasks, moves, attempts, records }: Subjects): HandlersOf<typeof planOps> {
+export function planHandlers({ tasks, moves, attempts, records, mail }: Subjects): HandlersOf<typeof planOps> {
   const parts: ImportParts = {
     tasks,
     moves,
     isAttemptRunning: (task) => attempts.isRunning(task),
     // That a change of the task's has landed proves nothing: the task may have been reopened and worked on since.
     hasUnmergedWork: (task) => (records.find(task)?.presence ?? "none") !== "none",
+    edited: (...args) => mail.edited(...args),
   };
   /** In memory and by connection, so that an import which is cut short leaves nothing behind. */
   const uploads = new WeakMap<Connection, { items: PlanItem[]; chars: number }>();

@@ -85,6 +85,8 @@ export class PiDriver implements AgentDriver {
   /** pi has told the cost of each reply as it came. */
   interrupt(): Promise<void> {
     this.#isInterrupted = true;
+    // As it ends, pi would put a waiting message into the conversation, and the next run would give it a second time.
+    if (this.#sent.size > 0) this.#write({ type: "clear_queue" });
     return Promise.resolve();
   }
 
