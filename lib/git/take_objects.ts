@@ -7,7 +7,7 @@ import { pipeline } from "node:stream/promises";
 import type { Environment } from "../platform/environment.ts";
 import { exists } from "../platform/home.ts";
 import { type Lender, lfsFolderOf } from "./lender.ts";
-import { fileAt, filesUnder } from "./raw_path.ts";
+import { filesUnder } from "./raw_path.ts";
 import { gitFailure, type GitPlace, type RunningGit, startGit } from "./run_git.ts";
 
 /** A pack with more objects than this is kept whole, as `git fetch` would keep it. */
@@ -32,7 +32,7 @@ async function takeLargeFiles(lender: Lender, top: string): Promise<void> {
     if (!stats.isFile() || !/^[0-9a-f]{64}$/.test(id) || exists(target)) continue;
     const [draft, hash] = [`${target}.${crypto.randomUUID()}`, createHash("sha256")];
     mkdirSync(dirname(target), { recursive: true });
-    const source = createReadStream(fileAt(top, path)).on("data", (chunk) => hash.update(chunk));
+    const source = createReadStream(`${top}/${path}`).on("data", (chunk) => hash.update(chunk));
     await pipeline(source, createWriteStream(draft, { flush: true }));
     if (hash.digest("hex") === id) renameSync(draft, target);
     else rmSync(draft);

@@ -167,6 +167,21 @@ export class Home {
   }
 }
 
+/** Keeps the `roost` that sessions call from serving another home, where it would start a daemon and be the user. */
+export function requireSessionsOwn(home: Home, env: Record<string, string | undefined> = process.env): void {
+  const own = sessionsHome(env);
+  if (!own || !env.ROOST_HOME || own === env.ROOST_HOME || realPathOf(own) === home.folder) return;
+  const name = env.ROOST_CALLED_AS ?? process.argv0;
+  const folder = name.includes("/")
+    ? name.replace(/\/roost$/, "")
+    : env.PATH?.split(":").find((folder) => exists(`${folder}/${name}`));
+  if (folder !== `${own}/${SESSION_BIN}`) return;
+  throw new RoostError(
+    "unsupported",
+    `A session's \`roost\` serves only its own home ${own}, and ROOST_HOME names another`,
+  );
+}
+
 /** The home whose `roost` for sessions this process was called as, or has on its PATH. */
 function sessionsHome(env: Record<string, string | undefined>): string | undefined {
   const folders = [process.argv0.replace(/\/roost$/, ""), ...env.PATH?.split(":") ?? []];

@@ -10,7 +10,7 @@ import { Wire } from "./wire.ts";
 export const BINARY = fileURLToPath(new URL("../../dist/roost", import.meta.url));
 const RUNTIMES = { binary: [BINARY], deno: selfCommand() };
 
-/** A sandbox, and the ways in which a user drives the real program inside it. */
+/** A scratch home, and the ways in which a user drives the real program inside it. */
 export class World extends ScratchHome {
   #wires = [];
 

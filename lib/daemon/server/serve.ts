@@ -128,7 +128,9 @@ function furnish(home: Home, log: (message: string) => void): void {
     for (const folder of [home.bin, home.attempts]) mkdirSync(folder, { recursive: true });
     rmSync(draft, { force: true });
     if (args.length === 0) symlinkSync(program, draft);
-    else writeFileSync(draft, `#!/bin/sh\nexec ${shellLine([program, ...args])} "$@"\n`, { mode: 0o700 });
+    else {writeFileSync(draft, `#!/bin/sh\nROOST_CALLED_AS=$0 exec ${shellLine([program, ...args])} "$@"\n`, {
+        mode: 0o700,
+      });}
     renameSync(draft, `${home.bin}/roost`);
   } catch (error) {
     // On a full disk the board should still be readable.

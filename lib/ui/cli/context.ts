@@ -1,7 +1,7 @@
 import process from "node:process";
 import { Client } from "../../client/client.ts";
 import { inheritedIdentity, type SessionIdentity } from "../../client/identity.ts";
-import { Home } from "../../platform/home.ts";
+import { Home, requireSessionsOwn } from "../../platform/home.ts";
 import { printAnswer, writeAll } from "../../platform/stdio.ts";
 import { printableJson } from "../../protocol/text.ts";
 import type { Parsed } from "./parse.ts";
@@ -25,7 +25,10 @@ export class Context<Flags = Record<string, unknown>> {
   }
 
   get home(): Home {
-    return this.#home ??= Home.current();
+    if (this.#home) return this.#home;
+    const home = Home.current();
+    requireSessionsOwn(home);
+    return this.#home = home;
   }
 
   /** The session that the command runs in, if any. */

@@ -1,5 +1,7 @@
 /** From a plan to merged code. */
 import { randomInt } from "node:crypto";
+import { currentEnvironment } from "../../../lib/platform/environment.ts";
+import { sandboxFault } from "../../../lib/platform/sandbox_tool.ts";
 import type { Bench } from "../bench.ts";
 import { figure, interleave, median, type Trial } from "../figures.ts";
 import { PLAN_RUNNERS, type PlanRunner } from "../peers/plan_runners.ts";
@@ -48,21 +50,33 @@ export async function* plans(bench: Bench): AsyncGenerator<Verdict> {
   }
 }
 
-/** roost's own time for a task. Each waits on the one before, and neither the agent nor verify takes time. */
+/** roost's own time for a task. */
 export async function* overhead(bench: Bench): AsyncGenerator<Verdict> {
   for (const [files, bound] of [[10, 100], [bench.size(50_000, 1000), 1000]] as const) {
-    const tasks = Array.from({ length: 12 }, (_, index) => ({ agentMs: 0, after: index > 0 ? [index - 1] : [] }));
-    const rig = await bench.roost();
-    const project = new Project(rig, { tasks, workers: 1, verifyMs: 0 }, files);
-    await addPlan(rig, project.plan);
-    rig.roost("work", "--merge", "--verify", "true", "--", "sh", "-c", `echo > "parts/$ROOST_TASK_TITLE"`);
-    project.redCommits();
-    const times = await Promise.all(tasks.map((_, index) => claimToMergedMs(rig, index + 1)));
     const work = `Claim to merged, ${figure(files)} files`;
-    // The first two tasks make the checkouts.
-    yield under(bound, { work, value: median(times.slice(2)), unit: "ms" });
-    await bench.endPart();
+    yield under(bound, { work, value: await timeChain(bench, files, []), unit: "ms" });
   }
+  if (sandboxFault(currentEnvironment())) return;
+  // Part of a sandbox is made ready while the agent works, and no agent is done in under 100 ms.
+  const trial = (flag: string): Trial => async () => ({ [flag]: await timeChain(bench, 10, [flag], "sleep 0.1;") });
+  const ms = await interleave([trial("--sandbox"), trial("--no-sandbox")], { rounds: bench.size(3, 1), warmUps: 0 });
+  const value = ms["--sandbox"]! - ms["--no-sandbox"]!;
+  yield under(20, { work: "What the sandbox adds to a task, its check included", value, unit: "ms" });
+}
+
+/** The median time from claim to merged of tasks that each wait on the one before, with a verify that takes no time. */
+async function timeChain(bench: Bench, files: number, flags: string[], prelude: string = ""): Promise<number> {
+  const tasks = Array.from({ length: 12 }, (_, index) => ({ agentMs: 0, after: index > 0 ? [index - 1] : [] }));
+  const rig = await bench.roost();
+  const project = new Project(rig, { tasks, workers: 1, verifyMs: 0 }, files);
+  await addPlan(rig, project.plan);
+  const script = `${prelude} echo > "parts/$ROOST_TASK_TITLE"`;
+  rig.roost("work", "--merge", "--verify", "true", ...flags, "--", "sh", "-c", script);
+  project.redCommits();
+  const times = await Promise.all(tasks.map((_, index) => claimToMergedMs(rig, index + 1)));
+  await bench.endPart();
+  // The first two tasks make the checkouts.
+  return median(times.slice(2));
 }
 
 async function claimToMergedMs(rig: RoostRig, id: number): Promise<number> {
