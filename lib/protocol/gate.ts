@@ -4,6 +4,8 @@
 export const MERGE_QUEUE = "merge queue";
 /** Tasks in review at which a pool pauses, unless it is told another number. */
 export const REVIEWS_MAX = 20;
+/** For each of a gate's commands, unless it is told another time. */
+export const CHECK_TIMEOUT_MS = 15 * 60_000;
 
 /** How the name of every task's branch begins. */
 export const TASK_BRANCH_PREFIX = "roost-task/";
@@ -25,6 +27,10 @@ export interface Gate {
   subfolder: string;
   /** Patterns, as in `.gitignore`, of the untracked paths that survive when a checkout is reused. */
   cache: string[];
+  /** Patterns, as in `.gitignore`, of the paths whose change the user must review. The project file is always one. */
+  protect?: string[];
+  /** Whether its command is the project file's, and so changes when the user trusts another. */
+  followsProject?: boolean;
   /** Whether its workers, its commands and all git in its checkouts run in a sandbox. */
   isConfined?: boolean;
   /** For each run of a command or of the user's git hooks. */
@@ -129,6 +135,8 @@ export interface Ticket extends Dossier {
   summary: string;
   /** Names the last tree that passed the gate's commands, together with those commands. */
   pass: string | null;
+  /** Whether the user has said to merge this very change. */
+  isAccepted: boolean;
   /** The pool whose gate it is, and whether that pool's checks are known to need a port that only one can have. */
   pool: number;
   takesTurns: boolean;

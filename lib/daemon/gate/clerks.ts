@@ -11,7 +11,7 @@ import type { Pools } from "../pools/pools.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
 import type { WorkRecords } from "./work_records.ts";
-import { dossierOf } from "./work_row.ts";
+import { changeNameOf, dossierOf } from "./work_row.ts";
 
 /** Signalled when the board's agenda may have changed. */
 export const agendaTopic = (board: number): string => `agenda:${board}`;
@@ -94,7 +94,9 @@ export class Clerks {
       const summary = status.stage === "collecting" ? tasks.load(id).result ?? "" : "";
       const { pass, pool } = row;
       const terms = { takesTurns: pools.find(pool)?.takesTurns === 1, attemptsLeft: row.attemptsMax - task.failures };
-      return { ...dossierOf(row, task), turn: status.turn, step: stepOf(status), summary, pass, pool, ...terms };
+      const isAccepted = row.accepted !== null && row.accepted === changeNameOf(row);
+      const passage = { turn: status.turn, step: stepOf(status), summary, pass, isAccepted };
+      return { ...dossierOf(row, task), ...passage, pool, ...terms };
     });
     const chores = ([["linked", "convert"], ["due", "tidy"]] as const).flatMap(([presence, kind]) =>
       records.idle(board, presence, CHORES_MAX).map((row) => ({

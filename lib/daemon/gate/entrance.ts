@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { repositoryOf, topOf } from "../../git/repository_of.ts";
 import { type Home, realPathOf } from "../../platform/home.ts";
-import { type Change, type Check, type Collected, commandsOf, type Gate } from "../../protocol/gate.ts";
+import { type Change, type Check, CHECK_TIMEOUT_MS, type Collected, type Gate } from "../../protocol/gate.ts";
 import type { Job } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import { AT_GATE, statusOf } from "../board/status.ts";
@@ -13,10 +13,12 @@ import type { PoolGate } from "../pools/attempts.ts";
 import type { Pools } from "../pools/pools.ts";
 import { gateTermsOf, type PoolRow, reviewsMaxOf } from "../pools/schema.ts";
 import { nameCheckout } from "./name_checkout.ts";
+import { gateOfProject, ownCommandsOf } from "./project_gate.ts";
+import type { Projects } from "./projects.ts";
 import type { WorkRecords } from "./work_records.ts";
 import { gateFactsOf, gateOf, workOf, type WorkRow } from "./work_row.ts";
 
-const CHECK_TIMEOUT_MS = 15 * 60_000;
+const PROJECT_ATTEMPTS = 3;
 /**
  * Tasks that the queue has sent back this often are redone one at a time. Redone together, all but one would collide
  * again, and the attempts would grow with the square of their number.
@@ -25,7 +27,12 @@ const RETURNS_BEFORE_TURNS = 2;
 
 /** The way into the gate: which gate a task meets, whoever holds it, and when a pool must hold back. */
 export class Entrance implements PoolGate {
-  constructor(private readonly records: WorkRecords, private readonly pools: Pools, private readonly home: Home) {}
+  constructor(
+    private readonly records: WorkRecords,
+    private readonly pools: Pools,
+    private readonly home: Home,
+    private readonly projects: Projects,
+  ) {}
 
   enter(task: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work" | "resubmission"> {
     const { records } = this;
@@ -57,16 +64,16 @@ export class Entrance implements PoolGate {
   }
 
   /**
-   * The gate that a holder's `done` meets: the task's own, or that of a live pool that would have taken the task.
+   * The gate that a holder's `done` meets: that of a live pool that would have taken the task, else the task's own, else
+   * the project file's.
    *
    * @param cwd Where the holder is. Its work is in the task's checkout only if the holder is there.
    */
-  passageOfHolder(task: TaskRow, cwd: string | undefined): Passage | undefined {
+  passageOfHolder(task: TaskRow, cwd: string | undefined, isConfined: boolean = false): Passage | undefined {
     const { records } = this;
-    if (!records.isUsed) return undefined;
     if (statusOf(task).stage === "working") return this.passageOfAttempt(task);
     const pool = this.#coveringPool(task);
-    const row = pool ? this.#adopt(task, pool, gateTermsOf(pool)) : records.find(task.id);
+    const row = pool ? this.#adopt(task, pool, gateTermsOf(pool)) : this.#adoptProject(task, isConfined);
     if (!row) return undefined;
     const gate = gateFactsOf(row);
     const top = cwd !== undefined && repositoryOf(cwd) === task.boardPath ? topOf(cwd) : undefined;
@@ -134,13 +141,35 @@ export class Entrance implements PoolGate {
     );
   }
 
-  /** A pool without a verify command borrows a covering pool's, or the race for a task would decide if it is checked. */
+  /**
+   * A pool without a verify command borrows a covering pool's, or the race for a task would decide if it is checked.
+   * Failing that, it borrows the project file's.
+   */
   #termsFor(task: TaskRow, pool: PoolRow): GateTerms | undefined {
     const own = gateTermsOf(pool);
-    const covering = own?.verify === undefined && this.#coveringPool(task);
-    if (!covering) return own;
-    const { verify, verifyTimeoutMs, setup } = gateTermsOf(covering)!;
-    return { verify, verifyTimeoutMs, setup, ...own };
+    if (own?.verify !== undefined) return own;
+    const covering = this.#coveringPool(task);
+    const { verify, verifyTimeoutMs, setup } = (covering ? gateTermsOf(covering) : this.projects.termsOf(task.board)) ??
+      {};
+    return verify === undefined ? own : { verify, verifyTimeoutMs, setup, ...own };
+  }
+
+  /** The row of a task that no pool covers, if it has a gate once it has met the project file's. */
+  #adoptProject(task: TaskRow, isHolderConfined: boolean): WorkRow | undefined {
+    const { records, projects } = this;
+    const found = records.find(task.id);
+    if (task.state !== "open" && task.state !== "claimed") return found;
+    const earlier = found && gateOf(found);
+    if (ownCommandsOf(earlier).length === 0) projects.requireTrustedVerify(task);
+    const project = projects.termsOf(task.board);
+    const gate = gateOfProject(earlier, project, isHolderConfined);
+    if (!gate) return found;
+    const row = records.findOrAdd(task);
+    const { env, umask = 0o022, attempts = PROJECT_ATTEMPTS } = project ?? {};
+    const needsOrigin = env && !records.origins.findWithEnvironment(row.origin ?? 0, task.board)?.env;
+    const origin = needsOrigin ? records.origins.add(task.board, { cwd: task.boardPath, env, umask }) : row.origin;
+    records.update(row, { gate: JSON.stringify(gate), origin, ...row.pool === 0 && { attemptsMax: attempts } });
+    return row;
   }
 
   /** Gives the task the pool's gate. What the terms do not give is kept, so a forgotten flag cannot lose a gate. */
@@ -150,7 +179,8 @@ export class Entrance implements PoolGate {
     const keepsCheckout = row.presence !== "none";
     const asked = terms?.worktree && { kind: "branch", base: terms.worktree.base } as const;
     const landing = (keepsCheckout ? earlier?.landing : asked ?? earlier?.landing) ?? null;
-    const commands = terms?.verify === undefined ? earlier ? commandsOf(earlier) : [] : [terms.verify];
+    const commands = terms?.verify === undefined ? ownCommandsOf(earlier) : [terms.verify];
+    const project = this.projects.termsOf(task.board);
     const checks: Check[] = commands.map((command) => ({ kind: "command", command }));
     if (landing && !terms?.merge) checks.push({ kind: "user" });
     const origin = this.records.origins.find(pool.origin, pool.board);
@@ -161,6 +191,8 @@ export class Entrance implements PoolGate {
       landing,
       subfolder: (keepsCheckout ? earlier?.subfolder : ownSubfolder ?? earlier?.subfolder) ?? "",
       cache: terms?.cache ?? earlier?.cache ?? [],
+      protect: project?.protect,
+      followsProject: terms?.verify !== undefined && terms.verify === project?.verify,
       isConfined: pool.sandbox === null ? earlier?.isConfined : pool.sandbox === "on",
       timeoutMs: terms?.verifyTimeoutMs ?? pool.timeoutMs ?? earlier?.timeoutMs ?? CHECK_TIMEOUT_MS,
     };

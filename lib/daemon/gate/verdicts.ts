@@ -9,7 +9,7 @@ import type { Pools } from "../pools/pools.ts";
 import type { Streaks } from "../pools/streaks.ts";
 import { handedInColumns } from "./entrance.ts";
 import type { WorkRecords } from "./work_records.ts";
-import { changeOf, gateFactsOf, workOf, type WorkRow } from "./work_row.ts";
+import { changeNameOf, changeOf, gateFactsOf, workOf, type WorkRow } from "./work_row.ts";
 
 const OUTCOMES: Partial<Record<Verdict["kind"], MergeOutcome>> = {
   landed: "merged",
@@ -101,6 +101,7 @@ export class Verdicts {
     if (isAtGate(before) || isAtGate(status)) records.announce(task.board);
     const row = (effects?.includes("retireCheckout") || status.stage === "queued") && records.find(task.id);
     if (!row) return;
+    if (status.stage === "queued" && before.stage === "review") records.update(row, { accepted: changeNameOf(row) });
     if (status.stage === "queued") records.update(row, { outcome: null });
     else if (row.presence === "none") records.update(row, { origin: null });
     else if (row.presence !== "linked") records.update(row, { presence: "due" });

@@ -46,6 +46,8 @@ export interface WorkRow {
   outcome: MergeOutcome | null;
   /** Names the last tree that passed the gate's commands. */
   pass: string | null;
+  /** The fork and the tip of the change that the user last said to merge. */
+  accepted: string | null;
   /** Whether `change` has landed. */
   hasLanded: number;
   /** The rest is JSON: the `Candidate` that landed, the `Checkout` without its repository, the `Gate` and the `Change`. */
@@ -64,6 +66,12 @@ export function gateOf(row: WorkRow): Gate {
 
 export function changeOf(row: WorkRow): Change | null {
   return row.change === null ? null : JSON.parse(row.change);
+}
+
+/** Names the row's change, as `accepted` does. */
+export function changeNameOf(row: WorkRow): string | null {
+  const change = changeOf(row);
+  return change && `${change.fork} ${change.tip}`;
 }
 
 export function landedOf(row: WorkRow): Candidate | null {

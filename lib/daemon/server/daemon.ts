@@ -15,6 +15,7 @@ import { Sessions } from "../fleet/sessions.ts";
 import { Supervisor } from "../fleet/supervisor.ts";
 import { Clerks } from "../gate/clerks.ts";
 import { Entrance } from "../gate/entrance.ts";
+import { Projects } from "../gate/projects.ts";
 import { Verdicts } from "../gate/verdicts.ts";
 import { WorkRecords } from "../gate/work_records.ts";
 import { Attempts } from "../pools/attempts.ts";
@@ -38,6 +39,7 @@ import { gateHandlers } from "./handlers/gate.ts";
 import { identityHandlers } from "./handlers/identity.ts";
 import { planHandlers } from "./handlers/plans.ts";
 import { poolHandlers } from "./handlers/pools.ts";
+import { projectHandlers } from "./handlers/project.ts";
 import { scheduleHandlers } from "./handlers/schedules.ts";
 import { sessionHandlers } from "./handlers/sessions.ts";
 import { talkHandlers } from "./handlers/talk.ts";
@@ -134,7 +136,8 @@ export class Daemon {
     const records: WorkRecords = new WorkRecords(tasks, origins, (board) => clerks.wake(board));
     const pools: Pools = new Pools(tasks, runs, notices, origins, (board) => records.announce(board));
     const streaks = new Streaks(pools, tasks, moves);
-    const entrance = new Entrance(records, pools, home);
+    const projects = new Projects(store);
+    const entrance = new Entrance(records, pools, home, projects);
     const verdicts = new Verdicts({ records, moves, pools, streaks, notices });
     const clerks = new Clerks({ records, sessions, runs, pools, notices });
     const mail = new TaskMail(tasks, sessions, deliveries);
@@ -157,6 +160,7 @@ export class Daemon {
       conversations,
       records,
       entrance,
+      projects,
       verdicts,
       clerks,
       schedules,
@@ -183,6 +187,7 @@ export class Daemon {
       ...planHandlers(subjects),
       ...scheduleHandlers(subjects),
       ...gateHandlers(subjects),
+      ...projectHandlers(subjects),
       ...conciergeHandlers(subjects),
     };
     const countBound = switchboard.countBound.bind(switchboard);

@@ -90,6 +90,8 @@ export const TO_FORMAT_2 = `
     files TEXT,
     resubmission TEXT
   );
+  ALTER TABLE work ADD COLUMN accepted TEXT;
+  CREATE TABLE projects (board INTEGER PRIMARY KEY, text TEXT NOT NULL, terms TEXT NOT NULL);
   CREATE INDEX work_by_presence ON work (board, presence) WHERE presence != 'none';
   CREATE INDEX work_by_origin ON work (origin) WHERE origin IS NOT NULL;
 

@@ -11,6 +11,7 @@ import type { Sessions } from "../fleet/sessions.ts";
 import type { Supervisor } from "../fleet/supervisor.ts";
 import type { Clerks } from "../gate/clerks.ts";
 import type { Entrance } from "../gate/entrance.ts";
+import type { Projects } from "../gate/projects.ts";
 import type { Verdicts } from "../gate/verdicts.ts";
 import type { WorkRecords } from "../gate/work_records.ts";
 import type { Attempts } from "../pools/attempts.ts";
@@ -43,6 +44,7 @@ export interface Subjects {
   conversations: Conversations;
   records: WorkRecords;
   entrance: Entrance;
+  projects: Projects;
   clerks: Clerks;
   verdicts: Verdicts;
   schedules: Schedules;

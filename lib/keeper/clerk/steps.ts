@@ -1,5 +1,6 @@
 /** The steps of the gate that need no queue. */
 import { goneText } from "../../git/checkout_ops.ts";
+import { withProtection } from "../../git/protected_paths.ts";
 import { isIntact } from "../../git/task_checkout.ts";
 import { treeOf } from "../../git/trees.ts";
 import type { Home } from "../../platform/home.ts";
@@ -18,7 +19,7 @@ export async function collectStep(home: Home, ticket: Ticket, site: Site, submis
   const handedIn = await inWorkshopOf(home, site, gate, names)((workshop) => workshop.call("collect", terms));
   return "problem" in handedIn
     ? { kind: "rejected", text: handedIn.problem }
-    : { kind: "collected", ...handedIn.collected };
+    : { kind: "collected", ...await withProtection(site, handedIn.collected, gate.protect) };
 }
 
 /** Checks the holder's folder, or else the task's own tip. */

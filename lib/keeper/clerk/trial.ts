@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers";
 import { combine, type Combined } from "../../git/combine.ts";
 import type { Lender } from "../../git/lender.ts";
+import { protectedConcern } from "../../git/protected_paths.ts";
 import { namesOf } from "../../git/raw_path.ts";
 import { committerWith } from "../../git/repository.ts";
 import { treeOf } from "../../git/trees.ts";
@@ -31,7 +32,7 @@ export interface Entrant {
 export type Finding =
   | { kind: "passed"; candidate: Candidate | null; pass: string | null }
   | { kind: "mishap"; text: string }
-  | Extract<Verdict, { kind: "rejected" | "unready" | "conflict" | "clash" }>;
+  | Extract<Verdict, { kind: "rejected" | "unready" | "obstructed" | "conflict" | "clash" }>;
 
 /** One task's change on top of one commit, which the base may not have reached yet. */
 export class Trial {
@@ -84,6 +85,9 @@ export class Trial {
       return { kind: "conflict", onto, text: `It conflicts with ${base} in: ${namesOf(combined.files)}` };
     }
     const candidate = combined.kind === "candidate" ? { onto, commit: combined.commit } : null;
+    // A merge can carry a change to other paths than it was handed in with, as when the base has renamed a file.
+    const concern = !entrant.ticket.isAccepted && await protectedConcern(this.#site, onto, this.top, gate.protect);
+    if (concern) return { kind: "obstructed", text: concern };
     if (commandsOf(gate).length === 0) return { kind: "passed", candidate, pass: null };
     const failure = await this.#check(this.top, combined.tree, `Merging into ${base}`);
     if (!failure) return { kind: "passed", candidate, pass: passOf(gate, combined.tree) };

@@ -1,6 +1,7 @@
 import { goneText } from "../../git/checkout_ops.ts";
 import { editedByUserSince } from "../../git/ignored_work.ts";
 import { type Lender, readLender } from "../../git/lender.ts";
+import { withProtection } from "../../git/protected_paths.ts";
 import { namesOf, type RawPath } from "../../git/raw_path.ts";
 import { giveBack, type Removal } from "../../git/remove_checkout.ts";
 import { isIntact } from "../../git/task_checkout.ts";
@@ -106,7 +107,9 @@ export class CheckoutRun {
     const handedIn = await workshop.call("collect", terms).catch((error) => ({ problem: messageOf(error) }));
     if ("problem" in handedIn) return this.#failure("rejected", handedIn.problem);
 
-    const { collected } = handedIn;
+    // The queue looks again before anything lands, so a look that fails here loses nothing.
+    const collected = await withProtection(workshop.lender.place, handedIn.collected, gate.protect)
+      .catch(() => handedIn.collected);
     const giveCheckoutBack = async (): Promise<Removal> => {
       const appraisal = handedIn.appraisal ?? await workshop.call("appraise");
       await premises.confined?.close();

@@ -9,6 +9,7 @@ import { gateOps } from "./gate.ts";
 import { identityOps } from "./identity.ts";
 import { planOps } from "./plans.ts";
 import { poolOps } from "./pools.ts";
+import { projectOps } from "./project.ts";
 import { scheduleOps } from "./schedules.ts";
 import { sessionOps } from "./sessions.ts";
 import { talkOps } from "./talk.ts";
@@ -26,6 +27,7 @@ export const OPS = {
   ...planOps,
   ...scheduleOps,
   ...gateOps,
+  ...projectOps,
   ...conciergeOps,
 };
 

@@ -22,6 +22,9 @@ export const GATE_FLAGS = {
   "max-reviews": integer(`Pause while this many tasks await review; the default is ${REVIEWS_MAX}`, { min: 1 }),
 };
 
+/** The flags that give each task a checkout. */
+export const CHECKOUT_FLAGS = ["worktree", "setup", "merge"] as const;
+
 /** The gate that the flags ask for, if any. Refuses at once where git has no branch to build on. */
 export async function gateFrom(
   context: Asked<FlagValues<typeof GATE_FLAGS>>,
@@ -32,7 +35,7 @@ export async function gateFrom(
   for (const name of ["setup", "verify"] as const) {
     if (flags[name]?.trim() === "") throw usageError(`--${name} is empty. Give it a command, such as "npm test"`);
   }
-  const asking = (["worktree", "setup", "merge"] as const).find((name) => flags[name] !== undefined);
+  const asking = CHECKOUT_FLAGS.find((name) => flags[name] !== undefined);
   if (asking && flags["no-worktree"]) throw usageError(`--${asking} cannot go with --no-worktree`);
   const isDefault = launch.agent !== undefined && !flags["no-worktree"] && repositoryOf(launch.cwd) !== "";
   const terms = { setup, verify, merge, checks, cache, verifyTimeoutMs, reviewsMax, umask: process.umask() };

@@ -14,6 +14,8 @@ export interface Asked<Values> {
   /** The command to run, if it is no agent. */
   commandLine: string[];
   home: Home;
+  /** Where to run it, if not here. */
+  cwd?: string;
   /** Tells the user something that is no error. */
   remark(text: string): void;
 }
@@ -62,7 +64,7 @@ export async function launchFrom(
 ): Promise<Launch> {
   const { flags: { agent: name, model, allow, budget }, commandLine } = context;
   const env = currentEnvironment();
-  const place = { cwd: process.cwd(), env, sandbox: await sandboxFrom(context.flags, env) };
+  const place = { cwd: context.cwd ?? process.cwd(), env, sandbox: await sandboxFrom(context.flags, env) };
   if (name !== undefined) {
     if (commandLine.length > 0) throw usageError("Give either --agent or a command after --, not both");
     const agent = { name, model, prompt, options: allow && { allow } };

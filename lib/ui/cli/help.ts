@@ -2,6 +2,7 @@ import { writeAll } from "../../platform/stdio.ts";
 import { excerpt } from "../../protocol/text.ts";
 import { VERSION } from "../../protocol/version.ts";
 import { type Flag, usageError } from "../text/flags.ts";
+import { isNear } from "../text/is_near.ts";
 import { bold } from "../text/style.ts";
 import type { Command } from "./command.ts";
 import { COMMON_FLAGS, usageOf } from "./parse.ts";
@@ -70,13 +71,4 @@ function overview(groups: Map<string, Command[]>): string {
     ...sections,
     `${bold("Example:")}\n  roost task add "Write the README"\n  roost work -j 4 --agent claude\n  roost hub\n`,
   ].join("\n\n");
-}
-
-/** Whether one letter dropped from either or both makes them the same, which also covers a swap of two. */
-function isNear(a: string, b: string): boolean {
-  const variants = (
-    text: string,
-  ): string[] => [text, ...[...text].map((_, at) => text.slice(0, at) + text.slice(at + 1))];
-  const ofA = new Set(variants(a));
-  return b.length < 40 && variants(b).some((variant) => ofA.has(variant));
 }

@@ -74,7 +74,8 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
       const isForced = args.force && by.kind === "user";
       const wait = isForced && afterLanding(row, call);
       if (wait) return wait;
-      const passage = isForced ? undefined : entrance.passageOfHolder(row, args.cwd ?? call.session?.cwd ?? undefined);
+      const cwd = args.cwd ?? call.session?.cwd ?? undefined;
+      const passage = isForced ? undefined : entrance.passageOfHolder(row, cwd, call.session?.sandbox === "on");
       const { result, message, noChange, force } = args;
       const answer = apply(row, { type: "done", by, result, message, noChange, force, passage });
       if (!args.next) return answer;

@@ -1,18 +1,28 @@
 /** Starting sessions and pools, by the same rules as `roost run` and `roost work`. */
-import { PRESETS } from "../../../client/agents/presets.ts";
-import { readConfig } from "../../../platform/config.ts";
-import { findProgram } from "../../../platform/find_program.ts";
+import { agentNames } from "../../../client/agents/installed_agents.ts";
 import { RoostError } from "../../../protocol/errors.ts";
+import { PROJECT_FILE } from "../../../protocol/project.ts";
 import { counted } from "../../../protocol/text.ts";
+import { TOOL_KINDS } from "../../../protocol/tool_kinds.ts";
 import { type Asked, launchFrom } from "../../app/launch.ts";
 import { poolRequestFrom } from "../../app/pool_request.ts";
-import { integer, usageError } from "../../text/flags.ts";
+import {
+  distrustOf,
+  GONE_REMARK,
+  isTrusted,
+  readStanding,
+  settingLines,
+  trustRequest,
+} from "../../app/project/trust.ts";
+import { type Project, withProject, WORK_FLAGS, type WorkFlags } from "../../app/project/work_flags.ts";
+import { usageError } from "../../text/flags.ts";
 import type { FieldSpec } from "../dialogs/field.ts";
+import { TrustPrompt } from "../dialogs/trust_prompt.ts";
 import type { Hub } from "../hub.ts";
 
 const COMMAND = "a command";
 const RESULTS = {
-  "review the diff": { worktree: true },
+  "review the diff": { worktree: true, "no-merge": true },
   "merge at once": { merge: true },
   "no worktree": { "no-worktree": true },
 };
@@ -39,21 +49,18 @@ function askedIn(
 const isCommand = ({ run }: Record<string, string>): boolean => run === COMMAND;
 
 /** The agents that are installed come first. Choosing another tells how to install it. */
-function runFields(hub: Hub, commandHint: string): FieldSpec<keyof RunValues>[] {
-  const configured = readConfig(hub.live.client.options.home).agents;
-  const agents = Object.keys({ ...PRESETS, ...configured });
-  const installed = agents.filter((name) =>
-    findProgram((configured[name]?.command ?? PRESETS[name]?.command)?.[0] ?? "")
-  );
+function runFields(hub: Hub, commandHint: string, { agent, model }: WorkFlags = {}): FieldSpec<keyof RunValues>[] {
+  const { known, installed } = agentNames(hub.live.client.options.home);
+  const preferred = agent === undefined ? [] : [[agent].flat().join(", then ")];
   return [
     {
       name: "run",
       label: "Run",
-      choices: [...new Set([...installed, COMMAND, ...agents])],
-      isSkipped: installed.length === 0,
+      choices: [...new Set([...preferred, ...installed, COMMAND, ...known])],
+      isSkipped: preferred.length + installed.length === 0,
     },
     { name: "command", label: "Command", hint: commandHint, shows: isCommand },
-    { name: "model", label: "Model", hint: "the agent's default", shows: (values) => !isCommand(values) },
+    { name: "model", label: "Model", value: model, hint: "the agent's default", shows: (values) => !isCommand(values) },
   ];
 }
 
@@ -75,39 +82,89 @@ export function openSessionForm(hub: Hub): void {
   });
 }
 
-function parseWorkers(typed: string): number {
+/** The pool form's fields that stand for a flag of the same name. */
+const FLAG_LABELS = {
+  jobs: "Workers",
+  setup: "Setup",
+  verify: "Verify",
+  label: "Label",
+  budget: "Budget",
+  allow: "Allow",
+} as const;
+type FlagField = keyof typeof FLAG_LABELS;
+
+function parseField(name: FlagField, typed: string): unknown {
   try {
-    return integer("", { min: 1 }).parse(typed, undefined);
+    return WORK_FLAGS[name].parse(typed, undefined);
   } catch (error) {
-    throw error instanceof RoostError ? usageError(`Workers: ${error.message}`) : error;
+    throw error instanceof RoostError ? usageError(`${FLAG_LABELS[name]}: ${error.message}`) : error;
   }
 }
 
-export function openPoolForm(hub: Hub): void {
+/** Asks first for trust in the project file, if that is wanting. */
+export async function openPoolForm(hub: Hub): Promise<void> {
+  const standing = await readStanding(hub.live.client);
+  if (!standing || isTrusted(standing)) return showPoolForm(hub, standing?.project);
+  if (!standing.project) return showPoolForm(hub, undefined, GONE_REMARK);
+  const trust = async (): Promise<void> => {
+    await hub.change("project-trust", trustRequest(standing));
+    showPoolForm(hub, standing.project);
+  };
+  hub.dialog ??= new TrustPrompt(distrustOf(standing), await settingLines(standing), (isAgreed) => {
+    hub.dialog = undefined;
+    if (isAgreed) hub.perform(() => hub.deferKeys(trust()));
+  });
+}
+
+function showPoolForm(hub: Hub, project: Project | undefined, remark?: string): void {
   const isRepository = hub.live.overview.board !== "";
+  const defaults: WorkFlags = { jobs: 2, ...project?.flags };
+  const flagField = (name: FlagField, more: Partial<FieldSpec> = {}): FieldSpec<FlagField> => ({
+    ...more,
+    name,
+    label: FLAG_LABELS[name],
+    value: defaults[name]?.toString(),
+  });
+  const isAgent = (values: Record<string, string>): boolean => !isCommand(values);
+  const hasCheckouts = ({ result }: Record<string, string>): boolean => isRepository && result !== "no worktree";
+  const flagFields = [
+    flagField("setup", { hint: "a shell line that prepares each checkout, such as npm ci", shows: hasCheckouts }),
+    flagField("verify", { hint: "a shell line that must pass, such as npm test" }),
+    flagField("label", { hint: "take only tasks with this label" }),
+    flagField("budget", { hint: "stop when the agents have spent this many USD", shows: isAgent }),
+    flagField("allow", { hint: `permissions to grant: ${TOOL_KINDS.join(",")}`, shows: isAgent }),
+  ];
+  const result = defaults.merge ? "merge at once" : defaults["no-worktree"] ? "no worktree" : undefined;
+  const workers = flagField("jobs");
   hub.openForm({
-    title: "Start workers",
-    intro: "They take each task that is ready, and wait for more until you stop them.",
+    title: project ? `Start workers, as ${PROJECT_FILE} says` : "Start workers",
+    intro: remark ?? "They take each task that is ready, and wait for more until you stop them.",
     verb: "start",
     fields: [
-      ...runFields(hub, "a shell line; it gets each task on stdin"),
-      { name: "workers", label: "Workers", value: "2" },
-      { name: "result", label: "Then", choices: Object.keys(RESULTS), shows: () => isRepository },
-      { name: "verify", label: "Verify", hint: "a shell line that must pass, such as npm test" },
-      { name: "label", label: "Label", hint: "take only tasks with this label" },
+      ...runFields(hub, "a shell line; it gets each task on stdin", defaults),
+      workers,
+      { name: "result", label: "Then", choices: Object.keys(RESULTS), value: result, shows: () => isRepository },
+      ...flagFields,
     ],
-    async submit(values) {
-      const workers = parseWorkers(values.workers);
-      const result = isRepository ? RESULTS[values.result as keyof typeof RESULTS] : {};
+    async submit(values, changed) {
+      // A field that was left alone stands for the file's value, of which it may show only one line.
+      const own: Record<string, unknown> = { ...defaults, model: undefined };
+      const flags: Record<string, unknown> = { ...isRepository && RESULTS[values.result as keyof typeof RESULTS] };
+      for (const { name, shows } of [workers, ...flagFields]) {
+        if (changed[name] === undefined || shows?.(values) === false) continue;
+        delete own[name];
+        if (values[name] !== "") flags[name] = parseField(name, values[name]);
+      }
       const remarks: string[] = [];
-      const flags = {
-        ...result,
-        jobs: workers,
-        verify: values.verify || undefined,
-        label: values.label || undefined,
-        watch: true,
-      };
-      const started = await hub.change("pool-start", await poolRequestFrom(askedIn(hub, values, flags, remarks)));
+      const kept = changed.run === undefined && defaults.agent ? { agent: defaults.agent } : {};
+      const asked = askedIn(
+        hub,
+        values,
+        { ...project ? {} : { jobs: own.jobs }, ...flags, ...kept, watch: true },
+        remarks,
+      );
+      const request = await poolRequestFrom(withProject(asked, project && { ...project, flags: own }));
+      const started = await hub.change("pool-start", request);
       if (started.workers[0]) await hub.showSession(started.workers[0].id);
       return [`Started ${counted(started.workers.length, "worker")}`, ...remarks].join(". ");
     },
