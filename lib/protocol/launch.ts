@@ -2,12 +2,22 @@
 import type { Collected, Gate, Resubmission, Work } from "./gate.ts";
 import type { SandboxChoice, SessionKind } from "./shapes.ts";
 
-export interface AgentLaunch {
+export interface AgentChoice {
   name: string;
   model?: string;
+}
+
+export interface AgentLaunch extends AgentChoice {
+  /** For a pool: the agents that take over, in this order, while those before them are at their limits. */
+  fallbacks?: AgentChoice[];
   prompt?: string;
   /** Whatever else the keeper's drivers need. The daemon only stores it. */
   options?: Record<string, unknown>;
+}
+
+/** The agent and its fallbacks. */
+export function choicesOf({ name, model, fallbacks = [] }: AgentLaunch): AgentChoice[] {
+  return [{ name, model }, ...fallbacks];
 }
 
 export interface Launch {
@@ -60,6 +70,8 @@ export interface Job {
   timeoutMs: number | null;
   /** What the attempt may spend, if the pool has a budget: its share if it asked for one, else all that is left. */
   budgetLeftUsd: number | null;
+  /** Which of the pool's agents is to run it. */
+  agent?: AgentChoice;
   gate: Gate | null;
   /** Null where the attempt runs in the pool's own folder. */
   work: Work | null;
@@ -79,7 +91,7 @@ export const ATTEMPT_OUTCOMES = [
   "unstartable",
   /** Setup fails on the bare base. The task reopens and the pool pauses until it is resumed. */
   "unready",
-  /** The provider's limit. The task reopens and the pool pauses. */
+  /** The provider's limit or outage. The task reopens, and no pool uses the agent for a while. */
   "limited",
 ] as const;
 

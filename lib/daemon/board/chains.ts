@@ -12,6 +12,12 @@ const MENDED_MAX = 2000;
 
 const { ready, done, dropped } = PHASE_CODE;
 
+interface Rank {
+  id: number;
+  priority: number;
+  chain: number;
+}
+
 /**
  * Call it before a task loses its prerequisites, after it gains some, and when it stops waiting on them or starts again.
  *
@@ -23,17 +29,42 @@ export function markPrerequisitesStale(store: Store, task: number, lastTask: num
   store.run(sql, task, lastTask);
 }
 
-/** The first ready tasks in a pool's order: by priority, then by the longest chain, then by id. */
-export function readyByChain(store: Store, board: number, label: string | null, limit: number): number[] {
+/**
+ * The first ready tasks in a pool's order: by priority, then by the longest chain, then by id.
+ *
+ * @param agents Only tasks that name one of these count. Null stands for those that name none.
+ */
+export function readyByChain(
+  store: Store,
+  board: number,
+  label: string | null,
+  agents: (string | null)[],
+  limit: number,
+): number[] {
   mendChains(store, board);
+  return agents.flatMap((agent) => readyFor(store, board, label, agent, limit))
+    .sort((a, b) => a.priority - b.priority || b.chain - a.chain || a.id - b.id).slice(0, limit).map(({ id }) => id);
+}
+
+/** The first ready tasks that name `agent`, in a pool's order. */
+export function readyFor(
+  store: Store,
+  board: number,
+  label: string | null,
+  agent: string | null,
+  limit: number,
+): Rank[] {
   const [id, table, where, values] = label === null
     ? ["id", "tasks", "board = ?", [board]]
     : ["task", "task_labels", "board = ? AND label = ?", [board, label]];
-  const select = `SELECT ${id} AS value, priority, chain FROM ${table} WHERE ${where} AND phase = ${ready}`;
+  const select = `SELECT ${id} AS id, priority, chain FROM ${table} WHERE ${where} AND phase = ${ready}`;
+  const byChain = `ORDER BY priority, chain DESC, ${id} LIMIT ?`;
+  if (agent !== null) return store.all(`${select} AND forAgent = ? ${byChain}`, ...values, agent, limit);
   // Only tasks that have a chain are in the index by chain, so that a plain claim does not pay for it.
-  const sql = `SELECT * FROM (${select} AND chain > 0 ORDER BY priority, chain DESC, ${id} LIMIT ?)
-    UNION SELECT * FROM (${select} ORDER BY priority, ${id} LIMIT ?) ORDER BY priority, chain DESC, value LIMIT ?`;
-  return store.column(sql, ...values, limit, ...values, limit, limit);
+  const sql = `SELECT * FROM (${select} AND namesAgent = 0 AND chain > 0 ${byChain})
+    UNION SELECT * FROM (${select} AND namesAgent = 0 ORDER BY priority, ${id} LIMIT ?)
+    ORDER BY priority, chain DESC, id LIMIT ?`;
+  return store.all(sql, ...values, limit, ...values, limit, limit);
 }
 
 function mendChains(store: Store, board: number): void {

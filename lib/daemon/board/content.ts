@@ -113,7 +113,8 @@ export function hasRoomForNote(store: Store, row: TaskRow): boolean {
 
 export function insertLabels(store: Store, task: number, labels: ReadonlySet<string>): void {
   if (labels.size > LABELS_MAX) throw new RoostError("limit", `A task can have at most ${LABELS_MAX} labels`);
-  const sql = "INSERT INTO task_labels SELECT id, ?, ?, board, phase, priority, chain FROM tasks WHERE id = ?";
+  const sql =
+    "INSERT INTO task_labels SELECT id, ?, ?, board, phase, priority, chain, forAgent FROM tasks WHERE id = ?";
   [...labels].forEach((label, position) => store.run(sql, position, label, task));
 }
 

@@ -3,6 +3,7 @@ import type { TaskPage } from "../../protocol/ops/tasks.ts";
 import { type Phase, type PhaseCounts, PHASES, PRIORITIES, type Task } from "../../protocol/shapes.ts";
 import { Page } from "../store/page.ts";
 import type { Store } from "../store/store.ts";
+import { readyFor } from "./chains.ts";
 import { charsOf, PHASE_CODE, PHASE_OF_CODE, toTask } from "./task_row.ts";
 import type { Tasks } from "./tasks.ts";
 
@@ -35,17 +36,26 @@ export function countsOf(store: Store, boards: number[], label?: string | null):
   return counts;
 }
 
-/** The ready task with the lowest priority number, then the lowest id. */
-export function bestReady(store: Store, board: number, label?: string | null): number | undefined {
+/** The ready task with the lowest priority number, then the lowest id, of those that name `agent` or no agent. */
+export function bestReady(store: Store, board: number, label?: string, agent?: string | null): number | undefined {
+  const anyones = bestForAnyone(store, board, label);
+  const [own] = agent ? readyFor(store, board, label || null, agent, 1) : [];
+  if (!own || anyones === undefined) return own?.id ?? anyones;
+  const priority = store.value<number>("SELECT priority AS value FROM tasks WHERE id = ?", anyones)!;
+  return (own.priority - priority || own.id - anyones) < 0 ? own.id : anyones;
+}
+
+function bestForAnyone(store: Store, board: number, label?: string): number | undefined {
   return label
     ? store.value(
       `SELECT task AS value FROM task_labels WHERE board = ? AND label = ? AND phase = ${PHASE_CODE.ready}
-       ORDER BY priority, task LIMIT 1`,
+       AND namesAgent = 0 ORDER BY priority, task LIMIT 1`,
       board,
       label,
     )
     : store.value(
-      `SELECT id AS value FROM tasks WHERE board = ? AND phase = ${PHASE_CODE.ready} ORDER BY priority, id LIMIT 1`,
+      `SELECT id AS value FROM tasks WHERE board = ? AND phase = ${PHASE_CODE.ready} AND namesAgent = 0
+       ORDER BY priority, id LIMIT 1`,
       board,
     );
 }
@@ -84,15 +94,17 @@ export function idsIn(
   const source = label
     ? { id: "task", from: "task_labels WHERE label = ? AND", title: "(SELECT title FROM tasks WHERE id = task)" }
     : { id: "id", from: "tasks INDEXED BY tasks_by_rank WHERE", title: "title" };
-  const sql = `SELECT ${source.id} AS value FROM ${source.from} board = ? AND phase = ? AND priority = ?
-    AND ${source.id} > ? ${search ? `AND ${source.title} LIKE ? ESCAPE '\\'` : ""} ORDER BY ${source.id} LIMIT ?`;
+  const select = `SELECT ${source.id} AS value FROM ${source.from} board = ? AND phase = ? AND priority = ?
+    AND ${source.id} > ? ${search ? `AND ${source.title} LIKE ? ESCAPE '\\'` : ""}`;
+  const sql = `${select} AND namesAgent = 0 UNION ALL ${select} AND namesAgent = 1 ORDER BY value LIMIT ?`;
   const labelled = label ? [label] : [];
   const pattern = search ? [`%${search.replace(/[\\%_]/g, "\\$&")}%`] : [];
   return boards.flatMap((board) =>
     run.phases.flatMap((phase) =>
-      run.priorities.flatMap((priority) =>
-        store.column<number>(sql, ...labelled, board, PHASE_CODE[phase], priority, afterId, ...pattern, limit)
-      )
+      run.priorities.flatMap((priority) => {
+        const values = [...labelled, board, PHASE_CODE[phase], priority, afterId, ...pattern];
+        return store.column<number>(sql, ...values, ...values, limit);
+      })
     )
   ).sort((a, b) => a - b).slice(0, limit);
 }

@@ -49,9 +49,14 @@ export class Moves {
     transition(this.#standingOf(row, statusOf(row)), event);
   }
 
-  /** Moves the best ready task, if there is one. */
-  claimNext(by: Actor, board: number, { label, leaseMs }: { label?: string; leaseMs?: number }): TaskRow | undefined {
-    const id = bestReady(this.#store, board, label);
+  /** Moves the best ready task, if there is one. A task that names an agent is only for a session that runs `agent`. */
+  claimNext(
+    by: Actor,
+    board: number,
+    { label, leaseMs }: { label?: string; leaseMs?: number },
+    agent?: string | null,
+  ): TaskRow | undefined {
+    const id = bestReady(this.#store, board, label, agent);
     if (id === undefined) return undefined;
     const row = this.tasks.load(id);
     this.apply(row, { type: "claim", by, leaseMs });

@@ -1,17 +1,18 @@
 import { RoostError } from "../../protocol/errors.ts";
 import type { Collected } from "../../protocol/gate.ts";
-import type { AttemptEnd, Job } from "../../protocol/launch.ts";
+import type { AgentChoice, AttemptEnd, Job } from "../../protocol/launch.ts";
 import type { ResultOf } from "../../protocol/ops/mod.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
 import type { Moves } from "../board/moves.ts";
 import { holds, statusOf } from "../board/status.ts";
 import type { Passage } from "../board/task_events.ts";
-import { PHASE_CODE, type TaskRow } from "../board/task_row.ts";
+import { PHASE_CODE, type TaskRow, termsOf } from "../board/task_row.ts";
 import { type Tasks, taskTopic } from "../board/tasks.ts";
 import type { Deliveries } from "../fleet/deliveries.ts";
 import type { Questions } from "../fleet/questions.ts";
 import { actorOf, type SessionRow, takesMessages } from "../fleet/session_row.ts";
 import type { Store } from "../store/store.ts";
+import { agentFor, isReadyForAnother } from "./agent_tasks.ts";
 import { briefOf } from "./brief.ts";
 import { shareOfBudget } from "./budget_share.ts";
 import type { Conversations } from "./conversations.ts";
@@ -103,7 +104,8 @@ export class Attempts {
     if (order !== "work") return order === "leave" ? null : undefined;
     pools.heedReviews(pool);
     if (pools.pauseOf(pool) || gate.mustWorkerWait(worker, pool)) return undefined;
-    const task = pickTask(this.#store, pool, (task) => gate.mustWait(task));
+    const usable = pools.limits.usableBy(pool);
+    const task = pickTask(this.#store, pool, usable, (task) => gate.mustWait(task));
     if (task === null) {
       if (pool.watch || this.#mayGetMore(pool)) return undefined;
       pools.finish(pool);
@@ -119,8 +121,10 @@ export class Attempts {
       "INSERT INTO running_attempts (session, pool, task, attempt, since, shareUsd) VALUES (?, ?, ?, ?, ?, ?)";
     this.#store.run(sql, worker.id, pool.id, task, attempt, this.#store.now(), shareUsd ?? 0);
     this.#store.update("sessions", worker, { state: "working", summary: row.title });
+    const agent = agentFor(pool, usable, termsOf(row));
+    if (agent) this.#setAgent(worker, agent);
     const budgetLeftUsd = pool.budgetUsd === null ? null : shareUsd ?? pool.budgetUsd - pool.costUsd;
-    const limits = { timeoutMs: pool.timeoutMs, budgetLeftUsd };
+    const limits = { timeoutMs: pool.timeoutMs, budgetLeftUsd, agent };
     return {
       task,
       attempt,
@@ -181,12 +185,31 @@ export class Attempts {
       if (end.outcome !== "rejected") streaks.failed(pool, row, row.reason!, 1);
       else if (row.state === "failed") streaks.failed(pool, row, row.reason!, row.failures);
     } else if (row.state === "done" && !attempt.isRevoked) streaks.succeeded(pool);
+    if (attempt.agent && end.outcome === "done") pools.limits.succeeded(attempt.agent);
+    if (attempt.agent && end.outcome === "limited") {
+      pools.limits.impose(attempt.agent, excerpt(end.text, 200), end.retryAfterMs);
+    }
     if (!isOwn) return;
     if (end.collected) streaks.handedIn(pool, end.collected.isEmpty && !before.submission?.noChange, row.result ?? "");
     if (row.state === "review") streaks.succeeded(pool);
     if (end.outcome === "unstartable") pools.halt(pool, excerpt(end.text, 1000));
     if (end.outcome === "unready") pools.pauseForUser(pool, end.text);
-    if (end.outcome === "limited") pools.pause(pool, excerpt(end.text, 200), end.retryAfterMs);
+    if (end.outcome === "limited" && !attempt.agent) pools.pause(pool, excerpt(end.text, 200), end.retryAfterMs);
+  }
+
+  /** The agent has said which model it uses. */
+  setModel(worker: SessionRow, task: number, model: string): void {
+    this.#store.run("UPDATE running_attempts SET model = ? WHERE session = ? AND task = ?", model, worker.id, task);
+  }
+
+  #setAgent(worker: SessionRow, { name, model }: AgentChoice): void {
+    this.#store.run(
+      "UPDATE running_attempts SET agent = ?, model = ? WHERE session = ?",
+      name,
+      model ?? null,
+      worker.id,
+    );
+    if (worker.agent !== name) this.#store.update("sessions", worker, { agent: name });
   }
 
   #shareOfBudget(pool: PoolRow): number | undefined {
@@ -203,13 +226,16 @@ export class Attempts {
     this.#store.signal(poolTopic(pool));
   }
 
-  /** Whether work under way may yet give the pool a task: its attempts, the gate's, or a claim that others wait on. */
+  /** Whether work under way may yet give the pool a task: its attempts, the gate's, or what blocked tasks may wait on. */
   #mayGetMore(pool: PoolRow): boolean {
     if (this.#store.get("SELECT 1 FROM running_attempts WHERE pool = ? LIMIT 1", pool.id)) return true;
     if (this.parts.gate.isBusy(pool.board)) return true;
     const awaitedClaim =
       `SELECT 1 FROM tasks WHERE board = ? AND phase = ${PHASE_CODE.claimed} AND holderKind = 'session'
       AND EXISTS (SELECT 1 FROM prerequisites WHERE prerequisite = tasks.id) LIMIT 1`;
-    return this.parts.pools.countsOf(pool).blocked > 0 && this.#store.get(awaitedClaim, pool.board) !== undefined;
+    const { pools } = this.parts;
+    return pools.countsOf(pool).blocked > 0 &&
+      (this.#store.get(awaitedClaim, pool.board) !== undefined ||
+        isReadyForAnother(this.#store, pool, pools.running()));
   }
 }

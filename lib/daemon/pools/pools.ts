@@ -9,16 +9,17 @@ import type { PhaseCounts, Pool } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { countsOf } from "../board/lists.ts";
 import type { TaskRow } from "../board/task_row.ts";
-import type { Tasks } from "../board/tasks.ts";
+import { boardTopic, type Tasks } from "../board/tasks.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { Runs } from "../fleet/runs.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
+import { AgentLimits, backoffMs } from "./agent_limits.ts";
 import { Crew } from "./crew.ts";
 import type { Origins } from "./origins.ts";
-import { describeTerms, gateTermsOf, launchTermsOf, type PoolRow, reviewsMaxOf } from "./schema.ts";
+import { agentsOf, describeTerms, gateTermsOf, launchTermsOf, type PoolRow, reviewsMaxOf } from "./schema.ts";
 import { hasStuckTask } from "./stuck_task.ts";
 
 /** Signalled when the pool changes state or one of its attempts ends. */
@@ -27,8 +28,6 @@ export const poolTopic = (id: number): string => `pool:${id}`;
 export const poolEndTopic = (id: number): string => `pool-end:${id}`;
 
 const OWNER_POLL_MS = 500;
-const PAUSE_FIRST_MS = 15_000;
-const PAUSE_MAX_MS = 30 * 60_000;
 const DEFAULT_UMASK = 0o022;
 const ENDED_POOLS_KEPT = 1000;
 const SHELVED_POOLS_SHOWN = 20;
@@ -70,6 +69,7 @@ export class Pools {
   readonly alarm: Alarm;
   readonly crew: Crew;
   readonly #store: Store;
+  readonly limits: AgentLimits;
 
   /** @param onGatedChange Told when a pool with a gate has started or ended. */
   constructor(
@@ -82,6 +82,11 @@ export class Pools {
     this.#store = tasks.store;
     this.crew = new Crew(tasks.store, runs);
     this.alarm = new Alarm(tasks.store, "look after the pools", () => this.#checkOwnersAndPauses());
+    this.limits = new AgentLimits(tasks.store, this);
+  }
+
+  running(): PoolRow[] {
+    return this.live().filter(({ state }) => state === "running");
   }
 
   /** Undefined for a pool that ended long ago. */
@@ -160,7 +165,7 @@ export class Pools {
   /** Takes no task for a while: as long as the provider asks, else longer each time. */
   pause(pool: PoolRow, cause: string, retryAfterMs?: number): void {
     if (pool.pausedFor !== null) return;
-    const pauseMs = Math.ceil(retryAfterMs ?? Math.min(PAUSE_FIRST_MS * 2 ** pool.pauses, PAUSE_MAX_MS));
+    const pauseMs = Math.ceil(retryAfterMs ?? backoffMs(pool.pauses));
     const pausedUntil = this.#store.now() + pauseMs;
     const text = `for ${formatDuration(pauseMs)}: ${cause}`;
     this.save(pool, { pausedUntil, pausedFor: cause, pauses: pool.pauses + 1 }, "pause", ROOST, text);
@@ -183,7 +188,8 @@ export class Pools {
   /** Ends the pause of a running pool, and replaces the workers that it has lost. */
   resume(actor: Actor, pool: PoolRow): void {
     this.restaff(actor, pool);
-    if (pool.pausedFor === null) return;
+    // Resuming a pool that the user paused says nothing of the provider.
+    if (pool.pausedFor === null) return this.limits.liftFor(actor, pool);
     this.save(pool, { pausedUntil: null, pausedFor: null, emptyAttempts: 0 }, "resume", actor);
     this.notices.dismissAboutPool(pool.id);
   }
@@ -277,7 +283,7 @@ export class Pools {
       row.label && oneLine(row.label),
       row.watch === 1,
     ];
-    const paused = state === "running" ? this.pauseOf(row) : null;
+    const paused = state === "running" ? this.pauseOf(row) ?? this.limits.pauseOf(row) : null;
     const terms = { watch, ...describeTerms(row), size: row.workers, budgetUsd: row.budgetUsd };
     return { id, board, label, state, paused, reason, ...terms, done, failed, costUsd, startedAt, endedAt };
   }
@@ -336,6 +342,8 @@ export class Pools {
     );
     this.#store.signal(poolEndTopic(pool.id));
     this.runs.forgetEnvironmentsOfPool(pool.id);
+    // Another pool may have been waiting for a task that only this one's agent could take.
+    if (agentsOf(pool).length > 0) this.#store.signal(boardTopic(pool.board));
     if (pool.origin === null) return;
     this.origins.forgetIfUnused(pool.origin);
     this.onGatedChange(pool.board);
@@ -343,8 +351,8 @@ export class Pools {
 
   #checkOwnersAndPauses(): number {
     const now = this.#store.now();
-    let dueAt = Infinity;
-    for (const pool of this.live().filter(({ state }) => state === "running")) {
+    let dueAt = this.limits.expire();
+    for (const pool of this.running()) {
       if (pool.pausedUntil !== null && pool.pausedUntil <= now) {
         this.save(pool, { pausedUntil: null, pausedFor: null }, "resume", ROOST);
       }

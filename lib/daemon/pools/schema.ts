@@ -1,5 +1,5 @@
 import { REVIEWS_MAX } from "../../protocol/gate.ts";
-import type { Launch } from "../../protocol/launch.ts";
+import { type AgentChoice, choicesOf, type Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import type { Pool, SandboxChoice } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -106,11 +106,22 @@ export function launchTermsOf(pool: PoolRow): LaunchTerms | undefined {
 export function describeTerms(pool: PoolRow): Pick<Pool, "runs" | "agents"> {
   const { agent, command } = launchTermsOf(pool) ?? {};
   if (!agent) return { runs: describeLaunch({ command }), agents: [] };
-  return { runs: oneLine(agent.model ? `${agent.name} (${agent.model})` : agent.name), agents: [agent.name] };
+  const each = choicesOf(agent).map(({ name, model }) => model ? `${name} (${model})` : name);
+  return { runs: oneLine(each.join(", then ")), agents: agentNamesOf(pool) };
 }
 
 export function gateTermsOf(pool: PoolRow): GateTerms | undefined {
   return pool.gate === null ? undefined : JSON.parse(pool.gate);
+}
+
+/** The preferred one comes first. None if the pool runs a command. */
+export function agentsOf(pool: PoolRow): AgentChoice[] {
+  const agent = launchTermsOf(pool)?.agent;
+  return agent ? choicesOf(agent) : [];
+}
+
+export function agentNamesOf(pool: PoolRow): string[] {
+  return agentsOf(pool).map(({ name }) => name);
 }
 
 export function reviewsMaxOf(pool: PoolRow): number {
@@ -123,6 +134,10 @@ export interface AttemptRow {
   task: number;
   attempt: number;
   since: number;
+  /** The agent that runs it. Null for a command. */
+  agent: string | null;
+  /** The model that the agent says it uses, or until then the one that was asked for. Null if neither is known. */
+  model: string | null;
   /** Set once the work is being handed in. */
   isChecking: number;
   /** Set once the task has been taken from the worker, which must then end its processes. */

@@ -115,6 +115,9 @@ export const TO_FORMAT_2 = `
     iif(state = 'done' AND settledTip IS NOT NULL, json_object('fork', settledTip, 'tip', settledTip, 'message', title), NULL)
   FROM workspaces JOIN tasks USING (id);
 
+  CREATE TABLE agent_limits (agent TEXT PRIMARY KEY, until INTEGER, reason TEXT NOT NULL, strikes INTEGER NOT NULL) WITHOUT ROWID;
+  ALTER TABLE running_attempts ADD COLUMN agent TEXT;
+  ALTER TABLE running_attempts ADD COLUMN model TEXT;
   ALTER TABLE running_attempts ADD COLUMN isRevoked INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE running_attempts ADD COLUMN isChanging INTEGER NOT NULL DEFAULT 0;
   UPDATE running_attempts SET isRevoked = (SELECT revokedBy IS NOT NULL FROM tasks WHERE id = task);
@@ -144,8 +147,22 @@ export const TO_FORMAT_2 = `
 
   ALTER TABLE tasks ADD COLUMN chain INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE task_labels ADD COLUMN chain INTEGER NOT NULL DEFAULT 0;
-  CREATE INDEX tasks_by_chain ON tasks (board, phase, priority, chain DESC) WHERE chain > 0;
-  CREATE INDEX labels_by_chain ON task_labels (board, label, phase, priority, chain DESC, task) WHERE chain > 0;
+  -- The indexes by rank set apart the tasks that name an agent, so that no claim walks past them or pays for another index.
+  ALTER TABLE tasks ADD COLUMN forAgent TEXT GENERATED ALWAYS AS (terms ->> '$.agent');
+  ALTER TABLE tasks ADD COLUMN namesAgent INTEGER GENERATED ALWAYS AS (forAgent IS NOT NULL);
+  ALTER TABLE task_labels ADD COLUMN forAgent TEXT;
+  ALTER TABLE task_labels ADD COLUMN namesAgent INTEGER GENERATED ALWAYS AS (forAgent IS NOT NULL);
+  CREATE TRIGGER task_agent_changed AFTER UPDATE OF terms ON tasks WHEN new.forAgent IS NOT old.forAgent
+  BEGIN UPDATE task_labels SET forAgent = new.forAgent WHERE task = new.id; END;
+  DROP INDEX tasks_by_rank;
+  DROP INDEX labels_by_rank;
+  CREATE INDEX tasks_by_rank ON tasks (board, phase, namesAgent, priority);
+  CREATE INDEX labels_by_rank ON task_labels (board, label, phase, namesAgent, priority, task);
+  CREATE INDEX tasks_by_agent ON tasks (board, phase, forAgent, priority, chain DESC) WHERE forAgent IS NOT NULL;
+  CREATE INDEX labels_by_agent ON task_labels (board, label, phase, forAgent, priority, chain DESC, task)
+    WHERE forAgent IS NOT NULL;
+  CREATE INDEX tasks_by_chain ON tasks (board, phase, namesAgent, priority, chain DESC) WHERE chain > 0;
+  CREATE INDEX labels_by_chain ON task_labels (board, label, phase, namesAgent, priority, chain DESC, task) WHERE chain > 0;
   CREATE TABLE stale_chains (board INTEGER NOT NULL, task INTEGER NOT NULL, PRIMARY KEY (board, task)) WITHOUT ROWID;
   INSERT OR IGNORE INTO stale_chains SELECT board, id FROM prerequisites JOIN tasks ON id = prerequisite WHERE state != 'done';
 

@@ -5,6 +5,7 @@ import type { Session } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { type SessionRow, toSession } from "../fleet/session_row.ts";
 import { overlapsOn } from "../gate/overlaps.ts";
+import { unservedTasks } from "../pools/agent_tasks.ts";
 import type { PoolRow } from "../pools/schema.ts";
 import type { Subjects } from "./subjects.ts";
 
@@ -28,6 +29,8 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
         task: running.task,
         attempt: running.attempt,
         since: running.since,
+        agent: running.agent,
+        model: running.model,
         isChecking: running.isChecking === 1,
         overlaps: overlaps.get(running.task) ?? [],
         title: oneLine(tasks.loadBrief(running.task).title),
@@ -36,5 +39,9 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
   });
   const merging = subjects.records.countAtGate(row.board);
   const onlyReviewsRemain = row.onlyReviewsRemain === 1;
-  return { pool: pools.toPool(row), counts: pools.countsOf(row), onlyReviewsRemain, merging, workers };
+  const ofAgents = {
+    limits: pools.limits.of(row),
+    unserved: unservedTasks(tasks.store, row.board, row.label, [row, ...pools.running()]),
+  };
+  return { pool: pools.toPool(row), counts: pools.countsOf(row), onlyReviewsRemain, merging, ...ofAgents, workers };
 }

@@ -143,6 +143,7 @@ export class Conversation {
     const opened = await within(OPEN_PATIENCE_MS, Promise.race([this.#driver.open(process).catch(refused), died])) ??
       new Error(`it gave no answer in ${formatDuration(OPEN_PATIENCE_MS)}`);
     if (opened instanceof Error) throw new StartError(`Cannot start ${agent.name}: ${opened.message}`);
+    if (opened.model) this.#context.onModel?.(opened.model);
     const deadline = Date.now() + (agent.listsToolsAtStart ? 0 : TOOLS_PATIENCE_MS);
     while (this.toolsFault && Date.now() < deadline && !this.#closed.signal.aborted) await delay(20);
     return { ...opened, pid: process.pid };

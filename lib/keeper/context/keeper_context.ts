@@ -24,6 +24,8 @@ export interface KeeperContext {
   endOrphans(spared?: number): Promise<void>;
   /** Records the child that runs now, so that the daemon can end it if the keeper dies. */
   track(pid: number): void;
+  /** Told the model that an agent says it uses, once its conversation is open. */
+  onModel?(model: string): void;
   /** Tells the daemon that the session has started, and the pid to show for it. */
   started(pid: number): void;
 }

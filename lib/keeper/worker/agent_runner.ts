@@ -4,10 +4,11 @@ import { StartError } from "../../platform/child.ts";
 import { later } from "../../platform/delay.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import type { AttemptEnd, Job } from "../../protocol/launch.ts";
+import { type AttemptEnd, choicesOf, type Job } from "../../protocol/launch.ts";
 import { Conversation } from "../agents/conversation.ts";
 import { Mailbox } from "../agents/mailbox.ts";
 import type { KeeperContext } from "../context/keeper_context.ts";
+import { withChosenAgent } from "./chosen_agent.ts";
 import type { Attempt, Runner } from "./runner.ts";
 import { brief, keepFolder, openOrStartAfresh, resumable, verdicts } from "./task_conversation.ts";
 
@@ -20,8 +21,11 @@ const reminder = ({ task }: Job): string => `[roost] Task ${task} has no verdict
 /** Gives each task to a fresh process of the pool's agent, so that a worker with no task costs no tokens and no memory. */
 export function agentRunner(context: KeeperContext): Runner {
   const mailbox = new Mailbox(context.client);
-  const needsShare = !PRESETS[context.launch.agent!.name]?.reportsCostMidTurn;
-  return { needsShare, run: (attempt) => runAttempt(context, mailbox, attempt) };
+  const needsShare = choicesOf(context.launch.agent!).some(({ name }) => !PRESETS[name]?.reportsCostMidTurn);
+  return {
+    needsShare,
+    run: (attempt) => withChosenAgent(context, attempt.job, (own) => runAttempt(own, mailbox, attempt)),
+  };
 }
 
 async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Attempt): Promise<AttemptEnd> {

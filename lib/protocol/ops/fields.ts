@@ -94,6 +94,7 @@ export const launch = {
   agent: z.strictObject({
     name,
     model: name.optional(),
+    fallbacks: list(z.strictObject({ name, model: name.optional() }), 16).optional(),
     prompt: text.optional(),
     options: z.record(z.string(), z.unknown()).refine((value) => isShallow(value, 8), "is nested too deeply")
       .optional(),

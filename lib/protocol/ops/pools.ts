@@ -7,6 +7,23 @@ import * as field from "./fields.ts";
 import { changedFiles, collectedSchema } from "./gate_fields.ts";
 import { op, returns } from "./op.ts";
 
+/** An agent that no pool uses for now, since its provider is down or at its limit. */
+export interface AgentLimit {
+  agent: string;
+  until: number;
+  /** The provider's words. */
+  reason: string;
+}
+
+/** Ready tasks that name an agent which no running pool has for them. */
+export interface Unserved {
+  agent: string;
+  /** Counted up to 100. */
+  count: number;
+  /** One of them. */
+  task: number;
+}
+
 export interface PoolStatus {
   pool: Pool;
   /** The tasks that the pool may take: its board's, with its label. */
@@ -15,14 +32,26 @@ export interface PoolStatus {
   onlyReviewsRemain: boolean;
   /** Tasks that are being checked or merged, on the whole board. */
   merging: number;
+  /** Those of its agents that are at a limit. While all are, `pool.paused` says so. */
+  limits: AgentLimit[];
+  unserved: Unserved[];
   workers: (Pick<Session, "id" | "name" | "state" | "question"> & {
     job:
-      | { task: number; title: string; attempt: number; since: number; isChecking: boolean; overlaps: Overlap[] }
+      | {
+        task: number;
+        title: string;
+        attempt: number;
+        since: number;
+        agent: string | null;
+        model: string | null;
+        isChecking: boolean;
+        overlaps: Overlap[];
+      }
       | null;
   })[];
 }
 
-const status = returns<PoolStatus>("{pool, counts, onlyReviewsRemain, merging, workers}");
+const status = returns<PoolStatus>("{pool, counts, onlyReviewsRemain, merging, limits, unserved, workers}");
 
 const gate = z.strictObject({
   worktree: z.strictObject({
@@ -146,6 +175,13 @@ export const poolOps = {
       heard: field.count.describe("The job's `lastEntry`"),
       isResumed: z.boolean(),
     }),
+    result: returns<Record<never, never>>("{}"),
+    callers: KEEPER,
+    changes: true,
+  }),
+  "work-model": op({
+    summary: "Tell which model an attempt's agent uses",
+    args: z.strictObject({ task: field.id, model: field.name }),
     result: returns<Record<never, never>>("{}"),
     callers: KEEPER,
     changes: true,

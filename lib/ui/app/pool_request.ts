@@ -1,5 +1,6 @@
+import type { AgentChoice, Launch } from "../../protocol/launch.ts";
 import type { ArgsOf } from "../../protocol/ops/mod.ts";
-import { amount, duration, type FlagValues, integer, toggle, usageError, word } from "../text/flags.ts";
+import { amount, duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
 import { GATE_FLAGS, gateFrom } from "./gate_flags.ts";
 import { type Asked, LAUNCH_FLAGS, launchFrom } from "./launch.ts";
 
@@ -12,13 +13,40 @@ export const POOL_FLAGS = {
   watch: toggle("Wait for new tasks instead of ending"),
   ...GATE_FLAGS,
   ...LAUNCH_FLAGS,
+  agent: words(
+    "NAME[:MODEL]",
+    "Run this coding agent instead of a command; a later one takes over while an earlier is at its limit",
+  ),
   budget: amount("USD", "Stop the pool when its agents have spent this much"),
 };
+
+/** Each `--agent` is checked as if it were the only one. `--model` is the first one's. */
+async function launchOfAgents(context: Asked<FlagValues<typeof POOL_FLAGS>>): Promise<Launch> {
+  const { flags, home } = context;
+  const [first, ...fallbacks] = (flags.agent ?? []).map(parseAgentChoice);
+  const launchOf = ({ name, model }: Partial<AgentChoice>): Promise<Launch> =>
+    launchFrom({ ...context, home, remark: (text) => context.remark(text), flags: { ...flags, agent: name, model } });
+  const launch = await launchOf({ name: first?.name, model: flags.model ?? first?.model });
+  const names = new Set([first?.name]);
+  for (const fallback of fallbacks) {
+    if (names.has(fallback.name)) {
+      throw usageError(`--agent ${fallback.name} is given twice. A limit is the agent's, whatever its model`);
+    }
+    names.add(fallback.name);
+    await launchOf(fallback);
+  }
+  return fallbacks.length > 0 ? { ...launch, agent: { ...launch.agent!, fallbacks } } : launch;
+}
+
+function parseAgentChoice(typed: string): AgentChoice {
+  const [name = "", ...model] = typed.trim().split(":");
+  return { name, model: model.join(":") || undefined };
+}
 
 /** The pool that the user asked for, here and with this environment. */
 export async function poolRequestFrom(context: Asked<FlagValues<typeof POOL_FLAGS>>): Promise<ArgsOf<"pool-start">> {
   const { jobs: workers, label, attempts, timeout: timeoutMs, watch, budget: budgetUsd } = context.flags;
-  const launch = await launchFrom(context);
+  const launch = await launchOfAgents(context);
   if (budgetUsd && launch.command) throw usageError("--budget needs --agent: a plain command reports no cost");
   const gate = await gateFrom(context, launch);
   if (launch.agent && gate?.worktree && launch.sandbox === undefined) {

@@ -70,7 +70,10 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
     "INSERT INTO tasks (id, board, state, priority, unmet, createdBy, createdAt, updatedAt, title, detail, result, reason, terms)",
   );
   const links = new Batch(store, "INSERT INTO prerequisites (task, prerequisite)");
-  const labelRows = new Batch(store, "INSERT INTO task_labels (task, position, label, board, phase, priority)");
+  const labelRows = new Batch(
+    store,
+    "INSERT INTO task_labels (task, position, label, board, phase, priority, forAgent)",
+  );
   for (const { id, item: { title }, changes } of steps) {
     const { state = "open", priority = DEFAULT_PRIORITY, detail = "", result = null, reason = null } = changes;
     let unmet = 0;
@@ -96,7 +99,7 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
     );
     const phase = PHASE_CODE[phaseOf({ state, unmet, hold: null })];
     [...new Set(changes.labels)].forEach((label, position) =>
-      labelRows.add(id, position, label, board, phase, priority)
+      labelRows.add(id, position, label, board, phase, priority, changes.agent || null)
     );
   }
   for (const batch of [rows, links, labelRows]) batch.flush();

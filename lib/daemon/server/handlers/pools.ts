@@ -82,6 +82,11 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return {};
     },
 
+    "work-model"({ task, model }, { session }) {
+      attempts.setModel(session!, task, model);
+      return {};
+    },
+
     "work-files"({ task, files }, { session }) {
       if (attempts.of(session!.id)?.task === task && records.find(task)) {
         recordChangedFiles(records, tasks.loadBrief(task), files);

@@ -81,7 +81,7 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
       if (!args.next) return answer;
       if (call.session?.kind === "worker") return { ...answer, next: null };
       requireClaimer(args, call);
-      const next = moves.claimNext(by, row.board, args);
+      const next = moves.claimNext(by, row.board, args, call.session?.agent);
       return { task: answer.task, next: next ? toTask(next) : null };
     },
 

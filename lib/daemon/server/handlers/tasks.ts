@@ -83,9 +83,9 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
     "task.next"(args, call) {
       requireClaimer(args, call);
       const board = boardFor(tasks, call, args.board);
-      const row = moves.claimNext(actorIn(args, call), board, args);
+      const row = moves.claimNext(actorIn(args, call), board, args, call.session?.agent);
       if (row) return answer(row);
-      const queue = `label:${args.label ?? ""}`;
+      const queue = `label:${args.label ?? ""}\n${call.session?.agent ?? ""}`;
       return new Wait({ topics: [boardTopic(board)], queue, waitMs: args.waitMs, empty: { task: null } });
     },
 

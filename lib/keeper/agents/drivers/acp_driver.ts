@@ -60,7 +60,8 @@ export class AcpDriver implements AgentDriver {
     this.#session = await openAcpSession(this.#connection.agent, this.#options, (text) => this.#events.noted(text));
     const isResumed = this.#session.id === this.#options.resume;
     if (!isResumed) this.#costUsd = 0;
-    return { conversation: this.#session.id, isResumed, reportsCost: this.#options.agent.reportsCost ?? false };
+    const { id: conversation, model } = this.#session;
+    return { conversation, model, isResumed, reportsCost: this.#options.agent.reportsCost ?? false };
   }
 
   deliver(text: string): Promise<void> {

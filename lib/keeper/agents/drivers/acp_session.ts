@@ -9,6 +9,7 @@ const AUTH_REQUIRED = -32000;
 
 export interface AcpSession {
   id: string;
+  model?: string;
   /** Whether it takes `_session/steering`. */
   steerable: boolean;
 }
@@ -50,7 +51,18 @@ export async function openAcpSession(
   const { sessionId } = opened;
   if (model && !agent.modelFlag) await chooseModel(peer, opened, model);
   if (agent.mode) await peer.request("session/set_mode", { sessionId, modeId: agent.mode });
-  return { id: sessionId, steerable: (_meta?.steering as { supported?: boolean } | undefined)?.supported === true };
+  const steerable = (_meta?.steering as { supported?: boolean } | undefined)?.supported === true;
+  return { id: sessionId, model: model ?? currentModelOf(opened), steerable };
+}
+
+function modelOptionOf({ configOptions }: acp.NewSessionResponse): acp.SessionConfigOption | undefined {
+  return configOptions?.find(({ category }) => category === "model");
+}
+
+/** Gemini CLI tells it in a field that ACP has since dropped. */
+function currentModelOf(opened: acp.NewSessionResponse & { models?: { currentModelId?: string } }): string | undefined {
+  const model = modelOptionOf(opened)?.currentValue ?? opened.models?.currentModelId;
+  return typeof model === "string" ? model : undefined;
 }
 
 /** What ACP has no words for, and Claude Code takes in `_meta`. Other agents ignore it. */
@@ -63,8 +75,8 @@ function claudeSettings({ budgetUsd, restrictedTo, sandbox, env }: DriverOptions
 }
 
 async function chooseModel(peer: acp.ClientContext, opened: acp.NewSessionResponse, model: string): Promise<void> {
-  const { sessionId, configOptions } = opened;
-  const option = configOptions?.find(({ category }) => category === "model");
+  const { sessionId } = opened;
+  const option = modelOptionOf(opened);
   try {
     if (option) await peer.request("session/set_config_option", { sessionId, configId: option.id, value: model });
     else await peer.request("session/set_model", { sessionId, modelId: model });

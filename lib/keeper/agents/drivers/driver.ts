@@ -67,6 +67,8 @@ export interface Opened {
   conversation: string;
   /** Whether the agent still has the conversation that it was to go on with. */
   isResumed: boolean;
+  /** The model that the agent says it uses. */
+  model?: string;
   /** False when it is already known that this conversation's cost will not be told. */
   reportsCost: boolean;
 }

@@ -53,7 +53,13 @@ export class PiDriver implements AgentDriver {
     const price = state?.model?.cost;
     // Given an id that it does not know, pi starts a new conversation under that id.
     const isResumed = Boolean(state?.messageCount);
-    return { conversation: this.#conversation, isResumed, reportsCost: !!price && price.input + price.output > 0 };
+    const model = state?.model && `${state.model.provider}/${state.model.id}`;
+    return {
+      conversation: this.#conversation,
+      model,
+      isResumed,
+      reportsCost: !!price && price.input + price.output > 0,
+    };
   }
 
   deliver(text: string): Promise<void> {

@@ -31,7 +31,11 @@ export interface PiResponse {
   id: string;
   success: boolean;
   error?: string;
-  data?: { disposition?: string; messageCount?: number; model?: { cost?: { input: number; output: number } } };
+  data?: {
+    disposition?: string;
+    messageCount?: number;
+    model?: { provider: string; id: string; cost?: { input: number; output: number } };
+  };
 }
 
 export type PiRecord =

@@ -21,6 +21,8 @@ import { TrustPrompt } from "../dialogs/trust_prompt.ts";
 import type { Hub } from "../hub.ts";
 
 const COMMAND = "a command";
+/** Joins a list of agents into one choice. */
+const THEN = ", then ";
 const RESULTS = {
   "review the diff": { worktree: true, "no-merge": true },
   "merge at once": { merge: true },
@@ -51,7 +53,7 @@ const isCommand = ({ run }: Record<string, string>): boolean => run === COMMAND;
 /** The agents that are installed come first. Choosing another tells how to install it. */
 function runFields(hub: Hub, commandHint: string, { agent, model }: WorkFlags = {}): FieldSpec<keyof RunValues>[] {
   const { known, installed } = agentNames(hub.live.client.options.home);
-  const preferred = agent === undefined ? [] : [[agent].flat().join(", then ")];
+  const preferred = agent === undefined ? [] : [[agent].flat().join(THEN)];
   return [
     {
       name: "run",
@@ -156,11 +158,11 @@ function showPoolForm(hub: Hub, project: Project | undefined, remark?: string): 
         if (values[name] !== "") flags[name] = parseField(name, values[name]);
       }
       const remarks: string[] = [];
-      const kept = changed.run === undefined && defaults.agent ? { agent: defaults.agent } : {};
+      const agent = isCommand(values) ? undefined : values.run.split(THEN);
       const asked = askedIn(
         hub,
         values,
-        { ...project ? {} : { jobs: own.jobs }, ...flags, ...kept, watch: true },
+        { ...project ? {} : { jobs: own.jobs }, ...flags, agent, watch: true },
         remarks,
       );
       const request = await poolRequestFrom(withProject(asked, project && { ...project, flags: own }));
