@@ -1,4 +1,5 @@
 import { later } from "../platform/delay.ts";
+import type { Meter } from "../protocol/costs.ts";
 import type { Client } from "./client.ts";
 
 /** Each report is a commit and a feed entry, and a summary changes with every word. */
@@ -7,7 +8,8 @@ const SUMMARY_EVERY_MS = 1000;
 /** Tells the daemon how a session is doing, one report at a time. What piles up in its absence goes as one. */
 export class Reporter {
   readonly #client: Client;
-  #news: { state?: "working" | "idle"; summary?: string; usage?: { tokens: number; costUsd: number } } = {};
+  #news: { state?: "working" | "idle"; summary?: string; usage?: { tokens: number; costUsd: number }; meter?: Meter } =
+    {};
   #sent: Promise<unknown> = Promise.resolve();
   #cancelTimer: (() => void) | undefined;
 
@@ -31,6 +33,11 @@ export class Reporter {
     const usage = this.#news.usage ??= { tokens: 0, costUsd: 0 };
     usage.tokens += Math.round(tokens);
     usage.costUsd += costUsd;
+    this.flush();
+  }
+
+  metered(meter: Meter): void {
+    this.#news.meter = meter;
     this.flush();
   }
 

@@ -1,5 +1,6 @@
 /** The small files through which a keeper tells the daemon what must be known even if both die. */
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import type { Meter } from "../protocol/costs.ts";
 import { errnoOf } from "../protocol/errors.ts";
 import type { ExitRecord } from "../protocol/launch.ts";
 import type { Home } from "./home.ts";
@@ -10,6 +11,8 @@ interface RunFiles {
   /** The child that runs now, so that it can be ended if its keeper dies. */
   child: ProcessId;
   keeper: ProcessId;
+  /** What its latest agent has spent. */
+  meter: Meter;
 }
 
 export function writeRunFile<Name extends keyof RunFiles>(

@@ -65,8 +65,8 @@ export interface Job {
   lastEntry: number;
   /** The worker's deliveries up to this one were for earlier attempts, or are in the brief. */
   lastDelivery: number;
-  /** The conversation to go on with, what it has cost so far, and what has happened to the task since, as Markdown. */
-  earlier?: Bookmark & { costUsd: number; news: string };
+  /** The conversation to go on with, the totals that its agent has told of its cost, and what has happened to the task since, as Markdown. */
+  earlier?: Bookmark & { totalsUsd: number[]; news: string };
   timeoutMs: number | null;
   /** What the attempt may spend, if the pool has a budget: its share if it asked for one, else all that is left. */
   budgetLeftUsd: number | null;

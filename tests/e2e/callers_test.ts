@@ -25,7 +25,7 @@ const OPEN_TO = {
     task.reopen task.edit task.export overview shutdown backup subscribe
     dispatch ps session stop rm respawn pin rename reorder reply inbox dismiss pool-start pool pools pool-stop
     pool-pause pool-set pool-resume
-    project project-trust
+    project project-trust costs
     task.stage task.import schedule-add schedule-list schedule-pause schedule-resume schedule-rm schedule-run
     task.diff task.merge task.back task.clean merge-wait leftovers
     task.approve concierge concierge-status concierge-digest concierge-ask concierge-asked concierge-undo`),

@@ -8,6 +8,7 @@ import { holds, statusOf } from "../board/status.ts";
 import type { Passage } from "../board/task_events.ts";
 import { PHASE_CODE, type TaskRow, termsOf } from "../board/task_row.ts";
 import { type Tasks, taskTopic } from "../board/tasks.ts";
+import type { Ledger } from "../costs/ledger.ts";
 import type { Deliveries } from "../fleet/deliveries.ts";
 import type { Questions } from "../fleet/questions.ts";
 import { actorOf, type SessionRow, takesMessages } from "../fleet/session_row.ts";
@@ -44,6 +45,7 @@ export interface AttemptParts {
   moves: Moves;
   questions: Questions;
   streaks: Streaks;
+  ledger: Ledger;
   gate: PoolGate;
   deliveries: Deliveries;
   mail: TaskMail;
@@ -82,8 +84,6 @@ export class Attempts {
   }
 
   spend(worker: SessionRow, costUsd: number): void {
-    const attempt = this.of(worker.id);
-    if (attempt) this.parts.conversations.spend(attempt.task, worker.id, costUsd);
     this.#store.run(
       "UPDATE running_attempts SET shareUsd = max(0, shareUsd - ?) WHERE session = ?",
       costUsd,
@@ -116,6 +116,7 @@ export class Attempts {
     if (shareUsd === undefined) return undefined;
     const row = tasks.load(task);
     moves.apply(row, { type: "start", by: actorOf(worker) });
+    this.parts.ledger.attemptBegan(worker, row);
     const attempt = row.attempts;
     const sql =
       "INSERT INTO running_attempts (session, pool, task, attempt, since, shareUsd) VALUES (?, ?, ?, ?, ?, ?)";
@@ -222,6 +223,7 @@ export class Attempts {
 
   #close({ session, pool, task }: AttemptRow): void {
     this.#store.run("DELETE FROM running_attempts WHERE session = ?", session);
+    this.parts.ledger.attemptEnded(session);
     this.#store.signal(taskTopic(task));
     this.#store.signal(poolTopic(pool));
   }

@@ -2,6 +2,7 @@ import type { Bookmark, Job } from "../../protocol/launch.ts";
 import type { Status } from "../board/status.ts";
 import type { Move } from "../board/task_events.ts";
 import type { TaskRow } from "../board/task_row.ts";
+import type { Ledger } from "../costs/ledger.ts";
 import type { Store } from "../store/store.ts";
 import { newsOf } from "./brief.ts";
 
@@ -15,14 +16,13 @@ interface ConversationRow {
   /** The last entry of the task's history that the agent knows. */
   heard: number;
   failures: number;
-  costUsd: number;
   /** A `Bookmark`, as JSON. */
   bookmark: string;
 }
 
 /** For each task, the conversation that an agent last had about it, and how much of the task's history that holds. */
 export class Conversations {
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: Store, private readonly ledger: Ledger) {}
 
   bookmarkOf(task: number): Bookmark | null {
     return JSON.parse(this.#find(task)?.bookmark ?? "null");
@@ -32,23 +32,22 @@ export class Conversations {
   offer(task: TaskRow): Job["earlier"] {
     const row = this.#find(task.id);
     if (!row || row.failures >= FAILURES_MAX) return undefined;
-    return { ...JSON.parse(row.bookmark), costUsd: row.costUsd, news: newsOf(this.store, task, row.heard) };
+    const bookmark: Bookmark = JSON.parse(row.bookmark);
+    return {
+      ...bookmark,
+      totalsUsd: this.ledger.totalsOf(task.id, bookmark.id),
+      news: newsOf(this.store, task, row.heard),
+    };
   }
 
   /** An attempt's agent has its first prompt, which told the task's history up to `heard`. */
   began(task: TaskRow, worker: string, bookmark: Bookmark, heard: number, isResumed: boolean): void {
     if (task.state === "done") return;
-    const { failures = 0, costUsd = 0 } = isResumed && this.#find(task.id) || {};
+    const { failures = 0 } = isResumed && this.#find(task.id) || {};
     this.store.run(
-      "INSERT OR REPLACE INTO conversations (task, session, heard, failures, costUsd, bookmark) VALUES (?, ?, ?, ?, ?, ?)",
-      ...[task.id, worker, heard, failures, costUsd, JSON.stringify(bookmark)],
+      "INSERT OR REPLACE INTO conversations (task, session, heard, failures, bookmark) VALUES (?, ?, ?, ?, ?)",
+      ...[task.id, worker, heard, failures, JSON.stringify(bookmark)],
     );
-  }
-
-  /** Some agents tell only a conversation's total, from which the next attempt must take what was counted already. */
-  spend(task: number, worker: string, costUsd: number): void {
-    const sql = "UPDATE conversations SET costUsd = costUsd + ? WHERE task = ? AND session = ?";
-    this.store.run(sql, costUsd, task, worker);
   }
 
   /**

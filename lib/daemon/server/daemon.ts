@@ -5,6 +5,7 @@ import { noteAnswer } from "../board/content.ts";
 import { Moves } from "../board/moves.ts";
 import { Tasks } from "../board/tasks.ts";
 import { Concierge } from "../concierge/concierge.ts";
+import { Ledger } from "../costs/ledger.ts";
 import { Feed } from "../feed/feed.ts";
 import { Deliveries } from "../fleet/deliveries.ts";
 import { Notices } from "../fleet/notices.ts";
@@ -34,6 +35,7 @@ import { deputyOps } from "./deputy.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Handlers } from "./handler.ts";
 import { conciergeHandlers } from "./handlers/concierge.ts";
+import { costHandlers } from "./handlers/costs.ts";
 import { daemonHandlers } from "./handlers/daemon.ts";
 import { gateHandlers } from "./handlers/gate.ts";
 import { identityHandlers } from "./handlers/identity.ts";
@@ -86,17 +88,20 @@ export class Daemon {
       clerks.wake(board);
     });
     const tasks = new Tasks(store, feed, boards);
+    const ledger = new Ledger(store, boards, home);
     const moves: Moves = new Moves(tasks, {
       isAttemptRunning: (task) => attempts.isRunning(task),
       moved(row, before, move) {
         if (move.effects?.includes("stopWorker")) attempts.revoke(row.id);
         conversations.moved(row, before, move, mail.moved(row, before, move.status));
         verdicts.moved(row, before, move);
+        if (before.stage === "landing" && move.status.stage === "done") ledger.merged(row.id);
       },
     });
 
     const sessions: Sessions = new Sessions(store, feed, {
       runEnded(row, cause) {
+        sessions.report(row, { usage: ledger.readLast(row) });
         questions.withdraw(row);
         attempts.runEnded(row);
         moves.forgetSession(row.id, cause);
@@ -141,9 +146,9 @@ export class Daemon {
     const verdicts = new Verdicts({ records, moves, pools, streaks, notices });
     const clerks = new Clerks({ records, sessions, runs, pools, notices });
     const mail = new TaskMail(tasks, sessions, deliveries);
-    const conversations = new Conversations(store);
+    const conversations = new Conversations(store, ledger);
     const talk = { questions, deliveries, mail, conversations };
-    const attempts = new Attempts({ pools, tasks, moves, streaks, gate: entrance, ...talk });
+    const attempts = new Attempts({ ledger, pools, tasks, moves, streaks, gate: entrance, ...talk });
 
     const core = { store, feed, tasks, moves, sessions, runs, deliveries, questions, notices, environments };
     const schedules = new Schedules(core);
@@ -161,6 +166,7 @@ export class Daemon {
       records,
       entrance,
       projects,
+      ledger,
       verdicts,
       clerks,
       schedules,
@@ -188,6 +194,7 @@ export class Daemon {
       ...scheduleHandlers(subjects),
       ...gateHandlers(subjects),
       ...projectHandlers(subjects),
+      ...costHandlers(subjects),
       ...conciergeHandlers(subjects),
     };
     const countBound = switchboard.countBound.bind(switchboard);

@@ -67,6 +67,47 @@ export const TO_FORMAT_2 = `
     WHERE endedAt IS NULL AND gate IS NOT NULL;
   UPDATE pools SET origin = (SELECT count(*) FROM workspaces) + id WHERE endedAt IS NULL AND gate IS NOT NULL;
 
+  CREATE TABLE projects (board INTEGER PRIMARY KEY, text TEXT NOT NULL, terms TEXT NOT NULL);
+
+  CREATE TABLE costs (
+    id INTEGER PRIMARY KEY,
+    board INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    session TEXT NOT NULL,
+    task INTEGER,
+    attempt INTEGER,
+    meter TEXT,
+    agent TEXT,
+    model TEXT,
+    conversation TEXT,
+    tokens INTEGER NOT NULL DEFAULT 0,
+    costUsd REAL NOT NULL DEFAULT 0,
+    totalUsd REAL,
+    isPriced INTEGER NOT NULL DEFAULT 0,
+    merged INTEGER NOT NULL DEFAULT 0,
+    day TEXT,
+    startedAt INTEGER NOT NULL,
+    endedAt INTEGER
+  );
+  CREATE INDEX costs_by_task ON costs (task);
+  CREATE INDEX costs_by_board ON costs (board, task) WHERE day IS NOT NULL;
+  CREATE INDEX costs_by_meter ON costs (meter) WHERE meter IS NOT NULL;
+  CREATE INDEX costs_open ON costs (session) WHERE endedAt IS NULL;
+  CREATE TABLE cost_days (
+    board INTEGER NOT NULL,
+    day TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    model TEXT NOT NULL,
+    runs INTEGER NOT NULL,
+    unpricedRuns INTEGER NOT NULL,
+    tokens INTEGER NOT NULL,
+    costUsd REAL NOT NULL,
+    timeMs INTEGER NOT NULL,
+    merged INTEGER NOT NULL,
+    PRIMARY KEY (board, day, kind, agent, model)
+  ) WITHOUT ROWID;
+
   CREATE TABLE work (
     id INTEGER PRIMARY KEY,
     board INTEGER NOT NULL,
@@ -82,6 +123,7 @@ export const TO_FORMAT_2 = `
     returnedAt TEXT,
     outcome TEXT,
     pass TEXT,
+    accepted TEXT,
     hasLanded INTEGER NOT NULL DEFAULT 0,
     landed TEXT,
     checkout TEXT,
@@ -90,8 +132,6 @@ export const TO_FORMAT_2 = `
     files TEXT,
     resubmission TEXT
   );
-  ALTER TABLE work ADD COLUMN accepted TEXT;
-  CREATE TABLE projects (board INTEGER PRIMARY KEY, text TEXT NOT NULL, terms TEXT NOT NULL);
   CREATE INDEX work_by_presence ON work (board, presence) WHERE presence != 'none';
   CREATE INDEX work_by_origin ON work (origin) WHERE origin IS NOT NULL;
 
@@ -172,7 +212,6 @@ export const TO_FORMAT_2 = `
     session TEXT,
     heard INTEGER NOT NULL,
     failures INTEGER NOT NULL,
-    costUsd REAL NOT NULL,
     bookmark TEXT NOT NULL
   );
 

@@ -2,6 +2,7 @@ import type { Home } from "../../platform/home.ts";
 import type { Moves } from "../board/moves.ts";
 import type { Tasks } from "../board/tasks.ts";
 import type { Concierge } from "../concierge/concierge.ts";
+import type { Ledger } from "../costs/ledger.ts";
 import type { Feed } from "../feed/feed.ts";
 import type { Deliveries } from "../fleet/deliveries.ts";
 import type { Notices } from "../fleet/notices.ts";
@@ -45,6 +46,7 @@ export interface Subjects {
   records: WorkRecords;
   entrance: Entrance;
   projects: Projects;
+  ledger: Ledger;
   clerks: Clerks;
   verdicts: Verdicts;
   schedules: Schedules;

@@ -17,6 +17,7 @@ import type { KeeperContext } from "../context/keeper_context.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { userAsker } from "./ask_user.ts";
 import type { AgentDriver, AgentEvents, DriverOptions, Opened, TurnEnd } from "./drivers/driver.ts";
+import { Metering } from "./metering.ts";
 import { Transcript } from "./transcript.ts";
 
 const OPEN_PATIENCE_MS = 120_000;
@@ -27,7 +28,8 @@ const INTERRUPT_PATIENCE_MS = 1000;
 /** How long an ended conversation waits for the daemon to learn its last costs. */
 const LAST_WORD_MS = 2000;
 
-export interface ConversationOptions extends Pick<DriverOptions, "cwd" | "resume" | "budgetUsd" | "folder"> {
+export interface ConversationOptions
+  extends Pick<DriverOptions, "cwd" | "resume" | "totalsUsd" | "budgetUsd" | "folder"> {
   env: Environment;
   sandbox?: Sandbox;
   log(text: string): void;
@@ -35,8 +37,6 @@ export interface ConversationOptions extends Pick<DriverOptions, "cwd" | "resume
   cancelled: AbortSignal;
   /** The tools to give, unless the launch names others. */
   toolSet: string;
-  /** What the resumed conversation has cost so far. */
-  spentUsd?: number;
   /** Called when the agent has started or ended a turn, called a tool or spent something. */
   onChange?(): void;
   onToolEnded?(): void;
@@ -48,10 +48,8 @@ export class Conversation {
   readonly transcript: Transcript;
   readonly reporter: Reporter;
   isBusy = false;
-  tokens = 0;
   toolCalls = 0;
-  /** What it has cost since it was opened. */
-  costUsd = 0;
+  readonly metering: Metering;
   readonly #context: KeeperContext;
   readonly #options: ConversationOptions;
   readonly #toolsSeen: string;
@@ -73,7 +71,17 @@ export class Conversation {
     }
     this.transcript = new Transcript(options.log);
     this.reporter = new Reporter(context.client);
+    this.metering = new Metering(context, this.reporter, this.agent.name);
     this.#toolsSeen = `${options.folder}/tools-seen`;
+  }
+
+  get tokens(): number {
+    return this.metering.reading.tokens;
+  }
+
+  /** What it has cost since it was opened. */
+  get costUsd(): number {
+    return this.metering.reading.costUsd;
   }
 
   /** Resolves once the agent's processes are gone. */
@@ -106,7 +114,7 @@ export class Conversation {
   async open(): Promise<Opened & { pid: number }> {
     const { agent } = this;
     const { launch, mark, track } = this.#context;
-    const { cwd, env, cancelled, sandbox, folder, spentUsd = 0 } = this.#options;
+    const { cwd, env, cancelled, sandbox, folder } = this.#options;
     const { model, options } = launch.agent!;
     const { toolSet = this.#options.toolSet, systemPrompt } = (options ?? {}) as AgentOptions;
     rmSync(this.#toolsSeen, { force: true });
@@ -119,7 +127,7 @@ export class Conversation {
     const Driver = agent.driver === "pi"
       ? (await import("./drivers/pi_driver.ts")).PiDriver
       : (await import("./drivers/acp_driver.ts")).AcpDriver;
-    const driverOptions = { ...this.#options, agent, model, tools, restrictedTo: systemPrompt, spentUsd };
+    const driverOptions = { ...this.#options, agent, model, tools, restrictedTo: systemPrompt };
     this.#driver = new Driver(driverOptions, this.#events());
 
     const own = ownSettings(agent.name, { ...env, ...agent.env }, cwd, launch.cwd);
@@ -144,6 +152,8 @@ export class Conversation {
       new Error(`it gave no answer in ${formatDuration(OPEN_PATIENCE_MS)}`);
     if (opened instanceof Error) throw new StartError(`Cannot start ${agent.name}: ${opened.message}`);
     if (opened.model) this.#context.onModel?.(opened.model);
+    const isLive = opened.reportsCost && agent.driver === "pi";
+    this.metering.start({ model: opened.model ?? model ?? null, conversation: opened.conversation, isLive });
     const deadline = Date.now() + (agent.listsToolsAtStart ? 0 : TOOLS_PATIENCE_MS);
     while (this.toolsFault && Date.now() < deadline && !this.#closed.signal.aborted) await delay(20);
     return { ...opened, pid: process.pid };
@@ -206,10 +216,8 @@ export class Conversation {
         this.#options.onToolEnded?.();
       },
       noted: (text) => transcript.noted(text),
-      spent: (tokens, costUsd) => {
-        this.tokens += tokens;
-        this.costUsd += costUsd;
-        reporter.spent(tokens, costUsd);
+      spent: (spending) => {
+        this.metering.add(spending);
         this.#options.onChange?.();
       },
       ask: async (prompt, signal) => {

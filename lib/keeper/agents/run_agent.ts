@@ -2,6 +2,7 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import type { AgentOptions } from "../../client/agents/find_agent.ts";
 import { deliveryText } from "../../client/delivery_text.ts";
 import { makePrivateFolder } from "../../platform/home.ts";
+import { TOTALS_MAX } from "../../protocol/costs.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { Conversation } from "./conversation.ts";
@@ -15,7 +16,9 @@ interface Bookmark {
   /** The agent has had the session's prompt. */
   prompted: boolean;
   midTurn: boolean;
-  costUsd: number;
+  /** The totals that its agent has told of its cost, the newest first. roost 0.1.0 kept only `costUsd`. */
+  totalsUsd?: number[];
+  costUsd?: number;
 }
 
 /** Runs a coding agent until it is stopped or dies. Between turns it is idle, and a delivery wakes it. */
@@ -28,33 +31,35 @@ export async function runAgent(context: KeeperContext, sandbox: Sandbox | undefi
   makePrivateFolder(folder);
   const earlier = readBookmark(path);
   let bookmark: Bookmark | undefined;
-  let spentUsd = 0;
+  let totalsUsd = earlier?.totalsUsd ?? [earlier?.costUsd ?? 0];
   const save = (changes: Partial<Bookmark>): void => {
-    // An agent that is being stopped may end its turn, but its work is no less cut short.
-    if (bookmark && !stopping.aborted) writeBookmark(path, Object.assign(bookmark, changes));
+    const { totalUsd } = conversation.metering.reading;
+    const totals = { totalsUsd: [...totalUsd ? [totalUsd] : [], ...totalsUsd].slice(0, TOTALS_MAX) };
+    // An agent that is being stopped may end its turn and tell its cost, but its work is no less cut short.
+    if (bookmark) writeBookmark(path, Object.assign(bookmark, totals, stopping.aborted ? {} : changes));
   };
-  const conversation = new Conversation(context, {
+  const conversation: Conversation = new Conversation(context, {
     cwd: launch.cwd,
     env,
     folder,
     sandbox,
     toolSet: "agent",
     resume: earlier?.conversation,
-    spentUsd: earlier?.costUsd,
+    totalsUsd,
     cancelled: stopping,
     log: (text) => log.write(text),
     onChange: () => showState(),
   });
   const showState = (): void => {
     conversation.reporter.state(conversation.isBusy ? "working" : "idle");
-    save({ midTurn: conversation.isBusy, costUsd: spentUsd + conversation.costUsd });
+    save({ midTurn: conversation.isBusy });
   };
 
   try {
     const opened = await conversation.open();
     const resumed = opened.isResumed ? earlier : undefined;
-    spentUsd = resumed?.costUsd ?? 0;
-    bookmark = { conversation: opened.conversation, prompted: false, midTurn: false, costUsd: 0, ...resumed };
+    if (!resumed) totalsUsd = [];
+    bookmark = { conversation: opened.conversation, prompted: false, midTurn: false, ...resumed };
     const { toolsFault } = conversation;
     if (toolsFault) conversation.transcript.noted(toolsFault);
     // A restricted agent is woken on a budget, so never by its keeper.

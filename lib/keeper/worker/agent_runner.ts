@@ -43,7 +43,7 @@ async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Att
       ...attempt,
       folder,
       resume: earlier?.id,
-      spentUsd: earlier?.costUsd,
+      totalsUsd: earlier?.totalsUsd,
       budgetUsd,
       toolSet: "worker",
       cancelled: AbortSignal.any([attempt.cancelled, broke.signal, wrappedUp.signal]),

@@ -4,6 +4,7 @@ import { TITLE_MAX } from "../limits.ts";
 import { EVERYONE, KEEPER } from "../roles.ts";
 import { SESSION_STATES } from "../shapes.ts";
 import { excerpt } from "../text.ts";
+import { dollars, meterSchema, tokens } from "./costs.ts";
 import * as field from "./fields.ts";
 import { op, returns } from "./op.ts";
 
@@ -29,8 +30,8 @@ export const identityOps = {
         "Any but `working` and `waiting` means `idle`: a session ends only with its process",
       ),
       summary: field.text.overwrite((value) => excerpt(value, TITLE_MAX)).optional(),
-      usage: z.object({ tokens: field.count.max(1e12), costUsd: z.number().min(0).max(1e6) }).optional()
-        .describe("Spent since the last report"),
+      usage: z.object({ tokens, costUsd: dollars }).optional().describe("Spent since the last report"),
+      meter: meterSchema.optional().describe("From a keeper, in the place of `usage`: all that its agent has spent"),
     }),
     result: returns<{ id: string; name: string; board: string }>("{id, name, board}"),
     callers: EVERYONE,

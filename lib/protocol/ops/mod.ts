@@ -4,6 +4,7 @@
  */
 import type * as z from "zod";
 import { conciergeOps } from "./concierge.ts";
+import { costOps } from "./costs.ts";
 import { daemonOps } from "./daemon.ts";
 import { gateOps } from "./gate.ts";
 import { identityOps } from "./identity.ts";
@@ -28,6 +29,7 @@ export const OPS = {
   ...scheduleOps,
   ...gateOps,
   ...projectOps,
+  ...costOps,
   ...conciergeOps,
 };
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { CostSum, RunCost } from "../costs.ts";
 import { CLAIMERS, HUB, IDENTIFIED } from "../roles.ts";
 import { type HistoryEntry, type Overlap, type PhaseCounts, type Task, TASK_STATES, type TaskLink } from "../shapes.ts";
 import * as field from "./fields.ts";
@@ -19,6 +20,15 @@ export interface TaskDetails {
   /** The tip of the change that it handed in last. */
   commit: string | null;
   overlaps: Overlap[];
+  /** Its latest runs, oldest first, and the sum of all that an agent made. */
+  runs: RunCost[];
+  spent: CostSum;
+  /** That sum's. Null if no price is known. */
+  costUsd: number | null;
+  /** The agent that the task names, else the last that worked on it. */
+  agent: string | null;
+  /** The URL of its pull request. */
+  pr: string | null;
 }
 
 export interface TaskPage {
@@ -82,7 +92,9 @@ export const taskOps = {
   "task.show": op({
     summary: "Show a task with its notes and history",
     args: z.strictObject({ id, skip: field.count.optional().describe("Leave out the newest history entries"), board }),
-    result: returns<TaskDetails>("{task, history, earlier, blockers, dependents, checkout, commit, overlaps}"),
+    result: returns<TaskDetails>(
+      "{task, history, earlier, blockers, dependents, checkout, commit, overlaps, runs, spent, costUsd, agent, pr}",
+    ),
     callers: IDENTIFIED,
     changes: false,
   }),

@@ -42,6 +42,7 @@ export const GROUPS: CommandGroup[] = [
     verbs: ["diff", "clean"],
     load: () => import("./commands/review.ts"),
   },
+  { title: "Working the board", words: ["cost"], load: () => import("./commands/cost.ts") },
   {
     title: "Sessions",
     words: ["run", "ps", "logs", "wait", "stop", "rm", "respawn", "pin", "unpin", "rename", "reorder"],

@@ -112,7 +112,10 @@ export class Detail {
     const isNews = subject.kind === "log"
       ? session === subject.session
       : task === subject.task || (subject.kind === "task" && task !== undefined && why !== "note");
-    if (isNews) this.refresh();
+    // A worker's report may have changed what its task has cost.
+    const isSpending = subject.kind === "task" && why === "report" &&
+      this.live.sessions.some(({ id, task }) => id === session && task === subject.task);
+    if (isNews || isSpending) this.refresh();
   }
 
   box(subject: Subject, width: number, height: number): Box {

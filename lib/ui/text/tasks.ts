@@ -10,6 +10,7 @@ import {
   type TaskLink,
 } from "../../protocol/shapes.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
+import { runLines, spentLine } from "./costs.ts";
 import { bold, dim, paintState, plain, STATE_PAINT, yellow } from "./style.ts";
 import { renderTable } from "./table.ts";
 import { clock, idList, indented } from "./text.ts";
@@ -63,6 +64,7 @@ export function taskDetails(details: TaskDetails): string {
     ["Agent", oneLine([task.agent, task.model].filter(Boolean).join(", "))],
     ["Overlaps", overlapsLine(overlaps)],
     ["Attempts", task.attempts > 0 ? String(task.attempts) : ""],
+    ["Cost", spentLine(details.spent)],
     ["Checkout", oneLine(checkout ?? "")],
     ["Commit", commit?.slice(0, 10) ?? ""],
     ["Board", oneLine(task.board)],
@@ -79,6 +81,7 @@ export function taskDetails(details: TaskDetails): string {
     section(task.state === "open" || task.state === "claimed" ? "Last attempt" : "Reason", indented(task.reason ?? "")),
     section("Blocked by", task.state === "open" ? links(blockers, true) : ""),
     section("Needed by", links(dependents, false)),
+    section("Runs", runLines(details.runs)),
     section("History", [...older, ...history.map(historyLine)].join("\n")),
   ].filter(Boolean).join("\n\n");
 }

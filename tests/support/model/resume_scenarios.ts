@@ -32,6 +32,13 @@ export function resumeScenario(agent, { costs }) {
     assert.doesNotMatch(prompt, /Mind the details|must pass/);
     assert.equal(countIn(said, "Mind the details"), 1);
     assert.equal(messages.filter(({ role }) => role === "tool").length, 4);
+    const { runs } = await world.json("task", "show", 1);
+    assert.deepEqual(
+      runs.map((run) => [run.agent, run.tokens > 0, run.costUsd !== null]),
+      Array(2).fill([agent, true, costs]),
+    );
+    assert.equal(runs[1].tokens, runs[0].tokens);
+    assert.ok(runs[0].model.endsWith(model.requests.at(-1).model), runs[0].model);
     if (!costs) return;
     // Every reply has the same price, so a total that was counted twice, or not at all, shows in the sum.
     await world.ok("task", "add", "Only once");

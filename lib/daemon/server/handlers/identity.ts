@@ -10,7 +10,7 @@ import type { Subjects } from "../subjects.ts";
 
 /** The dispatcher has bound the connection before `report` runs, and binds it after `peer_register`. */
 export function identityHandlers(
-  { sessions, runs, notices }: Subjects,
+  { sessions, runs, notices, ledger }: Subjects,
   binder: Binder,
 ): HandlersOf<typeof identityOps> {
   return {
@@ -21,7 +21,10 @@ export function identityHandlers(
       return { protocol: PROTOCOL };
     },
 
-    report({ state, summary, usage }, { session }) {
+    report({ state, summary, usage: told, meter }, { session, connection }) {
+      const isMetered = meter !== undefined && connection.identity.role === "keeper";
+      const usage = isMetered ? ledger.read(session!, meter) : told;
+      if (told && !isMetered) ledger.spend(session!, told);
       const isBusy = state === "working" || state === "waiting";
       sessions.report(session!, { state: isBusy ? state : state && "idle", summary, usage });
       return { id: session!.id, name: oneLine(session!.name), board: session!.board };

@@ -10,6 +10,7 @@ import { blockersOf, dependentsOf } from "../../board/prerequisites.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { boardTopic, type Tasks } from "../../board/tasks.ts";
 import { addOrPropose } from "../../concierge/approval.ts";
+import { costsOfTask } from "../../costs/sums.ts";
 import { type Actor, namedHolder } from "../../feed/actor.ts";
 import { overlapsOn } from "../../gate/overlaps.ts";
 import { workOf } from "../../gate/work_row.ts";
@@ -77,7 +78,10 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
       const checkout = work && found.presence !== "none" && exists(work.checkout.path) ? work.checkout.path : null;
       const commit = work?.change?.tip ?? null;
       const overlaps = checkout && overlapsOn(records, row.board).get(row.id) || [];
-      return { task: toTask(row), ...historyOf(store, row, args.skip), ...links, checkout, commit, overlaps };
+      const [task, { runs, spent }] = [toTask(row), costsOfTask(store, row.id)];
+      const agent = task.agent ?? runs.findLast(({ kind, agent }) => kind === "work" && agent)?.agent ?? null;
+      const costs = { runs, spent, costUsd: spent.costUsd, agent, pr: null };
+      return { task, ...historyOf(store, row, args.skip), ...links, ...costs, checkout, commit, overlaps };
     },
 
     "task.next"(args, call) {

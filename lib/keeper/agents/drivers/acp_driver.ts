@@ -4,6 +4,7 @@ import { fillForm } from "./acp_form.ts";
 import { grantOnce, permissionPrompt, verdictOf } from "./acp_permission.ts";
 import { acpErrorText, type AcpSession, openAcpSession } from "./acp_session.ts";
 import { AcpToolCalls } from "./acp_tool_calls.ts";
+import { countedBefore, spendingOfTurn } from "./acp_usage.ts";
 import type { AgentDriver, AgentEvents, AgentPipes, DriverOptions, Opened, TurnEnd } from "./driver.ts";
 import { turnFailure } from "./turn_failure.ts";
 
@@ -112,8 +113,9 @@ export class AcpDriver implements AgentDriver {
     this.#wasPrompted = true;
     let end: TurnEnd;
     try {
-      const { stopReason, usage } = await this.#connection.agent.request("session/prompt", this.#request(batch));
-      if (turn.prompts === 1) this.#events.spent(usage?.totalTokens ?? 0, 0);
+      const response = await this.#connection.agent.request("session/prompt", this.#request(batch));
+      const { stopReason } = response;
+      if (turn.prompts === 1) this.#events.spent(spendingOfTurn(response));
       if (turn.failure !== undefined) end = turnFailure(turn.failure.trim() || "The turn failed");
       else if (stopReason === "end_turn" || stopReason === "cancelled") end = { cause: "finished" };
       else end = { cause: "error", error: `The turn was cut short: ${stopReason.replaceAll("_", " ")}` };
@@ -189,10 +191,11 @@ export class AcpDriver implements AgentDriver {
 
   /** Cost comes as the conversation's total, and two reports may pass each other. */
   #onCost(totalUsd: number): void {
-    // A first total below that of the last run is from an agent that counts anew in each process.
-    this.#costUsd ??= totalUsd < this.#options.spentUsd - 1e-9 ? 0 : this.#options.spentUsd;
+    // An agent that has failed to start may tell a total of zero, which says nothing of where it counts from.
+    if (totalUsd === 0) return;
+    this.#costUsd ??= countedBefore(totalUsd, this.#options.totalsUsd ?? []);
     if (totalUsd <= this.#costUsd) return;
-    this.#events.spent(0, totalUsd - this.#costUsd);
+    this.#events.spent({ costUsd: totalUsd - this.#costUsd, totalUsd });
     this.#costUsd = totalUsd;
   }
 

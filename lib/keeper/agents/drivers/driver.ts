@@ -20,8 +20,8 @@ export interface DriverOptions {
   sandbox?: object;
   /** What the conversation may spend, for an agent that can stop itself. */
   budgetUsd?: number;
-  /** What the resumed conversation has cost so far. */
-  spentUsd: number;
+  /** The totals that earlier processes told of the resumed conversation's cost, the newest first. */
+  totalsUsd?: number[];
 }
 
 export type TurnEnd =
@@ -41,6 +41,16 @@ export interface UserPrompt {
   choices: string[];
 }
 
+/** What was spent since the last of these. */
+export interface Spending {
+  tokens?: number;
+  costUsd?: number;
+  /** The model that spent it, from an agent that names one. */
+  model?: string;
+  /** The cost of the whole conversation, from an agent that tells it so. */
+  totalUsd?: number;
+}
+
 export interface AgentEvents {
   turnStarted(): void;
   /** The agent will do nothing more until it is sent something. */
@@ -51,8 +61,7 @@ export interface AgentEvents {
   toolEnded(output: string, failed: boolean): void;
   /** Something for the transcript that is not the agent's own words. */
   noted(text: string): void;
-  /** Spent since the last call. */
-  spent(tokens: number, costUsd: number): void;
+  spent(spending: Spending): void;
   /** The user's answer, or undefined once `signal` says that the agent waits no longer. */
   ask(prompt: UserPrompt, signal: AbortSignal): Promise<string | undefined>;
 }

@@ -141,6 +141,9 @@ export class PiDriver implements AgentDriver {
         return events.toolEnded(textOf(record.result?.content), record.isError);
       case "compaction_end":
         return this.#count(record.result?.usage);
+      case "entry_appended":
+        // Warming the cache and the calls of extensions cost money too, and are in no message.
+        return this.#count(record.entry.type === "usage" ? record.entry.usage : undefined);
       case "auto_retry_start":
         return events.noted(`Retrying after: ${record.errorMessage}`);
       case "extension_error":
@@ -162,7 +165,7 @@ export class PiDriver implements AgentDriver {
   }
 
   #count(usage: PiUsage | undefined): void {
-    if (usage) this.#events.spent(usage.totalTokens, usage.cost.total);
+    if (usage) this.#events.spent({ tokens: usage.totalTokens, costUsd: usage.cost?.total });
   }
 
   async #onDialog(dialog: PiDialog): Promise<void> {

@@ -3,6 +3,7 @@ import { FOREVER_MS } from "../../../protocol/duration.ts";
 import { indented } from "../../text/text.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
+import { showCosts } from "./show_costs.ts";
 import { openAddForm } from "./task_forms.ts";
 
 /** They read config.json, and its schema is slow to load. */
@@ -71,6 +72,13 @@ export const GENERAL_ACTIONS: Action<void>[] = [
     help: "Start an agent or a command",
     isMinor: (hub) => hub.pane !== hub.sessions && hub.pane.list.items.length > 0,
     run: (_, hub) => hub.deferKeys(launchForms().then(({ openSessionForm }) => openSessionForm(hub))),
+  },
+  {
+    key: "$",
+    label: "costs",
+    help: "Show what the agents have spent",
+    isMinor: true,
+    run: (_, hub) => showCosts(hub),
   },
   {
     key: "/",
