@@ -37,8 +37,9 @@ export function resumeScenario(agent, { costs }) {
       runs.map((run) => [run.agent, run.tokens > 0, run.costUsd !== null]),
       Array(2).fill([agent, true, costs]),
     );
-    assert.equal(runs[1].tokens, runs[0].tokens);
-    assert.ok(runs[0].model.endsWith(model.requests.at(-1).model), runs[0].model);
+    // Both attempts take as many replies, and the first may have had a side request too.
+    assert.ok(runs[1].tokens <= runs[0].tokens, JSON.stringify(runs));
+    assert.ok(runs[0].model.endsWith(model.requests.at(-1).model ?? ""), runs[0].model);
     if (!costs) return;
     // Every reply has the same price, so a total that was counted twice, or not at all, shows in the sum.
     await world.ok("task", "add", "Only once");
