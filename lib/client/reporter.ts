@@ -5,16 +5,23 @@ import type { Client } from "./client.ts";
 /** Each report is a commit and a feed entry, and a summary changes with every word. */
 const SUMMARY_EVERY_MS = 1000;
 
+export interface News {
+  state?: "working" | "idle";
+  summary?: string;
+  usage?: { tokens: number; costUsd: number };
+  meter?: Meter;
+}
+
 /** Tells the daemon how a session is doing, one report at a time. What piles up in its absence goes as one. */
 export class Reporter {
-  readonly #client: Client;
-  #news: { state?: "working" | "idle"; summary?: string; usage?: { tokens: number; costUsd: number }; meter?: Meter } =
-    {};
+  readonly #send: (news: News) => Promise<unknown>;
+  #news: News = {};
   #sent: Promise<unknown> = Promise.resolve();
   #cancelTimer: (() => void) | undefined;
 
-  constructor(client: Client) {
-    this.#client = client;
+  /** @param send Tells the daemon in another way than as the client's own session. */
+  constructor(client: Client, send?: (news: News) => Promise<unknown>) {
+    this.#send = send ?? ((news) => client.call("report", { ...client.options.identity!, ...news }));
   }
 
   state(state: "working" | "idle"): void {
@@ -50,7 +57,7 @@ export class Reporter {
       this.#news = {};
       if (Object.keys(news).length === 0) return;
       // A report is only refused when the session is over or the disk is full, and neither is mended by repeating it.
-      return this.#client.call("report", { ...this.#client.options.identity!, ...news }).catch(() => {});
+      return this.#send(news).catch(() => {});
     });
   }
 }

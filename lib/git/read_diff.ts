@@ -1,8 +1,8 @@
-import type { Diff } from "../protocol/gate.ts";
+import type { Change, Diff } from "../protocol/gate.ts";
 import { gitFailure, type GitPlace, tryGit } from "./run_git.ts";
 import { withSnapshot } from "./snapshot.ts";
 import type { TaskCheckout } from "./task_checkout.ts";
-import { commitsBetween } from "./trees.ts";
+import { commitsBetween, mergeTrees } from "./trees.ts";
 
 /** Bytes of a patch in one answer. */
 const PATCH_MAX_BYTES = 2 * 1024 * 1024;
@@ -29,6 +29,12 @@ export async function readDiff(place: GitPlace, from: string, to: string): Promi
   };
   const [stat, patch] = await Promise.all([read("--stat=100", STAT_MAX_BYTES), read("--patch", PATCH_MAX_BYTES)]);
   return { stat: stat.stdout, patch: patch.stdout, truncated: patch.truncated };
+}
+
+/** What `change` does that `earlier` did not. What the base has gained between their forks is left out. */
+export async function readDiffSince(place: GitPlace, earlier: Change, change: Change): Promise<Diff> {
+  const from = earlier.fork === change.fork ? earlier.tip : (await mergeTrees(place, earlier, change.fork)).tree;
+  return await readDiff(place, from, change.tip);
 }
 
 /** The work in a checkout as it is now, committed or not. It changes nothing, so a worker may be running there. */

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { promisify } from "node:util";
 import { errnoOf } from "../protocol/errors.ts";
@@ -36,4 +36,12 @@ export function replaceFile(
 export async function removeFolder(path: string): Promise<void> {
   const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
   await remove().catch(() => promisify(execFile)("chmod", ["-R", "u+rwX", path]).then(remove));
+}
+
+/** A descriptor that reads `text`. Unlike a pipe it never blocks the writer, whether or not a child reads it. */
+export function openText(path: string, text: string): number {
+  writeFileSync(path, text, { mode: 0o600 });
+  const fd = openSync(path, "r");
+  rmSync(path);
+  return fd;
 }

@@ -1,7 +1,7 @@
 /** What agents spend, as keepers tell it and as users see it. */
 
-/** What a run was for: an attempt at a task, a session of the user's, or the concierge. */
-export type CostKind = "work" | "session" | "concierge";
+/** What a run was for: an attempt at a task, its review, a session of the user's, or the concierge. */
+export type CostKind = "work" | "review" | "session" | "concierge";
 
 export const COST_GROUPS = ["task", "agent", "model", "day"] as const;
 export type CostGroup = typeof COST_GROUPS[number];

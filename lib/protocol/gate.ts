@@ -1,5 +1,7 @@
 /** The gate: what stands between a holder's "done" and the board's. */
 
+import type { Review, Reviewer } from "./review.ts";
+
 /** The holder of a task that is being checked or merged. */
 export const MERGE_QUEUE = "merge queue";
 /** Tasks in review at which a pool pauses, unless it is told another number. */
@@ -10,8 +12,8 @@ export const CHECK_TIMEOUT_MS = 15 * 60_000;
 /** How the name of every task's branch begins. */
 export const TASK_BRANCH_PREFIX = "roost-task/";
 
-/** One thing that work must pass: a shell line, or the user's review. */
-export type Check = { kind: "command"; command: string } | { kind: "user" };
+/** One thing that work must pass: a shell line, a reviewer, or the user's review. */
+export type Check = { kind: "command"; command: string } | { kind: "reviewer"; reviewer: Reviewer } | { kind: "user" };
 
 /** How work that has passed its checks reaches the user. */
 export type Landing = { kind: "branch"; base: string };
@@ -39,6 +41,10 @@ export interface Gate {
 
 export function commandsOf({ checks }: Gate): string[] {
   return checks.flatMap((check) => check.kind === "command" ? check.command : []);
+}
+
+export function reviewersOf(gate: Gate | undefined): Reviewer[] {
+  return gate?.checks.flatMap((check) => check.kind === "reviewer" ? check.reviewer : []) ?? [];
 }
 
 /** A task's own repository. Its names are stored before it is made, so making it can be repeated. */
@@ -153,7 +159,8 @@ export interface RedBase {
 /** How a step ended. */
 export type Verdict =
   | ({ kind: "collected" } & Collected)
-  | { kind: "passed"; pass: string | null }
+  /** The commands have passed. `review` is that of the last reviewer to be heard, if the gate has any. */
+  | { kind: "passed"; pass: string | null; review?: Review }
   /** The work fails by itself. With `failedBefore`, so does that of the attempt before, which had been let off. */
   | { kind: "rejected"; text: string; redBase?: RedBase; failedBefore?: boolean }
   /** The gate's commands cannot run on the base either, so no work could pass. */
@@ -183,6 +190,8 @@ export interface Errand extends Dossier {
   revises: boolean;
   /** What to diff: the recorded change, the checkout as it is now, what landed, or nothing. */
   shows: "change" | "checkout" | Candidate | null;
+  /** An earlier change of the task's, whose part of the recorded one is left out. */
+  since?: Change;
 }
 
 export interface Diff {

@@ -3,6 +3,7 @@
  * and the hub's key all derive from this table, and the life cycle has a rule of the same name. It is plain data, so
  * that a one-shot command can load it without the schema library.
  */
+import type { LineComment } from "./review.ts";
 import { CLAIMERS, HUB, IDENTIFIED, LEADERS, type Role } from "./roles.ts";
 import type { Phase } from "./shapes.ts";
 
@@ -13,6 +14,7 @@ export interface ArgValues {
   flag: boolean;
   duration: number;
   commit: string;
+  comments: LineComment[];
   /** The command line gives its current folder. */
   folder: string;
 }
@@ -109,9 +111,12 @@ export const TASK_VERBS = {
   back: {
     summary: "Return a task that is in review to the workers, with a note",
     details: "The next attempt continues from the task's work. A NOTE of - is read from stdin.",
-    example: 'roost task back 7 "Handle an empty list too"',
+    example: 'roost task back 7 "Handle an empty list too" --comment "src/sum.ts:12:This divides by zero"',
     callers: HUB,
-    args: { note: { kind: "text", positional: "NOTE", help: "What to change" } },
+    args: {
+      note: { kind: "text", positional: "NOTE", help: "What to change" },
+      comments: { kind: "comments", flag: "comment", help: "Remarks on lines of the change" },
+    },
     outcome: "goes back to `roost work`",
     hub: { key: "b", label: "send back", phases: ["review"] },
   },

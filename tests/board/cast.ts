@@ -172,8 +172,9 @@ export class Cast {
       case "rename":
         return { op: "rename", args: { session: this.session(args.session).id, name: `renamed ${this.#keys}` } };
       case "startPool": {
-        const { verify, worktree, merge, reviewsMax, ...rest } = args;
-        const gate = { verify, merge, reviewsMax, worktree: worktree ? { base: "main" } : undefined };
+        const { verify, worktree, merge, reviewer, reviewsMax, ...rest } = args;
+        const reviewers = reviewer ? [{ command: "judge" }] : undefined;
+        const gate = { verify, merge, reviewers, reviewsMax, worktree: worktree ? { base: "main" } : undefined };
         const launch = {
           ...args.budgetUsd ? { agent: { name: `agent-${this.#keys}` } } : { command: ["true"] },
           ...place,
@@ -229,12 +230,15 @@ export class Cast {
   }
 }
 
-function verdictOf({ kind, text = "It could not go on", onto = 0, ...collected }) {
+function verdictOf({ kind, text = "It could not go on", onto = 0, opinion, ...collected }) {
   const candidate = { onto: commitOf(onto), commit: commitOf(onto + 1) };
   if (kind === "collected") return { kind, ...collectedOf(collected) };
   if (kind === "conflict" || kind === "clash") return { kind, text, onto: candidate.onto };
   const fields = {
-    passed: { pass: null },
+    passed: {
+      pass: null,
+      review: opinion && { commit: candidate.commit, by: "command", outcome: opinion, reason: text, comments: [] },
+    },
     land: { candidate, pass: null },
     landed: { candidate, text },
     overtaken: {},

@@ -19,9 +19,10 @@ function variants(fields) {
 const BOTH = [false, true];
 const SESSION = { kind: "session", id: "s1", name: "worker-1" };
 const ANYBODY = [USER, namedHolder("ada"), SESSION, { kind: "concierge", id: "s2", name: "concierge" }];
-const GATES = variants({ hasCommands: BOTH, hasReview: BOTH, attemptsMax: [1, 2] });
+const GATES = variants({ hasCommands: BOTH, hasReview: BOTH, attemptsMax: [1, 2], roundsLeft: [undefined, 2] });
 const PASSAGES = [undefined, ...variants({ gate: GATES, folder: [null, "/folder"] })];
 const COLLECTED = { isEmpty: BOTH, concern: [null, "A concern"] };
+const REVIEWED = { review: [undefined, ...variants({ outcome: ["approved", "rejected"], reason: ["A reason"] })] };
 
 /** The values to try for each field of each event. */
 export const EVENT_FIELDS = {
@@ -49,7 +50,9 @@ export const EVENT_FIELDS = {
   },
   verdict: {
     by: [GATE],
-    verdict: VERDICT_KINDS.flatMap((kind) => variants({ kind: [kind], ...kind === "collected" && COLLECTED })),
+    verdict: VERDICT_KINDS.flatMap((kind) =>
+      variants({ kind: [kind], ...{ collected: COLLECTED, passed: REVIEWED }[kind] })
+    ),
     gate: GATES,
     isOvertaken: BOTH,
   },

@@ -12,6 +12,8 @@ const POOL_KINDS = {
   bareReview: { worktree: true },
   merge: { worktree: true, merge: true, verify: true },
   bareMerge: { worktree: true, merge: true },
+  judged: { worktree: true, merge: true, reviewer: true },
+  judgedTwice: { worktree: true, verify: true, reviewer: true },
 };
 const OUTCOMES = { done: 12, failed: 3, rejected: 1, interrupted: 1, unstartable: 0.6, unready: 0.4, limited: 0.7 };
 const VERDICT_WEIGHTS = {
@@ -47,6 +49,7 @@ export const CLIMATES = {
   },
   nothingToDo: { pools: ["bareReview", "bareMerge"], outcomes: { done: 1, failed: 1 }, holders: 6, noChange: 0.9 },
   steered: { tasks: 9, steering: 7, budgets: 0.7 },
+  reviewers: { pools: ["judged", "judgedTwice", "merge"] },
   collisions: { pools: ["merge", "bareMerge"], verdicts: { conflict: 12 } },
 };
 
@@ -206,6 +209,8 @@ export class Generator {
       turn,
       kind,
       ...kind === "collected" ? this.#collected(task) : { text: this.#failure(), onto: this.#pick([1, 2]) },
+      ...kind === "passed" && task.gate?.reviewer &&
+        { opinion: this.#weighted({ approved: 3, rejected: 6, undecided: 1 }) },
     });
     const fitting = Object.entries({ ...VERDICT_WEIGHTS[task.stage], ...this.#climate.verdicts })
       .filter(([kind]) => VERDICTS[task.stage].includes(kind));

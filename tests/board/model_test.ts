@@ -7,6 +7,7 @@ import { Reach } from "./reach.ts";
 const OWN_SEEDS = "1-32";
 /** `MODEL_SEEDS=1000-1499` runs other seeds, and `MODEL_SEEDS=7` one. */
 const SEEDS = process.env.MODEL_SEEDS ?? OWN_SEEDS;
+const SEED_MAX = 160;
 const STEPS = 200;
 const STEPS_SHOWN = 25;
 
@@ -37,6 +38,9 @@ Deno.test({
     using reach = new Reach();
     const [first, last = first] = SEEDS.split("-").map(Number);
     for (let seed = first; seed <= last; seed++) await playSeed(seed, reach);
-    if (SEEDS === OWN_SEEDS) assert.deepEqual(reach.missing(), [], "The generator never got to these");
+    if (SEEDS !== OWN_SEEDS) return;
+    // Any change to the generator deals every seed anew, and a rare case may then come only in a later one.
+    for (let seed = last + 1; seed <= SEED_MAX && reach.missing().length > 0; seed++) await playSeed(seed, reach);
+    assert.deepEqual(reach.missing(), [], "The generator never got to these");
   },
 });

@@ -16,7 +16,7 @@ const OPEN_TO = {
   "hub concierge": words("task.assign task.drop events concierge-order"),
   "keeper": words(
     `keeper-attach keeper-tell keeper-started unask work-next work-watch work-settle work-files work-check work-submitted concierge-rested
-    work-briefed work-model gate-agenda gate-origin gate-verdict gate-crowded gate-tidied gate-converted gate-errand`,
+    work-briefed work-model gate-agenda gate-origin gate-brief gate-spent gate-verdict gate-crowded gate-tidied gate-converted gate-errand`,
   ),
   "concierge": words(
     "concierge-tell concierge-read concierge-suggest concierge-answer concierge-stop concierge-restart",
@@ -162,7 +162,9 @@ worldTest("a session cannot reach another repository's board", async (world) => 
 worldTest("the CLI inside a session is that session, but only for the home that issued it", async (world) => {
   const script =
     `for words in ps shutdown "stop s1" events "task drop 1" "run -- true"; do roost $words 2>/dev/null; echo $?; done
-    ROOST_TOKEN=wrong roost task list 2>/dev/null; echo $?; ROOST_HOME='${world.folder}/other' roost ps --json`;
+    ROOST_TOKEN=wrong roost task list 2>/dev/null; echo $?; ROOST_HOME='${world.folder}/other' '${
+      world.program[0]
+    }' ps --json`;
   const { id } = await runScript(world, script);
   await world.ok("wait", id);
   assert.equal(await world.ok("logs", id), "7\n7\n7\n7\n7\n7\n7\n[]");

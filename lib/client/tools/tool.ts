@@ -44,18 +44,18 @@ export type ToolSet = Record<string, Tool>;
 /** Checks that only the daemon needs, and that would cost tokens in every request. */
 const UNSAID = ["$schema", "additionalProperties", "exclusiveMinimum", "maximum", "minimum", "minLength", "pattern"];
 
+export function parametersOf(schema: z.ZodType): Record<string, unknown> {
+  const whole = z.toJSONSchema(schema, { io: "input" });
+  return JSON.parse(JSON.stringify(whole, (key, value) => UNSAID.includes(key) ? undefined : value));
+}
+
 /** A tool that calls one op. Its arguments' names, types and descriptions come from the op table. */
 export function tool<Name extends OpName>({ op, description, args, defaults, show }: ToolDeclaration<Name>): Tool {
   const shape: Record<string, z.ZodType> = OPS[op].args.shape;
   return {
     description: description ?? OPS[op].summary,
     readOnly: !OPS[op].changes,
-    parameters() {
-      const schema = z.toJSONSchema(z.object(Object.fromEntries(args.map((name) => [name, shape[name]!]))), {
-        io: "input",
-      });
-      return JSON.parse(JSON.stringify(schema, (key, value) => UNSAID.includes(key) ? undefined : value));
-    },
+    parameters: () => parametersOf(z.object(Object.fromEntries(args.map((name) => [name, shape[name]!])))),
     async run(given, context, signal) {
       try {
         // Some models spell an argument that they leave out as null.

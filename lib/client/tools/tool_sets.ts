@@ -1,6 +1,7 @@
 import { RoostError } from "../../protocol/errors.ts";
 import { AGENT_TOOLS } from "./agent_tools.ts";
 import { CONCIERGE_TOOLS } from "./concierge_tools.ts";
+import { REVIEWER_TOOLS } from "./reviewer_tools.ts";
 import type { ToolSet } from "./tool.ts";
 
 // A pool hands its workers their tasks, and counts each attempt, so they claim none by themselves.
@@ -10,6 +11,7 @@ const { task_claim: _claim, task_next: _next, ...WORKER_TOOLS } = AGENT_TOOLS;
 const TOOL_SETS: Record<string, ToolSet> = {
   agent: AGENT_TOOLS,
   worker: WORKER_TOOLS,
+  reviewer: REVIEWER_TOOLS,
   concierge: CONCIERGE_TOOLS,
 };
 

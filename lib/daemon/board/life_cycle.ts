@@ -5,6 +5,7 @@
 import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
 import type { Collected, Submission } from "../../protocol/gate.ts";
+import { type Review, REVIEW_ROUNDS_MAX, withComments } from "../../protocol/review.ts";
 import { counted, excerpt, oneLine } from "../../protocol/text.ts";
 import type { Actor } from "../feed/actor.ts";
 import { GATE, holds, isAtGate, type Lease, STATE_OF, type Status, type StatusIn } from "./status.ts";
@@ -181,8 +182,8 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
         return handedIn(task, by, gate, verdict, status.submission, task.result);
       case "passed":
         if (status.stage !== "checking") return undefined;
-        if (status.then === "review") return inReview(status.concern, {});
-        return finished(task, by, {}, status.folder === null ? NO_CHANGE : undefined);
+        if (status.folder !== null) return finished(task, by, {});
+        return unapproved(gate, verdict.review, status.concern) ?? onward(task, by, status, {});
       case "rejected":
         return failedAttempt(task, verdict.text, gate.attemptsMax, verdict.failedBefore ? 2 : 1);
       case "conflict":
@@ -295,12 +296,35 @@ function handedIn(
   const isDeclaredEmpty = isEmpty && submission?.noChange === true;
   // A check that passes says nothing of a worker that did nothing.
   if (isEmpty && !isDeclaredEmpty) return inReview(concern, { result });
-  const needsReview = concern !== null || (gate.hasReview && !isEmpty);
-  if (!needsReview && !isEmpty) return queued(task, { result });
-  if (!gate.hasCommands) return needsReview ? inReview(concern, { result }) : finished(task, by, { result }, NO_CHANGE);
-  const then = needsReview ? "review" : "done";
+  const then = concern !== null ? "review" : isEmpty ? "done" : gate.hasReview ? "review" : "queue";
+  // The queue runs the commands too, so only a reviewer needs them to have passed before it.
+  const isChecked = gate.roundsLeft !== undefined || (gate.hasCommands && then !== "queue");
+  if (!isChecked) return onward(task, by, { then, concern }, { result });
   const status: Status = { stage: "checking", turn: task.nextTurn(), folder: null, then, concern };
   return { status, why: "submit", tally: { result, reason: null } };
+}
+
+function onward(
+  task: Standing,
+  by: Actor,
+  { then, concern }: Pick<StatusIn<"checking">, "then" | "concern">,
+  tally: Partial<Tally>,
+): Move {
+  if (then === "done") return finished(task, by, tally, NO_CHANGE);
+  return then === "queue" ? queued(task, tally) : inReview(concern, tally);
+}
+
+/** Where a change goes that the gate's reviewer has not approved. A rejection uses up a round, and no attempt. */
+function unapproved({ roundsLeft }: GateFacts, review: Review | undefined, concern: string | null): Move | undefined {
+  if (roundsLeft === undefined || review?.outcome === "approved") return undefined;
+  const toUser = (text: string): Move => inReview(concern === null ? text : `${concern}\n${text}`, {});
+  if (review?.outcome !== "rejected") return toUser(`The reviewer gave no verdict: ${review?.reason ?? "none ran"}`);
+  const words = withComments(review.reason, review.comments);
+  if (roundsLeft <= 1) {
+    return toUser(`The reviewer has rejected it ${REVIEW_ROUNDS_MAX} times, so you decide: ${words}`);
+  }
+  const reason = `The reviewer sent it back: ${words}`;
+  return { status: OPEN, why: "retry", text: reason, tally: { reason, result: null } };
 }
 
 function hasWorker(status: Status): status is StatusIn<"working" | "recalled"> {

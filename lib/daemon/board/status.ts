@@ -10,6 +10,9 @@ export interface Lease {
   until: number;
 }
 
+/** Where a change goes once it has passed its checks. */
+export type Destination = "done" | "review" | "queue";
+
 export type Status =
   /** It awaits the user's approval. */
   | { stage: "proposed" }
@@ -22,8 +25,8 @@ export type Status =
   | { stage: "recalled"; holder: Holder; by: string }
   /** The clerk commits what a holder left in the task's checkout. */
   | { stage: "collecting"; turn: number; submission: Submission }
-  /** The gate's commands run in `folder`, or else on the task's tip. A `concern` is for the review that follows. */
-  | { stage: "checking"; turn: number; folder: string | null; then: "done" | "review"; concern: string | null }
+  /** The gate's commands run in `folder`, or else they and its reviewer judge the tip. A `concern` is for the review that follows. */
+  | { stage: "checking"; turn: number; folder: string | null; then: Destination; concern: string | null }
   | { stage: "review" }
   | { stage: "queued"; turn: number }
   /** The candidate has passed, and the base may or may not have moved to it. */

@@ -11,6 +11,8 @@ import type { Holder, Status } from "./status.ts";
 export interface GateFacts {
   hasCommands: boolean;
   hasReview: boolean;
+  /** Set if it has a reviewer: how many more of its rejections there can be. The last leaves the task to the user. */
+  roundsLeft?: number;
   /** Failed attempts after which the task has failed. */
   attemptsMax: number;
 }

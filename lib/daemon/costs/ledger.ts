@@ -49,6 +49,17 @@ export class Ledger {
     return usage;
   }
 
+  /** Records the meter of a task's reviewer, several of which run in one clerk. */
+  readReview(clerk: SessionRow, { id, board, attempts }: TaskRow, reading: Meter): Usage | undefined {
+    const [meter, now] = [`${clerk.id} ${reading.id}`, this.store.now()];
+    const sql = `INSERT INTO costs (board, kind, session, task, attempt, meter, startedAt, endedAt)
+      VALUES (?, 'review', ?, ?, ?, ?, ?, ?)`;
+    const row = this.#lastOf(meter);
+    if (row) this.#save(row, { endedAt: Math.max(row.startedAt, now) });
+    else this.store.run(sql, board, clerk.id, id, attempts, meter, now, now);
+    return this.read(clerk, reading);
+  }
+
   /** Reads the meter that a session's keeper has left, which is ahead if the keeper died while no daemon ran. */
   readLast(session: SessionRow): Usage | undefined {
     if (session.agent === null || session.kind === "peer") return undefined;

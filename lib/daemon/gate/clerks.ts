@@ -32,7 +32,7 @@ interface Desk {
   errands: Map<number, { task: number; terms: ErrandTerms } & PromiseWithResolvers<Sighting>>;
 }
 
-export type ErrandTerms = Pick<Errand, "revises" | "shows">;
+export type ErrandTerms = Pick<Errand, "revises" | "shows" | "since">;
 
 export interface ClerkParts {
   records: WorkRecords;

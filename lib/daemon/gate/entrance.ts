@@ -1,7 +1,14 @@
 import { join, relative } from "node:path";
 import { repositoryOf, topOf } from "../../git/repository_of.ts";
 import { type Home, realPathOf } from "../../platform/home.ts";
-import { type Change, type Check, CHECK_TIMEOUT_MS, type Collected, type Gate } from "../../protocol/gate.ts";
+import {
+  type Change,
+  type Check,
+  CHECK_TIMEOUT_MS,
+  type Collected,
+  type Gate,
+  reviewersOf,
+} from "../../protocol/gate.ts";
 import type { Job } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import { AT_GATE, statusOf } from "../board/status.ts";
@@ -182,6 +189,8 @@ export class Entrance implements PoolGate {
     const commands = terms?.verify === undefined ? ownCommandsOf(earlier) : [terms.verify];
     const project = this.projects.termsOf(task.board);
     const checks: Check[] = commands.map((command) => ({ kind: "command", command }));
+    const reviewers = landing ? terms?.reviewers ?? reviewersOf(earlier) : [];
+    checks.push(...reviewers.map((reviewer): Check => ({ kind: "reviewer", reviewer })));
     if (landing && !terms?.merge) checks.push({ kind: "user" });
     const origin = this.records.origins.find(pool.origin, pool.board);
     const ownSubfolder = terms?.worktree?.subfolder ?? (origin && !landing ? subfolderOf(origin.cwd) : undefined);

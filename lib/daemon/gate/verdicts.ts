@@ -96,9 +96,11 @@ export class Verdicts {
   }
 
   /** Follows a move of the life cycle. */
-  moved(task: TaskRow, before: Status, { status, effects }: Move): void {
+  moved(task: TaskRow, before: Status, { status, effects, why }: Move): void {
     const { records } = this.parts;
     if (isAtGate(before) || isAtGate(status)) records.announce(task.board);
+    const returned = (why === "back" || why === "reopen") && records.find(task.id);
+    if (returned) records.update(returned, { rejections: 0, sentBack: why === "back" ? returned.change : null });
     const row = (effects?.includes("retireCheckout") || status.stage === "queued") && records.find(task.id);
     if (!row) return;
     if (status.stage === "queued" && before.stage === "review") records.update(row, { accepted: changeNameOf(row) });
@@ -169,9 +171,14 @@ function factsFrom(verdict: Verdict, row: WorkRow): Partial<WorkRow> {
   switch (verdict.kind) {
     case "collected":
       return handedInColumns(verdict);
-    case "passed":
+    case "passed": {
+      const { pass, review } = verdict;
+      const rejection = review?.outcome === "rejected" && { rejections: row.rejections + 1, sentBack: row.change };
+      const passedTip = pass === null ? null : changeOf(row)!.tip;
+      return { pass, passedTip, ...review && { review: JSON.stringify(review) }, ...rejection };
+    }
     case "land":
-      return { pass: verdict.pass };
+      return { pass: verdict.pass, passedTip: changeOf(row)!.tip };
     case "conflict":
     case "clash":
       return { returns: row.returns + 1, returnedAt: verdict.onto };

@@ -5,8 +5,10 @@ import {
   type Dossier,
   type Gate,
   type MergeOutcome,
+  reviewersOf,
   type Work,
 } from "../../protocol/gate.ts";
+import { type Review, REVIEW_ROUNDS_MAX } from "../../protocol/review.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { GateFacts } from "../board/task_events.ts";
 import type { TaskRow } from "../board/task_row.ts";
@@ -58,6 +60,13 @@ export interface WorkRow {
   /** Also JSON: the first files that its attempts changed, and its `Resubmission` with the task's `rev` at the time. */
   files: string | null;
   resubmission: string | null;
+  /** Also JSON: the reviewer's last `Review`, and the `Change` that the reviewer or the user last sent back. */
+  review: string | null;
+  sentBack: string | null;
+  /** How often the reviewer has rejected it since the user last had a say. */
+  rejections: number;
+  /** The last tip that passed the gate's commands, by itself or merged. */
+  passedTip: string | null;
 }
 
 export function gateOf(row: WorkRow): Gate {
@@ -72,6 +81,15 @@ export function changeOf(row: WorkRow): Change | null {
 export function changeNameOf(row: WorkRow): string | null {
   const change = changeOf(row);
   return change && `${change.fork} ${change.tip}`;
+}
+
+export function reviewOf(row: WorkRow): Review | null {
+  return row.review === null ? null : JSON.parse(row.review);
+}
+
+/** The change that was last sent back, unless it is still the task's. */
+export function sentBackOf(row: WorkRow): Change | undefined {
+  return row.sentBack === null || row.sentBack === row.change ? undefined : JSON.parse(row.sentBack);
 }
 
 export function landedOf(row: WorkRow): Candidate | null {
@@ -91,7 +109,8 @@ export function workOf(row: WorkRow, repository: string): Work | null {
 export function gateFactsOf(row: WorkRow): GateFacts {
   const gate = gateOf(row);
   const hasReview = gate.checks.some(({ kind }) => kind === "user");
-  return { hasCommands: commandsOf(gate).length > 0, hasReview, attemptsMax: row.attemptsMax };
+  const reviewer = reviewersOf(gate).length > 0 && { roundsLeft: REVIEW_ROUNDS_MAX - row.rejections };
+  return { hasCommands: commandsOf(gate).length > 0, hasReview, attemptsMax: row.attemptsMax, ...reviewer };
 }
 
 export function dossierOf(row: WorkRow, task: TaskRow): Dossier {

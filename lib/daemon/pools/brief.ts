@@ -12,9 +12,14 @@ const HEAD_FIELDS = ["title", "detail", "accept"];
 
 /** All that a worker needs to know of a task, as Markdown. Others' words are quoted, so they cannot open a section. */
 export function briefOf(store: Store, row: TaskRow): string {
-  const parts = [headOf(row), ...notesPart(store, row, "## Notes", 0), ...resultsPart(store, row)];
+  const parts = [requestOf(store, row)];
   if (row.reason) parts.push("## Why the last attempt failed", quoted(row.reason));
   return `${parts.join("\n\n")}\n`;
+}
+
+/** The part of a brief that its reviewer needs too. */
+export function requestOf(store: Store, row: TaskRow): string {
+  return [headOf(row), ...notesPart(store, row, "## Notes", 0), ...resultsPart(store, row)].join("\n\n");
 }
 
 /** What the task asks for. */

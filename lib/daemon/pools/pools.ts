@@ -317,8 +317,7 @@ export class Pools {
     return `${review === 1 ? "1 task awaits" : `${review} tasks await`} review; \`roost inbox\` lists them`;
   }
 
-  spend(worker: SessionRow, costUsd: number): void {
-    const pool = this.load(worker.pool!);
+  spend(pool: PoolRow, costUsd: number): void {
     this.#store.update("pools", pool, { costUsd: pool.costUsd + costUsd });
     if (!isBudgetSpent(pool)) return;
     const reason = `its budget of ${pool.budgetUsd} USD is spent`;

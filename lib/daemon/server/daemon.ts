@@ -119,7 +119,7 @@ export class Daemon {
       renamed: (row) => moves.renameHolder(actorOf(row)),
       spent(row, costUsd) {
         if (row.pool !== null) {
-          pools.spend(row, costUsd);
+          pools.spend(pools.load(row.pool!), costUsd);
           attempts.spend(row, costUsd);
         }
         concierge.sessionSpent(row, costUsd);

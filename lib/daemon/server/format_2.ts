@@ -130,7 +130,11 @@ export const TO_FORMAT_2 = `
     gate TEXT NOT NULL DEFAULT '',
     change TEXT,
     files TEXT,
-    resubmission TEXT
+    resubmission TEXT,
+    review TEXT,
+    rejections INTEGER NOT NULL DEFAULT 0,
+    sentBack TEXT,
+    passedTip TEXT
   );
   CREATE INDEX work_by_presence ON work (board, presence) WHERE presence != 'none';
   CREATE INDEX work_by_origin ON work (origin) WHERE origin IS NOT NULL;

@@ -3,7 +3,7 @@ import { type AgentOptions, findAgent } from "../../client/agents/find_agent.ts"
 import { withoutOwnSandbox } from "../../client/agents/own_sandbox.ts";
 import { ownSettings } from "../../client/agents/own_settings.ts";
 import type { Agent } from "../../client/agents/presets.ts";
-import { Reporter } from "../../client/reporter.ts";
+import { type News, Reporter } from "../../client/reporter.ts";
 import { toolSetNamed } from "../../client/tools/tool_sets.ts";
 import { type ChildExit, StartError } from "../../platform/child.ts";
 import { delay, within } from "../../platform/delay.ts";
@@ -37,6 +37,9 @@ export interface ConversationOptions
   cancelled: AbortSignal;
   /** The tools to give, unless the launch names others. */
   toolSet: string;
+  /** For a conversation that is not its session's own: where its reports go, and who answers its prompts. */
+  report?(news: News): Promise<unknown>;
+  ask?: AgentEvents["ask"];
   /** Called when the agent has started or ended a turn, called a tool or spent something. */
   onChange?(): void;
   onToolEnded?(): void;
@@ -70,7 +73,7 @@ export class Conversation {
       throw new StartError(messageOf(error));
     }
     this.transcript = new Transcript(options.log);
-    this.reporter = new Reporter(context.client);
+    this.reporter = new Reporter(context.client, options.report);
     this.metering = new Metering(context, this.reporter, this.agent.name);
     this.#toolsSeen = `${options.folder}/tools-seen`;
   }
@@ -189,7 +192,7 @@ export class Conversation {
   #events(): AgentEvents {
     const { transcript, reporter } = this;
     const summarize = (): void => reporter.summary(transcript.summary);
-    const ask = userAsker(this.#context.client);
+    const ask = this.#options.ask ?? userAsker(this.#context.client);
     return {
       turnStarted: () => this.#setBusy(true),
       turnEnded: (end) => {

@@ -1,5 +1,6 @@
-import { startChild } from "../../platform/child.ts";
+import { type ChildOptions, startChild } from "../../platform/child.ts";
 import { later } from "../../platform/delay.ts";
+import type { Environment } from "../../platform/environment.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { withUmask } from "../../platform/umask.ts";
@@ -37,37 +38,47 @@ export async function runStep(
   command: string,
   timeoutMs: number,
 ): Promise<Failure | undefined> {
-  const { cwd, scratch, signal, log, watcher, sandbox } = site;
+  const { signal, log, watcher, sandbox } = site;
   const denials = sandbox?.watchDenials();
   const output = new OutputDigest(OUTPUT_MAX_BYTES);
-  const failure = (how: string, exitCode: number | null): Failure => {
-    log(`── ${step} failed: ${how}\n`);
-    const { error, text } = output.end();
-    const details = text ? `${error}\n$ ${command}\n${text}` : command;
-    const advice = denials?.advice ?? "";
-    const isAddressInUse = output.saysAddressIsInUse;
-    return {
-      step,
-      exitCode,
-      error: error || how,
-      advice,
-      text: `The ${step} command failed (${how}): ${details}${advice}`,
-      isAddressInUse,
-    };
-  };
   log(`── ${step}: ${command}\n`);
-  // The step has a mark of its own, so that ending what it leaves behind spares the rest of the session.
-  const id = crypto.randomUUID();
-  const options = { cwd, scratch, env: { ...site.env, ROOST_TASK_CHECK: id }, mark: `ROOST_TASK_CHECK=${id}` };
-  const words = sandbox?.endsOrphans ? ["/bin/sh", "-c", command] : selfCommand("step", command);
   const onOutput = (chunk: Uint8Array): void => {
     output.add(chunk);
     denials?.add(chunk);
     log(chunk);
   };
-  const child = await withUmask(site.umask, () => startChild(words, { ...options, sandbox, onOutput }))
-    .catch(messageOf);
-  if (typeof child === "string") return failure(child, CANNOT_RUN);
+  const { exitCode, description: how } = await runLine(site, command, timeoutMs, { onOutput });
+  if (watcher) watcher.saysAddressIsInUse ||= output.saysAddressIsInUse;
+  if (signal.aborted) log(`── ${step} was interrupted\n`);
+  signal.throwIfAborted();
+  if (exitCode === 0) return undefined;
+
+  log(`── ${step} failed: ${how}\n`);
+  const { error, text } = output.end();
+  const details = text ? `${error}\n$ ${command}\n${text}` : command;
+  const advice = denials?.advice ?? "";
+  return {
+    step,
+    exitCode,
+    error: error || how,
+    advice,
+    text: `The ${step} command failed (${how}): ${details}${advice}`,
+    isAddressInUse: output.saysAddressIsInUse,
+  };
+}
+
+/** Runs a shell line until all that it started has ended. `exitCode` is null if it ran out of time. */
+export async function runLine(
+  site: Site,
+  command: string,
+  timeoutMs: number,
+  streams: Pick<ChildOptions, "stdin" | "onOutput" | "onErrorOutput">,
+): Promise<{ exitCode: number | null; description: string }> {
+  const { cwd, scratch, signal, watcher, sandbox } = site;
+  const words = sandbox?.endsOrphans ? ["/bin/sh", "-c", command] : selfCommand("step", command);
+  const options = { cwd, scratch, sandbox, ...markedApart(site.env), ...streams };
+  const child = await withUmask(site.umask, () => startChild(words, options)).catch(messageOf);
+  if (typeof child === "string") return { exitCode: CANNOT_RUN, description: child };
   if (watcher) watcher.pid = child.pid;
 
   let timedOut = false;
@@ -76,16 +87,16 @@ export async function runStep(
     child.stop();
   });
   const stopListening = onAbort(signal, () => child.stop());
-  const { exitCode, description } = await child.ended;
+  const exit = await child.ended;
   cancelTimer();
   stopListening();
-  if (watcher) {
-    watcher.pid = undefined;
-    watcher.saysAddressIsInUse ||= output.saysAddressIsInUse;
-  }
-  if (signal.aborted) log(`── ${step} was interrupted\n`);
-  signal.throwIfAborted();
+  if (watcher) watcher.pid = undefined;
   // A command may exit 0 when it is told to stop, and has then proved nothing.
-  if (timedOut) return failure(`timed out after ${formatDuration(timeoutMs)}`, null);
-  return exitCode === 0 ? undefined : failure(description, exitCode);
+  return timedOut ? { exitCode: null, description: `timed out after ${formatDuration(timeoutMs)}` } : exit;
+}
+
+/** `env` with a mark of its own, so that ending what a program leaves behind spares the rest of the session. */
+export function markedApart(env: Environment): { env: Environment; mark: string } {
+  const id = crypto.randomUUID();
+  return { env: { ...env, ROOST_TASK_CHECK: id }, mark: `ROOST_TASK_CHECK=${id}` };
 }

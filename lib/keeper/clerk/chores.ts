@@ -1,7 +1,7 @@
 /** What a clerk does for tasks that are not at the gate. */
 import { Buffer } from "node:buffer";
 import { convertWorktree, removeTrialWorktree } from "../../git/convert_worktree.ts";
-import { readDiff } from "../../git/read_diff.ts";
+import { readDiff, readDiffSince } from "../../git/read_diff.ts";
 import { type Removal, removeTask } from "../../git/remove_checkout.ts";
 import { reviseIn } from "../../git/revise.ts";
 import { isIntact } from "../../git/task_checkout.ts";
@@ -49,7 +49,7 @@ export async function runErrand(desk: Desk, errand: Errand, site: Site): Promise
   await desk.report("gate-errand", { id: errand.id, ...answer });
 }
 
-async function look(home: Home, { work, gate, revises, shows }: Errand, site: Site): Promise<Sighting> {
+async function look(home: Home, { work, gate, revises, shows, since }: Errand, site: Site): Promise<Sighting> {
   const { checkout: names } = work!;
   let { change } = work!;
   if (typeof shows === "object" && shows) {
@@ -61,6 +61,7 @@ async function look(home: Home, { work, gate, revises, shows }: Errand, site: Si
     return { change: null, diff: fitted(await inWorkshop((workshop) => workshop.call("readLiveDiff"))) };
   }
   if (revises && change) change = await inWorkshop((workshop) => reviseIn(workshop, names, change!));
+  if (since && change) return { change, diff: fitted(await readDiffSince(site, since, change)) };
   return { change, diff: shows && change && fitted(await readDiff(site, change.fork, change.tip)) };
 }
 

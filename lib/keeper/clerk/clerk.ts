@@ -12,6 +12,7 @@ import { Checker } from "./checker.ts";
 import { runChore, runErrand } from "./chores.ts";
 import { Desk } from "./desk.ts";
 import { Queue } from "./queue.ts";
+import { Reviews } from "./reviews.ts";
 import { Slots } from "./slots.ts";
 import { checkStep, collectStep } from "./steps.ts";
 import { Turns } from "./turns.ts";
@@ -59,6 +60,7 @@ function isIdle({ tickets, chores, errands, expectsMore }: Agenda): boolean {
 class Clerk {
   readonly desk: Desk;
   readonly #judges: Judges;
+  readonly #reviews: Reviews;
   readonly #queues = new Map<string, Queue>();
   readonly #duties = new Map<string, Duty>();
   /** By task, the last duty that touches its checkout. Those of one task run one after another. */
@@ -77,6 +79,7 @@ class Clerk {
       this.desk.report("gate-crowded", { task, cause }).catch(this.#fault.reject);
     });
     const checker = new Checker(context.home, turns);
+    this.#reviews = new Reviews(this.desk);
     this.#judges = { checker, blame: new Blame(checker) };
     this.#fault.promise.catch(() => {});
   }
@@ -90,7 +93,7 @@ class Clerk {
   follow(agenda: Agenda): void {
     const { tickets, chores, errands, checksMax, board } = agenda;
     const { desk } = this;
-    this.#judges.checker.turns.slots.max = checksMax;
+    this.#judges.checker.turns.slots.max = this.#reviews.slots.max = checksMax;
     const listed = new Set<string>();
     const take = (key: string, dossier: Dossier, run: (site: Site) => Promise<void>): void => {
       listed.add(key);
@@ -155,7 +158,7 @@ class Clerk {
     }
     const verdict =
       await (step.kind === "check"
-        ? checkStep(ticket, site, step.folder, this.#judges)
+        ? checkStep(ticket, site, step.folder, this.#judges, this.#reviews)
         : this.#onCheckout(ticket, () => collectStep(this.desk.context.home, ticket, site, step.submission)))
         .catch((error): Verdict => ({ kind: "obstructed", text: messageOf(error) }));
     if (!site.signal.aborted) await this.desk.judge(ticket, verdict);

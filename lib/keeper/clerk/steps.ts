@@ -4,11 +4,12 @@ import { withProtection } from "../../git/protected_paths.ts";
 import { isIntact } from "../../git/task_checkout.ts";
 import { treeOf } from "../../git/trees.ts";
 import type { Home } from "../../platform/home.ts";
-import type { Submission, Ticket, Verdict } from "../../protocol/gate.ts";
+import { commandsOf, type Submission, type Ticket, type Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
 import { inWorkshopOf } from "../workshop/premises.ts";
 import type { Judges } from "./blame.ts";
 import { passOf } from "./checker.ts";
+import type { Reviews } from "./reviews.ts";
 
 /** Commits what a holder left in the task's checkout. */
 export async function collectStep(home: Home, ticket: Ticket, site: Site, submission: Submission): Promise<Verdict> {
@@ -28,6 +29,7 @@ export async function checkStep(
   site: Site,
   folder: string | null,
   { checker, blame }: Judges,
+  reviews: Reviews,
 ): Promise<Verdict> {
   if (folder !== null) {
     const failure = await checker.checkFolder(ticket, site, folder);
@@ -36,8 +38,9 @@ export async function checkStep(
   const { tip } = ticket.work!.change!;
   const tree = await treeOf(site, tip);
   const pass = passOf(ticket.gate, tree);
-  const failure = pass === ticket.pass
+  const failure = pass === ticket.pass || commandsOf(ticket.gate).length === 0
     ? undefined
     : await checker.checkCommit(ticket, site, tip, `Checking ${tip.slice(0, 10)}`);
-  return failure ? await blame.assign(ticket, site, tree, failure) : { kind: "passed", pass };
+  if (failure) return await blame.assign(ticket, site, tree, failure);
+  return { kind: "passed", pass, review: await reviews.of(ticket, site) };
 }

@@ -1,6 +1,7 @@
-import { closeSync, existsSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { startChild } from "../../platform/child.ts";
+import { openText } from "../../platform/files.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { Tail } from "../../platform/tail.ts";
 import type { Launch } from "../../protocol/launch.ts";
@@ -52,12 +53,4 @@ function commandIn(cwd: string, launch: Launch): string[] {
   const [program, ...args] = launch.command as [string, ...string[]];
   const isMissing = cwd !== launch.cwd && program.includes("/") && !existsSync(resolve(cwd, program));
   return [isMissing ? resolve(launch.cwd, program) : program, ...args];
-}
-
-/** A descriptor that reads `text`. Unlike a pipe it never blocks the worker, whether or not the command reads it. */
-function openText(path: string, text: string): number {
-  writeFileSync(path, text, { mode: 0o600 });
-  const fd = openSync(path, "r");
-  rmSync(path);
-  return fd;
 }

@@ -1,4 +1,4 @@
-import { commandsOf } from "../../protocol/gate.ts";
+import { commandsOf, reviewersOf } from "../../protocol/gate.ts";
 import { oneLine, quoted } from "../../protocol/text.ts";
 import type { Attempt } from "./runner.ts";
 
@@ -20,6 +20,9 @@ export function withTerms(attempt: Attempt, news: string[] = [], changed: string
     ...commandsOf(gate!).map((command) =>
       `When you finish, this command must pass${work ? ", in a clean checkout of your work" : ""}:\n${quoted(command)}`
     ),
+    ...reviewersOf(gate!).length > 0
+      ? ["A reviewer then reads your change and your summary, and may send it back."]
+      : [],
     ...work ? ["Others work beside you. If you start a server, use one of the ten ports from $ROOST_PORT on."] : [],
     ...gate!.isConfined ? ["You are in a sandbox, and can write only here, to /tmp and to package caches."] : [],
   ];

@@ -70,6 +70,11 @@ export const taskTerms = {
   agent: z.union([z.literal(""), name]).optional().describe("Only a worker with this agent takes it"),
   model: z.union([z.literal(""), name]).optional().describe("The model that its agent is to use"),
 };
+export const lineComment = z.strictObject({
+  file: line(4096),
+  line: id.describe("In the file as the change leaves it"),
+  text: someText,
+});
 export const priority: z.ZodInt = z.int().min(0, "must be from 0 to 4").max(4, "must be from 0 to 4");
 export const durationMs: z.ZodNumber = z.number().nonnegative().max(FOREVER_MS);
 export const path: z.ZodString = z.string().max(4096).regex(/^\/[^\0]*$/, "must be an absolute path");
@@ -88,17 +93,18 @@ function isShallow(value: unknown, levels: number): boolean {
   return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
 }
 
+export const agentLaunch = z.strictObject({
+  name,
+  model: name.optional(),
+  fallbacks: list(z.strictObject({ name, model: name.optional() }), 16).optional(),
+  prompt: text.optional(),
+  options: z.record(z.string(), z.unknown()).refine((value) => isShallow(value, 8), "is nested too deeply").optional(),
+});
+
 /** The fields of a `Launch`. */
 export const launch = {
   command: list(argument, 65_536).optional(),
-  agent: z.strictObject({
-    name,
-    model: name.optional(),
-    fallbacks: list(z.strictObject({ name, model: name.optional() }), 16).optional(),
-    prompt: text.optional(),
-    options: z.record(z.string(), z.unknown()).refine((value) => isShallow(value, 8), "is nested too deeply")
-      .optional(),
-  }).optional(),
+  agent: agentLaunch.optional(),
   sandbox: z.enum(SANDBOX_CHOICES).optional().describe("`on` confines it. `unavailable` says that none could start"),
   cwd: path.optional(),
   env: z.record(argument, argument).optional(),

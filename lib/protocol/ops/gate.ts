@@ -1,7 +1,9 @@
 import * as z from "zod";
 import type { Agenda, MergeOutcome, Origin } from "../gate.ts";
+import type { Review } from "../review.ts";
 import { HUB, KEEPER } from "../roles.ts";
 import type { Task } from "../shapes.ts";
+import { meterSchema } from "./costs.ts";
 import * as field from "./fields.ts";
 import { changeSchema, sightingSchema, verdictSchema } from "./gate_fields.ts";
 import { op, returns } from "./op.ts";
@@ -21,6 +23,20 @@ export interface TaskDiff {
   patch: string;
   /** Whether the patch was cut at 2 MiB. */
   truncated: boolean;
+  /** The verify commands, if the change that was handed in has passed them. */
+  passed: string[];
+  /** The reviewer's last word, which may be on an earlier commit. */
+  review: Review | null;
+  /** The commit that was last sent back, if the task has another by now. */
+  sentBack: string | null;
+}
+
+export interface ReviewBrief {
+  brief: string;
+  /** What the worker says that it did. */
+  summary: string;
+  earlier: Review | null;
+  budgetLeftUsd: number | null;
 }
 
 /** A checkout of a finished or dropped task. */
@@ -38,8 +54,10 @@ const nothing = returns<Record<never, never>>("{}");
 export const gateOps = {
   "task.diff": op({
     summary: "Show a task's change: as it stands in its checkout, as it was handed in, or as it landed",
-    args: z.strictObject({ id, board }),
-    result: returns<TaskDiff>("{task, worktree, branch, base, fork, commit, stat, patch, truncated}"),
+    args: z.strictObject({ id, since: field.flag.describe("Only what has changed since it was sent back"), board }),
+    result: returns<TaskDiff>(
+      "{task, worktree, branch, base, fork, commit, stat, patch, truncated, passed, review, sentBack}",
+    ),
     callers: HUB,
     changes: false,
   }),
@@ -79,6 +97,20 @@ export const gateOps = {
     result: returns<{ origin: Origin | null }>("{origin}"),
     callers: KEEPER,
     changes: false,
+  }),
+  "gate-brief": op({
+    summary: "What a reviewer is told of a task, and what it may spend",
+    args: z.strictObject({ task: id }),
+    result: returns<ReviewBrief>("{brief, summary, earlier, budgetLeftUsd}"),
+    callers: KEEPER,
+    changes: false,
+  }),
+  "gate-spent": op({
+    summary: "Count what a task's reviewer has spent",
+    args: z.strictObject({ task: id, meter: meterSchema }),
+    result: nothing,
+    callers: KEEPER,
+    changes: true,
   }),
   "gate-verdict": op({
     summary: "Tell how a step of a task's passage through the gate ended",

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { Sighting, Verdict } from "../gate.ts";
 import { CHANGED_FILES_MAX } from "../limits.ts";
+import { COMMENTS_MAX } from "../review.ts";
 import * as field from "./fields.ts";
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
@@ -10,6 +11,13 @@ const pass = z.string().max(128).nullable();
 const { text } = field;
 const redBase = z.strictObject({ commit, error: text }).optional();
 const change = z.strictObject({ fork: commit, tip: commit, message: text });
+const review = z.strictObject({
+  commit,
+  by: field.name,
+  outcome: z.enum(["approved", "rejected", "undecided"]),
+  reason: text,
+  comments: z.array(field.lineComment).max(COMMENTS_MAX),
+});
 
 export const changedFiles = z.array(z.string().max(4096)).max(CHANGED_FILES_MAX);
 
@@ -22,7 +30,7 @@ export const collectedSchema = z.strictObject({
 
 export const verdictSchema: z.ZodType<Verdict, Verdict> = z.discriminatedUnion("kind", [
   collectedSchema.extend({ kind: z.literal("collected") }),
-  z.strictObject({ kind: z.literal("passed"), pass }),
+  z.strictObject({ kind: z.literal("passed"), pass, review: review.optional() }),
   z.strictObject({ kind: z.literal("rejected"), text, redBase, failedBefore: field.flag }),
   z.strictObject({ kind: z.enum(["obstructed", "unready"]), text }),
   z.strictObject({ kind: z.enum(["conflict", "clash"]), text, onto: commit, redBase }),

@@ -65,6 +65,10 @@ const gate = z.strictObject({
   setup: field.someText.optional(),
   verify: field.someText.optional(),
   verifyTimeoutMs: field.durationMs.positive().optional(),
+  reviewers: z.array(z.union([
+    z.strictObject({ command: field.someText }),
+    z.strictObject({ agent: field.agentLaunch, isConfined: z.boolean() }),
+  ])).max(4).optional().describe("They judge each change in a checkout after `verify`, in this order"),
   merge: field.flag.describe("Merge without review"),
   checks: field.id.max(1000).optional().describe("How many checks run at once; the default is `workers`"),
   cache: field.list(field.name, 64).optional().describe("Untracked paths that survive when a checkout is reused"),

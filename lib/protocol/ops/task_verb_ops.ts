@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { COMMENTS_MAX } from "../review.ts";
 import type { Task } from "../shapes.ts";
 import { type ArgValues, type VerbArg, type VerbArgs, type VerbName, VERBS } from "../task_verbs.ts";
 import * as field from "./fields.ts";
@@ -18,6 +19,7 @@ const SCHEMAS: { [Kind in keyof ArgValues]: z.ZodType<ArgValues[Kind]> } = {
   flag: z.boolean(),
   duration: field.durationMs.positive("must be longer than 0"),
   commit: z.string().toLowerCase().regex(/^[0-9a-f]{7,64}$/, "is not a commit's id, or its first 7 or more digits"),
+  comments: z.array(field.lineComment).max(COMMENTS_MAX),
   folder: field.path,
 };
 

@@ -4,6 +4,7 @@ import { RoostError } from "../../protocol/errors.ts";
 import { REVIEWS_MAX } from "../../protocol/gate.ts";
 import type { Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
+import type { Reviewer } from "../../protocol/review.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
 import type { Asked } from "./launch.ts";
@@ -16,29 +17,35 @@ export const GATE_FLAGS = {
   "verify-timeout": duration(
     "Time for a setup or verify command, or for a commit's hooks; the default is --timeout, else 15m",
   ),
-  merge: toggle("Merge the tasks that pass, without review"),
+  review: word("CMD", "A shell line that reads the brief and the diff after verify: exit 0 approves, 1 sends back"),
+  "review-agent": word("NAME", "An agent that reviews each change after verify"),
+  "review-model": word("MODEL", "The reviewer's model"),
+  merge: toggle("Merge the tasks that pass, without your review"),
   checks: integer("How many checks run at once; the default is -j", { min: 1 }),
   cache: words("PATH", "An untracked path, such as node_modules, that survives when a checkout is reused"),
   "max-reviews": integer(`Pause while this many tasks await review; the default is ${REVIEWS_MAX}`, { min: 1 }),
 };
 
+type GateContext = Asked<FlagValues<typeof GATE_FLAGS> & { "no-sandbox"?: boolean; budget?: number }>;
+
 /** The flags that give each task a checkout. */
-export const CHECKOUT_FLAGS = ["worktree", "setup", "merge"] as const;
+export const CHECKOUT_FLAGS = ["worktree", "setup", "merge", "review", "review-agent"] as const;
 
 /** The gate that the flags ask for, if any. Refuses at once where git has no branch to build on. */
 export async function gateFrom(
-  context: Asked<FlagValues<typeof GATE_FLAGS>>,
+  context: GateContext,
   launch: Launch,
 ): Promise<GateTerms | undefined> {
   const { flags } = context;
   const { setup, verify, merge, checks, cache, "verify-timeout": verifyTimeoutMs, "max-reviews": reviewsMax } = flags;
-  for (const name of ["setup", "verify"] as const) {
+  for (const name of ["setup", "verify", "review"] as const) {
     if (flags[name]?.trim() === "") throw usageError(`--${name} is empty. Give it a command, such as "npm test"`);
   }
   const asking = CHECKOUT_FLAGS.find((name) => flags[name] !== undefined);
   if (asking && flags["no-worktree"]) throw usageError(`--${asking} cannot go with --no-worktree`);
   const isDefault = launch.agent !== undefined && !flags["no-worktree"] && repositoryOf(launch.cwd) !== "";
-  const terms = { setup, verify, merge, checks, cache, verifyTimeoutMs, reviewsMax, umask: process.umask() };
+  const reviewers = await reviewersFrom(context, launch);
+  const terms = { setup, verify, reviewers, merge, checks, cache, verifyTimeoutMs, reviewsMax, umask: process.umask() };
   if (!asking && !isDefault) return (verify ?? verifyTimeoutMs ?? reviewsMax) === undefined ? undefined : terms;
 
   const { currentBase } = await import("../../git/repository.ts");
@@ -52,4 +59,20 @@ export async function gateFrom(
     if (asking || !(error instanceof RoostError)) throw error;
     throw new RoostError(error.code, `${error.message}\nOr add --no-worktree to let the agents work in this folder`);
   }
+}
+
+async function reviewersFrom(context: GateContext, launch: Launch): Promise<Reviewer[] | undefined> {
+  const { review: command, "review-agent": name, "review-model": model, budget } = context.flags;
+  const byCommand = command === undefined ? undefined : [{ command }];
+  if (name === undefined) {
+    if (model !== undefined) throw usageError("--review-model needs --review-agent");
+    return byCommand;
+  }
+  const agent = { name, model };
+  const { reportsCost } = (await import("../../client/agents/find_agent.ts")).findAgent(context.home, agent, launch);
+  if (budget && !reportsCost) throw usageError((await import("../../client/agents/presets.ts")).noCostMessage(name));
+  if (context.flags["no-sandbox"]) return [...byCommand ?? [], { agent, isConfined: false }];
+  const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(launch.env);
+  if (fault && !launch.agent) context.remark(`The reviewer runs with no sandbox, so with all your rights: ${fault}`);
+  return [...byCommand ?? [], { agent, isConfined: !fault }];
 }

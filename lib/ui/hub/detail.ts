@@ -2,8 +2,9 @@ import { later } from "../../platform/delay.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { TaskDiff } from "../../protocol/ops/gate.ts";
 import type { FeedEntry } from "../../protocol/shapes.ts";
-import { excerpt, oneLine, plainText } from "../../protocol/text.ts";
+import { oneLine, plainText } from "../../protocol/text.ts";
 import { cutNote, renderPatch } from "../text/patch.ts";
+import { reviewSections } from "../text/review.ts";
 import { bold, cyan, dim, green, red, yellow } from "../text/style.ts";
 import { taskDetails } from "../text/tasks.ts";
 import { indented } from "../text/text.ts";
@@ -14,17 +15,24 @@ import type { Box } from "./view/box.ts";
 import { cut } from "./view/cells.ts";
 import { Scroller } from "./view/scroller.ts";
 
+type TaskView = "task" | "diff" | "since" | "attempt";
+
 /** What the detail shows. Another `key` starts afresh; another `version` keeps the scroll position. */
 export type Subject =
   & { key: string; title: string; version?: unknown; head?: string[] }
   & (
     | { kind: "text"; lines(): string[] }
-    | { kind: "task" | "diff" | "attempt"; task: number }
+    | { kind: TaskView; task: number }
     | { kind: "log"; session: string; isAgent: boolean }
   );
 
-export function taskSubject(kind: "task" | "diff" | "attempt", task: number): Subject {
-  const title = { task: `Task #${task}`, diff: `Diff of #${task}`, attempt: `Last attempt at #${task}` }[kind];
+export function taskSubject(kind: TaskView, task: number): Subject {
+  const title = {
+    task: `Task #${task}`,
+    diff: `Diff of #${task}`,
+    since: `Changes to #${task} since it was sent back`,
+    attempt: `Last attempt at #${task}`,
+  }[kind];
   return { kind, key: `${kind} ${task}`, title, task };
 }
 
@@ -48,8 +56,7 @@ function diffLines(diff: TaskDiff): string[] {
   const bars = plainText(stat).trimEnd().replace(/ (\+*)(-*)$/gm, (_, added, cut) => ` ${green(added)}${red(cut)}`);
   return [
     `${bold(`#${task.id} ${oneLine(task.title)}`)} ${dim(oneLine(`→ ${base}`))}`,
-    task.state === "review" && task.reason && ` ${yellow(excerpt(task.reason, 1000))}`,
-    task.result && ` ${excerpt(task.result, 300)}`,
+    ...reviewSections(diff),
     bars || "It has no changes",
     patch && `\n${renderPatch(spaced).replaceAll("\r", "")}`,
     truncated && yellow(cutNote(diff)),
@@ -153,8 +160,8 @@ export class Detail {
     const { home } = client.options;
     if (subject.kind === "text") return subject.lines();
     if (subject.kind === "log") return this.#logLines(home.sessionLog(subject.session), subject.isAgent);
-    if (subject.kind === "diff") {
-      const diff = await client.call("task.diff", { id: subject.task });
+    if (subject.kind === "diff" || subject.kind === "since") {
+      const diff = await client.call("task.diff", { id: subject.task, since: subject.kind === "since" });
       const lines = diffLines(diff);
       if (diff.commit) this.#diffsOf.set(lines, { task: subject.task, commit: diff.commit });
       return lines;

@@ -3,6 +3,7 @@ import { fs } from "../../platform/lazy_fs.ts";
 import { parseDuration } from "../../protocol/duration.ts";
 import { errnoOf, RoostError } from "../../protocol/errors.ts";
 import { TEXT_MAX } from "../../protocol/limits.ts";
+import type { LineComment } from "../../protocol/review.ts";
 import { excerpt } from "../../protocol/text.ts";
 
 export interface Flag<Value> {
@@ -69,6 +70,20 @@ export function longText(help: string): Flag<string> {
 /** May be given more than once. */
 export function words(value: string, help: string): Flag<string[]> {
   return { value, help: `${help}; may be repeated`, parse: (typed, earlier = []) => [...earlier, typed] };
+}
+
+export function lineComments(help: string): Flag<LineComment[]> {
+  return {
+    value: "FILE:LINE:TEXT",
+    help: `${help}; may be repeated`,
+    parse: (typed, earlier = []) => [...earlier, parseLineComment(typed)],
+  };
+}
+
+export function parseLineComment(typed: string): LineComment {
+  const [, file, line, text] = /^(.+?):([1-9]\d{0,8}):\s*(\S.*)$/s.exec(typed) ?? [];
+  if (!file) throw usageError(`"${excerpt(typed, 60)}" is no comment. Write it as FILE:LINE:TEXT`);
+  return { file, line: Number(line), text: text! };
 }
 
 export function ids(help: string): Flag<number[]> {

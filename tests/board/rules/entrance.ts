@@ -12,7 +12,8 @@ export function coveringPool(model, task) {
 export function adoptGate(model, task, pool) {
   const verify = pool.verify ?? coveringPool(model, task)?.verify ?? task.gate?.verify;
   const hasCheckout = Boolean(pool.worktree || task.gate?.hasCheckout);
-  if (verify || hasCheckout) task.gate = { pool, verify, hasCheckout, hasReview: hasCheckout && !pool.merge };
+  const reviewer = hasCheckout && (pool.reviewer ?? task.gate?.reviewer);
+  if (verify || hasCheckout) task.gate = { pool, verify, reviewer, hasCheckout, hasReview: hasCheckout && !pool.merge };
 }
 
 /** Work that is not in the task's checkout has nothing to land. */
@@ -23,11 +24,12 @@ export function checkInPlace(model, task, folder) {
 
 /** Work that has been committed in the task's checkout. */
 export function handIn(model, task, { tip, isEmpty, concern }) {
-  const { verify, hasReview } = task.gate;
+  const { verify, hasReview, reviewer } = task.gate;
   task.tip = tip;
   if (isEmpty && !task.submission?.noChange) return move(task, "review", "review");
   const then = concern ? "review" : isEmpty ? "done" : hasReview ? "review" : "queue";
-  if (then === "queue") sendToGate(model, task, "queue", "queued");
+  if (reviewer) sendToGate(model, task, "submit", "checking", { then });
+  else if (then === "queue") sendToGate(model, task, "queue", "queued");
   else if (verify) sendToGate(model, task, "submit", "checking", { then });
   else move(task, then, then);
 }

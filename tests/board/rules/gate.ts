@@ -30,7 +30,7 @@ export const gateRules = {
   back(_, task) {
     if (task.stage !== "review") return "conflict";
     task.history.push("note");
-    move(task, "back", "open", { failures: 0 });
+    move(task, "back", "open", { failures: 0, rejections: 0 });
   },
 
   verdict(model, task, { turn, ...verdict }) {
@@ -62,7 +62,16 @@ export const gateRules = {
 
 const ON_VERDICT = {
   collected: handIn,
-  passed: (_, task) => move(task, task.then, task.then),
+  passed(model, task, { opinion }) {
+    if (opinion === "rejected") task.rejections = (task.rejections ?? 0) + 1;
+    if (task.gate.reviewer && !task.folder && opinion !== "approved") {
+      return opinion === "rejected" && task.rejections < 3
+        ? move(task, "retry", "open")
+        : move(task, "review", "review");
+    }
+    if (task.then === "queue") sendToGate(model, task, "queue", "queued");
+    else move(task, task.then, task.then);
+  },
   rejected: (_, task) => useUpAttempt(task, task.gate.pool.attempts),
   // Only a change that has been committed can wait in review.
   obstructed: (_, task) => task.stage === "collecting" || task.folder ? giveUp(task) : move(task, "review", "review"),

@@ -50,13 +50,13 @@ export const planRules = {
 
   reopen(model, task) {
     if (!["done", "failed", "dropped"].includes(task.stage) || isRunning(model, task)) return "conflict";
-    move(task, "reopen", "open", { failures: 0 });
+    move(task, "reopen", "open", { failures: 0, rejections: 0 });
   },
 
   /** Imports a fresh export of the task, with its state edited. */
   setState(model, task, { state }) {
     if (state === stateOf(task) || isInProgress(model, task, state)) return;
-    if (state === "open") move(task, "reopen", "open", { failures: 0 });
+    if (state === "open") move(task, "reopen", "open", { failures: 0, rejections: 0 });
     else if (state === "failed") giveUp(task);
     else move(task, state === "done" ? "done" : "drop", state);
   },

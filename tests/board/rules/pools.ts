@@ -19,11 +19,13 @@ export const poolRules = {
   startPool(
     model,
     _,
-    { workers = 1, attempts = 3, reviewsMax = 20, label, watch, verify, worktree, merge, budgetUsd },
+    { workers = 1, attempts = 3, reviewsMax = 20, label, watch, verify, worktree, merge, reviewer, budgetUsd },
   ) {
     const id = model.pools.length + 1;
     const pool = { id, state: "running", empties: 0, attempts, reviewsMax, label, watch, verify, worktree, merge };
-    model.pools.push(Object.assign(pool, { size: workers, budgetUsd, costUsd: 0, runsAgent: budgetUsd !== undefined }));
+    model.pools.push(
+      Object.assign(pool, { reviewer, size: workers, budgetUsd, costUsd: 0, runsAgent: budgetUsd !== undefined }),
+    );
     hire(model, pool);
   },
 

@@ -1,13 +1,14 @@
 import { RoostError } from "../../../protocol/errors.ts";
-import type { Diff } from "../../../protocol/gate.ts";
+import { commandsOf, type Diff } from "../../../protocol/gate.ts";
 import { PAGE_MAX_ITEMS } from "../../../protocol/limits.ts";
-import type { gateOps } from "../../../protocol/ops/gate.ts";
+import type { gateOps, TaskDiff } from "../../../protocol/ops/gate.ts";
 import { isAtGate, statusOf } from "../../board/status.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { boardTopic, taskTopic } from "../../board/tasks.ts";
 import { agendaTopic } from "../../gate/clerks.ts";
 import { removeSpares } from "../../gate/remove_spares.ts";
-import { landedOf, workOf } from "../../gate/work_row.ts";
+import { changeOf, gateOf, landedOf, reviewOf, sentBackOf, workOf, type WorkRow } from "../../gate/work_row.ts";
+import { requestOf } from "../../pools/brief.ts";
 import type { Call, HandlersOf } from "../handler.ts";
 import { Later } from "../later.ts";
 import type { Subjects } from "../subjects.ts";
@@ -27,7 +28,7 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
   };
 
   return {
-    "task.diff"({ id }) {
+    "task.diff"({ id, since: isSince }) {
       const task = tasks.load(id);
       const row = records.find(id);
       const work = row && workOf(row, task.boardPath);
@@ -40,16 +41,26 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       const isHandedIn = status.stage === "review" || (isAtGate(status) && status.stage !== "collecting");
       const landed = status.stage === "done" ? landedOf(row) : null;
       const shows = landed ?? (isHandedIn ? "change" : worktree ? "checkout" : null);
-      const about = { worktree, branch, base, fork: null, commit: null };
+      const about = { worktree, branch, base, fork: null, commit: null, ...findingsOf(row) };
+      const since = isSince ? sentBackOf(row) : undefined;
+      if (isSince && (!since || shows !== "change")) {
+        throw new RoostError(
+          "conflict",
+          `Task ${id} has no change that was handed in after a send-back. Leave out --since`,
+        );
+      }
       if (!shows) return { task: toTask(task), ...about, ...NO_DIFF };
-      return Later.after(clerks.sendErrand(task, { revises: status.stage === "review", shows }), ({ change, diff }) => {
-        const current = tasks.load(id);
-        if (change && current.rev === task.rev) verdicts.revise(current, change);
-        const ends = landed
-          ? { fork: landed.onto, commit: landed.commit }
-          : change && { fork: change.fork, commit: change.tip };
-        return { task: toTask(current), ...about, ...ends, ...diff ?? NO_DIFF };
-      });
+      return Later.after(
+        clerks.sendErrand(task, { revises: status.stage === "review", shows, since }),
+        ({ change, diff }) => {
+          const current = tasks.load(id);
+          if (change && current.rev === task.rev) verdicts.revise(current, change);
+          const ends = landed
+            ? { fork: landed.onto, commit: landed.commit }
+            : change && { fork: change.fork, commit: change.tip };
+          return { task: toTask(current), ...about, ...findingsOf(records.find(id)!), ...ends, ...diff ?? NO_DIFF };
+        },
+      );
     },
 
     "task.clean"({ board: folder = "" }) {
@@ -87,6 +98,25 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       origin: records.origins.findWithEnvironment(id, clerks.boardOf(session!)),
     }),
 
+    "gate-brief"({ task }, call) {
+      const [row, work] = [ownTask(task, call), records.find(task)!];
+      const { budgetUsd = null, costUsd = 0 } = pools.find(work.pool) ?? {};
+      const budgetLeftUsd = budgetUsd === null ? null : budgetUsd - costUsd;
+      return {
+        brief: requestOf(records.store, row),
+        summary: row.result ?? "",
+        earlier: reviewOf(work),
+        budgetLeftUsd,
+      };
+    },
+
+    "gate-spent"({ task, meter }, call) {
+      const usage = subjects.ledger.readReview(call.session!, ownTask(task, call), meter);
+      const pool = pools.find(records.find(task)!.pool);
+      if (pool && usage) pools.spend(pool, usage.costUsd);
+      return {};
+    },
+
     "gate-verdict": ({ task, turn, verdict }, call) => ({
       accepted: verdicts.apply(ownTask(task, call), turn, verdict),
     }),
@@ -110,5 +140,15 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       clerks.answerErrand(clerks.boardOf(session!), id, sighting, failure);
       return {};
     },
+  };
+}
+
+/** What the gate has found out about a task's change. */
+function findingsOf(row: WorkRow): Pick<TaskDiff, "passed" | "review" | "sentBack"> {
+  const hasPassed = row.passedTip !== null && row.passedTip === changeOf(row)?.tip;
+  return {
+    passed: hasPassed ? commandsOf(gateOf(row)) : [],
+    review: reviewOf(row),
+    sentBack: sentBackOf(row)?.tip ?? null,
   };
 }

@@ -1,6 +1,8 @@
 import { RoostError } from "../../../protocol/errors.ts";
+import { TEXT_MAX } from "../../../protocol/limits.ts";
 import type { ParsedArgsOf } from "../../../protocol/ops/mod.ts";
 import type { taskVerbOps, VerbResult } from "../../../protocol/ops/task_verb_ops.ts";
+import { withComments } from "../../../protocol/review.ts";
 import { VERBS } from "../../../protocol/task_verbs.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { addNote, requireRoomForNote } from "../../board/content.ts";
@@ -97,7 +99,11 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
       const row = load(args, call);
       const event = { ...args, type: "back", by: call.actor } as const;
       moves.requireAllowed(row, event);
-      return apply(addNote(tasks, call.actor.name, row, args.note), event);
+      const note = withComments(args.note, args.comments);
+      if (note.length > TEXT_MAX) {
+        throw new RoostError("limit", `The note and its comments are over ${TEXT_MAX} characters`);
+      }
+      return apply(addNote(tasks, call.actor.name, row, note), event);
     },
 
     "task.merge"(args, call) {

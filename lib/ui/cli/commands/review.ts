@@ -3,11 +3,11 @@ import type { TaskDiff } from "../../../protocol/ops/gate.ts";
 import { counted, oneLine, plainText } from "../../../protocol/text.ts";
 import { parseId, toggle } from "../../text/flags.ts";
 import { cutNote, renderPatch } from "../../text/patch.ts";
-import { bold, dim, yellow } from "../../text/style.ts";
-import { indented } from "../../text/text.ts";
+import { reviewSections } from "../../text/review.ts";
+import { bold, dim } from "../../text/style.ts";
 import { type Command, command } from "../command.ts";
 
-function renderDiff(diff: TaskDiff, statOnly?: boolean): string {
+function renderDiff(diff: TaskDiff, statOnly?: boolean, isSince?: boolean): string {
   const { task, worktree, branch, base, commit, stat, patch, truncated } = diff;
   const where = task.state === "done" && !worktree
     ? `done, on ${base}`
@@ -16,7 +16,13 @@ function renderDiff(diff: TaskDiff, statOnly?: boolean): string {
     }`;
   return [
     `${bold(`#${task.id} ${oneLine(task.title)}`)}\n${dim(oneLine(where))}`,
-    task.state === "review" && task.reason && yellow(indented(task.reason)),
+    ...reviewSections(diff),
+    diff.sentBack && commit && task.state !== "done" &&
+    dim(
+      isSince
+        ? "Only what has changed since it was sent back:"
+        : "--since shows only what has changed since it was sent back",
+    ),
     plainText(stat).trimEnd() || "It has no changes",
     !statOnly && patch && renderPatch(patch),
     !statOnly && truncated && cutNote(diff),
@@ -28,12 +34,12 @@ export const commands: Command[] = [
     name: "task diff",
     summary: "Show what a task changed, or what a running attempt has changed so far",
     positionals: "ID",
-    flags: { stat: toggle("Only list the files") },
+    flags: { stat: toggle("Only list the files"), since: toggle("Only what has changed since it was sent back") },
     example: "roost task diff 7",
     async run(context) {
-      const diff = await context.client.call("task.diff", { id: parseId(context.args[0]) });
+      const diff = await context.client.call("task.diff", { id: parseId(context.args[0]), since: context.flags.since });
       const { task, ...rest } = diff;
-      await context.print({ ...task, ...rest }, () => renderDiff(diff, context.flags.stat));
+      await context.print({ ...task, ...rest }, () => renderDiff(diff, context.flags.stat, context.flags.since));
     },
   }),
   command({

@@ -8,6 +8,7 @@ import { answerOf, callVerb, endOf, type VerbEnd } from "../../app/task_verbs.ts
 import {
   duration,
   type Flags,
+  lineComments,
   longText,
   parseId,
   parseList,
@@ -26,6 +27,7 @@ const FLAG_OF_KIND: Record<Exclude<keyof ArgValues, "folder">, (arg: VerbArg) =>
   flag: ({ help }) => toggle(help),
   duration: ({ help }) => duration(help),
   commit: ({ help }) => word("SHA", help),
+  comments: ({ help }) => lineComments(help),
 };
 
 function commandOf(name: VerbName, verb: Verb): Command {

@@ -67,6 +67,14 @@ export const TASK_ACTIONS: Action<TaskRef>[] = [
     run: ({ id }, hub) => hub.zoom(taskSubject("diff", id)),
   },
   {
+    key: "D",
+    label: "since",
+    help: "Read only what has changed since it was sent back",
+    isMinor: true,
+    applies: ({ phase }, hub) => phase === "review" && hub.zoomed?.kind !== "since",
+    run: ({ id }, hub) => hub.zoom(taskSubject("since", id)),
+  },
+  {
     key: "L",
     label: "log",
     help: "Read the output of its last attempt, live",
