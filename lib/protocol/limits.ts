@@ -64,3 +64,6 @@ export const MESSAGES_MAX_PER_WINDOW = 500;
 /** Times that two sessions may answer each other within {@link MESSAGE_WINDOW_MS}. */
 export const EXCHANGES_MAX_PER_WINDOW = 20;
 export const MESSAGE_WINDOW_MS = 10 * 60 * 1000;
+
+/** An agent or a worker that is working and has written nothing for this long is pointed out. */
+export const SILENT_MS = 10 * 60_000;

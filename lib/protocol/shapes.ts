@@ -103,6 +103,10 @@ export interface Session {
   board: string;
   /** The task that it claimed last and still holds. */
   task: number | null;
+  /** When it claimed that task. */
+  taskSince: number | null;
+  /** When it last wrote any output, while it is live. */
+  outputAt: number | null;
   pool: number | null;
   /** Null where nothing was asked and there is none by default. */
   sandbox: SandboxChoice | null;

@@ -40,3 +40,8 @@ export function counted(count: number, noun: string): string {
 export function quoted(text: string): string {
   return plainText(text).trim().replace(/^/gm, "> ");
 }
+
+/** What a board is called on one short line: its repository's folder. It is empty for the default board. */
+export function repositoryName(board: string): string {
+  return oneLine(board.slice(board.lastIndexOf("/") + 1));
+}

@@ -80,7 +80,7 @@ worldTest("a log is followed, holds still while it is scrolled back, and then ca
 worldTest("a pool is stopped from one of its workers", async (world) => {
   await world.ok("work", "-j", 2, "--watch", "--detach", "--", "true");
   const hub = await openHub(world);
-  await hub.press("Wy", /stopped +worker-1.*\n.*stopped +worker-2/);
+  await hub.press(`${DOWN}Wy`, /stopped +pool 1.*\n.*ended +2 workers/);
 });
 
 worldTest("the concierge's line, suggestion, proposal, notice and reply, and a word to an agent", async (world) => {

@@ -1,15 +1,13 @@
 import { PseudoTerminal } from "../../stress/bench/pseudo_terminal.ts";
 
-export const [ENTER, ESCAPE, TAB, DOWN, UP, RIGHT, PAGE_UP] = [
-  "\r",
-  // As the Kitty protocol sends it: a lone ESC would join the key behind it.
-  "\x1b[27u",
-  "\t",
-  "\x1b[B",
-  "\x1b[A",
-  "\x1b[C",
-  "\x1b[5~",
-];
+export const ENTER = "\r";
+/** As the Kitty protocol sends it: a lone ESC would join the key behind it. */
+export const ESCAPE = "\x1b[27u";
+export const TAB = "\t";
+export const DOWN = "\x1b[B";
+export const UP = "\x1b[A";
+export const RIGHT = "\x1b[C";
+export const PAGE_UP = "\x1b[5~";
 
 class HubTerminal extends PseudoTerminal {
   /** Types, then waits until the screen shows each of `wanted`. */

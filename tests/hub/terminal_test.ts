@@ -10,7 +10,7 @@ const cellsOf = ({ emulator: { cols, rows, buffer } }) =>
 
 /** Whether every row between the header and the footer begins and ends with a border. */
 function isFramed(hub) {
-  return cellsOf(hub).slice(1, -2).every((row) =>
+  return cellsOf(hub).slice(2, -2).every((row) =>
     /[╭│├╰]/.test(row[0].getChars()) && /[╮│┤╯]/.test(row.at(-1).getChars())
   );
 }

@@ -6,6 +6,8 @@ import { Page } from "../store/page.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskRow } from "./task_row.ts";
 
+const ENTRIES_SINCE_CLAIM_MAX = 500;
+
 /** One page of a task's history, oldest first, that ends `skip` entries before the newest. */
 export function historyOf(store: Store, row: TaskRow, skip: number = 0): { history: HistoryEntry[]; earlier: number } {
   const page = new Page<HistoryEntry>();
@@ -24,6 +26,16 @@ export function historyOf(store: Store, row: TaskRow, skip: number = 0): { histo
   const earlier = id === 0 ? 0 : row.historyCount + 1 - skip - page.items.length;
   if (id === 0) page.add({ at: row.createdAt, why: "add", who: oneLine(row.createdBy), text: null }, 0);
   return { history: page.items.reverse(), earlier };
+}
+
+/** When a claimed task was claimed. Null if more has happened to it since than is worth reading. */
+export function claimedAt(store: Store, task: number): number | null {
+  const sql = `WITH RECURSIVE entries (at, why, previous) AS (
+      SELECT 0, '', lastHistory FROM tasks WHERE id = ?
+      UNION ALL SELECT feed.at, feed.why, feed.previous FROM entries JOIN feed ON seq = entries.previous
+      WHERE entries.why != 'claim' LIMIT ${ENTRIES_SINCE_CLAIM_MAX}
+    ) SELECT at AS value FROM entries WHERE why = 'claim'`;
+  return store.value<number>(sql, task) ?? null;
 }
 
 /** What has happened to a task after the entry `since`, other than notes, newest first. */

@@ -59,6 +59,8 @@ function liveSessions({ sessions, questions, moves }: Parts): Sample<Session> {
   const busyFirst = others.toSorted((a, b) => Number(a.state === "idle") - Number(b.state === "idle"));
   const items = busyFirst.slice(0, SESSIONS_SHOWN).map((row) =>
     toSession(row, {
+      taskSince: null,
+      outputAt: null,
       question: questions.oldestOpen(row.id)?.text ?? null,
       task: moves.heldBy(row.id)[0] ?? null,
       queued: 0,

@@ -4,8 +4,10 @@ import { oneLine } from "../../protocol/text.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Feed } from "../feed/feed.ts";
 import type { Store } from "../store/store.ts";
+import type { SessionRow } from "./session_row.ts";
 
 const NOTICES_MAX = 200;
+const DEATH_LEAD = "The session ";
 /** As SQL: the repository of whatever a notice is about. It is not stored, since a repository can move. */
 const BOARD_OF_NOTICE = `
   (SELECT path FROM tasks JOIN boards ON boards.id = tasks.board WHERE tasks.id = notices.task),
@@ -50,8 +52,19 @@ export class Notices {
     this.#dismissOwn("pool", pool);
   }
 
-  dismissAboutSession(session: string): void {
-    this.#dismissOwn("session", session);
+  /** Tells of a session that has ended in failure. The concierge tells of its own. */
+  tellOfDeath({ id, name, state, role, reason }: SessionRow): void {
+    if (state !== "failed" || role !== null) return;
+    const advice = `\`roost logs ${id}\` shows its output, and \`roost respawn ${id}\` starts it again`;
+    this.add(ROOST, { session: id, text: `${DEATH_LEAD}${oneLine(name)} (${id}) died: ${reason}\n${advice}` });
+  }
+
+  /** Call it once the session has been removed or started again. */
+  dismissDeathOf({ id }: SessionRow): void {
+    const sql = "SELECT id AS value FROM notices WHERE session = ? AND author = ? AND text LIKE ?";
+    for (const notice of this.store.column<number>(sql, id, ROOST.name, `${DEATH_LEAD}%) died: %`)) {
+      this.dismiss(ROOST, notice);
+    }
   }
 
   count(): number {
@@ -71,7 +84,7 @@ export class Notices {
     return { kind: "notice", id, subject: oneLine(author), ...rest, choices: [], suggestion: null };
   }
 
-  #dismissOwn(about: "task" | "pool" | "session", which: number | string): void {
+  #dismissOwn(about: "task" | "pool", which: number): void {
     const sql = `SELECT id AS value FROM notices WHERE ${about} = ? AND author = ?`;
     for (const id of this.store.column<number>(sql, which, ROOST.name)) this.dismiss(ROOST, id);
   }

@@ -68,7 +68,10 @@ export function actorOf(row: SessionRow): Actor {
 }
 
 /** Picks what may be shown, which leaves the tokens out, and folds text that may have been edited by hand. */
-export function toSession(row: SessionRow, known: Pick<Session, "question" | "task" | "queued">): Session {
+export function toSession(
+  row: SessionRow,
+  known: Pick<Session, "question" | "task" | "taskSince" | "outputAt" | "queued">,
+): Session {
   const folded = (text: string | null): string | null => text && oneLine(text);
   return {
     id: row.id,

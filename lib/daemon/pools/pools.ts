@@ -182,7 +182,13 @@ export class Pools {
 
   pauseUntilResumed(actor: Actor, pool: PoolRow, cause: string): void {
     this.#requireRunning(pool);
-    this.save(pool, { pausedUntil: null, pausedFor: cause }, "pause", actor, `until it is resumed: ${cause}`);
+    this.save(
+      pool,
+      { pausedUntil: null, pausedFor: cause },
+      "pause",
+      actor,
+      `until \`${resumeCommand(pool)}\`: ${cause}`,
+    );
   }
 
   /** Ends the pause of a running pool, and replaces the workers that it has lost. */

@@ -192,10 +192,12 @@ export class Schedules {
   }
 
   /** Tells the user if the session was a schedule's run, and failed. */
-  sessionEnded({ id, state, reason }: SessionRow): void {
+  /** Returns whether the user was told of its failure. */
+  sessionEnded({ id, state, reason }: SessionRow): boolean {
     const sql = "SELECT name AS value FROM schedules JOIN schedule_runs ON schedule = id WHERE session = ?";
     const name = state === "failed" && this.#store.value<string>(sql, id);
     if (name) this.parts.notices.add(ROOST, { session: id, text: `A run of the schedule "${name}" failed: ${reason}` });
+    return Boolean(name);
   }
 
   #announce(row: ScheduleRow, why: Why<"schedule">, actor: Actor, text?: string, session?: string): ScheduleRow {

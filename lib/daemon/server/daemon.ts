@@ -111,7 +111,8 @@ export class Daemon {
         if (row.kind === "clerk") return clerks.sessionEnded(row);
         deliveries.sessionEnded(row);
         if (row.pool !== null) pools.workerEnded(row);
-        schedules.sessionEnded(row);
+        const isTold = schedules.sessionEnded(row) || (row.pool !== null && pools.find(row.pool)?.state === "halted");
+        if (!isTold) notices.tellOfDeath(row);
         concierge.sessionEnded(row);
         chores.sessionEnded();
       },
@@ -128,6 +129,7 @@ export class Daemon {
         deliveries.sessionRemoved(row);
         questions.sessionRemoved(row);
         schedules.sessionRemoved(row);
+        notices.dismissDeathOf(row);
         if (row.pool !== null) origins.forgetIdleEnvironments();
       },
     });

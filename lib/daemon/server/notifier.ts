@@ -4,7 +4,7 @@ import { currentEnvironment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
 import { trySignal } from "../../platform/processes.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { excerpt } from "../../protocol/text.ts";
+import { excerpt, repositoryName } from "../../protocol/text.ts";
 import type { NewEntry } from "../feed/feed.ts";
 import type { Store } from "../store/store.ts";
 
@@ -55,8 +55,9 @@ export function notifier(store: Store, home: Home): (entry: NewEntry) => void {
   return (entry) => {
     const line = lineFor(entry);
     if (line === undefined) return;
+    const place = entry.board ? `[${repositoryName(entry.board)}] ` : "";
     store.afterCommit(() => {
-      if (lines.length < LINES_MAX) lines.push(`${excerpt(line, 1000)}\n`);
+      if (lines.length < LINES_MAX) lines.push(`${excerpt(place + line, 1000)}\n`);
       drain();
     });
   };

@@ -1,19 +1,27 @@
 /** Shapes that draw on more than one subject. */
 import { TITLE_MAX } from "../../protocol/limits.ts";
-import type { PoolStatus } from "../../protocol/ops/pools.ts";
+import type { PoolReport, PoolStatus } from "../../protocol/ops/pools.ts";
 import type { Session } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
+import { claimedAt } from "../board/history.ts";
+import { lastOutputAt } from "../fleet/last_output.ts";
 import { type SessionRow, toSession } from "../fleet/session_row.ts";
 import { overlapsOn } from "../gate/overlaps.ts";
 import { unservedTasks } from "../pools/agent_tasks.ts";
 import type { PoolRow } from "../pools/schema.ts";
+import { stallsOf } from "./stalls/stalls.ts";
 import type { Subjects } from "./subjects.ts";
 
-export function sessionView({ questions, moves, deliveries }: Subjects, row: SessionRow): Session {
+const UNKNOWN = { task: null, taskSince: null, outputAt: null, queued: 0 };
+
+export function sessionView({ store, home, questions, moves, deliveries }: Subjects, row: SessionRow): Session {
   const isLive = row.endedAt === null;
+  const task = isLive ? moves.heldBy(row.id)[0] ?? null : null;
   return toSession(row, {
     question: isLive ? questions.oldestOpen(row.id)?.text ?? null : null,
-    task: isLive ? moves.heldBy(row.id)[0] ?? null : null,
+    task,
+    taskSince: task && claimedAt(store, task),
+    outputAt: isLive ? lastOutputAt(home, row.id) : null,
     queued: deliveries.queuedCount(row.id),
   });
 }
@@ -22,7 +30,8 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
   const { pools, attempts, tasks } = subjects;
   const overlaps = overlapsOn(subjects.records, row.board);
   const workers = pools.workersOf(row).map((worker) => {
-    const { id, name, state, question } = sessionView(subjects, worker);
+    const question = subjects.questions.oldestOpen(worker.id)?.text ?? null;
+    const { id, name, state } = toSession(worker, { ...UNKNOWN, question });
     const running = attempts.of(id);
     const job = running &&
       {
@@ -44,4 +53,8 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
     unserved: unservedTasks(tasks.store, row.board, row.label, [row, ...pools.running()]),
   };
   return { pool: pools.toPool(row), counts: pools.countsOf(row), onlyReviewsRemain, merging, ...ofAgents, workers };
+}
+
+export function poolReport(subjects: Subjects, row: PoolRow): PoolReport {
+  return { ...poolView(subjects, row), stalls: stallsOf(subjects, row.board, row) };
 }

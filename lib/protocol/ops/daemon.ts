@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { EVERYONE, HUB, LEADERS } from "../roles.ts";
 import type { FeedEntry, PhaseCounts, SessionState } from "../shapes.ts";
+import type { Stall } from "../stalls.ts";
 import * as field from "./fields.ts";
 import { op, returns } from "./op.ts";
 
@@ -9,6 +10,8 @@ export interface Overview {
   tasks: PhaseCounts;
   sessions: Record<SessionState, number>;
   inbox: number;
+  /** Why the board's work is not moving, the most pressing reason first. */
+  stalls: Stall[];
   spendTodayUsd: number;
   /** The feed's newest entry: subscribe from here to miss nothing. */
   cursor: number;
@@ -30,10 +33,10 @@ export const daemonOps = {
     changes: false,
   }),
   overview: op({
-    summary: "Count a board's tasks, the fleet, the inbox and the daemon's load",
+    summary: "Count a board's tasks, the fleet, the inbox and the daemon's load, and tell what holds the work up",
     args: z.strictObject({ board: field.board }),
     result: returns<Overview>(
-      "{board, tasks, sessions, inbox, spendTodayUsd, cursor, startedAt, connections, waiters, bounds}",
+      "{board, tasks, sessions, inbox, stalls, spendTodayUsd, cursor, startedAt, connections, waiters, bounds}",
     ),
     callers: HUB,
     changes: false,

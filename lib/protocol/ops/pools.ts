@@ -3,6 +3,7 @@ import type { Submission } from "../gate.ts";
 import { ATTEMPT_OUTCOMES, type Job } from "../launch.ts";
 import { HUB, KEEPER } from "../roles.ts";
 import type { Overlap, PhaseCounts, Pool, Session } from "../shapes.ts";
+import type { Stall } from "../stalls.ts";
 import * as field from "./fields.ts";
 import { changedFiles, collectedSchema } from "./gate_fields.ts";
 import { op, returns } from "./op.ts";
@@ -51,6 +52,12 @@ export interface PoolStatus {
   })[];
 }
 
+export interface PoolReport extends PoolStatus {
+  /** Why its work is not moving, the most pressing reason first. */
+  stalls: Stall[];
+}
+
+const report = returns<PoolReport>("{pool, counts, onlyReviewsRemain, merging, limits, unserved, workers, stalls}");
 const status = returns<PoolStatus>("{pool, counts, onlyReviewsRemain, merging, limits, unserved, workers}");
 
 const gate = z.strictObject({
@@ -99,14 +106,14 @@ export const poolOps = {
       gate: gate.optional(),
       ownerPid: field.id.optional().describe("The pool stops when this process is gone"),
     }),
-    result: status,
+    result: report,
     callers: HUB,
     changes: true,
   }),
   pool: op({
     summary: "Show a pool, at once or when it has ended",
     args: z.strictObject({ id: field.id, waitMs: field.waitMs }),
-    result: status,
+    result: report,
     callers: HUB,
     changes: false,
   }),

@@ -3,22 +3,27 @@ import { followFeed } from "../../client/feed.ts";
 import { isTerminal } from "../../platform/stdio.ts";
 import { FOREVER_MS } from "../../protocol/duration.ts";
 import { MERGE_QUEUE, REVIEWS_MAX } from "../../protocol/gate.ts";
-import type { PoolStatus } from "../../protocol/ops/pools.ts";
+import type { PoolReport } from "../../protocol/ops/pools.ts";
+import type { StallKind } from "../../protocol/stalls.ts";
 import { LiveRegion } from "../text/live_region.ts";
 import { isAllDone, poolNews, poolProgress, poolSummary } from "../text/pool.ts";
+import { stallLines } from "../text/stalls.ts";
 import type { Context } from "./context.ts";
 
 /** The least time between two frames, and the most while the ages tick. */
 const FRAME_MS = 80;
 const TICK_MS = 1000;
+/** The reasons for waiting that the feed tells of as they begin. */
+const IN_THE_NEWS: StallKind[] = ["paused", "limit", "question"];
 
 /** Starts a pool in the foreground: shows its progress, stops it on Ctrl-C, and ends with a summary and an exit status. */
-export async function followPool(context: Context<unknown>, start: () => Promise<PoolStatus>): Promise<number> {
+export async function followPool(context: Context<unknown>, start: () => Promise<PoolReport>): Promise<number> {
   const { client, json } = context;
   const region = new LiveRegion(!json && isTerminal(1));
   const { cursor } = await client.call("overview", {});
   const starting = start();
   let isStopping = false;
+  let isOver = false;
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.on(name, () => {
       // The daemon stops a pool whose owner is gone, so a second Ctrl-C need not wait.
@@ -32,14 +37,25 @@ export async function followPool(context: Context<unknown>, start: () => Promise
   const workers = new Set([MERGE_QUEUE, ...status.workers.map(({ name }) => name)]);
 
   let frameTimer: ReturnType<typeof setTimeout> | undefined;
+  let told: string[] = [];
+  /** With no terminal to keep them on, each reason for waiting is printed once, when it begins. */
+  const tellStalls = (): void => {
+    const stalls = status.stalls.filter(({ kind }) => !IN_THE_NEWS.includes(kind));
+    const keys = stalls.map(({ kind, task, session }) => `${kind} ${task} ${session}`);
+    stalls.forEach((stall, index) => told.includes(keys[index]!) || region.print(stallLines(stall).join("\n")));
+    told = keys;
+  };
   const draw = (): Promise<void> => region.show(poolProgress(status, { isConnected: client.isConnected, isStopping }));
   const refreshSoon = (): void => {
-    if (!region.isLive) return;
+    if (json) return;
     frameTimer ??= setTimeout(async () => {
-      if (client.isConnected) status = await client.call("pool", { id }).catch(() => status);
+      const fresh = client.isConnected && await client.call("pool", { id }).catch(() => undefined);
+      if (isOver) return;
+      status = fresh || status;
       frameTimer = undefined;
+      if (!region.isLive && status.pool.state === "running") tellStalls();
       await draw();
-    }, FRAME_MS);
+    }, region.isLive ? FRAME_MS : TICK_MS);
   };
   const ticker = setInterval(refreshSoon, TICK_MS);
   followFeed(client, {
@@ -55,7 +71,9 @@ export async function followPool(context: Context<unknown>, start: () => Promise
   try {
     status = await client.call("pool", { id, waitMs: FOREVER_MS });
   } finally {
+    isOver = true;
     clearInterval(ticker);
+    clearTimeout(frameTimer);
     region.close();
   }
   const query = { board, label: status.pool.label ?? undefined, brief: true, limit: 10 };

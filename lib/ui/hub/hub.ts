@@ -131,9 +131,8 @@ export class Hub {
 
   async showSession(id: string): Promise<void> {
     this.focus(this.sessions);
-    this.sessions.setFilter("");
-    if (!this.sessions.list.select(id)) await this.sessions.reload();
-    if (!this.sessions.list.select(id)) throw new RoostError("not_found", `The session ${id} was removed`);
+    if (!this.sessions.reveal(id)) await this.sessions.reload();
+    if (!this.sessions.reveal(id)) throw new RoostError("not_found", `The session ${id} was removed`);
   }
 
   /** Bad news stays until the next key. */
@@ -196,8 +195,9 @@ export class Hub {
     this.dialog = new FilterPrompt(this.pane, () => this.dialog = undefined);
   }
 
-  #reload(): Promise<unknown> {
-    return Promise.all([this.live.summary.now(), ...this.panes.map((pane) => pane.reload())]);
+  async #reload(): Promise<void> {
+    await Promise.all([this.live.summary.now(), ...this.panes.map((pane) => pane.reload())]);
+    this.sessions.refilter();
   }
 
   /** No frame is asked for here: the summary's answer brings one, however many entries came. */

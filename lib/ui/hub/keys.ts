@@ -35,7 +35,11 @@ function itemBindings(hub: Hub): Binding[] {
 export function keyHints(hub: Hub): { hints: KeyHint[]; always: KeyHint[] } {
   if (hub.dialog) return { hints: hub.dialog.keys(), always: [] };
   const bindings = [...itemBindings(hub), ...hub.isZoomed ? [] : bind(GENERAL_ACTIONS, undefined, hub)];
-  const hints = bindings.sort((a, b) => Number(a.isMinor ?? false) - Number(b.isMinor ?? false))
+  // An item's key hides the general one.
+  const hints = bindings.filter(({ key }, index) => bindings.findIndex((other) => other.key === key) === index).sort((
+    a,
+    b,
+  ) => Number(a.isMinor ?? false) - Number(b.isMinor ?? false))
     .map(({ key, label }): KeyHint => [key, label]);
   const always: KeyHint[] = hub.isZoomed
     ? [["↑↓", "scroll"], ["esc", "back"]]

@@ -1,5 +1,6 @@
+import { SILENT_MS } from "../../protocol/limits.ts";
 import { type FeedEntry, hasEnded, type InboxItem, type Session } from "../../protocol/shapes.ts";
-import { excerpt, oneLine } from "../../protocol/text.ts";
+import { excerpt, oneLine, repositoryName } from "../../protocol/text.ts";
 import { bold, dim, green, magenta, type Paint, plain, red, STATE_PAINT, yellow } from "./style.ts";
 import { renderTable } from "./table.ts";
 import { age, clock, dollars, indented } from "./text.ts";
@@ -41,6 +42,12 @@ export function sessionTable(sessions: Session[]): Promise<string> {
     { title: "NAME", text: ({ name }) => name, flexible: true },
     { title: "STATE", text: ({ state }) => state, paint: ({ state }) => STATE_PAINT[state] },
     { title: "TASK", text: ({ task }) => task ? `#${task}` : "" },
+    { title: "ON IT", text: ({ taskSince }) => taskSince ? age(taskSince) : "" },
+    {
+      title: "QUIET",
+      text: ({ state, outputAt }) => state === "working" && outputAt ? age(outputAt) : "",
+      paint: ({ outputAt }) => outputAt && Date.now() - outputAt >= SILENT_MS ? yellow : dim,
+    },
     { title: "AGE", text: ({ startedAt }) => age(startedAt), paint: () => dim },
     {
       title: "SANDBOX",
@@ -66,7 +73,18 @@ export function feedLine(entry: FeedEntry): string {
   }`;
 }
 
-export function inboxEntry(item: InboxItem): string {
+/** The board's short name, or its whole path where another of `items` is on a board of the same name. */
+function boardName(board: string, items: readonly InboxItem[]): string {
+  const name = repositoryName(board);
+  return items.some((other) => other.board !== board && other.board.endsWith(`/${name}`)) ? oneLine(board) : name;
+}
+
+export function inboxEntries(items: InboxItem[]): string[] {
+  const oneOfEachBoard = [...new Map(items.map((item) => [item.board, item])).values()];
+  return items.map((item) => inboxEntry(item, item.board && boardName(item.board, oneOfEachBoard)));
+}
+
+function inboxEntry(item: InboxItem, repository: string): string {
   const { id, session, task, choices, suggestion } = item;
   const subject = oneLine(item.subject);
   const answer = `roost reply ${session} ${choices.length > 0 ? "CHOICE" : "TEXT"} --question ${id}`;
@@ -86,7 +104,7 @@ export function inboxEntry(item: InboxItem): string {
     ? Math.max(0, lines.length - INBOX_TEXT_MAX_LINES)
     : 0;
   return [
-    `${bold(paint(headline))}  ${dim(`${age(item.at)} ago`)}`,
+    `${bold(paint(headline))}  ${dim(`${repository ? `in ${repository}, ` : ""}${age(item.at)} ago`)}`,
     // The first line states the error, and the last ones are the end of the output.
     lines[0],
     hidden > 0 && dim(`  … ${hidden} more lines: roost task show ${id}`),

@@ -1,9 +1,10 @@
 import { formatDuration } from "../../protocol/duration.ts";
 import type { Why } from "../../protocol/feed_events.ts";
-import type { PoolStatus } from "../../protocol/ops/pools.ts";
+import type { PoolReport, PoolStatus } from "../../protocol/ops/pools.ts";
 import { resumeCommand } from "../../protocol/pool_resume.ts";
 import { type FeedEntry, type PhaseCounts, PHASES, type Pool, type Task } from "../../protocol/shapes.ts";
 import { counted, excerpt, oneLine } from "../../protocol/text.ts";
+import { stallLines } from "./stalls.ts";
 import { bold, cyan, dim, green, magenta, red, yellow } from "./style.ts";
 import { renderTable } from "./table.ts";
 import { countsLine, overlapsLine } from "./tasks.ts";
@@ -58,7 +59,7 @@ export function poolTable(pools: PoolStatus[]): Promise<string> {
 
 /** The live lines: a bar, and what each worker is on. */
 export function poolProgress(
-  { pool, counts, merging, workers }: PoolStatus,
+  { pool, counts, merging, workers, stalls }: PoolReport,
   now: { isConnected: boolean; isStopping: boolean },
 ): string[] {
   const facts = [
@@ -73,7 +74,8 @@ export function poolProgress(
     `${progressBar(counts)} ${bold(`${counts.done}/${totalOf(counts)}`)}  ${dim(facts.filter(Boolean).join(" · "))}`,
     ...now.isConnected ? [] : [yellow("The daemon is away. The workers go on, and it is being reached again")],
     ...now.isStopping ? [yellow("Stopping the workers")] : [],
-    ...pool.paused ? [yellow(`Paused: ${oneLine(pool.paused)}`)] : [],
+    // A question is shown beside its worker.
+    ...now.isStopping ? [] : stalls.filter(({ kind }) => kind !== "question").flatMap(stallLines),
     ...workers.map(({ name, job, question }) => {
       const who = `  ${dim(oneLine(name).padEnd(width))}  `;
       if (!job) return who + dim("idle");
@@ -106,9 +108,11 @@ export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: n
 }
 
 /** `reviews` and `failed` are the first tasks in those states. */
-export function poolSummary(status: PoolStatus, reviews: Task[], failed: Task[]): string {
-  const { pool, counts } = status;
+export function poolSummary(status: PoolReport, reviews: Task[], failed: Task[]): string {
+  const { pool, counts, stalls } = status;
   if (totalOf(counts) === 0) {
+    const stray = stalls.find(({ kind }) => kind === "label");
+    if (stray) return stallLines(stray).join("\n");
     return 'There are no tasks to work. Add some with `roost task add "TITLE"` or `roost task import PLAN.md`';
   }
   const took = formatDuration((pool.endedAt ?? Date.now()) - pool.startedAt);
@@ -130,10 +134,12 @@ export function poolSummary(status: PoolStatus, reviews: Task[], failed: Task[])
     ...reviews.map((task) => line(magenta("◆"), task)),
     counts.review > reviews.length && dim(`  … and ${counts.review - reviews.length} more: roost inbox`),
     first && dim(`  → roost task diff ${first}, then roost task merge ${first} or roost task back ${first} NOTE`),
-    status.onlyReviewsRemain && counts.blocked > 0 && dim("  → then roost work again, or use --watch to keep it going"),
+    status.onlyReviewsRemain && counts.blocked > 0 &&
+    dim(`  → then ${resumeCommand(pool)}, or use --watch to keep it going`),
     ...failed.map((task) => line(red("✗"), task)),
     failed[0] && dim(`  → roost task log ${failed[0].id}, then roost task reopen ${failed[0].id}`),
-    !failed[0] && !status.onlyReviewsRemain && counts.blocked > 0 && pool.state === "finished" &&
-    dim("  → roost task list shows what the rest waits on"),
+    ...failed[0] || status.onlyReviewsRemain || pool.state !== "finished"
+      ? []
+      : stalls.filter(({ kind }) => kind !== "reviews").flatMap(stallLines),
   ].filter(Boolean).join("\n");
 }

@@ -5,6 +5,7 @@ import { countsOf } from "../../board/lists.ts";
 import { backUp } from "../../store/backup.ts";
 import type { Daemon } from "../daemon.ts";
 import type { HandlersOf } from "../handler.ts";
+import { stallsOf } from "../stalls/stalls.ts";
 
 const noiseFor = (text: string): string => `substr(hex(randomblob(32)), 1, length(${text}))`;
 /** A token is good while its run lasts, so a backup gets others. A peer's is also in the answer that registered it. */
@@ -27,6 +28,7 @@ export function daemonHandlers(daemon: Daemon): HandlersOf<typeof daemonOps> {
         tasks: countsOf(store, [board]),
         sessions: sessions.counts(),
         inbox: daemon.inbox.count(),
+        stalls: stallsOf(daemon.subjects, board),
         spendTodayUsd: sessions.spendTodayUsd(),
         cursor: feed.head(),
         startedAt,

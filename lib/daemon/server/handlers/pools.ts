@@ -9,7 +9,7 @@ import { gateTermsOf } from "../../pools/schema.ts";
 import { resumePool, setPool } from "../../pools/steering.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
-import { poolView } from "../views.ts";
+import { poolReport, poolView } from "../views.ts";
 import { Wait } from "../wait.ts";
 import { environmentIn, launchIn } from "./launch.ts";
 
@@ -17,10 +17,10 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
   const { pools, attempts, tasks, questions, records } = subjects;
 
   return {
-    "pool-start": (args, { actor }) => poolView(subjects, pools.start(actor, { ...args, launch: launchIn(args) })),
+    "pool-start": (args, { actor }) => poolReport(subjects, pools.start(actor, { ...args, launch: launchIn(args) })),
 
     pool({ id, waitMs }) {
-      const status = poolView(subjects, pools.load(id));
+      const status = poolReport(subjects, pools.load(id));
       return status.pool.endedAt === null ? new Wait({ topics: [poolEndTopic(id)], waitMs, empty: status }) : status;
     },
 

@@ -43,7 +43,12 @@ export function sessionHandlers(subjects: Subjects): HandlersOf<typeof sessionOp
     },
 
     stop: ({ session }, { actor }) => answer(runs.stop(actor, sessions.find(session))),
-    respawn: ({ session, env }, { actor }) => answer(runs.respawn(actor, sessions.find(session), env)),
+
+    respawn({ session, env }, { actor }) {
+      const row = runs.respawn(actor, sessions.find(session), env);
+      subjects.notices.dismissDeathOf(row);
+      return answer(row);
+    },
 
     rm({ session }, { actor }) {
       const row = sessions.find(session);

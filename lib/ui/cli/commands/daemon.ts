@@ -10,6 +10,7 @@ import { counted, oneLine, printableJson } from "../../../protocol/text.ts";
 import { mismatchMessage, PROTOCOL, VERSION } from "../../../protocol/version.ts";
 import { integer, toggle } from "../../text/flags.ts";
 import { feedLine } from "../../text/fleet.ts";
+import { stallLines } from "../../text/stalls.ts";
 import { dim } from "../../text/style.ts";
 import { countsLine } from "../../text/tasks.ts";
 import { age, dollars } from "../../text/text.ts";
@@ -22,7 +23,7 @@ const STATUS_PATIENCE_MS = 5000;
 const RECENT_ENTRIES = 50;
 const GAP_WARNING = "roost: some entries after that cursor are no longer kept\n";
 
-function statusLines({ tasks, sessions, inbox, spendTodayUsd, startedAt, board }: Overview): string[][] {
+function statusLines({ tasks, sessions, inbox, spendTodayUsd, startedAt, board, stalls }: Overview): string[][] {
   const fleet = SESSION_STATES.filter((state) => sessions[state] > 0).map((state) => `${sessions[state]} ${state}`);
   return [
     ["Up for", age(startedAt)],
@@ -31,6 +32,8 @@ function statusLines({ tasks, sessions, inbox, spendTodayUsd, startedAt, board }
     ["Sessions", fleet.join(", ") || "none"],
     ["Inbox", inbox > 0 ? `${counted(inbox, "item")}; see \`roost inbox\`` : "empty"],
     ...spendTodayUsd > 0 ? [["Spent", `${dollars(spendTodayUsd)} today`]] : [],
+    // A daemon of an earlier release tells of none.
+    ...(stalls ?? []).flatMap(stallLines).map((line, index) => [index === 0 ? "Waiting" : "", line]),
   ];
 }
 
@@ -68,7 +71,7 @@ export const commands: Command[] = [
   }),
   command({
     name: "status",
-    summary: "Tell whether the daemon runs, and how the board and the fleet stand",
+    summary: "Tell whether the daemon runs, how the board and the fleet stand, and what holds the work up",
     details: "It starts nothing, and exits 1 when the daemon is down.",
     example: "roost status --json",
     async run(context) {

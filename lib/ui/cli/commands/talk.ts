@@ -4,7 +4,7 @@ import { RoostError } from "../../../protocol/errors.ts";
 import type { MessageStatus } from "../../../protocol/shapes.ts";
 import { counted, oneLine, plainText } from "../../../protocol/text.ts";
 import { duration, integer, parseId, parseText, words } from "../../text/flags.ts";
-import { inboxEntry, stillBusy } from "../../text/fleet.ts";
+import { inboxEntries, stillBusy } from "../../text/fleet.ts";
 import { dim, STATE_PAINT } from "../../text/style.ts";
 import { renderTable } from "../../text/table.ts";
 import { type Command, command } from "../command.ts";
@@ -36,7 +36,7 @@ export const commands: Command[] = [
         context.flags.limit ?? (context.json ? Infinity : INBOX_ROWS),
       );
       const more = total > items.length ? [dim(`${total - items.length} more not shown: add --limit ${total}`)] : [];
-      await context.print(items, () => [...items.map(inboxEntry), ...more].join("\n\n") || "Nothing needs you");
+      await context.print(items, () => [...inboxEntries(items), ...more].join("\n\n") || "Nothing needs you");
     },
   }),
   command({

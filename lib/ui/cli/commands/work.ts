@@ -1,5 +1,5 @@
 import process from "node:process";
-import type { PoolStatus } from "../../../protocol/ops/pools.ts";
+import type { PoolReport } from "../../../protocol/ops/pools.ts";
 import { counted } from "../../../protocol/text.ts";
 import { poolRequestFrom } from "../../app/pool_request.ts";
 import { withProject, WORK_FLAGS } from "../../app/project/work_flags.ts";
@@ -25,10 +25,12 @@ export const commands: Command[] = [
       const asked = withProject(context, await trustedProject(context));
       const { detach } = asked.flags;
       const request = { ...await poolRequestFrom(asked), ownerPid: detach ? undefined : process.pid };
-      const start = (): Promise<PoolStatus> => context.client.call("pool-start", request);
+      const start = (): Promise<PoolReport> => context.client.call("pool-start", request);
       if (!detach) return followPool(context, start);
       const status = await start();
       const { id } = status.pool;
+      const stray = status.stalls.find(({ kind }) => kind === "label");
+      if (stray) context.remark(stray.text);
       await context.print(
         status,
         () => `Pool ${id} runs with ${counted(status.workers.length, "worker")}. \`roost pool stop ${id}\` stops it`,

@@ -4,6 +4,7 @@ import { indented } from "../../text/text.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
 import { showCosts } from "./show_costs.ts";
+import { askToResume, poolToResume } from "./pools.ts";
 import { openAddForm } from "./task_forms.ts";
 
 /** They read config.json, and its schema is slow to load. */
@@ -65,6 +66,13 @@ export const GENERAL_ACTIONS: Action<void>[] = [
     help: "Start a pool of workers on the board",
     isMinor: ({ live, pane, feed }) => live.poolsHere.length > 0 || pane === feed,
     run: (_, hub) => hub.deferKeys(launchForms().then(({ openPoolForm }) => openPoolForm(hub))),
+  },
+  {
+    key: "U",
+    label: "resume pool",
+    help: "Resume the pool that the header names",
+    applies: (_, hub) => poolToResume(hub) !== undefined,
+    run: (_, hub) => askToResume(poolToResume(hub)!, hub),
   },
   {
     key: "n",

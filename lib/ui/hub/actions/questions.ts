@@ -2,6 +2,7 @@ import type { InboxItem } from "../../../protocol/shapes.ts";
 import { excerpt } from "../../../protocol/text.ts";
 import type { Hub } from "../hub.ts";
 import type { Action, Binding } from "./action.ts";
+import { askToResume, resumable } from "./pools.ts";
 
 const CHOICE_KEYS = 9;
 
@@ -49,9 +50,25 @@ export const QUESTION_ACTIONS: Action<InboxItem>[] = [
   },
 ];
 
-export const NOTICE_ACTIONS: Action<InboxItem>[] = [{
-  key: "x",
-  label: "dismiss",
-  help: "Dismiss the notice",
-  run: ({ id }, hub) => hub.change("dismiss", { id }).then(() => "Dismissed"),
-}];
+export const NOTICE_ACTIONS: Action<InboxItem>[] = [
+  {
+    key: "U",
+    label: "resume pool",
+    help: "Resume the pool that it is about",
+    applies: ({ pool }, hub) => resumable(pool, hub) !== undefined,
+    run: ({ pool }, hub) => askToResume(resumable(pool, hub)!, hub),
+  },
+  {
+    key: "x",
+    label: "dismiss",
+    help: "Dismiss the notice",
+    run: ({ id }, hub) => hub.change("dismiss", { id }).then(() => "Dismissed"),
+  },
+  {
+    key: "o",
+    label: "session",
+    help: "Go to the session that it is about",
+    applies: ({ session }) => session !== null,
+    run: ({ session }, hub) => hub.showSession(session!),
+  },
+];

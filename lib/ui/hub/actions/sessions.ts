@@ -37,7 +37,7 @@ async function reply({ id, name, question }: Session, hub: Hub): Promise<void> {
 
 async function shift(session: Session, step: 1 | -1, hub: Hub): Promise<void> {
   const { items, index } = hub.sessions.list;
-  const neighbour = items[index + step];
+  const neighbour = items[index + step]?.session;
   if (!neighbour || groupOf(neighbour) !== groupOf(session)) return;
   const others = hub.live.sessions.filter(({ id }) => id !== session.id);
   const arranged = others.toSpliced(others.indexOf(neighbour) + (step > 0 ? 1 : 0), 0, session);
@@ -92,17 +92,6 @@ export const SESSION_ACTIONS: Action<Session>[] = [
           return `Respawning ${session.name}`;
         },
       ),
-  },
-  {
-    key: "W",
-    label: "stop pool",
-    help: "Stop all the workers of its pool",
-    applies: (session) => session.pool !== null && !hasEnded(session),
-    run: ({ pool }, hub) =>
-      hub.confirm(`Stop every worker of pool ${pool}? Their tasks reopen.`, "stop", async () => {
-        await hub.change("pool-stop", { id: pool! });
-        return `Stopping pool ${pool}`;
-      }),
   },
   {
     key: "p",

@@ -43,13 +43,17 @@ export class Live {
   /** The query that keeps `sessions` and `pools`. */
   fleetQuery(onLoaded: () => void): Refresher<unknown> {
     return this.query(
-      () => Promise.all([allSessions(this.client), this.client.call("pools", {})]),
+      () => Promise.all([allSessions(this.client), this.client.call("pools", { ended: true })]),
       ([sessions, { pools }]) => {
         this.sessions = sessions;
         this.pools = pools;
         onLoaded();
       },
     );
+  }
+
+  poolOf(id: number | null | undefined): PoolStatus | undefined {
+    return this.pools.find(({ pool }) => pool.id === id);
   }
 
   /** The pools that work on the hub's board. */

@@ -1,6 +1,6 @@
 import type { FeedEntry, InboxItem } from "../../../protocol/shapes.ts";
-import { excerpt, oneLine } from "../../../protocol/text.ts";
-import { bold, dim, magenta, type Paint, plain, red, yellow } from "../../text/style.ts";
+import { excerpt, oneLine, repositoryName } from "../../../protocol/text.ts";
+import { bold, cyan, dim, magenta, type Paint, plain, red, yellow } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
 import { indented } from "../../text/text.ts";
 import { bind, type Binding } from "../actions/action.ts";
@@ -44,6 +44,7 @@ export class InboxPane extends Pane<InboxItem> {
   protected readonly emptyText = "Nothing needs you";
   protected readonly columns: Column<InboxItem>[] = [
     { text: ({ kind }) => KINDS[kind][0], paint: ({ kind }) => KINDS[kind][1] },
+    { text: (item) => this.#otherRepositoryOf(item), paint: () => cyan, share: 0.2 },
     { text: lineOf, fills: true },
     { text: ({ suggestion }) => suggestion ? `→ ${suggestion}` : "", paint: () => magenta, share: 0.2 },
     { text: ({ at }) => roughAge(at), paint: () => dim, align: "right" },
@@ -81,7 +82,8 @@ export class InboxPane extends Pane<InboxItem> {
   subjectOf(item: InboxItem): Subject {
     if (isTask(item)) return taskSubject(item.kind === "review" ? "diff" : "task", item.id);
     const verb = item.kind === "notice" ? "says" : item.kind === "permission" ? "asks permission" : "asks";
-    const title = oneLine(`${item.subject} ${verb}${item.task ? `, on #${item.task}` : ""}`);
+    const place = this.#otherRepositoryOf(item) && `, in ${item.board}`;
+    const title = oneLine(`${item.subject} ${verb}${item.task ? `, on #${item.task}` : ""}${place}`);
     return { kind: "text", key: keyOf(item), version: item.suggestion, title, lines: () => this.#linesOf(item) };
   }
 
@@ -109,13 +111,20 @@ export class InboxPane extends Pane<InboxItem> {
     this.reload().then(() => this.list.moveTo(0));
   }
 
+  /** The header names the hub's own. */
+  #otherRepositoryOf({ board }: InboxItem): string {
+    return board === this.live.overview.board ? "" : repositoryName(board);
+  }
+
   async #fetchPage(start: Cursor | undefined): Promise<Page<InboxItem, Cursor>> {
     const items: InboxItem[] = [];
     let cursor: Cursor | null | undefined = start;
     do {
       const page: Page<InboxItem, Cursor> = await this.live.client.call("inbox", { cursor, limit: PAGE_ITEMS });
       items.push(
-        ...page.items.filter((item) => this.matches(() => [item.kind, `#${item.task}`, item.subject, item.text])),
+        ...page.items.filter((item) =>
+          this.matches(() => [item.kind, `#${item.task}`, item.subject, item.text, repositoryName(item.board)])
+        ),
       );
       cursor = page.cursor;
     } while (cursor && this.filter && items.length < PAGE_ITEMS);

@@ -1,52 +1,40 @@
-import { type FeedEntry, hasEnded, type Session, type SessionState } from "../../../protocol/shapes.ts";
-import { excerpt, oneLine } from "../../../protocol/text.ts";
-import { doingOf } from "../../text/fleet.ts";
-import { bold, cyan, dim, paintState, plain, STATE_PAINT, yellow } from "../../text/style.ts";
+import type { PoolStatus } from "../../../protocol/ops/pools.ts";
+import { type FeedEntry, hasEnded, type Session } from "../../../protocol/shapes.ts";
+import { repositoryName } from "../../../protocol/text.ts";
+import { cyan, dim } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
-import { dollars } from "../../text/text.ts";
-import { bind, type Binding } from "../actions/action.ts";
-import { SESSION_ACTIONS } from "../actions/sessions.ts";
+import type { Binding } from "../actions/action.ts";
 import type { Subject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
 import { Selection } from "../model/selection.ts";
-import { grouped, roughAge } from "../view/cells.ts";
+import { roughAge } from "../view/cells.ts";
+import { type FleetRow, foldRow, poolRow, sessionRow } from "./fleet_rows.ts";
 import { Pane } from "./pane.ts";
 
-const MARKS: Record<SessionState, string> = {
-  working: "●",
-  waiting: "?",
-  idle: "○",
-  done: "✓",
-  failed: "✗",
-  stopped: "■",
-};
-
-/** Pinned sessions, then live ones, then ended ones. A session is reordered only within its group. */
+/** Pinned sessions, live ones, ended ones, then ended workers. A session is reordered only within its group. */
 export function groupOf(session: Session): number {
-  return session.pinned ? 0 : hasEnded(session) ? 2 : 1;
+  return session.pinned ? 0 : !hasEnded(session) ? 1 : session.pool === null ? 2 : 3;
 }
 
-export class SessionsPane extends Pane<Session> {
+function cell(name: "state" | "name" | "doing"): Column<FleetRow> {
+  return { text: (row) => row[name][0], paint: (row) => row[name][1] };
+}
+
+/** The pools and the sessions. Ended workers are folded into one row, since a day's pools leave dozens. */
+export class SessionsPane extends Pane<FleetRow> {
   readonly title = "Sessions";
-  readonly list: Selection<Session> = new Selection(({ id }) => id);
+  readonly list: Selection<FleetRow> = new Selection(({ key }) => key);
   protected readonly emptyText = "No sessions. w starts workers, n starts one session";
-  protected readonly columns: Column<Session>[] = [
-    { text: ({ state }) => `${MARKS[state]} ${state}`, paint: ({ state }) => STATE_PAINT[state] },
-    {
-      text: ({ name, pinned }) => pinned ? `* ${name}` : name,
-      paint: (session) => hasEnded(session) ? dim : bold,
-      share: 0.22,
-    },
+  protected readonly columns: Column<FleetRow>[] = [
+    cell("state"),
+    { ...cell("name"), share: 0.22 },
     { text: ({ task }) => task ? `#${task}` : "", paint: () => cyan, align: "right" },
-    {
-      text: (session) => this.#doing(session),
-      fills: true,
-      paint: (session) => session.question ? yellow : hasEnded(session) ? dim : plain,
-    },
-    { text: ({ costUsd }) => costUsd ? dollars(costUsd) : "", align: "right" },
-    { text: ({ startedAt }) => roughAge(startedAt), paint: () => dim, align: "right" },
+    { ...cell("doing"), fills: true },
+    { text: ({ cost = "" }) => cost, align: "right" },
+    { text: ({ since }) => since ? roughAge(since) : "", paint: () => dim, align: "right" },
   ];
   readonly #query = this.live.fleetQuery(() => this.refilter());
+  #isUnfolded = false;
 
   reload(): Promise<void> {
     return this.#query.now();
@@ -56,24 +44,19 @@ export class SessionsPane extends Pane<Session> {
     if (kind !== "task" || (why !== "add" && why !== "note")) this.#query.soon();
   }
 
-  subjectOf(session: Session): Subject {
-    const { id, name, state, agent, task, tokens, restarts, queued, pid, question, reason, kind } = session;
-    const facts = [
-      agent ?? excerpt(session.command ?? kind, 60),
-      task && `on #${task}`,
-      tokens > 0 && `${grouped(tokens)} tokens`,
-      restarts > 0 && `${restarts} restarts`,
-      queued > 0 && `${queued} queued`,
-      !hasEnded(session) && pid && `pid ${pid}`,
-      id,
-    ];
-    const head = [`${paintState(state)} ${dim(oneLine(["", ...facts.filter(Boolean)].join(" · ")))}`];
-    if (question || reason) head.push((question ? yellow : plain)(oneLine(doingOf(session))));
-    return { kind: "log", key: `log ${id}`, title: oneLine(name), head, session: id, isAgent: agent !== null };
+  subjectOf(row: FleetRow): Subject {
+    return row.subject();
   }
 
-  bindingsOf(session: Session, hub: Hub): Binding[] {
-    return bind(SESSION_ACTIONS, session, hub);
+  bindingsOf(row: FleetRow, hub: Hub): Binding[] {
+    return row.bindings(hub);
+  }
+
+  /** Selects the session, unfolding the ended workers if it is one. Returns whether there is such a session. */
+  reveal(id: string): boolean {
+    this.#isUnfolded ||= this.live.sessions.some((session) => session.id === id && groupOf(session) === 3);
+    this.setFilter("");
+    return this.list.select(id);
   }
 
   protected note(): string {
@@ -81,20 +64,31 @@ export class SessionsPane extends Pane<Session> {
   }
 
   override refilter(): void {
-    const shown = this.live.sessions.filter((session) =>
-      this.matches(
-        () => [session.id, session.name, session.state, `#${session.task}`, session.agent, this.#doing(session)],
-      )
+    const { live } = this;
+    // The first answer about the fleet can come before the one that names the hub's board.
+    const isHere = ({ pool }: PoolStatus): boolean => pool.board === live.overview?.board;
+    const pools = (hasEnded: boolean): FleetRow[] =>
+      live.pools.filter((status) => (status.pool.endedAt !== null) === hasEnded && (!hasEnded || isHere(status)))
+        .map((status) => poolRow(status, isHere(status) ? undefined : repositoryName(status.pool.board)));
+    const groups = Map.groupBy(live.sessions, groupOf);
+    const sessions = (group: number): FleetRow[] =>
+      (groups.get(group) ?? []).map((session) => sessionRow(session, live.poolOf(session.pool)));
+    const folded = this.filter ? undefined : groups.get(3);
+    const toggle = (): void => {
+      this.#isUnfolded = !this.#isUnfolded;
+      this.refilter();
+    };
+    const rows = [
+      ...pools(false),
+      ...sessions(0),
+      ...sessions(1),
+      ...pools(true),
+      ...sessions(2),
+      ...folded ? [foldRow(folded, this.#isUnfolded, toggle)] : [],
+      ...folded && !this.#isUnfolded ? [] : sessions(3),
+    ];
+    this.list.replace(
+      rows.filter(({ state, name, doing, words }) => this.matches(() => [state[0], name[0], doing[0], ...words])),
     );
-    this.list.replace(shown.sort((a, b) => groupOf(a) - groupOf(b)));
-  }
-
-  /** A worker that says nothing itself is shown with its task's title. */
-  #doing(session: Session): string {
-    if (session.pool === null || session.question || session.reason || hasEnded(session)) return doingOf(session);
-    const status = this.live.pools.find(({ pool }) => pool.id === session.pool);
-    const job = status?.workers.find(({ id }) => id === session.id)?.job;
-    if (!job) return status?.pool.paused ?? "waits for a task";
-    return job.isChecking ? `checking: ${job.title}` : session.agent && session.summary || job.title;
   }
 }

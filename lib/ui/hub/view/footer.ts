@@ -1,6 +1,7 @@
-import { counted, oneLine } from "../../../protocol/text.ts";
+import { counted } from "../../../protocol/text.ts";
 import { totalOf } from "../../text/pool.ts";
 import { bold, dim, green, plain, red, yellow } from "../../text/style.ts";
+import { poolToResume } from "../actions/pools.ts";
 import type { Hub } from "../hub.ts";
 import { cut, grouped, keyCap, spread, visibleWidth, wrap } from "./cells.ts";
 
@@ -23,9 +24,9 @@ export function keysLine(hints: KeyHint[], always: KeyHint[], width: number): st
 }
 
 /** What to do next, when there is something. */
-function advice({ live, pane, inbox, isZoomed }: Hub): string {
-  const { tasks, inbox: needs } = live.overview;
-  const paused = live.poolsHere.find(({ pool }) => pool.paused)?.pool;
+function advice(hub: Hub): string {
+  const { live, pane, inbox, isZoomed } = hub;
+  const { tasks, stalls, inbox: needs } = live.overview;
   const press = (key: string, what: string): string => `Press ${keyCap(key)} to ${what}`;
   if (isZoomed) return "";
   if (needs > 0 && pane !== inbox) {
@@ -33,11 +34,10 @@ function advice({ live, pane, inbox, isZoomed }: Hub): string {
       press("I", "see the inbox")
     }`;
   }
-  if (paused) return yellow(oneLine(`Pool ${paused.id} is paused: ${paused.paused}`));
+  const held = poolToResume(hub);
+  if (held) return press("U", `resume pool ${held.id}`);
   if (totalOf(tasks) === 0) return press("a", "add a task");
-  if (tasks.ready > 0 && tasks.claimed === 0 && live.poolsHere.length === 0) {
-    return `${counted(tasks.ready, "task")} ready, and no pool runs. ${press("w", "start workers")}`;
-  }
+  if (stalls.some(({ next }) => next.startsWith("roost work"))) return press("w", "start workers");
   return "";
 }
 

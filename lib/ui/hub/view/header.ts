@@ -1,17 +1,17 @@
-import { basename } from "node:path";
-import { oneLine } from "../../../protocol/text.ts";
-import { progressBar, totalOf } from "../../text/pool.ts";
+import { oneLine, repositoryName } from "../../../protocol/text.ts";
+import { poolLoad, poolSpend, progressBar, totalOf } from "../../text/pool.ts";
+import { stallPaint, stallText } from "../../text/stalls.ts";
 import { bold, cyan, dim, magenta, STATE_PAINT, yellow } from "../../text/style.ts";
 import { dollars } from "../../text/text.ts";
 import type { Live } from "../model/live.ts";
-import { cut, grouped, inverse, roughAge, spread, visibleWidth } from "./cells.ts";
+import { cut, fit, grouped, inverse, roughAge, spread, visibleWidth } from "./cells.ts";
 
 const BAR_MIN_CELLS = 6;
 const BAR_MAX_CELLS = 30;
 
 function summaryLine({ overview: { board, tasks, sessions, spendTodayUsd } }: Live, width: number): string {
   const name = `${cyan(inverse(bold(" roost ")))} ${
-    bold(cut(oneLine(basename(board)) || "default board", width / 6 | 0))
+    bold(cut(repositoryName(board) || "default board", width / 6 | 0))
   }`;
   const total = totalOf(tasks);
   const done = total === 0 ? dim("no tasks") : `${bold(grouped(tasks.done))}${dim(`/${grouped(total)} done`)}`;
@@ -25,6 +25,20 @@ function summaryLine({ overview: { board, tasks, sessions, spendTodayUsd } }: Li
   return spread(`${name}  ${bar}${done}`, right(), width);
 }
 
+/** Why nothing moves and what to run, or else the pools at work. It is always there, so that the lists never jump. */
+function workLine({ overview: { stalls }, poolsHere }: Live, width: number): string {
+  const [stall] = stalls;
+  if (!stall) {
+    const pools = poolsHere.map((status) =>
+      [`pool ${status.pool.id}: ${poolLoad(status)} busy`, poolSpend(status.pool)].filter(Boolean).join(", ")
+    );
+    return fit(` ${dim(pools.join(" · "))}`, width);
+  }
+  const more = stalls.length > 1 ? dim(`(+${stalls.length - 1}) `) : "";
+  const next = cut(`→ ${oneLine(stall.next)}`, width >> 1);
+  return spread(` ${stallPaint(stall)(stallText(stall))}`, `${more}${cyan(next)} `, width);
+}
+
 function conciergeLine({ concierge: { on, line, lineAt, heldBack } }: Live, width: number): string[] {
   if (!on) return [];
   const said = line ? oneLine(line) : dim("has said nothing yet");
@@ -34,7 +48,7 @@ function conciergeLine({ concierge: { on, line, lineAt, heldBack } }: Live, widt
   return [spread(` ${magenta("concierge")} ${said}`, `${note} `, width)];
 }
 
-/** The board's progress, the fleet's counts, today's spend and the concierge's latest line. */
+/** The board's progress, the fleet's counts, today's spend, what holds the work up and the concierge's latest line. */
 export function headerLines(live: Live, width: number): string[] {
-  return [summaryLine(live, width), ...conciergeLine(live, width)];
+  return [summaryLine(live, width), workLine(live, width), ...conciergeLine(live, width)];
 }

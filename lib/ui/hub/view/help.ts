@@ -1,5 +1,6 @@
 import { bold, dim } from "../../text/style.ts";
 import { GENERAL_ACTIONS } from "../actions/general.ts";
+import { POOL_ACTIONS } from "../actions/pools.ts";
 import { NOTICE_ACTIONS, QUESTION_ACTIONS } from "../actions/questions.ts";
 import { SESSION_ACTIONS } from "../actions/sessions.ts";
 import { TASK_ACTIONS } from "../actions/tasks.ts";
@@ -32,6 +33,7 @@ export const HELP: Subject = {
       ["Anywhere", GENERAL_ACTIONS],
       ["A question or a notice", [{ key: "1-9", help: "Pick that choice" }, ...QUESTION_ACTIONS, ...NOTICE_ACTIONS]],
       ["A task", TASK_ACTIONS],
+      ["A pool; U, P and W also work on its workers", POOL_ACTIONS],
       ["A session", SESSION_ACTIONS],
     ] as const).flatMap(([title, entries]) => [bold(title), ...keyLines(entries, 9), ""]).slice(0, -1),
 };
