@@ -79,7 +79,8 @@ worldTest("a failed run and a slot with no room each tell the user once", async 
   writeFileSync(world.home.config, '{"maxSessions": 1}');
   await world.ok("schedule", "add", "crowded", "every 100ms", "--", "true");
   await once(world, "it has found no room twice", ({ skipped }) => skipped >= 2);
-  const texts = (await world.json("inbox")).map(({ text }) => text);
+  // A run that outlives its schedule is told of as any other session is.
+  const texts = (await world.json("inbox")).map(({ text }) => text).filter((text) => !text.includes("died"));
   assert.equal(texts.length, 2);
   assert.match(texts.join("\n"), /"broken" failed.*\n.*"crowded" could not run: At most 1/);
 });

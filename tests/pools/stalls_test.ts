@@ -100,6 +100,37 @@ stallTest("the failed or dropped task behind a chain is named, and no other", as
   assert.match((await after(user("drop", { id: 2 })))[0][1], /^2 tasks blocked: #2 was dropped/);
 });
 
+stallTest(
+  "an agent's limit is told once, unless another makes up for it, and so is a missing agent",
+  async (after, scene) => {
+    const { inner, raw, cast: { folders: { repository: cwd } } } = scene;
+    const start = (name, ...others) =>
+      inner.send({
+        op: "pool-start",
+        args: { cwd, watch: true, agent: { name, fallbacks: others.map((name) => ({ name })) } },
+      });
+    const addFor = (agent) => inner.send({ op: "task", args: { action: "add", title: "A task", board: cwd, agent } });
+    await start("claude", "codex");
+    await addFor(undefined);
+    inner.store.change(() => inner.daemon.subjects.pools.limits.impose("claude", "resets at five", 60_000));
+    assert.deepEqual(await after(), []);
+    await addFor("claude");
+    const limit = ["limit", "claude is at a limit: resets at five", "roost pool resume 1"];
+    assert.deepEqual(await after(), [limit]);
+    assert.equal((await raw())[0].until, inner.nowMs + 60_000);
+    await start("claude");
+    await addFor("gemini");
+    assert.deepEqual(await after(), [limit, [
+      "agent",
+      "#3 is for gemini, which no pool has",
+      "roost work --agent gemini",
+    ]]);
+    await inner.send({ op: "pool-resume", args: { id: 1 } });
+    await start("gemini");
+    assert.deepEqual(await after(), []);
+  },
+);
+
 stallTest("only proposed tasks", async (after) => {
   assert.deepEqual(await after(add({ by: "concierge" }), add({ after: [1] })), [
     ["proposed", "1 proposed task to approve, and nothing else can run", "roost task approve 1"],
@@ -117,7 +148,10 @@ stallTest("a worker that is silent for long, unless it waits for an answer", asy
   assert.deepEqual(await after({ do: "pass", by: "world", ms: 3 * 60_000 }), [
     ["silent", "worker-1 has been silent for 12m on #1", `roost logs ${id}`],
   ]);
-  await inner.send(...cast.proofFor(worker("ask")), { op: "ask", args: { question: "Which\n\x1b[31mone?", waitMs: 0 } });
+  await inner.send(...cast.proofFor(worker("ask")), {
+    op: "ask",
+    args: { question: "Which\n\x1b[31mone?", waitMs: 0 },
+  });
   const [[kind, text, next], ...rest] = await after();
   assert.deepEqual([kind, next, rest], ["question", `roost reply ${id} TEXT`, []]);
   assert.match(text, /^worker-1 asks: Which [ -~]*one\?$/);

@@ -138,8 +138,7 @@ export function poolSummary(status: PoolReport, reviews: Task[], failed: Task[])
     dim(`  → then ${resumeCommand(pool)}, or use --watch to keep it going`),
     ...failed.map((task) => line(red("✗"), task)),
     failed[0] && dim(`  → roost task log ${failed[0].id}, then roost task reopen ${failed[0].id}`),
-    ...failed[0] || status.onlyReviewsRemain || pool.state !== "finished"
-      ? []
-      : stalls.filter(({ kind }) => kind !== "reviews").flatMap(stallLines),
+    ...(pool.state === "finished" && !status.onlyReviewsRemain ? stalls : [])
+      .filter(({ kind }) => kind !== "reviews" && !(kind === "failure" && failed[0])).flatMap(stallLines),
   ].filter(Boolean).join("\n");
 }

@@ -1,10 +1,14 @@
 /** Pools that take no task, and ready tasks that no pool would take. */
+import type { Unserved } from "../../../protocol/ops/pools.ts";
 import { isBudgetSpent, resumeCommand } from "../../../protocol/pool_resume.ts";
 import { shellLine } from "../../../protocol/shell_line.ts";
 import type { Stall } from "../../../protocol/stalls.ts";
 import { counted, excerpt, oneLine } from "../../../protocol/text.ts";
+import { readyFor } from "../../board/chains.ts";
 import { countsOf } from "../../board/lists.ts";
-import { type PoolRow, reviewsMaxOf } from "../../pools/schema.ts";
+import { unservedTasks } from "../../pools/agent_tasks.ts";
+import { agentNamesOf, type PoolRow, reviewsMaxOf } from "../../pools/schema.ts";
+import type { Store } from "../../store/store.ts";
 import type { Subjects } from "../subjects.ts";
 import { reviewStall } from "./board_stalls.ts";
 import { CAUSE_MAX, type Scope } from "./scope.ts";
@@ -12,39 +16,76 @@ import { CAUSE_MAX, type Scope } from "./scope.ts";
 const LABELS_NAMED = 5;
 
 export function heldPools(subjects: Subjects, { running }: Scope): Stall[] {
-  return running.flatMap((pool): Stall | [] => {
-    const { id, pausedFor, pausedUntil } = pool;
-    const about = { pool: id, next: resumeCommand(pool) };
-    if (pausedFor !== null) {
-      const cause = excerpt(pausedFor, CAUSE_MAX);
-      return pausedUntil === null
-        ? { kind: "paused", text: `Pool ${id} is paused: ${cause}`, ...about }
-        : { kind: "limit", text: `Pool ${id} waits out a limit: ${cause}`, until: pausedUntil, ...about };
-    }
-    const { review, ready } = subjects.pools.countsOf(pool);
-    if (pool.gate === null || ready === 0 || review < reviewsMaxOf(pool)) return [];
-    const text = `Pool ${id} waits for you to review ${counted(review, "task")}`;
-    return { ...reviewStall(subjects, pool.board, pool.label ?? undefined, text), pool: id };
-  });
+  return running.flatMap((pool) => pauseOf(pool) ?? limitOf(subjects, pool) ?? reviewPileOf(subjects, pool) ?? []);
 }
 
-export function unservedTasks(subjects: Subjects, scope: Scope): Stall[] {
-  const { pool, running, counts } = scope;
+function pauseOf(pool: PoolRow): Stall | undefined {
+  const { id, pausedFor, pausedUntil } = pool;
+  if (pausedFor === null) return undefined;
+  const [cause, about] = [excerpt(pausedFor, CAUSE_MAX), { pool: id, next: resumeCommand(pool) }];
+  return pausedUntil === null
+    ? { kind: "paused", text: `Pool ${id} is paused: ${cause}`, ...about }
+    : { kind: "limit", text: `Pool ${id} waits out a limit: ${cause}`, until: pausedUntil, ...about };
+}
+
+/** The first limit to end of those that hold work up. One that another of the pool's agents makes up for does not. */
+function limitOf({ store, pools }: Subjects, pool: PoolRow): Stall | undefined {
+  const limits = pools.limits.of(pool).sort((a, b) => a.until - b.until);
+  const limit = limits.length === agentNamesOf(pool).length
+    ? limits[0]
+    : limits.find(({ agent }) => readyFor(store, pool.board, pool.label, agent, 1).length > 0);
+  if (!limit) return undefined;
+  const text = `${oneLine(limit.agent)} is at a limit: ${excerpt(limit.reason, CAUSE_MAX)}`;
+  return { kind: "limit", text, until: limit.until, pool: pool.id, next: resumeCommand(pool) };
+}
+
+function reviewPileOf(subjects: Subjects, pool: PoolRow): Stall | undefined {
+  const { review, ready } = subjects.pools.countsOf(pool);
+  if (pool.gate === null || ready === 0 || review < reviewsMaxOf(pool)) return undefined;
+  const text = `Pool ${pool.id} waits for you to review ${counted(review, "task")}`;
+  return { ...reviewStall(subjects, pool.board, pool.label ?? undefined, text), pool: pool.id };
+}
+
+export function unattendedTasks(subjects: Subjects, scope: Scope): Stall[] {
+  const { store, pools } = subjects;
+  const { board, pool, label = null, running } = scope;
   const strays = (pool ? [pool] : running).flatMap((row) => strayLabel(subjects, row));
-  if (pool || counts.ready === 0 || running.some(({ label }) => label === null)) return strays;
-  const isServed = ({ label }: PoolRow): boolean => running.some((other) => other.label === label);
-  const shelved = subjects.pools.shelved(scope.board).reverse()
-    .filter((row) => !isServed(row) && subjects.pools.countsOf(row).ready > 0);
+  const shelved = pool ? [] : pools.shelved(board).reverse().filter((row) => hasTaskToItself(store, row, running));
   const cutShort = shelved.filter(({ state }) => state !== "finished");
-  if (cutShort.length > 0) return [...strays, ...cutShort.map(endedPool)];
+  const unserved = unservedTasks(store, board, label, [...pool ? [pool] : cutShort, ...pools.running()]);
+  const isExplained = pool !== undefined || cutShort.length > 0;
+  return [
+    ...strays,
+    ...cutShort.map(endedPool),
+    ...unserved.map(agentStall),
+    ...isExplained ? [] : noPool(subjects, scope, shelved[0]),
+  ];
+}
+
+/** Whether an ended pool has a ready task that none of the running ones would take. */
+function hasTaskToItself(store: Store, pool: PoolRow, running: PoolRow[]): boolean {
+  const covering = running.filter(({ label }) => label === null || label === pool.label);
+  const taken = covering.flatMap((other) => [null, ...agentNamesOf(other)]);
+  return [null, ...agentNamesOf(pool)].some((agent) =>
+    !taken.includes(agent) && readyFor(store, pool.board, pool.label, agent, 1).length > 0
+  );
+}
+
+/** @param finished A pool that ran out of tasks, and would take some of those that are ready now. */
+function noPool({ store, pools }: Subjects, { board, running, counts }: Scope, finished?: PoolRow): Stall[] {
   // Whoever holds a task may take the next one too.
-  if (counts.claimed > 0 || running.some((row) => subjects.pools.countsOf(row).ready > 0)) return strays;
-  const [last] = shelved;
-  const remedy = last ? { pool: last.id, next: resumeCommand(last) } : { next: "roost work" };
+  if (counts.claimed > 0 || running.some((row) => pools.countsOf(row).ready > 0)) return [];
+  if (!finished && readyFor(store, board, null, null, 1).length === 0) return [];
+  const remedy = finished ? { pool: finished.id, next: resumeCommand(finished) } : { next: "roost work" };
   const ready = `${counted(counts.ready, "task")} ready`;
   if (running.length === 0) return [{ kind: "no-pool", text: `${ready}, and no pool runs`, ...remedy }];
   const labels = [...new Set(running.map(({ label }) => `"${oneLine(label!)}"`))].join(" or ");
-  return [...strays, { kind: "label", text: `${ready}, but none has the label ${labels}`, ...remedy }];
+  return [{ kind: "label", text: `${ready}, but none has the label ${labels}`, ...remedy }];
+}
+
+function agentStall({ agent, count, task }: Unserved): Stall {
+  const text = `#${task}${count > 1 ? " and others are" : " is"} for ${agent}, which no pool has`;
+  return { kind: "agent", text, next: shellLine(["roost", "work", "--agent", agent]), task };
 }
 
 function endedPool(pool: PoolRow): Stall {

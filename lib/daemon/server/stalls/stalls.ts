@@ -3,7 +3,7 @@ import { countsOf } from "../../board/lists.ts";
 import type { PoolRow } from "../../pools/schema.ts";
 import type { Subjects } from "../subjects.ts";
 import { boardStalls } from "./board_stalls.ts";
-import { heldPools, unservedTasks } from "./pool_stalls.ts";
+import { heldPools, unattendedTasks } from "./pool_stalls.ts";
 import type { Scope } from "./scope.ts";
 import { sessionStalls } from "./session_stalls.ts";
 
@@ -18,10 +18,13 @@ export function stallsOf(subjects: Subjects, board: number, pool?: PoolRow): Sta
   const running = (pool ? [pool] : subjects.pools.live())
     .filter((row) => row.board === board && row.state === "running");
   const scope: Scope = { board, pool, label, running, counts: countsOf(subjects.store, [board], label) };
-  const stalls = [heldPools, sessionStalls, unservedTasks, boardStalls].flatMap((find) => find(subjects, scope));
-  // A full pile of reviews is also all that is left to do, and a label that matches nothing also leaves a pool idle.
-  const isRepeated = ({ kind, pool }: Stall, index: number): boolean =>
-    index > 0 && pool === undefined &&
-    (kind === "empty" || stalls.slice(0, index).some((other) => other.kind === kind));
-  return stalls.filter((stall, index) => !isRepeated(stall, index)).slice(0, STALLS_MAX);
+  const stalls = [heldPools, sessionStalls, unattendedTasks, boardStalls].flatMap((find) => find(subjects, scope));
+  return stalls.filter((stall, index) => !stalls.slice(0, index).some((earlier) => covers(earlier, stall)))
+    .slice(0, STALLS_MAX);
+}
+
+/** Whether `stall` adds nothing: one limit holds several pools, and a pool with a stray label is idle too. */
+function covers(earlier: Stall, stall: Stall): boolean {
+  if (stall.kind === "empty" || stall.text === earlier.text) return true;
+  return stall.kind === "label" && earlier.kind === "label" && stall.pool === undefined;
 }

@@ -1,6 +1,5 @@
 /** Starting sessions and pools, by the same rules as `roost run` and `roost work`. */
 import { agentNames } from "../../../client/agents/installed_agents.ts";
-import { RoostError } from "../../../protocol/errors.ts";
 import { PROJECT_FILE } from "../../../protocol/project.ts";
 import { counted } from "../../../protocol/text.ts";
 import { TOOL_KINDS } from "../../../protocol/tool_kinds.ts";
@@ -17,6 +16,7 @@ import {
 import { type Project, withProject, WORK_FLAGS, type WorkFlags } from "../../app/project/work_flags.ts";
 import { usageError } from "../../text/flags.ts";
 import type { FieldSpec } from "../dialogs/field.ts";
+import { parseField } from "../dialogs/parse_field.ts";
 import { TrustPrompt } from "../dialogs/trust_prompt.ts";
 import type { Hub } from "../hub.ts";
 
@@ -95,14 +95,6 @@ const FLAG_LABELS = {
 } as const;
 type FlagField = keyof typeof FLAG_LABELS;
 
-function parseField(name: FlagField, typed: string): unknown {
-  try {
-    return WORK_FLAGS[name].parse(typed, undefined);
-  } catch (error) {
-    throw error instanceof RoostError ? usageError(`${FLAG_LABELS[name]}: ${error.message}`) : error;
-  }
-}
-
 /** Asks first for trust in the project file, if that is wanting. */
 export async function openPoolForm(hub: Hub): Promise<void> {
   const standing = await readStanding(hub.live.client);
@@ -155,7 +147,7 @@ function showPoolForm(hub: Hub, project: Project | undefined, remark?: string): 
       for (const { name, shows } of [workers, ...flagFields]) {
         if (changed[name] === undefined || shows?.(values) === false) continue;
         delete own[name];
-        if (values[name] !== "") flags[name] = parseField(name, values[name]);
+        if (values[name] !== "") flags[name] = parseField<unknown>(FLAG_LABELS[name], WORK_FLAGS[name], values[name]);
       }
       const remarks: string[] = [];
       const agent = isCommand(values) ? undefined : values.run.split(THEN);

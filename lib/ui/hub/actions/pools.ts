@@ -1,11 +1,10 @@
-import { RoostError } from "../../../protocol/errors.ts";
 import { isBudgetSpent, nextBudgetUsd } from "../../../protocol/pool_resume.ts";
 import type { Pool } from "../../../protocol/shapes.ts";
 import { counted } from "../../../protocol/text.ts";
 import { POOL_CHANGE_FLAGS, type PoolChangeFlags, poolChangesFrom, poolResumeFrom } from "../../app/steer_pool.ts";
-import { type Flag, usageError } from "../../text/flags.ts";
 import { poolTerms } from "../../text/pool.ts";
 import { dollars } from "../../text/text.ts";
+import { parseField } from "../dialogs/parse_field.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
 
@@ -23,14 +22,6 @@ async function resume(pool: Pool, flags: PoolChangeFlags, hub: Hub): Promise<str
   return paused ? `Pool ${pool.id} still waits: ${paused}` : `Pool ${pool.id} goes on`;
 }
 
-function parsed(label: string, flag: Flag<number>, typed: string): number {
-  try {
-    return flag.parse(typed, undefined);
-  } catch (error) {
-    throw error instanceof RoostError ? usageError(`${label}: ${error.message}`) : error;
-  }
-}
-
 function openTermsForm(pool: Pool, hub: Hub, verb: "change" | "resume"): void {
   const budgetUsd = verb === "resume" ? nextBudgetUsd(pool) : pool.budgetUsd;
   const hasCost = pool.agents.length > 0;
@@ -43,10 +34,10 @@ function openTermsForm(pool: Pool, hub: Hub, verb: "change" | "resume"): void {
       { name: "budget", label: "Budget", value: String(budgetUsd ?? ""), hint: "in USD; none", shows: () => hasCost },
     ],
     submit({ workers, budget = "" }, changed) {
-      const flags: PoolChangeFlags = { jobs: parsed("Workers", POOL_CHANGE_FLAGS.jobs, workers) };
+      const flags: PoolChangeFlags = { jobs: parseField("Workers", POOL_CHANGE_FLAGS.jobs, workers) };
       if (verb === "resume" || changed.budget !== undefined) {
         if (budget === "") flags["no-budget"] = true;
-        else flags.budget = parsed("Budget", POOL_CHANGE_FLAGS.budget, budget);
+        else flags.budget = parseField("Budget", POOL_CHANGE_FLAGS.budget, budget);
       }
       return (verb === "resume" ? resume : set)(pool, flags, hub);
     },
@@ -69,7 +60,8 @@ export function resumable(id: number | null | undefined, hub: Hub): Pool | undef
 
 /** The first pool that the header's reasons ask to have resumed. */
 export function poolToResume(hub: Hub): Pool | undefined {
-  return resumable(hub.live.overview.stalls.find(({ next }) => next.startsWith("roost pool resume"))?.pool, hub);
+  const stall = hub.live.overview.stalls.find(({ next }) => next.startsWith("roost pool resume"));
+  return hub.live.poolOf(stall?.pool)?.pool;
 }
 
 /** Shown at once, so that a second press counts on from here. */
