@@ -122,12 +122,11 @@ repositoryTest(
       ][step];
     });
     await world.ok("task", "add", "Word it");
-    await world.ok("work", "--agent", "pi", "--review-agent", "pi", "--merge", "--budget", 5);
+    const { pool } = await world.json("work", "--agent", "pi", "--review-agent", "pi", "--merge", "--budget", 5);
     assert.deepEqual([repo.git("ls-files"), repo.read("a.txt")], ["a.txt", "right\n"]);
     const turnsOf = ({ messages }) => messages.filter(({ role }) => role === "user").length;
     const [author, reviewer] = [false, true].map((wanted) => model.requests.findLast((it) => isReview(it) === wanted));
     assert.deepEqual([turnsOf(author), turnsOf(reviewer)], [2, 1]);
-    const [{ pool }] = await world.json("pool", "list");
     assert.equal(Math.round(pool.costUsd / REPLY_COST_USD), model.requests.length);
     assert.equal((await world.json("task", "show", 1)).costUsd.toFixed(6), pool.costUsd.toFixed(6));
     assert.match(await world.ok("task", "show", 1), /review.* pi /i);
