@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { parseProject } from "../../lib/ui/app/project/parse_project.ts";
 import { withProject, WORK_FLAGS } from "../../lib/ui/app/project/work_flags.ts";
 
@@ -35,6 +36,8 @@ Deno.test("a mistake is an error that names its line", () => {
       'merge = "yes"': /true or false/,
       'verify = " "': /is empty/,
       "verify = true": /takes text/,
+      "jobs =\u00a04": /no-break space/,
+      "jobs = 4\rmerge = true": /CR alone/,
       "verify = npm test": /not TOML/,
       'label = "again"': /not TOML/,
       'protect = ["../x"]': /no path in the repository/,
@@ -57,4 +60,9 @@ Deno.test("a flag takes the place of its key, its opposite, and the keys that be
   assert.equal(combined({ agent: "pi" }).model, "m");
   const { agent: _agent, ...rest } = combined({ agent: "codex", sandbox: "", cache: "b", merge: "" });
   assert.deepEqual(rest, { sandbox: true, cache: ["b"], merge: true });
+});
+
+Deno.test("the example of the manual is a valid file, with a list of agents", () => {
+  const page = readFileSync(new URL("../../docs/project-file.md", import.meta.url), "utf8");
+  assert.deepEqual(flagsOf(/```toml\n([^]*?)```/.exec(page)[1]).agent, ["claude", "codex"]);
 });

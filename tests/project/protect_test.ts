@@ -88,3 +88,10 @@ repositoryTest(
     assert.match((await world.json("task", "show", id)).reason, /protects: a.txt/);
   },
 );
+
+repositoryTest("protect gives a plain command checkouts, and says when it cannot", async (world, repo) => {
+  await trusting(world, repo, 'protect = ["a.txt"]');
+  assert.match((await workTask(world, "echo two >> a.txt")).reason, /protects: a.txt/);
+  assert.match((await world.run("work", "--no-worktree", "--", "true")).stderr, /holds nothing back/);
+  assert.match((await world.run("work")).stderr, /set `agent` in roost.toml/);
+});

@@ -36,11 +36,8 @@ export function parseProject(top: string, text: string): Project {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split("\n")[0]!.replace(/^Invalid TOML document: /, "");
-    const line = excerpt(text.split("\n")[error.line - 1] ?? "", 100);
-    throw refusal(
-      error.line,
-      `This is not TOML: ${cause}. Text goes in straight quotes, and a key is given once\n  ${line}`,
-    );
+    const line = text.split("\n")[error.line - 1] ?? "";
+    throw refusal(error.line, `This is not TOML: ${cause}. ${adviceOn(line)}\n  ${excerpt(line, 100)}`);
   }
   const values: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(keys)) {
@@ -58,6 +55,13 @@ export function parseProject(top: string, text: string): Project {
   }
   const { protect = [], ...flags } = values;
   return { top, path, text, keys, flags, protect: protect as string[] };
+}
+
+/** Names the mistakes that do not show when the line is printed. */
+function adviceOn(line: string): string {
+  if (/\r(?!$)/.test(line)) return "Its lines end in CR alone. Save it with LF or CRLF";
+  if (/[^\S \t\r]|\p{Cf}/u.test(line)) return "The line has a no-break space or an invisible character. Type it again";
+  return "Text goes in straight quotes, and a key is given once";
 }
 
 /** A list is the flag given once for each of its items, which only a flag that gathers them can take. */

@@ -58,6 +58,10 @@ export function withProject(asked: Asked<WorkFlags>, project: Project | undefine
   const given = Object.entries(asked.flags).filter(([, value]) => value !== undefined);
   const torn = given.find(([name]) => name in OPPOSITES && given.some(([other]) => other === oppositeOf(name)))?.[0];
   if (torn) throw usageError(`Give either --${oppositeOf(torn)} or --${torn}, not both`);
+  if (asked.commandLine.length === 0 && !asked.flags.agent && !project?.flags.agent) {
+    const advice = project ? `Or set \`agent\` in ${PROJECT_FILE}` : `\`roost init\` keeps that in ${PROJECT_FILE}`;
+    throw usageError(`Say what to run: a command after --, or an agent with --agent NAME. ${advice}`);
+  }
   if (!project) return asked;
 
   const overridden = overriddenKeys(asked, project.flags);
@@ -65,8 +69,12 @@ export function withProject(asked: Asked<WorkFlags>, project: Project | undefine
     Object.entries(project.flags).filter(([key]) => !overridden.includes(key)),
   );
   const flags: WorkFlags = { ...kept, ...Object.fromEntries(given) };
-  // Declining to merge asks for a review, and so must not also take the checkouts away.
-  if (project.flags.merge && !flags.merge && !flags["no-worktree"]) flags.worktree = true;
+  // Declining to merge asks for a review, as protecting a path does, and only work in a checkout can wait for one.
+  const isProtecting = project.protect.length > 0;
+  if (!flags["no-worktree"] && (isProtecting || (project.flags.merge && !flags.merge))) flags.worktree = true;
+  if (flags["no-worktree"] && isProtecting) {
+    asked.remark(`Without checkouts, \`protect\` in ${PROJECT_FILE} holds nothing back`);
+  }
   // The file's commands are written for the folder that it lies in.
   const cwd = (kept.setup ?? kept.verify) === undefined ? undefined : project.top;
   if (cwd && cwd !== realPathOf(process.cwd())) {
