@@ -5,7 +5,7 @@ import { exists } from "../platform/home.ts";
 import { RoostError } from "../protocol/errors.ts";
 import { TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
 import { fromRaw, toRaw } from "./raw_path.ts";
-import { isTrue, refOf } from "./repository.ts";
+import { isRemoteTracking, isTrue, refOf } from "./repository.ts";
 import { commonFolderOf, gitFolderOf } from "./repository_of.ts";
 import { git, type GitPlace } from "./run_git.ts";
 
@@ -31,13 +31,18 @@ export interface Lender {
 }
 
 export async function readLender(place: GitPlace, base: string): Promise<Lender> {
-  const format = "--format=%(objectname) %(refname)%00%(worktreepath)%00";
+  const format = "--format=%(objectname) %(refname)%00%(worktreepath)%00%(upstream).%00";
   const listRefs = git(place, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes"], { raw: true });
   const [listing, mainConfig] = await Promise.all([listRefs, readConfigOf(place)]);
   const entries = `${listing}\n`.split("\0\n").filter((entry) => entry.includes("\0")).map((entry) =>
     entry.split("\0")
   );
-  const [baseRef, worktree] = entries.find(([ref]) => ref!.endsWith(` ${toRaw(refOf(base))}`)) ?? [];
+  const own = entries.find(([ref]) => ref!.endsWith(` ${toRaw(refOf(base))}`));
+  const baseTip = own?.[0]?.split(" ")[0];
+  const followers = entries.filter(([, , upstream]) => isRemoteTracking(base) && upstream === `${toRaw(refOf(base))}.`);
+  // A worker that rebases on the user's own branch must not find commits there that they have not pushed.
+  if (baseTip) { for (const entry of followers) entry[0] = entry[0]!.replace(/^\w+/, baseTip); }
+  const worktree = own?.[1] || followers.find(([, worktree]) => worktree)?.[1];
   // In a submodule, git names its git folder in the place of its checkout.
   const top = worktree && exists(join(fromRaw(worktree), ".git")) ? fromRaw(worktree) : place.cwd;
   const { config, configFiles } = top === place.cwd ? mainConfig : await readConfigOf({ ...place, cwd: top });
@@ -48,7 +53,7 @@ export async function readLender(place: GitPlace, base: string): Promise<Lender>
     place,
     top,
     commonFolder,
-    baseTip: baseRef?.split(" ")[0],
+    baseTip,
     refs: entries.map(([ref]) => ref!).filter((ref) => !ref.includes(` ${refOf(TASK_BRANCH_PREFIX)}`)),
     configFiles,
     config,

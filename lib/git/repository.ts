@@ -49,12 +49,21 @@ export async function currentBase(place: GitPlace): Promise<Base> {
   if (!commit.ok) {
     throw refuse('This branch has no commits to start from. Make one with: git commit --allow-empty -m "Start"');
   }
-  return { branch: head.stdout.trim().replace("refs/heads/", ""), subfolder, isDirty: changes.stdout !== "" };
+  const branch = head.stdout.trim().replace("refs/heads/", "");
+  if (isRemoteTracking(branch)) {
+    throw refuse(`The name ${branch} reads as a remote's branch. Change it with: git branch -m NAME`);
+  }
+  return { branch, subfolder, isDirty: changes.stdout !== "" };
 }
 
 /** The full name of a branch, which no tag or file of the same name can be mistaken for. */
 export function refOf(branch: string): string {
-  return `refs/heads/${branch}`;
+  return isRemoteTracking(branch) ? `refs/${branch}` : `refs/heads/${branch}`;
+}
+
+/** Whether a name is spelled as `git branch --all` spells a remote's branches. */
+export function isRemoteTracking(branch: string): boolean {
+  return branch.startsWith("remotes/");
 }
 
 /** The commit that a branch points at, or undefined if there is no such branch. */

@@ -15,8 +15,23 @@ export const TASK_BRANCH_PREFIX = "roost-task/";
 /** One thing that work must pass: a shell line, a reviewer, or the user's review. */
 export type Check = { kind: "command"; command: string } | { kind: "reviewer"; reviewer: Reviewer } | { kind: "user" };
 
-/** How work that has passed its checks reaches the user. */
-export type Landing = { kind: "branch"; base: string };
+/** The branch on a remote that a branch of the user's follows. */
+export interface Upstream {
+  remote: string;
+  /** Its name on the remote, and that of the user's branch. */
+  branch: string;
+  local: string;
+}
+
+/**
+ * How work that has passed its checks reaches the user. Where there is an upstream, `base` is its remote-tracking
+ * branch, such as `remotes/origin/main`.
+ */
+export type Landing = { kind: "branch"; base: string } | { kind: "push"; base: string; upstream: Upstream };
+
+export function upstreamOf({ landing }: Gate): Upstream | undefined {
+  return landing && "upstream" in landing ? landing.upstream : undefined;
+}
 
 /** A gate comes only from the user, and is stored with each task that meets it. */
 export interface Gate {

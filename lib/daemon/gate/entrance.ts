@@ -7,6 +7,7 @@ import {
   CHECK_TIMEOUT_MS,
   type Collected,
   type Gate,
+  type Landing,
   reviewersOf,
 } from "../../protocol/gate.ts";
 import type { Job } from "../../protocol/launch.ts";
@@ -184,7 +185,7 @@ export class Entrance implements PoolGate {
     const row = this.records.findOrAdd(task);
     const earlier = row.gate === "" ? undefined : gateOf(row);
     const keepsCheckout = row.presence !== "none";
-    const asked = terms?.worktree && { kind: "branch", base: terms.worktree.base } as const;
+    const asked = terms?.worktree && landingOf(terms.worktree);
     const landing = (keepsCheckout ? earlier?.landing : asked ?? earlier?.landing) ?? null;
     const commands = terms?.verify === undefined ? ownCommandsOf(earlier) : [terms.verify];
     const project = this.projects.termsOf(task.board);
@@ -222,6 +223,10 @@ export class Entrance implements PoolGate {
 
 export function handedInColumns({ change, files }: { change: Change; files?: string[] }): Partial<WorkRow> {
   return { change: JSON.stringify(change), hasLanded: 0, landed: null, ...files && { files: JSON.stringify(files) } };
+}
+
+function landingOf({ base, upstream }: NonNullable<GateTerms["worktree"]>): Landing {
+  return upstream ? { kind: "push", base, upstream } : { kind: "branch", base };
 }
 
 /** Whether the clerk is to remove or convert the checkout. */

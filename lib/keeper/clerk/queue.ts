@@ -1,12 +1,13 @@
-import { land, recoverLanding, runPostMergeHook } from "../../git/land.ts";
 import { type Lender, readLender } from "../../git/lender.ts";
 import { tipOf } from "../../git/repository.ts";
+import { RemoteRefusal } from "../../git/upstream.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Candidate, Ticket, Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
 import type { Judges } from "./blame.ts";
 import type { Desk } from "./desk.ts";
+import { landerOf } from "./landers.ts";
 import { type Entrant, type Finding, Trial } from "./trial.ts";
 
 /** A task goes back to the user once somebody else has moved the base from under it this often, for this long. */
@@ -79,7 +80,8 @@ export class Queue {
         baseTip = await this.#advance(head, baseTip);
       } catch (error) {
         baseTip = undefined;
-        await this.#dismiss(head, { kind: "obstructed", text: messageOf(error) }).catch(() => {});
+        const kind = error instanceof RemoteRefusal ? "unready" : "obstructed";
+        await this.#dismiss(head, { kind, text: messageOf(error) }).catch(() => {});
       }
       for (const entrant of this.#entrants) if (entrant.site.signal.aborted) this.#remove(entrant);
     } while (this.#entrants.length > 0);
@@ -92,10 +94,11 @@ export class Queue {
     const { step } = head.ticket;
     if (step.kind === "land") {
       head.ticket = { ...head.ticket, step: { kind: "queue" } };
-      if (await recoverLanding(head.site, this.base, step.candidate)) return await this.#landed(head, step.candidate);
+      const hasLanded = await landerOf(head.ticket).recover(head.site, step.candidate);
+      if (hasLanded) return await this.#landed(head, step.candidate);
       await this.desk.judge(head.ticket, { kind: "overtaken" });
     }
-    const baseTip = await this.#readBase(head.site, knownTip);
+    const baseTip = await this.#readBase(head, knownTip);
     if (!baseTip) throw new Error(`The base branch "${this.base}" no longer exists in ${head.site.cwd}`);
     if (head.trial && head.trial.onto !== baseTip) {
       const rounds = head.overtakenAt.push(Date.now());
@@ -116,9 +119,10 @@ export class Queue {
     await this.#dismiss(head, finding);
   }
 
-  async #readBase(site: Site, knownTip: string | undefined): Promise<string | undefined> {
+  async #readBase({ ticket, site }: Entrant, knownTip: string | undefined): Promise<string | undefined> {
     const isFresh = performance.now() - this.#lenderReadAt < LENDER_FRESH_MS && this.#lender!.place.cwd === site.cwd;
     if (isFresh) return knownTip ?? await tipOf(site, this.base);
+    await landerOf(ticket).refresh(site);
     this.#lender = await readLender(site, this.base);
     this.#lenderReadAt = performance.now();
     return this.#lender.baseTip;
@@ -177,17 +181,18 @@ export class Queue {
     }
     // From here on the task cannot be taken from the queue, and a new clerk would find out whether it has landed.
     if (!await desk.judge(ticket, { kind: "land", candidate, pass })) return void this.#remove(head);
-    const landed = await land(site, base, candidate);
+    const lander = landerOf(ticket);
+    const landed = await lander.land(site, candidate);
     if (landed.kind === "obstructed") throw new Error(`${landed.reason}, then merge again`);
     if (landed.kind === "moved") return void await desk.judge(ticket, { kind: "overtaken" });
     await this.#landed(head, candidate);
-    await runPostMergeHook({ ...site, signal: desk.context.stopping }, this.#lender!, base, candidate).catch(() => {});
+    await lander.afterwards?.({ ...site, signal: desk.context.stopping }, this.#lender!, candidate).catch(() => {});
     return candidate.commit;
   }
 
   async #landed(head: Entrant, candidate: Candidate): Promise<undefined> {
     this.#remember(false);
-    const text = `merged into ${this.base} as ${candidate.commit.slice(0, 10)}`;
+    const text = `${landerOf(head.ticket).outcome} as ${candidate.commit.slice(0, 10)}`;
     await this.desk.judge(head.ticket, { kind: "landed", candidate, text }).finally(() => this.#remove(head));
   }
 

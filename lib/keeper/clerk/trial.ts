@@ -5,8 +5,9 @@ import { protectedConcern } from "../../git/protected_paths.ts";
 import { namesOf } from "../../git/raw_path.ts";
 import { committerWith } from "../../git/repository.ts";
 import { treeOf } from "../../git/trees.ts";
+import { hasUnpushedCommits } from "../../git/upstream.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { type Candidate, commandsOf, type Ticket, type Verdict } from "../../protocol/gate.ts";
+import { type Candidate, commandsOf, type Ticket, upstreamOf, type Verdict } from "../../protocol/gate.ts";
 import type { Failure } from "../checks/run_step.ts";
 import type { Site } from "../checks/site.ts";
 import type { Judges } from "./blame.ts";
@@ -83,6 +84,12 @@ export class Trial {
     const { base } = work!.checkout;
     if (combined.kind === "conflict") {
       return { kind: "conflict", onto, text: `It conflicts with ${base} in: ${namesOf(combined.files)}` };
+    }
+    const upstream = upstreamOf(gate);
+    if (upstream && await hasUnpushedCommits(this.#site, base, upstream, work!.change!)) {
+      const text =
+        `The branch has commits of the user's ${upstream.local} that are not pushed. Keep only your own, on top of ${base}`;
+      return { kind: "rejected", text };
     }
     const candidate = combined.kind === "candidate" ? { onto, commit: combined.commit } : null;
     // A merge can carry a change to other paths than it was handed in with, as when the base has renamed a file.

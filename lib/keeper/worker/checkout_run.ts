@@ -6,11 +6,12 @@ import { namesOf, type RawPath } from "../../git/raw_path.ts";
 import { giveBack, type Removal } from "../../git/remove_checkout.ts";
 import { isIntact } from "../../git/task_checkout.ts";
 import { readTaskRefs } from "../../git/task_refs.ts";
+import { fetchBase } from "../../git/upstream.ts";
 import { StartError } from "../../platform/child.ts";
 import { exists } from "../../platform/home.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import type { Gate, Work } from "../../protocol/gate.ts";
+import { type Gate, upstreamOf, type Work } from "../../protocol/gate.ts";
 import type { AttemptEnd } from "../../protocol/launch.ts";
 import type { ResultOf } from "../../protocol/ops/mod.ts";
 import { removalTerms, type Site } from "../checks/site.ts";
@@ -49,6 +50,9 @@ export class CheckoutRun {
     const outside: Site = { cwd: repository, env, log, signal, scratch, timeoutMs: gate.timeoutMs };
     let premises: Premises | undefined;
     const prepare = async (): Promise<Prepared | AttemptEnd> => {
+      const upstream = upstreamOf(gate);
+      // The queue fetches again, so work can begin from the last known commit while the network is down.
+      if (upstream) await fetchBase(outside, base, upstream).catch((error) => log(`── ${messageOf(error)}\n`));
       const [lender, refs] = await Promise.all([readLender(outside, base), readTaskRefs(outside, branch)]);
       premises = new Premises(home, outside, lender, gate, work.checkout);
       return await prepareCheckout(home, outside, { gate, work, refs }, premises);

@@ -60,9 +60,13 @@ export interface PoolReport extends PoolStatus {
 const report = returns<PoolReport>("{pool, counts, onlyReviewsRemain, merging, limits, unserved, workers, stalls}");
 const status = returns<PoolStatus>("{pool, counts, onlyReviewsRemain, merging, limits, unserved, workers}");
 
+const refName = z.string().max(1024).regex(/^[^\0- ~^:?*[\\\x7f]+$/, "is not a branch's name");
+
 const gate = z.strictObject({
   worktree: z.strictObject({
-    base: z.string().max(1024).regex(/^[^\0- ~^:?*[\\\x7f]+$/, "is not a branch's name"),
+    base: refName,
+    upstream: z.strictObject({ remote: refName, branch: refName, local: refName }).optional()
+      .describe("Push each change there. `base` is then its remote-tracking branch, as `remotes/origin/main`"),
     subfolder: z.string().max(4096).refine(
       (path) => !/^\/|(^|\/)\.\.(\/|$)|\0/.test(path),
       "must lie in the repository",

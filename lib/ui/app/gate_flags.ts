@@ -1,7 +1,7 @@
 import process from "node:process";
 import { repositoryOf } from "../../git/repository_of.ts";
 import { RoostError } from "../../protocol/errors.ts";
-import { REVIEWS_MAX } from "../../protocol/gate.ts";
+import { REVIEWS_MAX, type Upstream } from "../../protocol/gate.ts";
 import type { Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import type { Reviewer } from "../../protocol/review.ts";
@@ -21,6 +21,7 @@ export const GATE_FLAGS = {
   "review-agent": word("NAME", "An agent that reviews each change after verify"),
   "review-model": word("MODEL", "The reviewer's model"),
   merge: toggle("Merge the tasks that pass, without your review"),
+  push: toggle("Land on this branch's upstream: start from its latest commit, verify on top of it, and push"),
   checks: integer("How many checks run at once; the default is -j", { min: 1 }),
   cache: words("PATH", "An untracked path, such as node_modules, that survives when a checkout is reused"),
   "max-reviews": integer(`Pause while this many tasks await review; the default is ${REVIEWS_MAX}`, { min: 1 }),
@@ -29,7 +30,7 @@ export const GATE_FLAGS = {
 type GateContext = Asked<FlagValues<typeof GATE_FLAGS> & { "no-sandbox"?: boolean; budget?: number }>;
 
 /** The flags that give each task a checkout. */
-export const CHECKOUT_FLAGS = ["worktree", "setup", "merge", "review", "review-agent"] as const;
+export const CHECKOUT_FLAGS = ["worktree", "setup", "merge", "push", "review", "review-agent"] as const;
 
 /** The gate that the flags ask for, if any. Refuses at once where git has no branch to build on. */
 export async function gateFrom(
@@ -51,6 +52,7 @@ export async function gateFrom(
   const { currentBase } = await import("../../git/repository.ts");
   try {
     const { branch: base, subfolder, isDirty } = await currentBase(launch);
+    if (flags.push) return { ...terms, worktree: { ...await upstreamFrom(context, launch, base), subfolder } };
     if (isDirty) {
       context.remark(oneLine(`Tasks start from the last commit of ${base}, without your uncommitted changes`));
     }
@@ -75,4 +77,17 @@ async function reviewersFrom(context: GateContext, launch: Launch): Promise<Revi
   const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(launch.env);
   if (fault && !launch.agent) context.remark(`The reviewer runs with no sandbox, so with all your rights: ${fault}`);
   return [...byCommand ?? [], { agent, isConfined: !fault }];
+}
+
+/** A remote that cannot be reached is told of here, before any task is taken. */
+async function upstreamFrom(
+  context: GateContext,
+  launch: Launch,
+  local: string,
+): Promise<{ base: string; upstream: Upstream }> {
+  const { fetchBase, findUpstream } = await import("../../git/upstream.ts");
+  const { base, upstream } = await findUpstream(launch, local);
+  await fetchBase({ ...launch, cwd: repositoryOf(launch.cwd) }, base, upstream);
+  context.remark(oneLine(`Tasks start from ${upstream.remote}/${upstream.branch}, and what lands is pushed there`));
+  return { base, upstream };
 }
