@@ -19,6 +19,7 @@ function load(subcommand: string | undefined): Promise<Entry> {
 const programs: Programs = {
   serve: async (...args) => (await import("./lib/daemon/server/serve.ts")).serve(...args),
   examineStore: async (path) => (await import("./lib/daemon/server/examine_store.ts")).examineStore(path),
+  agentTerminal: async (...args) => (await import("./lib/keeper/agents/agent_terminal.ts")).runAgentTerminal(...args),
   stressScenarios: async () => (await import("./stress/scenarios/mod.ts")).SCENARIOS.map(({ name }) => name),
   stress: async (...args) => (await import("./stress/run_stress.ts")).runStress(...args),
 };

@@ -112,6 +112,6 @@ export function setExcluded(top: string, block: "hooks" | "setup", paths: RawPat
 }
 
 /** A value as a config file spells it. */
-function quote(value: string): string {
+export function quote(value: string): string {
   return `"${value.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }

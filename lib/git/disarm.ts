@@ -1,5 +1,6 @@
 import { lstatSync, rmSync, writeFileSync } from "node:fs";
-import { configFilesOf } from "./borrowed_repository.ts";
+import { resolve } from "node:path";
+import { configFilesOf, quote } from "./borrowed_repository.ts";
 import { copyOwnHooks } from "./hooks.ts";
 import type { Lender } from "./lender.ts";
 
@@ -16,6 +17,11 @@ export function disarm(lender: Lender, top: string): void {
     if (!stats.isDirectory()) return rmSync(path);
   }
   const files = configFilesOf(lender);
+  // Hooks that lie among the checkout's files, as husky's do, are the worker's too.
+  const hooksPath = lender.config.get("core.hookspath");
+  if (hooksPath && !/^(\/|~)/.test(hooksPath)) {
+    files.config += `[core]\n\thooksPath = ${quote(resolve(lender.top, hooksPath))}\n`;
+  }
   for (const name of [...Object.keys(files), "commondir", "config.worktree", "hooks"]) {
     rmSync(`${folder}/${name}`, { recursive: true, force: true });
   }

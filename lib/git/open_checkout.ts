@@ -18,12 +18,13 @@ import { readTaskRefs, type TaskRefs, usersTipOf, writeTaskRefs } from "./task_r
  *
  * @param known The task's refs.
  * @param spares The folder of checkouts that may be reused.
+ * @param staysOnFork A checkout that is there is left on the commit that it stands on.
  */
 export async function openCheckout(
   workshop: Workshop,
   { checkout: names, change, hasLanded }: Work,
   known: TaskRefs,
-  { spares, cache }: { spares: string; cache: string[] },
+  { spares, cache, staysOnFork }: { spares: string; cache: string[]; staysOnFork?: boolean },
 ): Promise<Resumed & { isNew: boolean }> {
   const { path, branch, base } = names;
   const { lender } = workshop;
@@ -42,7 +43,7 @@ export async function openCheckout(
   const pins = { start: baseTip, ...!refs.branch && { branch: last.tip, shown: last.tip } };
   const landedTip = hasLanded ? change?.tip : undefined;
   if (isIntact(path)) {
-    const resumed = await workshop.call("resumeWork", { isNew: false, landedTip });
+    const resumed = await workshop.call("resumeWork", { isNew: false, landedTip, staysOnFork });
     // An older fork stays pinned until the work has left it.
     await writeTaskRefs(repository, branch, refs, { ...pins, start: resumed.fork });
     return { ...resumed, isNew: false };

@@ -23,10 +23,11 @@ export interface Resumed extends Pick<CheckoutNotes, "fork" | "setup"> {
  *
  * @param terms.isNew The checkout was made just now.
  * @param terms.landedTip The tip of an earlier change of the task's that has landed.
+ * @param terms.staysOnFork Only finish what was interrupted: the user may have the files open.
  */
 export async function resumeWork(
   checkout: TaskCheckout,
-  { isNew, landedTip }: { isNew: boolean; landedTip?: string },
+  { isNew, landedTip, staysOnFork }: { isNew: boolean; landedTip?: string; staysOnFork?: boolean },
 ): Promise<Resumed> {
   const { path, place, lender, notes, base } = checkout;
   const hasWork = !isNew || notes.published !== notes.fork;
@@ -35,8 +36,8 @@ export async function resumeWork(
   await finishCatchUp(checkout);
   if (landedTip && notes.published === landedTip) saveNotes(path, notes, { fork: landedTip });
   const { fork } = notes;
-  const stuck = fork === lender.baseTip ? undefined : await catchUp(checkout, lender.baseTip!);
-  if (!stuck && !isNew) await refreshRefs(lender, place, base);
+  const stuck = fork === lender.baseTip || staysOnFork ? undefined : await catchUp(checkout, lender.baseTip!);
+  if (!stuck && !isNew && !staysOnFork) await refreshRefs(lender, place, base);
   if (!stuck && hasWork) await rememberDeletions(checkout);
   const news = await describeCatchUp(checkout, notes.fork !== fork, stuck?.problem);
 

@@ -14,6 +14,7 @@ const agent = z.strictObject({
   env: z.record(z.string(), z.string()),
   install: z.string(),
   modelFlag: z.string(),
+  terminal: command,
   reportsCost: z.boolean(),
   mode: z.string(),
   allow: z.array(z.enum(TOOL_KINDS)),

@@ -8,6 +8,7 @@ export const FEED_EVENTS = {
     "note",
     "assign",
     "claim",
+    "take",
     "worktree",
     "overlap",
     "submit",

@@ -207,6 +207,8 @@ export interface Errand extends Dossier {
   shows: "change" | "checkout" | Candidate | null;
   /** An earlier change of the task's, whose part of the recorded one is left out. */
   since?: Change;
+  /** Make the checkout safe for the user to work in. One that is gone comes back on the latest base in any case. */
+  opens?: "as it is" | "set up" | "on the latest base";
 }
 
 export interface Diff {
@@ -222,6 +224,8 @@ export interface Diff {
 export interface Sighting {
   change: Change | null;
   diff: Diff | null;
+  /** What the user should know of a checkout that was opened. */
+  news?: string[];
 }
 
 /** All that a board's clerk has to do. It is sent whole after each change, so a new clerk simply carries on. */

@@ -50,6 +50,9 @@ export interface Bookmark {
   /** The agent's own name for it. */
   id: string;
   cwd: string;
+  model?: string;
+  /** Whether the agent ran in a sandbox. */
+  isConfined: boolean;
   /** A hash of each paragraph that the agent was told about its gate. */
   terms: string[];
 }

@@ -45,6 +45,8 @@ export interface Task extends TaskTerms {
   reason: string | null;
   /** What an open task waits for besides its prerequisites. */
   hold: string | null;
+  /** Set while the user has taken it over. */
+  taken?: true;
   leaseUntil: number | null;
   /** The repository's folder, or "" for the default board. */
   board: string;

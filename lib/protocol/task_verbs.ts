@@ -41,13 +41,13 @@ export interface Verb {
   outcome: string;
   /** Whether the command takes several ids. */
   takesMany?: boolean;
-  /** What a person waits for after the answer: the old holder's processes to end, or the merge queue's verdict. */
-  awaits?: "release" | "merge";
+  /** What a person waits for after the answer: the old holder's processes to end, the checkout, or the gate's verdict. */
+  awaits?: "release" | "checkout" | "merge" | "gate";
   hub?: {
     key: string;
     label: string;
     /** The tasks that it is offered for. */
-    phases: readonly (Phase | "proposed")[];
+    phases: readonly (Phase | "proposed" | "taken")[];
     /** Those for which it asks first. */
     confirms?: readonly Phase[];
     /** Whether it is left to the end of the footer. */
@@ -61,6 +61,12 @@ const leaseMs = {
   kind: "duration",
   flag: "lease",
   help: "Let the claim lapse after this long, unless it is claimed again",
+} as const;
+
+const SUBMISSION = {
+  result: { kind: "text", help: "What came of it, which the tasks after it are told" },
+  message: { kind: "text", help: "The commit message for the change, in the repository's style" },
+  noChange: { kind: "flag", flag: "no-change", help: "The task needs no change to any file" },
 } as const;
 
 export const TASK_VERBS = {
@@ -77,9 +83,7 @@ export const TASK_VERBS = {
     example: 'roost task done 7 --result "Added /login" --next',
     callers: CLAIMERS,
     args: {
-      result: { kind: "text", help: "What came of it, which the tasks after it are told" },
-      message: { kind: "text", help: "The commit message for the change, in the repository's style" },
-      noChange: { kind: "flag", flag: "no-change", help: "The task needs no change to any file" },
+      ...SUBMISSION,
       as,
       next: { kind: "flag", help: "Also claim the best ready task" },
       label: { kind: "name", value: "LABEL", help: "Let that next task be only one with this label" },
@@ -119,6 +123,27 @@ export const TASK_VERBS = {
     },
     outcome: "goes back to `roost work`",
     hub: { key: "b", label: "send back", phases: ["review"] },
+  },
+  take: {
+    summary: "Stop a task's attempt, hold the task for you, and print its checkout",
+    details: "It takes any unfinished or failed task, with the work done so far. Then `roost task submit` sends your " +
+      "work through the gate, or `roost task release` hands it back to the workers.",
+    example: 'cd "$(roost task take 7)"',
+    callers: HUB,
+    args: {},
+    outcome: "is yours",
+    awaits: "checkout",
+    hub: { key: "T", label: "take over", phases: UNFINISHED, confirms: ["claimed", "review"], isMinor: true },
+  },
+  submit: {
+    summary: "Send what is in the checkout of a task that you have taken through its gate",
+    details: "No agent runs. If the work fails its check or conflicts, this exits 4 and the task is yours again.",
+    example: 'roost task submit 7 --message "Handle an empty list"',
+    callers: HUB,
+    args: SUBMISSION,
+    outcome: "is submitted for checking",
+    awaits: "gate",
+    hub: { key: "U", label: "submit", phases: ["taken"] },
   },
   approve: {
     summary: "Let a proposed task be worked on",

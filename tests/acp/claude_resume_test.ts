@@ -1,3 +1,4 @@
-import { resumeScenario } from "../support/model/resume_scenarios.ts";
+import { attachScenario, resumeScenario } from "../support/model/resume_scenarios.ts";
 
 resumeScenario("claude", { costs: true });
+attachScenario("claude", { ready: "begun", quit: "\x04" });

@@ -1,3 +1,4 @@
-import { resumeScenario } from "../support/model/resume_scenarios.ts";
+import { attachScenario, resumeScenario } from "../support/model/resume_scenarios.ts";
 
 resumeScenario("gemini", { costs: false });
+attachScenario("gemini", { ready: "Type your message", quit: "\x04" });

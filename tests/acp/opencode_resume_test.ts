@@ -1,3 +1,4 @@
-import { resumeScenario } from "../support/model/resume_scenarios.ts";
+import { attachScenario, resumeScenario } from "../support/model/resume_scenarios.ts";
 
 resumeScenario("opencode", { costs: true });
+attachScenario("opencode", { ready: "begun", quit: "\x04" });

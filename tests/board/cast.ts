@@ -154,6 +154,8 @@ export class Cast {
         const { where = "repository", ...rest } = args;
         return task("done", { ...rest, cwd: this.folders[where] ?? this.#checkoutOf(id) });
       }
+      case "takeOver":
+        return task("take", args);
       case "note":
         return task("note", { id, text: "A note" });
       case "back":

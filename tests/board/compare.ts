@@ -45,12 +45,12 @@ function comparePools(model, pools) {
     jobs: workers.map(({ job }) => job?.task),
   }));
   const expected = model.pools.filter(({ hasEnded }) => !hasEnded).map((
-    { id, state, pausedUntil, size, budgetUsd },
+    { id, state, pausedUntil, limitedUntil, size, budgetUsd },
   ) => ({
     id,
     state,
     terms: [size, budgetUsd ?? null],
-    isPaused: state === "running" && pausedUntil !== undefined,
+    isPaused: state === "running" && (pausedUntil ?? limitedUntil) !== undefined,
     jobs: model.workers.filter(({ pool, state }) => pool.id === id && state !== "ended")
       .map(({ attempt }) => attempt?.task.id),
   }));

@@ -29,6 +29,8 @@ export const EVENT_FIELDS = {
   claim: { by: ANYBODY, leaseMs: [undefined, 1000] },
   start: { by: [SESSION] },
   done: { by: ANYBODY, force: BOTH, noChange: BOTH, passage: PASSAGES },
+  take: {},
+  submit: { noChange: BOTH, passage: PASSAGES },
   fail: { by: ANYBODY },
   release: { by: ANYBODY },
   drop: {},
@@ -53,7 +55,7 @@ export const EVENT_FIELDS = {
     verdict: VERDICT_KINDS.flatMap((kind) =>
       variants({ kind: [kind], ...{ collected: COLLECTED, passed: REVIEWED }[kind] })
     ),
-    gate: GATES,
+    gate: GATES.flatMap((gate) => [gate, { ...gate, isUsers: true }]),
     isOvertaken: BOTH,
   },
   refund: { count: [1] },

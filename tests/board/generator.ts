@@ -285,6 +285,8 @@ export class Generator {
         () => ({ do: "done", ...about, force: true, result: this.#sometimes(0.3, "Shipped") }),
       ],
       [1, () => ({ do: "drop", ...about })],
+      [2, () => ({ do: "takeOver", ...about })],
+      [task.stage === "taken" ? 12 : 0.2, () => ({ do: "submit", ...about, noChange: this.#sometimes(0.3, true) })],
       [1.5, () => ({ do: "setState", ...about, state: this.#pick(["open", "done", "done", "failed", "dropped"]) })],
       [task.box ? 3 : 0, () => ({ do: "tick", ...about, state: this.#pick(["open", "done", "done", "dropped"]) })],
       [0.7, () => ({ do: "edit", ...about, ...this.#content() })],
@@ -295,7 +297,7 @@ export class Generator {
   }
 
   #interrupt({ id }) {
-    const action = this.#pick(["done", "done", "drop", "release"]);
+    const action = this.#pick(["done", "done", "drop", "release", "takeOver"]);
     return { do: action, by: "user", id, force: action === "done" || undefined };
   }
 

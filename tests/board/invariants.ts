@@ -41,7 +41,7 @@ function doneOnlyThroughGate(before, operations, now, id) {
   const skipped = `Task ${id} is done without the check of`;
   assert.ok(!now.work.get(id)?.gate.checks.some(({ kind }) => kind === "command"), `${skipped} its gate`);
   // An attempt, and a passage through the gate, keep the gate that they began with. An edit may have changed the labels.
-  if (!["open", "held"].includes(status?.stage) || sent.some((operation) => operation.do === "edit")) return;
+  if (!["open", "held", "taken"].includes(status?.stage) || sent.some((operation) => operation.do === "edit")) return;
   const covering = before.poolRows.filter(({ gate, label }) =>
     JSON.parse(gate)?.verify && (label === null || labels.includes(label))
   );

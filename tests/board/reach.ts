@@ -20,6 +20,8 @@ const WANTED = [
   ...each("history", FEED_EVENTS.task.filter((why) => why !== "overlap")),
   ...each("mishap", Object.keys(MISHAPS)),
   ...each("force in", STAGES),
+  ...each("taken from", ["open", "held", "recalled", "checking", "review", "queued", "failed"]),
+  ...each("the user's again after", ["rejected", "conflict"]),
   ...each("import as", PLAN_STATES),
   ...each(
     "handed in from",
@@ -53,6 +55,7 @@ export class Reach {
       note(`stage ${from}`, `event ${type}`);
       if (end && from === "working") note(`outcome ${end.outcome}`);
       if (verdict) note(`verdict ${verdict.kind}`);
+      if (to === "taken") note(verdict ? `the user's again after ${verdict.kind}` : `taken from ${from}`);
       if (type === "import") note(`import as ${state}`);
       if (end?.collected || verdict?.kind === "collected") note(`handed in from ${from} to ${to}`);
       if (type === "done" && passage && from === "held") note(`gate met by ${by.kind}`);

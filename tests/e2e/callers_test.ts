@@ -27,6 +27,7 @@ const OPEN_TO = {
     pool-pause pool-set pool-resume
     project project-trust costs
     task.stage task.import schedule-add schedule-list schedule-pause schedule-resume schedule-rm schedule-run
+    task.take task.submit task.open task.attach
     task.diff task.merge task.back task.clean merge-wait leftovers
     task.approve concierge concierge-status concierge-digest concierge-ask concierge-asked concierge-undo`),
 };

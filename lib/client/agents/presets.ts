@@ -25,6 +25,8 @@ export interface Preset {
   listsToolsAtStart?: boolean;
   /** The usual reason why roost's tools are missing. */
   toolsAdvice?: string;
+  /** The command that opens the conversation `{id}` in its own terminal. Only the user sets this. */
+  terminal?: string[];
   /** The ACP session mode to switch to. Only the user sets this. */
   mode?: string;
   /** The kinds of tool call that roost grants without asking. Only the user sets this. */

@@ -2,13 +2,22 @@
  * The life cycle of a task. {@link transition} is the only thing that decides a task's status, and it reads and writes
  * nothing itself. The diagrams in docs/protocol.md and docs/life-cycle.md are tested against it.
  */
+import { type Review, REVIEW_ROUNDS_MAX, withComments } from "../../protocol/review.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
 import type { Collected, Submission } from "../../protocol/gate.ts";
-import { type Review, REVIEW_ROUNDS_MAX, withComments } from "../../protocol/review.ts";
-import { counted, excerpt, oneLine } from "../../protocol/text.ts";
-import type { Actor } from "../feed/actor.ts";
-import { GATE, holds, isAtGate, type Lease, STATE_OF, type Status, type StatusIn } from "./status.ts";
+import { counted, excerpt } from "../../protocol/text.ts";
+import { type Actor, USER } from "../feed/actor.ts";
+import {
+  conflict,
+  requireHolder,
+  requireMovable,
+  requireNoAttempt,
+  requireReady,
+  requireReview,
+  requireUnblocked,
+} from "./refusals.ts";
+import { holds, isAtGate, type Lease, STATE_OF, type Status, type StatusIn } from "./status.ts";
 import type {
   Effect,
   EventOf,
@@ -22,6 +31,7 @@ import type {
 } from "./task_events.ts";
 
 const OPEN: Status = { stage: "open", offeredTo: null };
+const TAKEN: Status = { stage: "taken", holder: USER };
 const FORCE_ADVICE = ". Add --force to finish it anyway";
 
 type Rule<Type extends EventType> = (task: Standing, event: EventOf<Type>) => Move | undefined;
@@ -60,6 +70,8 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     }
     if (by.kind === "user" && STATE_OF[status.stage] === "open") requireReady(task, advice);
     else requireHolder(task, by, advice);
+    // Any task can be taken, but none lands ahead of those that it waits on.
+    if (status.stage === "taken") requireUnblocked(task, advice);
     if (!passage) return finished(task, by, { result });
     if (passage.isCheckoutBusy) {
       throw new RoostError("conflict", `Task ${task.id}'s checkout is being tidied. Try again shortly`);
@@ -72,6 +84,27 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     return { status: collecting, why: "submit", tally: { result, reason: null } };
   },
 
+  take(task) {
+    const { status } = task;
+    if (status.stage === "done") throw conflict(task, "is already");
+    if (status.stage === "dropped") throw conflict(task, "is", `. Run \`roost task reopen ${task.id}\` first`);
+    requireMovable(task);
+    if (status.stage === "taken" || (status.stage === "recalled" && status.isTaken)) return undefined;
+    if (!hasWorker(status)) {
+      requireNoAttempt(task);
+      return taken();
+    }
+    const recalled: Status = { stage: "recalled", holder: status.holder, by: USER.name, isTaken: true };
+    return { status: recalled, why: "revoke", effects: ["stopWorker"] };
+  },
+
+  submit(task, { by, result = task.result ?? undefined, message, noChange, passage }) {
+    const { id, status } = task;
+    if (status.stage === "taken") return RULES.done(task, { type: "done", by, result, message, noChange, passage });
+    const isOver = status.stage === "done" || status.stage === "dropped";
+    throw conflict(task, "is", isOver ? "" : `. Run \`roost task take ${id}\` first`);
+  },
+
   fail(task, { by, reason = null }) {
     requireHolder(task, by);
     return failed(reason);
@@ -82,7 +115,7 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     const mayReleaseAny = by.kind === "user" || by.kind === "concierge";
     if (!mayReleaseAny || STATE_OF[status.stage] !== "claimed") requireHolder(task, by);
     requireMovable(task);
-    if (status.stage === "recalled") return undefined;
+    if (status.stage === "recalled") return status.isTaken && { status: { ...status, isTaken: undefined } };
     if (status.stage !== "working") return reopened(task, "release", reason);
     const recalled: Status = { stage: "recalled", holder: status.holder, by: by.name };
     return { status: recalled, why: "revoke", text: reason, tally: { reason }, effects: ["stopWorker"] };
@@ -100,9 +133,7 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     if (state === "open") throw conflict(task, "is already");
     if (state === "claimed") throw conflict(task, "is", `. Use \`roost task release ${task.id}\``);
     if (state === "review") throw conflict(task, "is in", `. Use \`roost task back ${task.id} NOTE\``);
-    if (task.isAttemptRunning()) {
-      throw new RoostError("conflict", `Task ${task.id}'s last attempt is still ending. Try again shortly`);
-    }
+    requireNoAttempt(task);
     return { status: OPEN, why: "reopen", tally: { failures: 0, result: null } };
   },
 
@@ -138,7 +169,11 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     return { status: OPEN, why: "back", tally: { reason, result: null, failures: 0 } };
   },
 
-  abandon: (task, { cause }) => "holder" in task.status ? reopened(task, "release", cause) : undefined,
+  abandon(task, { cause }) {
+    const { status } = task;
+    if (status.stage === "recalled" && status.isTaken) return taken();
+    return "holder" in status && status.stage !== "taken" ? reopened(task, "release", cause) : undefined;
+  },
 
   withdrawOffer: ({ status }) => status.stage === "open" ? { status: OPEN } : undefined,
 
@@ -153,6 +188,7 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     const { status } = task;
     if (!hasWorker(status) || !holds(by, status)) return undefined;
     if (status.stage === "recalled") {
+      if (status.isTaken) return taken();
       if (status.by !== by.name) return { ...reopened(task, "release", task.reason), who: status.by };
       // A command that always gives its task back would otherwise be handed it for ever.
       return failedAttempt(task, task.reason ?? "The worker gave the task back", attemptsMax);
@@ -176,6 +212,9 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     const { status } = task;
     if (!isAtGate(status)) return undefined;
     const isInQueue = status.stage === "queued" || status.stage === "landing";
+    /** Where work goes that has not passed: to the user if it is theirs, and else by `move`. */
+    const returned = (text: string, move: Move): Move =>
+      gate.isUsers ? { status: TAKEN, why: "retry", text, tally: { reason: text } } : move;
     switch (verdict.kind) {
       case "collected":
         if (status.stage !== "collecting") return undefined;
@@ -185,19 +224,20 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
         if (status.folder !== null) return finished(task, by, {});
         return unapproved(gate, verdict.review, status.concern) ?? onward(task, by, status, {});
       case "rejected":
-        return failedAttempt(task, verdict.text, gate.attemptsMax, verdict.failedBefore ? 2 : 1);
+        return returned(
+          verdict.text,
+          failedAttempt(task, verdict.text, gate.attemptsMax, verdict.failedBefore ? 2 : 1),
+        );
       case "conflict":
       case "clash":
         if (!isInQueue) return undefined;
         // Being overtaken is not the worker's fault. It cannot go on for ever: each time, something else has landed.
-        if (isOvertaken) {
-          return { status: OPEN, why: "retry", text: verdict.text, tally: { reason: verdict.text, result: null } };
-        }
-        return failedAttempt(task, verdict.text, gate.attemptsMax);
+        if (isOvertaken) return returned(verdict.text, reopened(task, "retry", verdict.text));
+        return returned(verdict.text, failedAttempt(task, verdict.text, gate.attemptsMax));
       case "obstructed":
         // Work in a folder has no review to wait in.
         if (status.stage === "collecting" || (status.stage === "checking" && status.folder !== null)) {
-          return failed(verdict.text);
+          return returned(verdict.text, failed(verdict.text));
         }
         return inReview(verdict.text, {});
       case "unready": {
@@ -205,7 +245,8 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
         // The user has accepted this change, and would otherwise have to review it again.
         if (isInQueue && gate.hasReview) return inReview(verdict.text, {});
         const attempts = Math.max(0, task.attempts - 1);
-        return { status: OPEN, why: "release", text: verdict.text, tally: { attempts, result: null } };
+        const { text } = verdict;
+        return returned(text, { status: OPEN, why: "release", text, tally: { attempts, result: null } });
       }
       case "land":
         return isInQueue
@@ -245,6 +286,11 @@ const NO_CHANGE = "needs no change, so there is nothing to merge";
 function claimed(task: Standing, status: Status): Move {
   requireReady(task);
   return { status, why: "claim", tally: { attempts: task.attempts + 1 } };
+}
+
+/** The workers have all their attempts again for what the user hands back. */
+function taken(): Move {
+  return { status: TAKEN, why: "take", who: USER.name, tally: { failures: 0 } };
 }
 
 function finished(task: Standing, by: Actor, tally: Partial<Tally>, text?: string): Move {
@@ -315,11 +361,16 @@ function onward(
 }
 
 /** Where a change goes that the gate's reviewer has not approved. A rejection uses up a round, and no attempt. */
-function unapproved({ roundsLeft }: GateFacts, review: Review | undefined, concern: string | null): Move | undefined {
+function unapproved(
+  { roundsLeft, isUsers }: GateFacts,
+  review: Review | undefined,
+  concern: string | null,
+): Move | undefined {
   if (roundsLeft === undefined || review?.outcome === "approved") return undefined;
   const toUser = (text: string): Move => inReview(concern === null ? text : `${concern}\n${text}`, {});
   if (review?.outcome !== "rejected") return toUser(`The reviewer gave no verdict: ${review?.reason ?? "none ran"}`);
   const words = withComments(review.reason, review.comments);
+  if (isUsers) return toUser(`The reviewer has rejected your work, so you decide: ${words}`);
   if (roundsLeft <= 1) {
     return toUser(`The reviewer has rejected it ${REVIEW_ROUNDS_MAX} times, so you decide: ${words}`);
   }
@@ -329,42 +380,4 @@ function unapproved({ roundsLeft }: GateFacts, review: Review | undefined, conce
 
 function hasWorker(status: Status): status is StatusIn<"working" | "recalled"> {
   return status.stage === "working" || status.stage === "recalled";
-}
-
-function requireReady(task: Standing, advice: string = ""): void {
-  if (STATE_OF[task.status.stage] !== "open") throw conflict(task, "is");
-  const blockers = task.blockers();
-  if (blockers) throw new RoostError("blocked", `Task ${task.id} is blocked: it waits on ${blockers}${advice}`);
-}
-
-function requireHolder(task: Standing, actor: Actor, advice: string = ""): void {
-  const { id, status } = task;
-  const state = STATE_OF[status.stage];
-  if (state === "open") throw new RoostError("conflict", `Nobody holds task ${id}. Claim it first`);
-  if (state === "review") throw conflict(task, "is in", `. Use \`roost task merge ${id}\`, or \`back\`${advice}`);
-  if (state !== "claimed") throw conflict(task, "is already", state === "done" ? "" : advice);
-  if (!holds(actor, status)) throw conflict(task, "is", advice);
-  if (status.stage === "recalled") {
-    throw new RoostError("conflict", `Task ${id} was taken back by ${oneLine(status.by)}`);
-  }
-}
-
-function requireReview({ id, status }: Standing, what: string): void {
-  if (status.stage === "review") return;
-  throw new RoostError("conflict", `Task ${id} is ${STATE_OF[status.stage]}, and only a task in review can be ${what}`);
-}
-
-/** The base may have moved already, so a task that is landing cannot be taken from the gate. */
-function requireMovable({ id, status }: Standing): void {
-  if (status.stage === "landing") throw landingRefusal(id);
-}
-
-export function landingRefusal(id: number): RoostError {
-  return new RoostError("conflict", `Task ${id} is being merged at this moment. Try again shortly`);
-}
-
-function conflict({ id, status }: Standing, verb: string, advice: string = ""): RoostError {
-  const holder = "holder" in status ? status.holder : isAtGate(status) ? GATE : undefined;
-  const standing = holder ? `held by ${oneLine(holder.name)}` : STATE_OF[status.stage];
-  return new RoostError("conflict", `Task ${id} ${verb} ${standing}${advice}`);
 }

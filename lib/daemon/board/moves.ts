@@ -7,7 +7,7 @@ import { bestReady } from "./lists.ts";
 import { blockersOf } from "./prerequisites.ts";
 import { columnsOf, type Status, type StatusColumns, statusOf } from "./status.ts";
 import type { Move, Standing, TaskEvent } from "./task_events.ts";
-import { phaseOf, type TaskRow } from "./task_row.ts";
+import type { TaskRow } from "./task_row.ts";
 import type { Tasks } from "./tasks.ts";
 
 /** What other subjects tell the life cycle, and are told by it. Each call runs inside the change. */
@@ -91,7 +91,7 @@ export class Moves {
       result,
       reason,
       now: this.#store.now(),
-      blockers: () => phaseOf(row) === "blocked" ? this.#blockersOf(row) : undefined,
+      blockers: () => row.unmet > 0 || row.hold !== null ? this.#blockersOf(row) : undefined,
       isAttemptRunning: () => this.hooks.isAttemptRunning(id),
       // Every move that takes a turn adds an entry to the feed, so no two get the same.
       nextTurn: () => this.tasks.feed.head() + 1,

@@ -21,8 +21,10 @@ export type Status =
   | { stage: "held"; holder: Holder; lease: Lease | null }
   /** A pool's worker is on it. `submission` is set once the worker has said `done` behind a gate. */
   | { stage: "working"; holder: Holder; submission: Submission | null }
-  /** It was taken from a worker, and reopens once that worker's processes are gone. */
-  | { stage: "recalled"; holder: Holder; by: string }
+  /** It was taken from a worker, and reopens, or is the user's if `isTaken`, once that worker's processes are gone. */
+  | { stage: "recalled"; holder: Holder; by: string; isTaken?: true }
+  /** The user has taken it over. */
+  | { stage: "taken"; holder: Holder }
   /** The clerk commits what a holder left in the task's checkout. */
   | { stage: "collecting"; turn: number; submission: Submission }
   /** The gate's commands run in `folder`, or else they and its reviewer judge the tip. A `concern` is for the review that follows. */
@@ -45,6 +47,7 @@ export const STATE_OF: Record<Stage, TaskState> = {
   held: "claimed",
   working: "claimed",
   recalled: "claimed",
+  taken: "claimed",
   collecting: "claimed",
   checking: "claimed",
   review: "review",
@@ -59,6 +62,9 @@ export const STATE_OF: Record<Stage, TaskState> = {
 export const GATE: Actor = { kind: "roost", id: "merge", name: MERGE_QUEUE };
 /** As SQL: the tasks that the gate holds. A partial index serves only the queries that spell its condition the same. */
 export const AT_GATE = "holderKind = 'roost'";
+
+/** The column `stage` of a task that the user has taken over. */
+export const TAKEN_STAGE = '{"stage":"taken"}';
 
 export function isAtGate(status: Status): status is Extract<Status, { turn: number }> {
   return "turn" in status;

@@ -15,6 +15,8 @@ export interface GateFacts {
   roundsLeft?: number;
   /** Failed attempts after which the task has failed. */
   attemptsMax: number;
+  /** The user has submitted the work, and so gets it back if it does not pass. */
+  isUsers?: boolean;
 }
 
 /** The gate that a holder's `done` meets, and where that holder's work is: in a folder, or in the task's checkout. */
@@ -28,6 +30,7 @@ export interface Passage {
 /** The arguments of events that are no verbs, and what the daemon adds to those of some verbs. */
 interface OtherArgs {
   done: { passage?: Passage };
+  submit: { passage?: Passage };
   assign: { to: Holder };
   /** A pool hands the task to its worker. */
   start: unknown;
@@ -69,7 +72,7 @@ export interface Standing extends Tally {
   id: number;
   status: Status;
   now: number;
-  /** What keeps an open task from being ready, in words. Undefined if nothing does. */
+  /** What keeps a task from being ready, in words. Undefined if nothing does. */
   blockers(): string | undefined;
   /** Whether a worker's processes may still be running for the task. */
   isAttemptRunning(): boolean;

@@ -1,6 +1,6 @@
 import type { Phase, Task, TaskTerms } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
-import type { StatusColumns } from "./status.ts";
+import { type StatusColumns, TAKEN_STAGE } from "./status.ts";
 import type { Tally } from "./task_events.ts";
 
 /**
@@ -99,6 +99,7 @@ export function toTask(row: TaskRow): Task {
     rev: row.rev,
     createdAt: row.createdAt,
     updatedAt: row.updatedAt,
+    ...row.stage === TAKEN_STAGE && { taken: true },
     ...row.terms !== null && termsOf(row),
   };
 }

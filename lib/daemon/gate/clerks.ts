@@ -32,7 +32,7 @@ interface Desk {
   errands: Map<number, { task: number; terms: ErrandTerms } & PromiseWithResolvers<Sighting>>;
 }
 
-export type ErrandTerms = Pick<Errand, "revises" | "shows" | "since">;
+export type ErrandTerms = Pick<Errand, "revises" | "shows" | "since" | "opens">;
 
 export interface ClerkParts {
   records: WorkRecords;
@@ -125,6 +125,11 @@ export class Clerks {
     // If the clerk's start cannot be saved, as on a full disk, nobody would ever answer.
     this.#store.onOutcome((failure) => failure && answer.reject(failure));
     return answer.promise.finally(() => errands.delete(id));
+  }
+
+  /** Whether the clerk is making the task's checkout ready for the user. */
+  isOpening({ id, board }: TaskRow): boolean {
+    return this.#deskOf(board).errands.values().some(({ task, terms }) => task === id && terms.opens);
   }
 
   answerErrand(board: number, id: number, sighting: Sighting | undefined, failure: string = ""): void {

@@ -48,10 +48,20 @@ export class Entrance implements PoolGate {
     if (!terms && !records.find(task.id)) return { gate: null, work: null };
     const row = this.#adopt(task, pool, terms);
     const gate = gateOf(row);
-    records.update(row, { worker: task.holderId, outcome: null });
+    records.update(row, { worker: task.holderId, outcome: null, isUsers: 0 });
     if (!gate.landing) return { gate, work: null };
+    this.giveCheckout(task, row);
+    const { rev, ...resubmission } = JSON.parse(row.resubmission ?? "{}");
+    records.update(row, { resubmission: null });
+    // Anything that has happened to the task besides this claim, such as a note, is for a worker to hear.
+    return { gate, work: workOf(row, task.boardPath), ...rev === task.rev - 1 && { resubmission } };
+  }
+
+  /** Names a checkout for a task whose gate lands work, unless it has one. Whoever works the task makes it. */
+  giveCheckout(task: TaskRow, row: WorkRow): void {
+    const { records } = this;
     if (row.presence === "none") {
-      const checkout = nameCheckout(this.home, task, gate.landing.base);
+      const checkout = nameCheckout(this.home, task, gateOf(row).landing!.base);
       records.update(row, { checkout: JSON.stringify(checkout), change: null, hasLanded: 0, landed: null, pass: null });
       records.tasks.save(task, {}, {
         why: "worktree",
@@ -59,10 +69,14 @@ export class Entrance implements PoolGate {
         text: `${checkout.path} on ${checkout.branch}`,
       });
     }
-    const { rev, ...resubmission } = JSON.parse(row.resubmission ?? "{}");
-    records.update(row, { presence: "live", kept: null, resubmission: null });
-    // Anything that has happened to the task besides this claim, such as a note, is for a worker to hear.
-    return { gate, work: workOf(row, task.boardPath), ...rev === task.rev - 1 && { resubmission } };
+    records.update(row, { presence: "live", kept: null });
+  }
+
+  /** Gives a task that the user has taken the gate of the newest live pool that would take it, else the project file's. */
+  meetGate(task: TaskRow): WorkRow | undefined {
+    const labels = labelsOf(task);
+    const pool = this.pools.gated(task.board).find(({ label }) => label === null || labels.includes(label));
+    return pool ? this.#adopt(task, pool, this.#termsFor(task, pool)) : this.#adoptProject(task, false, false);
   }
 
   passageOfAttempt(task: TaskRow): Passage | undefined {
@@ -75,7 +89,7 @@ export class Entrance implements PoolGate {
    * The gate that a holder's `done` meets: that of a live pool that would have taken the task, else the task's own, else
    * the project file's.
    *
-   * @param cwd Where the holder is. Its work is in the task's checkout only if the holder is there.
+   * @param cwd Where the holder is. Its work is in the task's checkout only if it is there, or has taken the task.
    */
   passageOfHolder(task: TaskRow, cwd: string | undefined, isConfined: boolean = false): Passage | undefined {
     const { records } = this;
@@ -85,8 +99,9 @@ export class Entrance implements PoolGate {
     if (!row) return undefined;
     const gate = gateFactsOf(row);
     const top = cwd !== undefined && repositoryOf(cwd) === task.boardPath ? topOf(cwd) : undefined;
-    records.update(row, { worker: null });
-    if (row.presence !== "none" && top === workOf(row, task.boardPath)!.checkout.path) {
+    const isTaken = statusOf(task).stage === "taken";
+    records.update(row, { worker: null, isUsers: Number(isTaken), outcome: null });
+    if (row.presence !== "none" && (isTaken || top === workOf(row, task.boardPath)!.checkout.path)) {
       if (hasChore(row)) return { gate, folder: null, isCheckoutBusy: true };
       records.update(row, { presence: "live", kept: null });
       return { gate, folder: null };
@@ -163,12 +178,12 @@ export class Entrance implements PoolGate {
   }
 
   /** The row of a task that no pool covers, if it has a gate once it has met the project file's. */
-  #adoptProject(task: TaskRow, isHolderConfined: boolean): WorkRow | undefined {
+  #adoptProject(task: TaskRow, isHolderConfined: boolean, isHandingIn: boolean = true): WorkRow | undefined {
     const { records, projects } = this;
     const found = records.find(task.id);
     if (task.state !== "open" && task.state !== "claimed") return found;
     const earlier = found && gateOf(found);
-    if (ownCommandsOf(earlier).length === 0) projects.requireTrustedVerify(task);
+    if (isHandingIn && ownCommandsOf(earlier).length === 0) projects.requireTrustedVerify(task);
     const project = projects.termsOf(task.board);
     const gate = gateOfProject(earlier, project, isHolderConfined);
     if (!gate) return found;

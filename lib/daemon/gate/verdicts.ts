@@ -1,4 +1,5 @@
 import type { Change, MergeOutcome, RedBase, Resubmission, Verdict } from "../../protocol/gate.ts";
+import { excerpt } from "../../protocol/text.ts";
 import type { Moves } from "../board/moves.ts";
 import { GATE, isAtGate, type Status, statusOf } from "../board/status.ts";
 import type { Move } from "../board/task_events.ts";
@@ -101,6 +102,14 @@ export class Verdicts {
     if (isAtGate(before) || isAtGate(status)) records.announce(task.board);
     const returned = (why === "back" || why === "reopen") && records.find(task.id);
     if (returned) records.update(returned, { rejections: 0, sentBack: why === "back" ? returned.change : null });
+    if (before.stage === "taken" && status.stage !== "taken") this.parts.notices.dismissAbout(task.id);
+    if (isAtGate(before) && status.stage === "taken" && why === "retry") {
+      const text = `Task ${task.id} did not pass its gate, and is yours again: ${excerpt(task.reason!, 300)}`;
+      this.parts.notices.add(ROOST, { text, task: task.id });
+    }
+    // What is merged from review and then fails goes to the workers, whoever wrote it.
+    const merged = before.stage === "review" && status.stage === "queued" && records.find(task.id);
+    if (merged) records.update(merged, { isUsers: 0 });
     const row = (effects?.includes("retireCheckout") || status.stage === "queued") && records.find(task.id);
     if (!row) return;
     if (status.stage === "queued" && before.stage === "review") records.update(row, { accepted: changeNameOf(row) });

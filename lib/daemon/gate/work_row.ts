@@ -36,6 +36,8 @@ export interface WorkRow {
   origin: number | null;
   /** The session of its last attempt, unless another holder has handed work in since. */
   worker: string | null;
+  /** Whether the work at the gate is what the user submitted after taking the task over. */
+  isUsers: number;
   presence: Presence;
   /** How often the checkout has been due for removal. */
   chores: number;
@@ -110,7 +112,13 @@ export function gateFactsOf(row: WorkRow): GateFacts {
   const gate = gateOf(row);
   const hasReview = gate.checks.some(({ kind }) => kind === "user");
   const reviewer = reviewersOf(gate).length > 0 && { roundsLeft: REVIEW_ROUNDS_MAX - row.rejections };
-  return { hasCommands: commandsOf(gate).length > 0, hasReview, attemptsMax: row.attemptsMax, ...reviewer };
+  return {
+    hasCommands: commandsOf(gate).length > 0,
+    hasReview,
+    attemptsMax: row.attemptsMax,
+    isUsers: row.isUsers === 1,
+    ...reviewer,
+  };
 }
 
 export function dossierOf(row: WorkRow, task: TaskRow): Dossier {

@@ -4,7 +4,7 @@ import type { AgentChoice, AttemptEnd, Job } from "../../protocol/launch.ts";
 import type { ResultOf } from "../../protocol/ops/mod.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
 import type { Moves } from "../board/moves.ts";
-import { holds, statusOf } from "../board/status.ts";
+import { holds, statusOf, TAKEN_STAGE } from "../board/status.ts";
 import type { Passage } from "../board/task_events.ts";
 import { PHASE_CODE, type TaskRow, termsOf } from "../board/task_row.ts";
 import { type Tasks, taskTopic } from "../board/tasks.ts";
@@ -72,7 +72,8 @@ export class Attempts {
 
   /** Has the task's worker end its processes. */
   revoke(task: number): void {
-    this.#store.run("UPDATE running_attempts SET isRevoked = 1 WHERE task = ?", task);
+    const sql = "UPDATE running_attempts SET isRevoked = 1 WHERE task = ? AND NOT isRevoked";
+    if (this.#store.run(sql, task) > 0) this.#store.signal(taskTopic(task));
   }
 
   /** Closes the attempt of a worker whose processes are gone. */
@@ -233,7 +234,7 @@ export class Attempts {
     if (this.#store.get("SELECT 1 FROM running_attempts WHERE pool = ? LIMIT 1", pool.id)) return true;
     if (this.parts.gate.isBusy(pool.board)) return true;
     const awaitedClaim =
-      `SELECT 1 FROM tasks WHERE board = ? AND phase = ${PHASE_CODE.claimed} AND holderKind = 'session'
+      `SELECT 1 FROM tasks WHERE board = ? AND phase = ${PHASE_CODE.claimed} AND (holderKind = 'session' OR stage = '${TAKEN_STAGE}')
       AND EXISTS (SELECT 1 FROM prerequisites WHERE prerequisite = tasks.id) LIMIT 1`;
     const { pools } = this.parts;
     return pools.countsOf(pool).blocked > 0 &&

@@ -50,7 +50,11 @@ function returnPart(happenings: ReturnType<typeof happeningsOf>): string[] {
   const parts: string[] = [];
   if (setback?.why === "back") parts.push("The user has reviewed the work, and sent it back with a note.");
   else if (setback) parts.push("## Why the last attempt failed", quoted(setback.text!));
-  if (stop) parts.push("## Why the work was interrupted", quoted(stop.text!));
+  const wasTaken = happenings.some(({ why }) => why === "take");
+  if (wasTaken) {
+    parts.push("The user took the task over meanwhile, and has handed it back. Look for their changes first.");
+  }
+  if (stop) parts.push(wasTaken ? "## Why it was handed back" : "## Why the work was interrupted", quoted(stop.text!));
   return parts;
 }
 

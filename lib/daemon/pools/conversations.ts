@@ -1,3 +1,5 @@
+import { identify, isAlive, type ProcessId } from "../../platform/processes.ts";
+import { RoostError } from "../../protocol/errors.ts";
 import type { Bookmark, Job } from "../../protocol/launch.ts";
 import type { Status } from "../board/status.ts";
 import type { Move } from "../board/task_events.ts";
@@ -16,6 +18,8 @@ interface ConversationRow {
   /** The last entry of the task's history that the agent knows. */
   heard: number;
   failures: number;
+  /** The processes that last had it open in the agent's own terminal, as JSON. */
+  terminal: string | null;
   /** A `Bookmark`, as JSON. */
   bookmark: string;
 }
@@ -31,13 +35,29 @@ export class Conversations {
   /** What the task's next attempt may go on with. */
   offer(task: TaskRow): Job["earlier"] {
     const row = this.#find(task.id);
-    if (!row || row.failures >= FAILURES_MAX) return undefined;
+    if (!row || row.failures >= FAILURES_MAX || terminalOf(row).length > 0) return undefined;
     const bookmark: Bookmark = JSON.parse(row.bookmark);
     return {
       ...bookmark,
       totalsUsd: this.ledger.totalsOf(task.id, bookmark.id),
       news: newsOf(this.store, task, row.heard),
     };
+  }
+
+  /** Records that these processes have the conversation open in the agent's own terminal. */
+  attach(task: number, pids: number[]): void {
+    const terminal = JSON.stringify(pids.flatMap((pid) => identify(pid) ?? []));
+    this.store.run("UPDATE conversations SET terminal = ? WHERE task = ?", terminal, task);
+  }
+
+  /** Refuses while a process other than `own` has the conversation open in the agent's own terminal. */
+  requireDetached(task: number, own: number[] = []): void {
+    const other = terminalOf(this.#find(task)).findLast(({ pid }) => !own.includes(pid));
+    if (!other) return;
+    throw new RoostError(
+      "conflict",
+      `Task ${task}'s agent is open in a terminal, as process ${other.pid}. Quit it first`,
+    );
   }
 
   /** An attempt's agent has its first prompt, which told the task's history up to `heard`. */
@@ -57,18 +77,22 @@ export class Conversations {
    */
   moved({ id }: TaskRow, before: Status, { status, why, tally }: Move, unread: number | undefined): void {
     // A plain claim and its `done` are the board's busiest moves, and are spared the query.
-    if (before.stage === "held" || status.stage === "held") return;
+    if (status.stage === "held" || (before.stage === "held" && status.stage !== "taken")) return;
     const row = this.#find(id);
     if (!row) return;
     if (status.stage === "done") return void this.store.run("DELETE FROM conversations WHERE task = ?", id);
     if (why === "claim") return void this.store.run("UPDATE conversations SET session = NULL WHERE task = ?", id);
-    const heard = unread !== undefined && row.session !== null ? unread - 1 : row.heard;
+    const heard = before.stage === "working" && unread !== undefined && row.session !== null ? unread - 1 : row.heard;
     const hasFailed = (why === "retry" || why === "fail") && (tally?.failures ?? 0) > 0;
-    const failures = status.stage === "review" ? 0 : row.failures + Number(hasFailed);
+    const failures = status.stage === "review" || status.stage === "taken" ? 0 : row.failures + Number(hasFailed);
     this.store.run("UPDATE conversations SET heard = ?, failures = ? WHERE task = ?", heard, failures, id);
   }
 
   #find(task: number): ConversationRow | undefined {
     return this.store.get("SELECT * FROM conversations WHERE task = ?", task);
   }
+}
+
+function terminalOf(row: ConversationRow | undefined): ProcessId[] {
+  return (JSON.parse(row?.terminal ?? "[]") as ProcessId[]).filter(isAlive);
 }

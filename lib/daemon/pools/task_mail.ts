@@ -4,7 +4,7 @@ import { addNote } from "../board/content.ts";
 import { type Holder, holds, type Status, statusOf } from "../board/status.ts";
 import type { TaskRow } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
-import type { Actor } from "../feed/actor.ts";
+import { type Actor, ROOST } from "../feed/actor.ts";
 import { type Deliveries, taskAddress } from "../fleet/deliveries.ts";
 import { type SessionRow, takesMessages } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
@@ -64,6 +64,7 @@ export class TaskMail {
     if (!left) return undefined;
     const unread = Math.min(row.lastHistory!, this.deliveries.withdrawEntries(left.id, row.id));
     if (before.stage === "working") this.giveToTask(left.id, row);
+    else if (after.stage === "taken") this.#tellOfTakeover(left.id, row);
     return unread;
   }
 
@@ -77,6 +78,13 @@ export class TaskMail {
   /** A worker has been given a brief that has the task's history up to `entry`. */
   briefed(task: number, entry: number): void {
     this.deliveries.markDelivered(task, 0, entry);
+  }
+
+  /** A worker's agent is stopped, but a session that claimed the task by itself goes on running. */
+  #tellOfTakeover(holder: string, { id: task }: TaskRow): void {
+    const to = this.sessions.byId(holder);
+    const text = `The user has taken task ${task} over. Stop working on it`;
+    if (to && takesMessages(to)) this.deliveries.enqueue(ROOST, to, { kind: "notice", text, task });
   }
 
   #tell(from: Actor, row: TaskRow, kind: "message" | "note" | "edit", text: string): void {

@@ -17,6 +17,7 @@ import { Supervisor } from "../fleet/supervisor.ts";
 import { Clerks } from "../gate/clerks.ts";
 import { Entrance } from "../gate/entrance.ts";
 import { Projects } from "../gate/projects.ts";
+import { Takeovers } from "../gate/takeovers.ts";
 import { Verdicts } from "../gate/verdicts.ts";
 import { WorkRecords } from "../gate/work_records.ts";
 import { Attempts } from "../pools/attempts.ts";
@@ -44,6 +45,7 @@ import { poolHandlers } from "./handlers/pools.ts";
 import { projectHandlers } from "./handlers/project.ts";
 import { scheduleHandlers } from "./handlers/schedules.ts";
 import { sessionHandlers } from "./handlers/sessions.ts";
+import { takeoverHandlers } from "./handlers/takeover.ts";
 import { talkHandlers } from "./handlers/talk.ts";
 import { taskVerbHandlers } from "./handlers/task_verbs.ts";
 import { taskHandlers } from "./handlers/tasks.ts";
@@ -165,6 +167,7 @@ export class Daemon {
       attempts,
       mail,
       conversations,
+      takeovers: new Takeovers(records, entrance, projects, conversations),
       records,
       entrance,
       projects,
@@ -197,6 +200,7 @@ export class Daemon {
       ...gateHandlers(subjects),
       ...projectHandlers(subjects),
       ...costHandlers(subjects),
+      ...takeoverHandlers(subjects),
       ...conciergeHandlers(subjects),
     };
     const countBound = switchboard.countBound.bind(switchboard);

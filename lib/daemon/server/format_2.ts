@@ -211,11 +211,13 @@ export const TO_FORMAT_2 = `
   INSERT OR IGNORE INTO stale_chains SELECT board, id FROM prerequisites JOIN tasks ON id = prerequisite WHERE state != 'done';
 
   ALTER TABLE deliveries ADD COLUMN entry INTEGER;
+  ALTER TABLE work ADD COLUMN isUsers INTEGER NOT NULL DEFAULT 0;
   CREATE TABLE conversations (
     task INTEGER PRIMARY KEY,
     session TEXT,
     heard INTEGER NOT NULL,
     failures INTEGER NOT NULL,
+    terminal TEXT,
     bookmark TEXT NOT NULL
   );
 

@@ -13,6 +13,7 @@ import type { Supervisor } from "../fleet/supervisor.ts";
 import type { Clerks } from "../gate/clerks.ts";
 import type { Entrance } from "../gate/entrance.ts";
 import type { Projects } from "../gate/projects.ts";
+import type { Takeovers } from "../gate/takeovers.ts";
 import type { Verdicts } from "../gate/verdicts.ts";
 import type { WorkRecords } from "../gate/work_records.ts";
 import type { Attempts } from "../pools/attempts.ts";
@@ -42,6 +43,7 @@ export interface Subjects {
   pools: Pools;
   attempts: Attempts;
   mail: TaskMail;
+  takeovers: Takeovers;
   conversations: Conversations;
   records: WorkRecords;
   entrance: Entrance;

@@ -87,6 +87,10 @@ export class Conversation {
     return this.metering.reading.costUsd;
   }
 
+  get model(): string | undefined {
+    return this.#context.launch.agent!.model;
+  }
+
   /** Resolves once the agent's processes are gone. */
   get ended(): Promise<ChildExit> {
     return this.#process!.ended;

@@ -13,6 +13,7 @@ import { LINE_MAX_REQUEST } from "../../protocol/limits.ts";
 import { removalTerms, type Site } from "../checks/site.ts";
 import { inWorkshopOf } from "../workshop/premises.ts";
 import type { Desk } from "./desk.ts";
+import { openForUser } from "./open_for_user.ts";
 
 /** Bytes of a patch as JSON, which leaves room for the rest of its request. */
 const ENCODED_PATCH_MAX = LINE_MAX_REQUEST - 512 * 1024;
@@ -49,7 +50,9 @@ export async function runErrand(desk: Desk, errand: Errand, site: Site): Promise
   await desk.report("gate-errand", { id: errand.id, ...answer });
 }
 
-async function look(home: Home, { work, gate, revises, shows, since }: Errand, site: Site): Promise<Sighting> {
+async function look(home: Home, errand: Errand, site: Site): Promise<Sighting> {
+  const { work, gate, revises, shows, since, opens } = errand;
+  if (opens) return { change: null, diff: null, news: await openForUser(home, errand, site) };
   const { checkout: names } = work!;
   let { change } = work!;
   if (typeof shows === "object" && shows) {

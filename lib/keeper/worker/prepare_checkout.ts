@@ -23,11 +23,15 @@ export interface Prepared {
 export async function prepareCheckout(
   home: Home,
   outside: Site,
-  { gate, work, refs }: { gate: Gate; work: Work; refs: TaskRefs },
+  { gate, work, refs, staysOnFork }: { gate: Gate; work: Work; refs: TaskRefs; staysOnFork?: boolean },
   { workshop, sandbox }: Premises,
 ): Promise<Prepared | AttemptEnd> {
   const { path, repository, base } = work.checkout;
-  const opened = await openCheckout(workshop, work, refs, { spares: home.sparesOf(repository), cache: gate.cache });
+  const opened = await openCheckout(workshop, work, refs, {
+    spares: home.sparesOf(repository),
+    cache: gate.cache,
+    staysOnFork,
+  });
   const { isNew, news, fork, hasConflicts, awaitsHook } = opened;
   const site = { ...siteIn(outside, path, gate, work.checkout), sandbox };
   const prepared = { site, news, hasConflicts, mayHaveWork: !isNew || refs.tip !== undefined };

@@ -52,7 +52,14 @@ export async function openOrStartAfresh(
 export function brief(client: Client, conversation: Conversation, opened: Opened, attempt: Attempt): void {
   const { job, cwd, terms = [] } = attempt;
   const { isResumed } = opened;
-  const bookmark: Bookmark = { agent: conversation.agent.name, id: opened.conversation, cwd, terms: terms.map(hashOf) };
+  const bookmark: Bookmark = {
+    agent: conversation.agent.name,
+    id: opened.conversation,
+    cwd,
+    model: conversation.model,
+    isConfined: attempt.sandbox !== undefined,
+    terms: terms.map(hashOf),
+  };
   conversation.deliver(isResumed ? sequel(attempt) : instructions(job)).then(() => {
     if (!conversation.keepsPrompt) return;
     const told = { task: job.task, bookmark, heard: job.lastEntry, isResumed };

@@ -110,3 +110,5 @@ export const launch = {
   env: z.record(argument, argument).optional(),
 };
 export const spareEnvironment = launch.env.describe("Used only if its own is gone, as after a restore");
+
+export const branch: z.ZodString = z.string().max(1024).regex(/^[^\0- ~^:?*[\\\x7f]+$/, "is not a branch's name");

@@ -44,4 +44,5 @@ export const changeSchema = change.nullable();
 export const sightingSchema: z.ZodType<Sighting, Sighting> = z.strictObject({
   change: changeSchema,
   diff: z.strictObject({ stat: z.string(), patch: z.string(), truncated: z.boolean() }).nullable(),
+  news: z.array(z.string()).optional(),
 });

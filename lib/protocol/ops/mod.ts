@@ -13,6 +13,7 @@ import { poolOps } from "./pools.ts";
 import { projectOps } from "./project.ts";
 import { scheduleOps } from "./schedules.ts";
 import { sessionOps } from "./sessions.ts";
+import { takeoverOps } from "./takeover.ts";
 import { talkOps } from "./talk.ts";
 import { taskVerbOps } from "./task_verb_ops.ts";
 import { taskOps } from "./tasks.ts";
@@ -30,6 +31,7 @@ export const OPS = {
   ...gateOps,
   ...projectOps,
   ...costOps,
+  ...takeoverOps,
   ...conciergeOps,
 };
 

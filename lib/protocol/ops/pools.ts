@@ -60,12 +60,10 @@ export interface PoolReport extends PoolStatus {
 const report = returns<PoolReport>("{pool, counts, onlyReviewsRemain, merging, limits, unserved, workers, stalls}");
 const status = returns<PoolStatus>("{pool, counts, onlyReviewsRemain, merging, limits, unserved, workers}");
 
-const refName = z.string().max(1024).regex(/^[^\0- ~^:?*[\\\x7f]+$/, "is not a branch's name");
-
 const gate = z.strictObject({
   worktree: z.strictObject({
-    base: refName,
-    upstream: z.strictObject({ remote: refName, branch: refName, local: refName }).optional()
+    base: field.branch,
+    upstream: z.strictObject({ remote: field.branch, branch: field.branch, local: field.branch }).optional()
       .describe("Push each change there. `base` is then its remote-tracking branch, as `remotes/origin/main`"),
     subfolder: z.string().max(4096).refine(
       (path) => !/^\/|(^|\/)\.\.(\/|$)|\0/.test(path),
@@ -185,6 +183,8 @@ export const poolOps = {
         agent: field.name,
         id: z.string().max(1024),
         cwd: field.path,
+        model: z.string().max(1024).optional(),
+        isConfined: z.boolean(),
         terms: z.array(z.string().max(64)).max(64),
       }),
       heard: field.count.describe("The job's `lastEntry`"),

@@ -2,6 +2,7 @@
 import type { Client } from "../../client/client.ts";
 import { FOREVER_MS } from "../../protocol/duration.ts";
 import { RoostError } from "../../protocol/errors.ts";
+import type { ResultOf } from "../../protocol/ops/mod.ts";
 import type { VerbResult } from "../../protocol/ops/task_verb_ops.ts";
 import type { Task, TaskState } from "../../protocol/shapes.ts";
 import { TASK_VERBS, type Verb, type VerbName } from "../../protocol/task_verbs.ts";
@@ -15,6 +16,9 @@ export interface VerbEnd {
   value: Task;
   /** Such as `Task 7 is dropped: Add login`. */
   sentence: string;
+  /** All that a script is to read, if that is not the sentence, and what else a person should know. */
+  output?: string;
+  news?: string[];
 }
 
 export function callVerb(client: Client, name: VerbName, args: { id: number }): Promise<VerbResult> {
@@ -40,6 +44,11 @@ export function answerOf(name: VerbName, { task, proposed }: VerbResult): VerbEn
 export async function endOf(client: Client, name: VerbName, result: VerbResult): Promise<VerbEnd> {
   const { awaits }: Verb = TASK_VERBS[name];
   if (awaits === "merge") return await mergeEnd(client, result.task);
+  if (awaits === "gate") return await gateEnd(client, result.task);
+  if (awaits === "checkout") {
+    const { task, path, news } = await (await import("./takeover.ts")).openTask(client, result.task);
+    return { ...answerOf(name, { task }), value: Object.assign({}, task, { checkout: path }), output: path, news };
+  }
   return answerOf(name, awaits === "release" ? { ...result, task: await reopened(client, result.task) } : result);
 }
 
@@ -57,8 +66,33 @@ async function reopened(client: Client, task: Task): Promise<Task> {
   throw new RoostError("timeout", `Task ${id} is taken back, and reopens once ${task.holder} has ended its processes`);
 }
 
+/** What the user can do with a task that they have taken. */
+export function nextSteps(id: number): string {
+  return `\`roost task submit ${id}\` sends your work through the gate, and \`roost task release ${id}\` hands it back`;
+}
+
+async function gateEnd(client: Client, { id }: Task): Promise<VerbEnd> {
+  const end = await client.call("merge-wait", { id, waitMs: FOREVER_MS });
+  const { task, outcome } = end;
+  const title = oneLine(task.title);
+  if (task.state === "done" && outcome !== "merged") return { value: task, sentence: `Task ${id} is done: ${title}` };
+  if (task.state === "review" && outcome !== "held") {
+    const sentence = `Task ${id} is in review: ${title}\n${task.reason ? `${oneLine(task.reason)}\n` : ""}` +
+      `\`roost task merge ${id}\` merges it`;
+    return { value: task, sentence };
+  }
+  if (!task.taken || outcome === null) return mergeOutcomeOf(end);
+  const advice = outcome === "conflict"
+    ? `\n\`roost task take ${id}\` puts your work on the latest base, with the conflicts to resolve`
+    : "";
+  throw new RoostError("conflict", `Task ${id} did not pass, and is yours again. ${task.reason}${advice}`);
+}
+
 async function mergeEnd(client: Client, { id }: Task): Promise<VerbEnd> {
-  const { task, outcome, commit, kept } = await client.call("merge-wait", { id, waitMs: FOREVER_MS });
+  return mergeOutcomeOf(await client.call("merge-wait", { id, waitMs: FOREVER_MS }));
+}
+
+function mergeOutcomeOf({ task, task: { id }, outcome, commit, kept }: ResultOf<"merge-wait">): VerbEnd {
   if (outcome === "merged") {
     const how = commit ? `is merged as ${commit.slice(0, 10)}` : "is done, with nothing to merge";
     const note = kept ? `\nIts checkout is kept: ${oneLine(kept)}. \`roost task clean\` tries again` : "";
@@ -76,6 +110,8 @@ async function mergeEnd(client: Client, { id }: Task): Promise<VerbEnd> {
   };
   throw new RoostError(
     "conflict",
-    `Task ${id} was not merged, and ${fates[task.state] ?? "goes back to `roost work`"}. ${why}`,
+    `Task ${id} was not merged, and ${
+      task.taken ? "is yours" : fates[task.state] ?? "goes back to `roost work`"
+    }. ${why}`,
   );
 }

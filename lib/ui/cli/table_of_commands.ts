@@ -43,6 +43,7 @@ export const GROUPS: CommandGroup[] = [
     load: () => import("./commands/review.ts"),
   },
   { title: "Working the board", words: ["cost"], load: () => import("./commands/cost.ts") },
+  { title: "Working the board", words: ["task"], verbs: ["attach"], load: () => import("./commands/attach.ts") },
   {
     title: "Sessions",
     words: ["run", "ps", "logs", "wait", "stop", "rm", "respawn", "pin", "unpin", "rename", "reorder"],

@@ -29,6 +29,9 @@ export interface Message {
   tone: "good" | "bad" | "plain";
 }
 
+/** Gives the terminal to a program, after showing `news`, and resolves to its exit status once the hub is back. */
+export type TerminalLoan = (command: string[], cwd: string, news: string[]) => Promise<number>;
+
 /** All that the screen shows, and what actions may do to it. */
 export class Hub {
   readonly live: Live;
@@ -53,7 +56,13 @@ export class Hub {
   #cancelMessageTimer: (() => void) | undefined;
   #loadError: unknown;
 
-  constructor(client: Client, folder: string, private readonly tui: TUI, redraw: () => void) {
+  constructor(
+    client: Client,
+    folder: string,
+    private readonly tui: TUI,
+    redraw: () => void,
+    readonly lendTerminal: TerminalLoan,
+  ) {
     this.live = new Live(client, folder, redraw, (error) => this.say(messageOf(this.#loadError = error), "bad"));
     this.detail = new Detail(this.live);
     this.panes = [

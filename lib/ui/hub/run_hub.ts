@@ -4,9 +4,14 @@ import { TuiAltScreen } from "@earendil-works/pi-tui/dist/tui-alt-screen.js";
 import process from "node:process";
 import { Client } from "../../client/client.ts";
 import type { SessionIdentity } from "../../client/identity.ts";
+import { withoutRepositoryVariables } from "../../git/run_git.ts";
 import { delay } from "../../platform/delay.ts";
+import { currentEnvironment } from "../../platform/environment.ts";
+import { runInForeground } from "../../platform/foreground.ts";
 import type { Home } from "../../platform/home.ts";
-import { Hub } from "./hub.ts";
+import { writeAll } from "../../platform/stdio.ts";
+import { plainText } from "../../protocol/text.ts";
+import { Hub, type TerminalLoan } from "./hub.ts";
 import { Screen } from "./screen.ts";
 
 /** Ages are shown to the minute. */
@@ -22,8 +27,8 @@ export async function runHub(home: Home, identity: SessionIdentity | undefined):
   const terminal = new ProcessTerminal();
   const tui = new TuiAltScreen(terminal, true);
   const client = new Client({ home, identity, persistent: true });
-  let isShown = false;
-  const hub = new Hub(client, process.cwd(), tui, () => isShown && tui.requestRender());
+  let [isShown, isLent] = [false, false];
+  const hub = new Hub(client, process.cwd(), tui, () => isShown && tui.requestRender(), (...args) => lend(...args));
   await hub.load();
 
   const show = (): void => {
@@ -41,13 +46,29 @@ export async function runHub(home: Home, identity: SessionIdentity | undefined):
     process.kill(0, "SIGTSTP");
     show();
   };
+  const lend: TerminalLoan = async (command, cwd, news) => {
+    if (isLent || !isShown) throw new Error("Another program has the terminal");
+    isLent = true;
+    if (terminal.kittyProtocolActive) await terminal.drainInput();
+    hide();
+    try {
+      for (const paragraph of news) writeAll(1, `${plainText(paragraph)}\n`);
+      return await runInForeground(command, { cwd, env: withoutRepositoryVariables(currentEnvironment()) });
+    } finally {
+      isLent = false;
+      show();
+    }
+  };
   const { promise: ended, resolve: end, reject: fail } = Promise.withResolvers<number>();
   const exits = { quit: () => end(0), suspend, repaint: () => tui.requestRender(true) };
   const screen = new Screen(hub, exits, () => terminal.rows);
   tui.setLayoutRoot(screen);
   tui.setFocus(screen);
   client.on("failure", fail);
-  for (const [name, status] of Object.entries(SIGNALS)) process.on(name, () => end(status));
+  for (const [name, status] of Object.entries(SIGNALS)) {
+    // What is typed while another program has the terminal is meant for that.
+    process.on(name, () => (!isLent || name === "SIGTERM") && end(status));
+  }
   process.once("uncaughtException", fail).once("unhandledRejection", fail);
   // There is no terminal left to restore, or to tell of an error.
   const hangUp = (): never => process.exit(HUNG_UP);

@@ -17,6 +17,7 @@ import { clock, idList, indented } from "./text.ts";
 
 /** The one fact that explains a task's state. */
 export function standingOf(task: Task): string {
+  if (task.taken) return "taken over by you";
   if (task.holder) return `held by ${task.holder}`;
   if (task.phase === "blocked") return `waits on ${task.blockedBy.length > 0 ? idList(task.blockedBy) : task.hold}`;
   if (task.phase === "failed" || task.phase === "dropped") return excerpt(task.reason ?? "", 60);

@@ -19,7 +19,7 @@ export const gateRules = {
     if (task.stage !== "review" && !IN_QUEUE.includes(task.stage)) return "conflict";
     const tip = (task.stage === "review" && byHand) || task.tip;
     if (commit && commit !== tip) return "conflict";
-    if (task.stage === "review") sendToGate(model, task, "queue", "queued", { tip });
+    if (task.stage === "review") sendToGate(model, task, "queue", "queued", { tip, isUsers: false });
   },
 
   /** The user reads the change of a task in review. */
@@ -65,19 +65,20 @@ const ON_VERDICT = {
   passed(model, task, { opinion }) {
     if (opinion === "rejected") task.rejections = (task.rejections ?? 0) + 1;
     if (task.gate.reviewer && !task.folder && opinion !== "approved") {
-      return opinion === "rejected" && task.rejections < 3
+      return opinion === "rejected" && task.rejections < 3 && !task.isUsers
         ? move(task, "retry", "open")
         : move(task, "review", "review");
     }
     if (task.then === "queue") sendToGate(model, task, "queue", "queued");
     else move(task, task.then, task.then);
   },
-  rejected: (_, task) => useUpAttempt(task, task.gate.pool.attempts),
+  rejected: (_, task) => returnToUser(task) || useUpAttempt(task, task.gate.pool.attempts),
   // Only a change that has been committed can wait in review.
-  obstructed: (_, task) => task.stage === "collecting" || task.folder ? giveUp(task) : move(task, "review", "review"),
+  obstructed: (_, task) =>
+    task.stage === "collecting" || task.folder ? returnToUser(task) || giveUp(task) : move(task, "review", "review"),
   unready(_, task) {
     if (IN_QUEUE.includes(task.stage) && task.gate.hasReview) move(task, "review", "review");
-    else move(task, "release", "open", { attempts: Math.max(0, task.attempts - 1) });
+    else if (!returnToUser(task)) move(task, "release", "open", { attempts: Math.max(0, task.attempts - 1) });
     if (task.gate.pool.state === "running") task.gate.pool.pausedUntil = Infinity;
   },
   conflict: sendBack,
@@ -89,7 +90,14 @@ const ON_VERDICT = {
 
 /** It uses up an attempt only if the base has not moved since the task was last sent back. */
 function sendBack(_, task, { onto }) {
-  if (onto === task.returnedAt) useUpAttempt(task, task.gate.pool.attempts);
+  if (task.isUsers) returnToUser(task);
+  else if (onto === task.returnedAt) useUpAttempt(task, task.gate.pool.attempts);
   else move(task, "retry", "open");
   Object.assign(task, { returns: task.returns + 1, returnedAt: onto });
+}
+
+/** What the user has submitted is theirs again if it does not pass. Tells whether it was. */
+function returnToUser(task) {
+  if (task.isUsers) move(task, "retry", "taken", { holder: "user" });
+  return task.isUsers;
 }

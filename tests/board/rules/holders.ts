@@ -1,6 +1,18 @@
 /** The model's rules for those who hold tasks: claims, leases, offers, and the holder's done, fail and release. */
 import { adoptGate, checkInPlace, coveringPool } from "./entrance.ts";
-import { forgetSession, giveUp, isReady, move, readyTasks, sendToGate, stateOf, stopWorker } from "./tasks.ts";
+import {
+  blockedBy,
+  forgetSession,
+  giveUp,
+  isReady,
+  isRunning,
+  move,
+  readyTasks,
+  sendToGate,
+  stateOf,
+  stopWorker,
+  takeOver,
+} from "./tasks.ts";
 
 export const holderRules = {
   claim(model, task, { by, leaseMs }) {
@@ -32,10 +44,22 @@ export const holderRules = {
     const mayReleaseAny = by === "user" || by === "concierge";
     if (!(mayReleaseAny ? stateOf(task) === "claimed" : holds(by, task)) || task.stage === "landing") return "conflict";
     if (by === "concierge") return "proposed";
-    if (task.stage === "recalled") return;
+    if (task.stage === "recalled") return void (task.isTaken = false);
     if (task.stage !== "working") return move(task, "release", "open");
     stopWorker(model, task);
-    move(task, "revoke", "recalled", { holder: task.holder, isGivenBack: by === task.holder });
+    move(task, "revoke", "recalled", { holder: task.holder, isGivenBack: by === task.holder, isTaken: false });
+  },
+
+  takeOver(model, task) {
+    if (["done", "dropped", "landing"].includes(task.stage)) return "conflict";
+    if (task.stage === "taken" || (task.stage === "recalled" && task.isTaken)) return;
+    if (!["working", "recalled"].includes(task.stage)) return isRunning(model, task) ? "conflict" : takeOver(task);
+    stopWorker(model, task);
+    move(task, "revoke", "recalled", { holder: task.holder, isGivenBack: false, isTaken: true });
+  },
+
+  submit(model, task, { result = task.result, noChange }) {
+    return task.stage === "taken" ? sayDone(model, task, { by: "user", result, noChange }) : "conflict";
   },
 
   assign(_, task, { peer }) {
@@ -59,6 +83,7 @@ export const holderRules = {
     model.nowMs += ms;
     for (const task of model.tasks) if (task.leaseMs && task.leaseUntil <= model.nowMs) move(task, "release", "open");
     for (const pool of model.pools) if (pool.pausedUntil <= model.nowMs) pool.pausedUntil = undefined;
+    for (const pool of model.pools) if (pool.limitedUntil <= model.nowMs) pool.limitedUntil = undefined;
     for (const worker of model.workers) if (worker.state === "resting") worker.state = "up";
   },
 };
@@ -79,7 +104,9 @@ function sayDone(model, task, { by, result = null, noChange = false, where = "re
   if (by === "user" && stateOf(task) === "open") {
     if (!isReady(model, task)) return "blocked";
   } else if (!holds(by, task)) return "conflict";
-  const isInCheckout = where === "checkout" && task.stage !== "working";
+  const isTaken = task.stage === "taken";
+  if (isTaken && blockedBy(model, task).length > 0) return "blocked";
+  const isInCheckout = isTaken ? task.checkout !== "none" : where === "checkout" && task.stage !== "working";
   if (isInCheckout && task.checkout === "due") return "conflict";
   task.result = result;
   const submission = { noChange };
@@ -88,7 +115,7 @@ function sayDone(model, task, { by, result = null, noChange = false, where = "re
   }
   const pool = coveringPool(model, task);
   if (pool) adoptGate(model, task, pool);
-  task.worker = undefined;
+  Object.assign(task, { worker: undefined, isUsers: isTaken });
   if (!isInCheckout) return checkInPlace(model, task, where === "clone" ? "clone" : "repository");
   sendToGate(model, task, "submit", "collecting", { submission, checkout: "live" });
 }

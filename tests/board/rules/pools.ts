@@ -10,6 +10,7 @@ import {
   move,
   readyTasks,
   stateOf,
+  takeOver,
   useUpAttempt,
 } from "./tasks.ts";
 
@@ -63,6 +64,8 @@ export const poolRules = {
     if (changes.budgetUsd === undefined && isSpent(pool)) return "conflict";
     const refusal = poolRules.setPool(model, _, changes);
     if (refusal) return refusal;
+    // An agent's limit outlasts a pause of the pool's own, and is lifted only by resuming a pool that has none.
+    if (pool.state === "running" && !pool.pausedUntil) pool.limitedUntil = undefined;
     if (pool.state !== "running") {
       for (const worker of liveWorkers(model, pool)) worker.isLeaving = true;
       Object.assign(pool, { state: "running", hasEnded: false, streak: undefined, empties: 0 });
@@ -80,7 +83,7 @@ export const poolRules = {
     if (task === "end" && pool.state === "running") pool.state = "finished";
     if (task === "leave") worker.isLeaving = true;
     if (typeof task === "string") return "none";
-    move(task, "claim", "working", { holder: by, worker, attempts: task.attempts + 1 });
+    move(task, "claim", "working", { holder: by, worker, isUsers: false, attempts: task.attempts + 1 });
     worker.attempt = { task };
     adoptGate(model, task, pool);
     if (task.gate?.hasCheckout) task.checkout = "live";
@@ -98,6 +101,7 @@ export const poolRules = {
     if (attempt?.task !== task) return "conflict";
     Object.assign(worker, { attempt: undefined, restarts: 0 });
     if (task.stage === "working") endAttempt(model, task, pool, end);
+    else if (task.stage === "recalled" && task.isTaken) takeOver(task);
     else if (task.stage === "recalled" && !task.isGivenBack) move(task, "release", "open");
     else if (task.stage === "recalled") failAttempt(task, pool, { ...end, text: "given back" });
     if (!attempt.isRevoked && (task.stage === "done" || task.stage === "review")) noteSuccess(pool);
@@ -123,7 +127,10 @@ export function offerFor(model, worker) {
   const { pool } = worker;
   if (pool.state !== "running") return "end";
   if (worker.isLeaving || stayingWorkers(model, pool).length > pool.size) return "leave";
-  if (pool.pausedUntil || liveWorkers(model, pool).filter(({ attempt }) => attempt).length >= pool.size) return "wait";
+  if (
+    pool.pausedUntil || pool.limitedUntil ||
+    liveWorkers(model, pool).filter(({ attempt }) => attempt).length >= pool.size
+  ) return "wait";
   const ready = readyTasks(model, pool.label).sort((a, b) =>
     a.priority - b.priority || chainOf(model, b) - chainOf(model, a)
   );
@@ -162,7 +169,9 @@ function mayGetMore(model, pool) {
   }
   const hasBlocked = labelled(model, pool.label).some((task) => stateOf(task) === "open" && !isReady(model, task));
   return hasBlocked &&
-    tasks.some(({ id, holder }) => /^(peer|worker)/.test(holder) && tasks.some(({ after }) => after.includes(id)));
+    tasks.some(({ id, holder, stage }) =>
+      (/^(peer|worker)/.test(holder) || stage === "taken") && tasks.some(({ after }) => after.includes(id))
+    );
 }
 
 function endAttempt(model, task, pool, end) {
@@ -181,7 +190,8 @@ function endAttempt(model, task, pool, end) {
   move(task, "release", "open");
   if (outcome === "unstartable" && pool.state === "running") pool.state = "halted";
   if (outcome === "unready" && pool.state === "running") pool.pausedUntil = Infinity;
-  if (outcome === "limited") pool.pausedUntil ??= model.nowMs + retryAfterMs;
+  if (outcome === "limited" && pool.runsAgent) pool.limitedUntil = model.nowMs + retryAfterMs;
+  else if (outcome === "limited") pool.pausedUntil ??= model.nowMs + retryAfterMs;
 }
 
 /** Work that was finished and then refused tells of a broken command only once the task has run out of attempts. */

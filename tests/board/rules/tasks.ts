@@ -1,7 +1,7 @@
 /** What all of the model's rules share: where a task stands, and the few ways in which it moves. */
 
 export const AT_GATE = ["collecting", "checking", "queued", "landing"];
-const CLAIMED = ["held", "working", "recalled", ...AT_GATE];
+const CLAIMED = ["held", "working", "recalled", "taken", ...AT_GATE];
 
 export function stateOf({ stage }) {
   return stage === "proposed" ? "open" : CLAIMED.includes(stage) ? "claimed" : stage;
@@ -63,6 +63,10 @@ export function giveUp(task) {
   move(task, "fail", "failed", { failures: 0 });
 }
 
+export function takeOver(task) {
+  move(task, "take", "taken", { holder: "user", failures: 0 });
+}
+
 /** Has the task's worker, if it has one, end its processes. */
 export function stopWorker(model, task) {
   const worker = model.workers.find(({ name }) => name === task.holder);
@@ -72,7 +76,9 @@ export function stopWorker(model, task) {
 /** Reopens what a session held and withdraws what it was offered. */
 export function forgetSession(model, name) {
   for (const task of model.tasks) {
-    if (task.holder === name) move(task, "release", "open");
+    if (task.holder === name) {
+      task.stage === "recalled" && task.isTaken ? takeOver(task) : move(task, "release", "open");
+    }
     if (task.offeredTo === name) task.offeredTo = null;
   }
 }

@@ -6,7 +6,7 @@ import { withComments } from "../../../protocol/review.ts";
 import { VERBS } from "../../../protocol/task_verbs.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { addNote, requireRoomForNote } from "../../board/content.ts";
-import { landingRefusal } from "../../board/life_cycle.ts";
+import { endingRefusal, landingRefusal } from "../../board/refusals.ts";
 import { holds, statusOf } from "../../board/status.ts";
 import type { TaskEvent } from "../../board/task_events.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
@@ -18,6 +18,7 @@ import type { Call, HandlersOf } from "../handler.ts";
 import { Later } from "../later.ts";
 import type { Subjects } from "../subjects.ts";
 import { Wait } from "../wait.ts";
+import { TAKE_PATIENCE_MS } from "./takeover.ts";
 import { actorIn, requireClaimer } from "./tasks.ts";
 
 /** How long a verb waits for a task that is landing, which takes moments unless the user's own git is in the way. */
@@ -44,6 +45,14 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
     });
   };
 
+  /** Nobody else may come to a checkout that the user's agent or its setup is still at work in. */
+  const requireVacated = (row: TaskRow): void => {
+    if (statusOf(row).stage !== "taken") return;
+    subjects.conversations.requireDetached(row.id);
+    if (!clerks.isOpening(row)) return;
+    throw new RoostError("conflict", `Task ${row.id}'s checkout is still being set up. Try again shortly`);
+  };
+
   const takeAway =
     (type: "drop" | "release") => (args: ParsedArgsOf<"task.release">, call: Call): VerbResult | Wait<VerbResult> => {
       const row = load(args, call);
@@ -51,6 +60,7 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
       const wait = afterLanding(row, call);
       if (wait) return wait;
       moves.requireAllowed(row, event);
+      requireVacated(row);
       return proposeInstead(subjects, row, event) ? { task: toTask(row), proposed: true } : apply(row, event);
     };
 
@@ -78,6 +88,7 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
       if (wait) return wait;
       const cwd = args.cwd ?? call.session?.cwd ?? undefined;
       const passage = isForced ? undefined : entrance.passageOfHolder(row, cwd, call.session?.sandbox === "on");
+      if (by.kind === "user") requireVacated(row);
       const { result, message, noChange, force } = args;
       const answer = apply(row, { type: "done", by, result, message, noChange, force, passage });
       if (!args.next) return answer;
@@ -85,6 +96,33 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
       requireClaimer(args, call);
       const next = moves.claimNext(by, row.board, args, call.session?.agent);
       return { task: answer.task, next: next ? toTask(next) : null };
+    },
+
+    "task.take"(args, call) {
+      const row = load(args, call);
+      const isEnding = row.state === "failed" && subjects.attempts.isRunning(row.id) && !call.connection.isHalfClosed;
+      if (!isEnding) return afterLanding(row, call) ?? apply(row, { type: "take", by: call.actor });
+      subjects.attempts.revoke(row.id);
+      return new Wait<VerbResult>({
+        topics: [taskTopic(row.id)],
+        waitMs: TAKE_PATIENCE_MS,
+        empty: endingRefusal(row.id),
+      });
+    },
+
+    "task.submit"(args, call) {
+      const row = load(args, call);
+      const event = { ...args, type: "submit", by: call.actor } as const;
+      moves.requireAllowed(row, event);
+      requireVacated(row);
+      const work = records.find(row.id);
+      // A fix of the user's is still the change that the agent described.
+      const message = args.message ?? (work && !work.hasLanded ? changeOf(work)?.message : undefined);
+      return apply(row, {
+        ...event,
+        message,
+        passage: entrance.passageOfHolder(row, subjects.takeovers.folderOf(row)),
+      });
     },
 
     "task.note"(args, call) {

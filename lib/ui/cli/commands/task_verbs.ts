@@ -4,7 +4,8 @@ import { RoostError } from "../../../protocol/errors.ts";
 import type { VerbResult } from "../../../protocol/ops/task_verb_ops.ts";
 import type { Task } from "../../../protocol/shapes.ts";
 import { type ArgValues, type Verb, type VerbArg, type VerbName, VERBS } from "../../../protocol/task_verbs.ts";
-import { answerOf, callVerb, endOf, type VerbEnd } from "../../app/task_verbs.ts";
+import { plainText } from "../../../protocol/text.ts";
+import { answerOf, callVerb, endOf, nextSteps, type VerbEnd } from "../../app/task_verbs.ts";
 import {
   duration,
   type Flags,
@@ -39,6 +40,7 @@ function commandOf(name: VerbName, verb: Verb): Command {
     if (!arg.positional && arg.kind !== "folder") flags[arg.flag ?? key] = FLAG_OF_KIND[arg.kind](arg);
   }
   if (awaits === "merge") flags.detach = toggle("Return as soon as it is in the merge queue");
+  if (awaits === "gate") flags.detach = toggle("Return as soon as it is submitted");
   return command({
     name: `task ${name}`,
     summary,
@@ -66,7 +68,13 @@ function finish({ client, flags }: Context, name: VerbName, result: VerbResult):
 
 async function runOnOne(context: Context, name: VerbName, args: { id: number }): Promise<void> {
   const result = await callVerb(context.client, name, args);
-  const { value, sentence } = await finish(context, name, result);
+  const { value, sentence, output, news = [] } = await finish(context, name, result);
+  if (output !== undefined) {
+    // Only a person is told more, since a script may well read both streams as one.
+    if (process.stderr.isTTY) context.remark(plainText([sentence, ...news, nextSteps(args.id)].join("\n")));
+    else if (news.length > 0) context.remark(plainText(news.join("\n")));
+    return context.print(value, () => output);
+  }
   const { next } = result;
   if (next === undefined) return context.print(value, () => sentence);
   context.remark(next ? sentence : `${sentence}. No other is ready`);

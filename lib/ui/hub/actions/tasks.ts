@@ -5,6 +5,7 @@ import { answerOf, endOf } from "../../app/task_verbs.ts";
 import { taskSubject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
+import { TAKEOVER_ACTIONS } from "./takeover.ts";
 import { openAssignForm, openEditForm } from "./task_forms.ts";
 
 /** What both the board and the inbox know of a task. */
@@ -14,6 +15,8 @@ export interface TaskRef {
   phase: Phase;
   /** It is the concierge's, and awaits approval. */
   isProposed: boolean;
+  /** The user has taken it over. */
+  isTaken?: boolean;
   wasAttempted: boolean;
 }
 
@@ -31,14 +34,16 @@ function actionOf(
     const result = await hub.change(`task.${name}` as "task.reopen", { id: task.id, ...args });
     if (task.phase === "review" && result.task.phase !== "review") hub.closeZoom();
     if (verb.awaits) hub.say(`${answerOf(name, result).sentence}…`, "plain");
-    return (await endOf(hub.live.client, name, result)).sentence;
+    const { sentence, output, news = [] } = await endOf(hub.live.client, name, result);
+    return output === undefined ? sentence : [`Task ${task.id} is yours, in ${output}.`, ...news].join(" ");
   };
   return {
     key,
     label,
     isMinor,
     help: verb.summary,
-    applies: ({ phase, isProposed }) => phases.includes(phase) || (isProposed && phases.includes("proposed")),
+    applies: ({ phase, isProposed, isTaken }) =>
+      phases.includes(phase) || (isProposed && phases.includes("proposed")) || (!!isTaken && phases.includes("taken")),
     run(task, hub) {
       // The commit is read now, so that the verb is refused if the task moves on while the user decides.
       const pinned = verb.args.commit ? { commit: hub.detail.commitShownOf(task.id) } : {};
@@ -53,7 +58,9 @@ function actionOf(
         });
       }
       const run = (): Promise<string> => perform(task, hub, pinned);
-      return confirms?.includes(task.phase) ? hub.confirm(`${title}?`, label, run) : run();
+      return confirms?.includes(task.phase) && !(task.isTaken && name === "take")
+        ? hub.confirm(`${title}?`, label, run)
+        : run();
     },
   };
 }
@@ -90,4 +97,20 @@ export const TASK_ACTIONS: Action<TaskRef>[] = [
     applies: ({ phase }) => phase === "ready",
     run: ({ id }, hub) => openAssignForm(id, hub),
   },
+  {
+    key: "s",
+    label: "message",
+    help: "Send a message to whoever works it, now or next",
+    isMinor: true,
+    applies: ({ phase }) => phase !== "done" && phase !== "dropped",
+    run: (task, hub) =>
+      hub.openForm({
+        title: `Message ${named(task)}`,
+        verb: "send",
+        fields: [{ name: "text", label: "Message", isLong: true }],
+        submit: ({ text }) =>
+          hub.change("send", { session: `#${task.id}`, text }).then(() => `Whoever works task ${task.id} is told`),
+      }),
+  },
+  ...TAKEOVER_ACTIONS,
 ];

@@ -102,9 +102,9 @@ export class BoardPane extends Pane<Task> {
     return taskSubject("task", id);
   }
 
-  bindingsOf({ id, title, phase, hold, attempts }: Task, hub: Hub): Binding[] {
+  bindingsOf({ id, title, phase, hold, attempts, taken: isTaken }: Task, hub: Hub): Binding[] {
     const isProposed = hold === APPROVAL_HOLD;
-    return bind(TASK_ACTIONS, { id, title, phase, isProposed, wasAttempted: attempts > 0 }, hub);
+    return bind(TASK_ACTIONS, { id, title, phase, isProposed, isTaken, wasAttempted: attempts > 0 }, hub);
   }
 
   protected note(): string {
