@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { draftProject } from "../../lib/ui/app/project/draft_project.ts";
 import { parseProject } from "../../lib/ui/app/project/parse_project.ts";
+import { useModel } from "../support/model/agent_world.ts";
 import { repositoryTest, workTask } from "../support/repository_world.ts";
 import { Checkout } from "../support/scratch_repository.ts";
 import { worldTest } from "../support/world.ts";
@@ -24,6 +25,11 @@ const LAYOUTS = [
   [{ ...manifest(), "pnpm-lock.yaml": "", "package-lock.json": "" }, "pnpm install --frozen-lockfile", "pnpm test"],
   [{ ...manifest(), "yarn.lock": "# yarn lockfile v1" }, "yarn install --frozen-lockfile", "yarn test"],
   [{ ...manifest({ packageManager: "yarn@4.1.0" }), "yarn.lock": "" }, "yarn install --immutable", "yarn test"],
+  [
+    { ...manifest({ scripts: {}, workspaces: ["a"] }), "yarn.lock": "" },
+    "yarn install --frozen-lockfile",
+    "npm test --workspaces --if-present",
+  ],
   [{ ...manifest(), "bun.lock": "" }, "bun install --frozen-lockfile", "bun run test"],
   [{ "package.json": "{}", "bun.lockb": "", "a.test.ts": "" }, "bun install --frozen-lockfile", "bun test"],
   [{ "deno.jsonc": '// Ours\n{"tasks": {"test": "x",}}', "deno.lock": "" }, "deno install --frozen", "deno task test"],
@@ -75,6 +81,20 @@ repositoryTest("after init, work needs no flags, and init replaces nothing", asy
   const { code, stderr } = await world.run("init");
   assert.deepEqual([code, /roost trust/.test(stderr), readFileSync(path, "utf8")], [4, true, "jobs = 7"]);
   assert.equal((await world.run("work", "--", "true")).code, 7);
+});
+
+repositoryTest("with pi installed, init and a bare work bring a task to review", async (world, repo) => {
+  await using _model = useModel(
+    world,
+    ({ results }) => [{ shell: "touch proof" }, { tool: "task_done", args: { id: 1 } }][results.length],
+  );
+  repo.commit({ "deno.json": JSON.stringify({ tasks: { test: "cat proof" } }) }, "Add tests");
+  assert.match(await world.ok("init"), /agent = "pi"/);
+  await world.ok("task", "add", "Feature");
+  await world.ok("work");
+  const { state, agent, reason } = await world.json("task", "show", 1);
+  assert.deepEqual([state, agent, reason], ["review", "pi", null]);
+  assert.match(await world.ok("task", "log", 1), /cat proof/);
 });
 
 worldTest("outside a repository, init and trust say so", async (world) => {

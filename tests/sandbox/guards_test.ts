@@ -78,6 +78,14 @@ needingSandbox(() => {
     assert.deepEqual([existsSync(temporary), user.read(".npm/index")], [false, "x\n"]);
   });
 
+  sandboxTest("pnpm can make folders beside its store, and only the store is kept", async (world, _, __, user) => {
+    user.write({ "pnpm/pnpm": "#!/bin/sh\n" }, 0o755);
+    Object.assign(world.env, { PNPM_HOME: `${user.cwd}/pnpm`, PATH: `${user.cwd}/pnpm:${world.env.PATH}` });
+    const work = `pnpm && mkdir ~/pnpm/global && echo kept > ~/pnpm/store/new && ! (echo >> ~/pnpm/pnpm) && ${WRITE}`;
+    assert.equal((await workTask(world, work, "--sandbox", "--merge")).state, "done");
+    assert.deepEqual([user.read("pnpm/store/new"), existsSync(`${user.cwd}/pnpm/global`)], ["kept\n", false]);
+  });
+
   sandboxTest("a hook that an agent adds to its settings is gone with the sandbox", async (world, _, __, user) => {
     user.write({ ".claude/projects/old": "" });
     const plant = "mkdir ~/.claude/hooks; echo x > ~/.claude/settings.json; echo kept > ~/.claude/projects/new";

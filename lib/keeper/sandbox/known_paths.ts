@@ -67,13 +67,14 @@ export function credentialStores(env: Environment): (string | undefined)[] {
 }
 
 /** The user's folder of caches, and the package caches that lie apart from it. */
-export function packageCaches(env: Environment): { shared: StateFolder; apart: { path: string; isMade: boolean }[] } {
+export function packageCaches(env: Environment): { shared: StateFolder[]; apart: { path: string; isMade: boolean }[] } {
   const { user, data, cache: xdgCache } = foldersOf(env);
   const cache = process.platform === "darwin" ? `${user}/Library/Caches` : xdgCache;
   const [cargo, go] = [env.CARGO_HOME || `${user}/.cargo`, env.GOPATH?.split(":")[0] || `${user}/go`];
+  const pnpm = env.PNPM_HOME || (process.platform === "darwin" ? `${user}/Library/pnpm` : `${data}/pnpm`);
   const byProgram: Record<string, (string | undefined)[]> = {
     npm: [env.npm_config_cache || env.NPM_CONFIG_CACHE || `${user}/.npm`],
-    pnpm: [`${env.PNPM_HOME || (process.platform === "darwin" ? `${user}/Library/pnpm` : `${data}/pnpm`)}/store`],
+    pnpm: [`${pnpm}/store`],
     yarn: [env.YARN_CACHE_FOLDER, `${user}/.yarn/berry`],
     bun: [env.BUN_INSTALL_CACHE_DIR || `${env.BUN_INSTALL || `${user}/.bun`}/install/cache`],
     deno: [env.DENO_DIR],
@@ -95,7 +96,9 @@ export function packageCaches(env: Environment): { shared: StateFolder; apart: {
   const shared = "pip uv pypoetry yarn Yarn pnpm node node-gyp deno go-build composer ccache sccache opencode".split(
     " ",
   );
-  return { shared: { path: cache, shared }, apart };
+  // In a project that pins its version, pnpm makes folders beside its store, and gives up if it cannot.
+  const besideStore = pnpm.startsWith("/") && findProgram("pnpm", { env }) ? [{ path: pnpm, shared: ["store/"] }] : [];
+  return { shared: [{ path: cache, shared }, ...besideStore], apart };
 }
 
 /** The state of one agent, or else of every one. */

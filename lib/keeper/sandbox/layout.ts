@@ -70,7 +70,7 @@ export function layOut({ home, env, config, writable, readable, programs = [], a
     ...rules("read", [user, ...KEPT_IN_RUNTIME, ...needed]),
     ...walls,
     ...rules("read", [home.bin, dirname(home.sessionSocket), ...selfPaths()]),
-    ...[caches.shared, ...states].flatMap(overlay),
+    ...[...caches.shared, ...states].flatMap(overlay),
     ...caches.apart.map(({ path, isMade }): Rule => ({ path, access: "write", isMade })),
     ...rules("read", [...readable, ...config.readable.map(expand)]),
     ...rules("write", [...writable, ...config.writable.map(expand)]),

@@ -89,10 +89,12 @@ function node(files: Files): Toolchain | undefined {
   // `npm init` writes a test script that only fails.
   const hasTests = typeof script === "string" && script.trim() !== "" && !script.includes("no test specified");
   const isWorkspace = manifest.workspaces !== undefined || files.find("pnpm-workspace.yaml") !== undefined;
+  const withNpm = "npm test --workspaces --if-present";
   const ofWorkspaces = {
-    npm: "npm test --workspaces --if-present",
+    npm: withNpm,
     pnpm: "pnpm --recursive --if-present test",
-    yarn: isModernYarn ? "yarn workspaces foreach --all run test" : "yarn workspaces run test",
+    // Yarn 1 fails at the first workspace that has no such script.
+    yarn: isModernYarn ? "yarn workspaces foreach --all run test" : withNpm,
     bun: "bun run --filter '*' test",
   }[program];
   const ofRoot = program === "bun" ? "bun run test" : `${program} test`;
