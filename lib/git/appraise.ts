@@ -1,6 +1,7 @@
 /** Whether a checkout holds anything that would be lost with it. */
 import type { Work } from "../protocol/gate.ts";
 import { ignoredWorkOf } from "./ignored_work.ts";
+import { dirtyWorktreesOf } from "./linked_worktrees.ts";
 import { namesOf, type RawPath, toRaw } from "./raw_path.ts";
 import { isAncestor, tipOf } from "./repository.ts";
 import { git, type GitPlace } from "./run_git.ts";
@@ -15,15 +16,17 @@ export type Appraisal = { kept: string } | { ignored: RawPath[] };
 /** Appraises a checkout whose HEAD is safe elsewhere. */
 export async function appraise(checkout: TaskCheckout): Promise<Appraisal> {
   const { place, notes } = checkout;
-  const [uncommitted, stray, submoduleProblem] = await Promise.all([
+  const [uncommitted, stray, worktrees, submoduleProblem] = await Promise.all([
     withSnapshot(checkout, [], async ({ tree, untracked }) => [...await diffTrees(place, "HEAD", tree), ...untracked]),
     strayRefsOf(checkout),
+    dirtyWorktreesOf(checkout),
     findSubmoduleProblem(place, []),
   ]);
   if (uncommitted.length > 0) {
     return { kept: `it has uncommitted changes: ${namesOf(uncommitted.map(({ path }) => path))}` };
   }
   if (stray.length > 0) return { kept: `it has work that is on no branch of yours: ${namesOf(stray.map(toRaw))}` };
+  if (worktrees.length > 0) return { kept: `a worktree of it has uncommitted changes: ${namesOf(worktrees)}` };
   if (submoduleProblem) return { kept: "a submodule in it has changes" };
   if (notes.move) return { kept: "it was being brought up to date when its worker ended" };
   return { ignored: await ignoredWorkOf(checkout) };

@@ -2,7 +2,7 @@
 import { SET_ASIDE, setExcluded } from "./borrowed_repository.ts";
 import { type CheckoutNotes, saveNotes } from "./checkout_notes.ts";
 import { runHook } from "./hooks.ts";
-import { rememberIgnoredWork } from "./ignored_work.ts";
+import { ignoredEntriesOf, rememberIgnoredWork } from "./ignored_work.ts";
 import { fieldsOf, git } from "./run_git.ts";
 import { stageEverything, withOwnIndex, withSnapshot } from "./snapshot.ts";
 import { clearDeadLocks, type TaskCheckout } from "./task_checkout.ts";
@@ -36,12 +36,21 @@ export async function endSetup(stoppable: TaskCheckout, setup: CheckoutNotes["se
   if (before === null) return { isBare: false };
   await clearDeadLocks(checkout);
   const all = new Map(notes.byproducts.map((one) => [one.path, one]));
+  const ignored = new Set([...notes.ignoredAfterSetup ?? [], ...await ignoredEntriesOf(place)]);
   for (const one of await diffTrees(place, before, await treeOfEverything(checkout))) {
     const earlier = all.get(one.path);
     all.set(one.path, earlier?.after === one.before ? { ...one, before: earlier.before } : one);
   }
   const byproducts = [...all.values()];
-  saveNotes(path, notes, { byproducts, setup, beforeSetup: null, interrupted: undefined, setUpAt: Date.now() });
+  const ignoredAfterSetup = [...ignored.difference(new Set([...notes.earlierIgnored, ...all.keys()]))];
+  saveNotes(path, notes, {
+    byproducts,
+    ignoredAfterSetup,
+    setup,
+    beforeSetup: null,
+    interrupted: undefined,
+    setUpAt: Date.now(),
+  });
   await excludeByproducts(checkout);
   // The copy of an interrupted setup's files is dropped if this setup has written the very same.
   if (interrupted?.written.every(({ path, after }) => all.get(path)?.after === after)) {

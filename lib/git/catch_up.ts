@@ -6,7 +6,7 @@ import { saveNotes } from "./checkout_notes.ts";
 import { openConflicts, ownHistory } from "./collect.ts";
 import { combine } from "./combine.ts";
 import type { RawPath } from "./raw_path.ts";
-import { asCommitter } from "./repository.ts";
+import { asCommitter, isAncestor } from "./repository.ts";
 import { git } from "./run_git.ts";
 import { withSnapshot } from "./snapshot.ts";
 import { rejoinBranch, type TaskCheckout } from "./task_checkout.ts";
@@ -40,7 +40,10 @@ export async function catchUp(checkout: TaskCheckout, baseTip: string): Promise<
       openConflicts(place, notes, snapshot),
       git(place, ["update-ref", BACKUP_REF, tip], { durable: true }),
     ]);
-    const committed = { fork, tip: head, message: `Merge ${checkout.base} into the task's work` };
+    // On a rewritten base the commits are folded into one, which may be the commit that lands.
+    const isFolded = history.commits.length > 1 && !await isAncestor(place, fork, baseTip);
+    const message = isFolded ? history.commits.at(-1)!.message : `Merge ${checkout.base} into the task's work`;
+    const committed = { fork, tip: head, message };
     const combined = merged.conflicts || history.isAmended
       ? undefined
       : await combine(await asCommitter(place), committed, baseTip);

@@ -27,6 +27,8 @@ export interface CheckoutNotes {
   setUpAt: number;
   /** The ignored files that workers had written before that. */
   earlierIgnored: RawPath[];
+  /** The other files and folders that git ignored when setup had run. */
+  ignoredAfterSetup?: RawPath[];
   /** What setup wrote. */
   byproducts: Difference[];
   /** Files that the worker took out of git and left in place. */

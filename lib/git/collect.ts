@@ -11,6 +11,9 @@ import { type CheckoutNotes, type Conflict, saveNotes } from "./checkout_notes.t
 import { type Account, isRoostsCommit, messagesFor } from "./commit_message.ts";
 import { commitStaged } from "./commit_staged.ts";
 import { describeNoChange, ignoredWorkOf } from "./ignored_work.ts";
+import { dirtyWorktreesOf } from "./linked_worktrees.ts";
+import { concernAbout, restagedByHook, setupsFilesIn, usersRefsIn, workBeside } from "./loose_ends.ts";
+import { hidesMore } from "./own_history.ts";
 import { namesOf, type RawPath } from "./raw_path.ts";
 import { asCommitter, recentTipsOf } from "./repository.ts";
 import { findRevivedProblem } from "./revived_commits.ts";
@@ -21,15 +24,7 @@ import { findSubmoduleProblem } from "./submodules.ts";
 import { takeObjects } from "./take_objects.ts";
 import { clearDeadLocks, rejoinBranch, strayRefsOf, type TaskCheckout } from "./task_checkout.ts";
 import { readTaskRefs, recordChange } from "./task_refs.ts";
-import {
-  type Commit,
-  commitsBetween,
-  type Difference,
-  differences,
-  diffTrees,
-  entriesOf,
-  unmergedOf,
-} from "./trees.ts";
+import { type Commit, commitsBetween, type Difference, diffTrees, entriesOf, unmergedOf } from "./trees.ts";
 
 export interface CollectTerms extends Account {
   noChange: boolean;
@@ -91,7 +86,13 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
     if (committed.concern) concerns.push(committed.concern);
     if (commit!.tree !== tree) {
       changes = await diffTrees(place, fork, tip);
-      concerns.push(...(await screen(place, changes)).concerns);
+      concerns.push(
+        ...(await screen(place, changes)).concerns,
+        ...concernAbout(
+          "A hook kept the commit from holding the worker's version of",
+          await restagedByHook(checkout, tree, tip),
+        ),
+      );
     }
   }
 
@@ -111,6 +112,14 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
   if (stray.includes("refs/stash")) {
     concerns.push("The worker left a stash in its checkout, which may be part of its work");
   }
+  concerns.push(
+    ...concernAbout(
+      "The worker left commits that are not in the change, on",
+      isEmpty && !terms.noChange ? [] : await workBeside(checkout, stray, tip),
+    ),
+    ...concernAbout("The worker left uncommitted work in another worktree:", await dirtyWorktreesOf(checkout)),
+    ...concernAbout("It brings in commits of yours that are not its own, from", usersRefsIn(checkout, history.commits)),
+  );
   if (isEmpty && !terms.noChange) concerns.unshift(await describeNoChange(checkout, terms, stray));
   if (!isEmpty && terms.noChange) {
     concerns.unshift(
@@ -165,10 +174,11 @@ export async function latestFork(
 
 /** Why the snapshot cannot be handed in; or else why the user should look at it, and the conflicts that stay in doubt. */
 async function inspect(
-  { place, notes }: TaskCheckout,
+  checkout: TaskCheckout,
   snapshot: Snapshot,
   changes: Difference[],
 ): Promise<{ concerns: string[]; conflicts: Conflict[] } | { problem: string }> {
+  const { place, notes } = checkout;
   const submoduleProblem = await findSubmoduleProblem(place, changes);
   if (submoduleProblem) return { problem: submoduleProblem };
   const { marked, concerns } = await screen(place, changes);
@@ -185,15 +195,21 @@ async function inspect(
     };
   }
   const rewritten = snapshot.untracked.filter(({ path, before, after }) => before !== after && !hasSecretName(path));
+  const unwatched = new Set(snapshot.unwatched);
   const doubts: [string, RawPath[]][] = [
     ["A conflict was settled by dropping one side's change to", untouched.map(({ path }) => path)],
     ["It includes files that setup wrote and the worker then changed:", snapshot.changedByproducts],
+    ["It includes files that setup wrote, which the worker moved or had git track:", setupsFilesIn(checkout, changes)],
+    [
+      "It includes edits that the worker had hidden from git:",
+      changes.map(({ path }) => path).filter((path) => unwatched.has(path)),
+    ],
     [
       "The worker took these out of git and then wrote them anew, and they stay out:",
       rewritten.map(({ path }) => path),
     ],
   ];
-  for (const [doubt, paths] of doubts) if (paths.length > 0) concerns.push(`${doubt} ${namesOf(paths)}`);
+  for (const [doubt, paths] of doubts) concerns.push(...concernAbout(doubt, paths));
   return { concerns, conflicts: untouched };
 }
 
@@ -211,13 +227,10 @@ export async function openConflicts(
 
 /**
  * The commits that stay as they are, the newest first. roost's own last commit is made again, so that the hooks see the
- * whole change. None stays if any has touched a file that the change does not: that file would land in the history.
+ * whole change. None stays if they would bring more than the change into the history.
  */
 async function commitsToKeep(place: GitPlace, commits: Commit[], changes: Difference[]): Promise<Commit[]> {
   const kept = commits[0] && isRoostsCommit(commits[0]) ? commits.slice(1) : commits;
   if (kept.length === 0 || changes.length === 0) return [];
-  const ids = kept.map(({ id }) => `${id}\n`).join("");
-  const touched = await differences(place, ["diff-tree", "-r", "--root", "--stdin", "--no-commit-id"], ids);
-  const changed = new Set(changes.map(({ path }) => path));
-  return touched.every(({ path }) => changed.has(path)) ? kept : [];
+  return await hidesMore(place, kept, changes) ? [] : kept;
 }

@@ -1,9 +1,10 @@
 import type { Change } from "../protocol/gate.ts";
 import { isRoostsCommit, trailerOf, withTrailer } from "./commit_message.ts";
+import { hidesMore } from "./own_history.ts";
 import type { RawPath } from "./raw_path.ts";
 import { type Committer, isAncestor } from "./repository.ts";
 import { fieldsOf, git, type GitPlace } from "./run_git.ts";
-import { type Commit, commitsBetween, mergeTrees, treeOf } from "./trees.ts";
+import { type Commit, commitsBetween, diffTrees, mergeTrees, treeOf } from "./trees.ts";
 
 /** A change on top of another commit. */
 export type Combined =
@@ -17,7 +18,8 @@ export type Combined =
  *
  * Several commits of a worker's own are kept behind a merge commit, but only while `onto` descends from the fork.
  * Otherwise they would bring back the commits that the user has removed from the base. Where the user signs commits,
- * those of a confined worker, which has no key, are made again as one.
+ * those of a confined worker, which has no key, are made again as one. So are commits that hold more than the change,
+ * as when a later one removes a secret.
  *
  * @param task The commit gets this task's trailer, if one is given.
  */
@@ -41,7 +43,8 @@ export async function combine(place: Committer, change: Change, onto: string, ta
     return { kind: "candidate", commit: tip, tree };
   }
 
-  const keepsCommits = mayKeep && !only && await isAncestor(place, fork, onto);
+  const keepsCommits = mayKeep && !only && await isAncestor(place, fork, onto) &&
+    (task === undefined || !await hidesMore(place, commits, await diffTrees(place, fork, tip)));
   const args = ["commit-tree", ...place.signs ? ["-S"] : [], "-p", onto, ...keepsCommits ? ["-p", tip] : [], tree];
   const input = isMarked ? draft : withTrailer(draft, task);
   const commit = await git(place, args, { input, variables: only?.author, signs: place.signs, durable: true });

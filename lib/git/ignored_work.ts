@@ -7,7 +7,7 @@ import { saveNotes } from "./checkout_notes.ts";
 import type { Lender } from "./lender.ts";
 import { fileAt, filesUnder, namesOf, type RawPath, statAt, toRaw } from "./raw_path.ts";
 import { refOf } from "./repository.ts";
-import { fieldsOf, git, tryGit } from "./run_git.ts";
+import { fieldsOf, git, type GitPlace, tryGit } from "./run_git.ts";
 import type { TaskCheckout } from "./task_checkout.ts";
 
 /** An ignored folder that is larger than this is taken for a build's output or a cache. */
@@ -15,10 +15,15 @@ const FILES_MAX = 1000;
 const BYTES_MAX = 10 * 1024 * 1024;
 const CACHE_NAME = /(^|\/)(node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv)\/$/;
 
+/** What git ignores in a checkout. A whole folder is one entry, which ends in a slash. */
+export async function ignoredEntriesOf(place: GitPlace): Promise<RawPath[]> {
+  const args = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
+  return fieldsOf(await git(place, args, { raw: true }));
+}
+
 /** The ignored files that were written after a setup, and not by one. */
 export async function ignoredWorkOf({ path: top, place, notes }: TaskCheckout): Promise<RawPath[]> {
-  const args = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
-  const entries = fieldsOf(await git(place, args, { raw: true })).filter((entry) => !CACHE_NAME.test(entry));
+  const entries = (await ignoredEntriesOf(place)).filter((entry) => !CACHE_NAME.test(entry));
   const byproducts = new Set(notes.byproducts.map(({ path }) => path));
   const earlier = new Set(notes.earlierIgnored);
   const isWork = ([path, stats]: [RawPath, Stats]): boolean =>
@@ -82,6 +87,6 @@ export async function editedByUserSince(lender: Lender, since: number): Promise<
 }
 
 /** A file that was moved or unpacked keeps its old `mtime`, and Deno tells `ctime` only to the second. */
-function writtenAt(stats: Stats | undefined): number {
+export function writtenAt(stats: Stats | undefined): number {
   return stats ? Math.max(stats.mtimeMs, stats.ctimeMs) : 0;
 }

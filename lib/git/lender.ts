@@ -68,7 +68,12 @@ export function lfsFolderOf({ commonFolder, config }: Lender): string {
 
 export function requireBase({ baseTip, place }: Lender, base: string): string {
   if (baseTip) return baseTip;
-  throw new RoostError("not_found", `The base branch "${base}" no longer exists in ${place.cwd}`);
+  throw new RoostError("not_found", baseGoneText(base, place.cwd));
+}
+
+export function baseGoneText(base: string, repository: string): string {
+  return `The base branch "${base}" no longer exists in ${repository}. Bring it back, or have a pool on another ` +
+    "branch take the task, which moves its work there";
 }
 
 async function readConfigOf(place: GitPlace): Promise<Pick<Lender, "config" | "configFiles">> {

@@ -67,3 +67,11 @@ export function writeMark(repository: string): string | undefined {
     return undefined;
   }
 }
+
+/** Whether the branch is known not to exist, without running git. In a reftable it cannot be told. */
+export function lacksBranch(repository: string, branch: string): boolean {
+  const [folder, ref] = [commonFolderOf(repository), `refs/heads/${branch}`];
+  // git packs a ref before it removes the loose file, so this order misses none.
+  return exists(join(folder, "HEAD")) && !exists(join(folder, "reftable")) && !exists(join(folder, ref)) &&
+    !readIfPresent(join(folder, "packed-refs"))?.includes(` ${ref}\n`);
+}

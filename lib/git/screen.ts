@@ -5,7 +5,7 @@ import { fieldsOf, git, type GitPlace } from "./run_git.ts";
 import { type Difference, idOf, isFile } from "./trees.ts";
 
 const MB = 1024 * 1024;
-const FILE_MAX_BYTES = 10 * MB;
+export const FILE_MAX_BYTES = 10 * MB;
 const NEW_FILES_MAX = 1000;
 const MARKER = /^(<{7}|>{7})( |\r?$)/gm;
 /** A key's header with its first line of data, since code that only handles keys names the header too. */
@@ -25,6 +25,10 @@ export interface Screening {
 
 export function hasSecretName(path: RawPath): boolean {
   return SECRET_NAME.test(path) && !EXAMPLE_NAME.test(path);
+}
+
+export function hasPrivateKey(text: string): boolean {
+  return text.includes("PRIVATE KEY") && [PRIVATE_KEY, KEY_HEADER].some((pattern) => text.search(pattern) >= 0);
 }
 
 /** Reads the changed files from the checkout at `place.cwd`, and asks git only about those that look wrong. */

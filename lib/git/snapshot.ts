@@ -28,6 +28,8 @@ export interface Snapshot {
   changedByproducts: RawPath[];
   /** Files that the worker took out of git and left in place, as they were when it did. They are not in the tree. */
   untracked: Difference[];
+  /** Files that git had been told not to look at. They are in the tree as they are now. */
+  unwatched: RawPath[];
 }
 
 /** Runs `use` with a copy of the checkout's index. */
@@ -44,8 +46,25 @@ export async function withOwnIndex<Result>(
   }
 }
 
-/** Stages every file that is not ignored. What setup left counts too, though the worker's git is told to ignore it. */
-export async function stageEverything({ path, notes, isInUse }: TaskCheckout, staged: GitPlace): Promise<void> {
+/**
+ * Stages every file that is not ignored, and gives those that git had been told not to look at: `git add` passes over a
+ * file that is marked assume-unchanged or skip-worktree, and its edits would be lost with the checkout.
+ */
+export async function stageEverything(checkout: TaskCheckout, staged: GitPlace): Promise<RawPath[]> {
+  const [listing] = await Promise.all([git(staged, ["ls-files", "-v", "-z"], { raw: true }), addAll(checkout, staged)]);
+  // A sparse checkout marks the files that it leaves out, which nobody has deleted.
+  const unwatched = [...listing.matchAll(/(?:^|\0)([hsS]) ([^\0]+)/g)]
+    .filter(([, mark, path]) => mark === "h" || statAt(checkout.path, path!)).map(([, , path]) => path!);
+  if (unwatched.length === 0) return [];
+  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
+    await git(staged, ["update-index", flag, "-z", "--stdin"], { raw: true, input: `${unwatched.join("\0")}\0` });
+  }
+  await addAll(checkout, staged);
+  return unwatched;
+}
+
+/** What setup left counts too, though the worker's git is told to ignore it. */
+async function addAll({ path, notes, isInUse }: TaskCheckout, staged: GitPlace): Promise<void> {
   const file = `${path}/.git/info/exclude`;
   const excluded = notes.byproducts.length > 0 && !isInUse ? readIfPresent(file, "latin1") : undefined;
   if (excluded !== undefined) setExcluded(path, "setup", []);
@@ -72,7 +91,7 @@ export function withSnapshot<Result>(
 ): Promise<Result> {
   const { place, notes } = checkout;
   return withOwnIndex(place, async (staged) => {
-    const [taken] = await Promise.all([takenOutOfGit(checkout, commits), stageEverything(checkout, staged)]);
+    const [taken, unwatched] = await Promise.all([takenOutOfGit(checkout, commits), stageEverything(checkout, staged)]);
     const entries = taken.length + notes.byproducts.length > 0 ? await entriesOf(staged) : new Map<RawPath, string>();
     const entryAt = (path: RawPath): Entry => entries.get(path) ?? null;
     const untouched = notes.byproducts.filter(({ path, after }) => entryAt(path) === after);
@@ -88,7 +107,7 @@ export function withSnapshot<Result>(
       ...untracked.map(({ path }): [RawPath, Entry] => [path, null]),
     ]);
     const tree = await git(staged, ["write-tree"]);
-    return await use({ tree, staged, changedByproducts: changed.map(({ path }) => path), untracked });
+    return await use({ tree, staged, changedByproducts: changed.map(({ path }) => path), untracked, unwatched });
   });
 }
 

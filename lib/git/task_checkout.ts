@@ -1,4 +1,5 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
+import { readIfPresent } from "../platform/files.ts";
 import { usersOfFolder } from "../platform/folder_user.ts";
 import { exists } from "../platform/home.ts";
 import type { Checkout } from "../protocol/gate.ts";
@@ -61,12 +62,17 @@ export async function rejoinBranch({ path, place, branch }: TaskCheckout): Promi
   return head;
 }
 
-/** The stash, the set-aside work and the branches of the checkout that hold commits which nothing else has. */
+/** The stash, the set-aside work, the branches and the detached heads that hold commits which nothing else has. */
 export async function strayRefsOf({ path, place, branch }: TaskCheckout): Promise<string[]> {
   const known = knownCommits(path);
   const format = "--format=%(objectname) %(refname)";
   const listing = await git(place, ["for-each-ref", format, "refs/heads", "refs/stash", SET_ASIDE]);
-  const unknown = listing.split("\n").map((line) => line.split(" ") as [string, string])
+  // Only the reflog has a commit that was made on a detached HEAD and then left.
+  const reflog = readIfPresent(`${path}/.git/logs/HEAD`) ?? "";
+  const left = new Set(
+    reflog.matchAll(/^(\w+) .*\tcheckout: moving from [0-9a-f]{40,} to /gm).map(([, id]) => `${id} ${id}`),
+  );
+  const unknown = [...listing.split("\n"), ...left].map((line) => line.split(" ") as [string, string])
     .filter(([id, name]) => id && !known.has(id) && name !== refOf(branch));
   if (unknown.length === 0) return [];
   const input = [...unknown.map(([id]) => id), "^HEAD", ...[...known].map((id) => `^${id}`), ""].join("\n");

@@ -1,5 +1,5 @@
 import { join, relative } from "node:path";
-import { repositoryOf, topOf } from "../../git/repository_of.ts";
+import { lacksBranch, repositoryOf, topOf } from "../../git/repository_of.ts";
 import { type Home, realPathOf } from "../../platform/home.ts";
 import {
   type Change,
@@ -46,6 +46,7 @@ export class Entrance implements PoolGate {
     const { records } = this;
     const terms = this.#termsFor(task, pool);
     if (!terms && !records.find(task.id)) return { gate: null, work: null };
+    if (terms?.worktree) this.#leaveLostBase(task, landingOf(terms.worktree));
     const row = this.#adopt(task, pool, terms);
     const gate = gateOf(row);
     records.update(row, { worker: task.holderId, outcome: null, isUsers: 0 });
@@ -153,6 +154,20 @@ export class Entrance implements PoolGate {
 
   isBusy(board: number): boolean {
     return this.records.isBusy(board);
+  }
+
+  /** A task with a checkout keeps its base, unless the user has renamed or deleted that. It then takes the pool's. */
+  #leaveLostBase(task: TaskRow, landing: Landing): void {
+    const { records } = this;
+    const { base } = landing;
+    const row = records.find(task.id);
+    if (!row?.checkout || row.presence === "none" || gateOf(row).landing?.kind !== "branch") return;
+    const checkout = JSON.parse(row.checkout);
+    if (checkout.base === base || !lacksBranch(task.boardPath, checkout.base)) return;
+    const gate: Gate = { ...gateOf(row), landing };
+    records.update(row, { checkout: JSON.stringify({ ...checkout, base }), gate: JSON.stringify(gate) });
+    const text = `${checkout.base} no longer exists, so the work goes to ${base}`;
+    records.tasks.save(task, {}, { why: "worktree", who: ROOST.name, text });
   }
 
   /** The newest live pool that has a verify command and would take the task. */

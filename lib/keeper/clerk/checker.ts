@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
 import { resetCheckout } from "../../git/clean_checkout.ts";
 import { type Lender, readLender } from "../../git/lender.ts";
 import { checkSpare } from "../../git/spares.ts";
 import { fillSubmodules } from "../../git/submodules.ts";
-import type { Home } from "../../platform/home.ts";
+import { exists, type Home } from "../../platform/home.ts";
 import { commandsOf, type Gate, type Ticket } from "../../protocol/gate.ts";
 import { type Failure, runStep } from "../checks/run_step.ts";
 import { type Site, siteIn } from "../checks/site.ts";
@@ -38,10 +39,13 @@ export class Checker {
       const lender = known ?? await readLender(site, checkout.base);
       const place = { ...site, cwd: checkSpare(home.sparesOf(checkout.repository), lender, slot, gate.cache) };
       site.log(`── ${heading}\n`);
-      await resetCheckout(lender, place, commit, { cache: gate.cache });
-      await fillSubmodules(place, lender.top);
-      const sandbox = gate.isConfined ? sandboxForCheckout(home, site, lender, place.cwd) : undefined;
-      return await runCommands({ ...siteIn(site, place.cwd, gate, checkout), sandbox }, gate, gate.setup);
+      const check = async (cache: string[]): Promise<Failure | undefined> => {
+        await resetCheckout(lender, place, commit, { cache });
+        await fillSubmodules(place, lender.top);
+        const sandbox = gate.isConfined ? sandboxForCheckout(home, site, lender, place.cwd) : undefined;
+        return await runCommands({ ...siteIn(site, place.cwd, gate, checkout), sandbox }, gate, gate.setup);
+      };
+      return gate.cache.length === 0 ? await check([]) : await checkWithCache(place, gate.cache, check);
     });
   }
 
@@ -53,6 +57,28 @@ export class Checker {
       return runCommands({ ...site, cwd, env: { ...site.env, PWD: cwd }, sandbox }, gate, null);
     });
   }
+}
+
+/**
+ * A check that failed or was cut short may have left its fault in the cache, such as a compiled test. So a failure
+ * after one of those counts only if it comes again without the cache.
+ */
+async function checkWithCache(
+  { cwd, log }: Site,
+  cache: string[],
+  check: (cache: string[]) => Promise<Failure | undefined>,
+): Promise<Failure | undefined> {
+  const mark = `${cwd}.tainted`;
+  const wasTainted = exists(mark);
+  writeFileSync(mark, "");
+  let failure = await check(cache);
+  if (wasTainted && !failure) return undefined;
+  if (wasTainted) {
+    log("── Checking again without the cache, which a check that did not pass has used\n");
+    failure = await check([]);
+  }
+  if (!failure) rmSync(mark, { force: true });
+  return failure;
 }
 
 async function runCommands(site: Site, gate: Gate, setup: string | null): Promise<Failure | undefined> {

@@ -1,4 +1,4 @@
-import { type Lender, readLender } from "../../git/lender.ts";
+import { baseGoneText, type Lender, readLender } from "../../git/lender.ts";
 import { tipOf } from "../../git/repository.ts";
 import { RemoteRefusal } from "../../git/upstream.ts";
 import { onAbort } from "../../platform/on_abort.ts";
@@ -99,7 +99,7 @@ export class Queue {
       await this.desk.judge(head.ticket, { kind: "overtaken" });
     }
     const baseTip = await this.#readBase(head, knownTip);
-    if (!baseTip) throw new Error(`The base branch "${this.base}" no longer exists in ${head.site.cwd}`);
+    if (!baseTip) throw new Error(baseGoneText(this.base, head.site.cwd));
     if (head.trial && head.trial.onto !== baseTip) {
       const rounds = head.overtakenAt.push(Date.now());
       if (rounds >= ROUNDS_MAX && Date.now() - head.overtakenAt[0]! > ROUNDS_PATIENCE_MS) {

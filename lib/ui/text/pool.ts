@@ -104,7 +104,12 @@ export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: n
     fail: red("✗"),
   };
   const mark = kind === "task" && marks[why];
-  return mark ? `${mark} #${task} ${oneLine(subject)}${text ? dim(`: ${excerpt(text, 160)}`) : ""}` : undefined;
+  return mark ? `${mark} #${task} ${oneLine(subject)}${text ? dim(`: ${gistOf(text, 160)}`) : ""}` : undefined;
+}
+
+/** A check's failure states its error first, and then repeats it below the command. */
+function gistOf(reason: string, max: number): string {
+  return excerpt(reason.split("\n$ ")[0]!, max);
 }
 
 /** `reviews` and `failed` are the first tasks in those states. */
@@ -125,7 +130,7 @@ export function poolSummary(status: PoolReport, reviews: Task[], failed: Task[])
     ? yellow("Nothing more can run")
     : red("Stopped");
   const line = (mark: string, { id, title, reason }: Task): string =>
-    `  ${mark} #${id} ${oneLine(title)}${reason ? dim(`: ${excerpt(reason, 200)}`) : ""}`;
+    `  ${mark} #${id} ${oneLine(title)}${reason ? dim(`: ${gistOf(reason, 200)}`) : ""}`;
   const first = reviews[0]?.id;
   return [
     `\n${bold(verdict)}: ${counted(pool.done, "task")} finished in ${took}${cost}. The board has ${countsLine(counts)}`,

@@ -57,7 +57,12 @@ function actionOf(
           submit: (values) => perform(task, hub, { [text]: values.text }),
         });
       }
-      const run = (): Promise<string> => perform(task, hub, pinned);
+      // The refusal of an old commit is no news in the feed, and the user must be shown the new one.
+      const run = (): Promise<string> =>
+        perform(task, hub, pinned).catch((error) => {
+          hub.detail.refresh();
+          throw error;
+        });
       return confirms?.includes(task.phase) && !(task.isTaken && name === "take")
         ? hub.confirm(`${title}?`, label, run)
         : run();
