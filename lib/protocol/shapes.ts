@@ -203,6 +203,8 @@ export interface Pool {
   state: "running" | "finished" | "stopped" | "halted";
   /** Why it takes no task just now. */
   paused: string | null;
+  /** Whether it takes no task until `pool-resume`. */
+  awaitsResume: boolean;
   reason: string | null;
   watch: boolean;
   /** Its agent and model, or its command, for display. */

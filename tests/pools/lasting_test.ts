@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive, signal } from "../../lib/platform/processes.ts";
+import { useModel } from "../support/model/agent_world.ts";
+import { REPLY_COST_USD } from "../support/model/server.ts";
 import { appears, awaitFile, reaches, repositoryTest, script, stateOf } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
 
@@ -146,4 +148,53 @@ repositoryTest("a change that cannot be made is refused with its cause", async (
   assert.deepEqual((await world.json("pool", "list")).map(({ pool }) => pool.size), [1, 1]);
   await world.ok("pool", "stop", 1);
   assert.match(await refusal("pause", 1), /Pool 1 is stopped. `roost pool resume 1`/);
+});
+
+repositoryTest("a worker cannot resume or change its own pool", async (world, _, shared) => {
+  await addTasks(world, 2);
+  const steer =
+    `for verb in "resume 1" "set 1 -j 2"; do roost pool $verb; env -u ROOST_SESSION -u ROOST_TOKEN roost pool $verb; done`;
+  await world.ok("work", "--detach", ...script(`touch "$SHARED/began"; ${awaitFile("paused")}; ${steer} 2>&1; true`));
+  await appears(shared, "began");
+  await world.ok("pool", "pause");
+  shared.write({ paused: "" });
+  assert.match(await resultOf(world, 1), /Only the user can/);
+  const [{ pool }] = await world.json("pool", "list");
+  assert.deepEqual([pool.awaitsResume, pool.size], [true, 1]);
+});
+
+repositoryTest(
+  "a foreground pool that is paused and shut down goes on with `pool resume`",
+  async (world, _, shared) => {
+    await addTasks(world, 2);
+    const work = world.start("work", ...GATED);
+    await appears(shared, "began-1");
+    await world.ok("pool", "pause");
+    await until("it says so", () => work.stdout.includes("Paused until `roost pool resume 1`"));
+    await world.ok("shutdown");
+    const { code, stdout, stderr } = await work.ended;
+    assert.notEqual(code, 0);
+    assert.match(stdout + stderr, /shut down[^]*→ roost pool resume 1/);
+    assert.equal((await world.run("status")).code, 1);
+    shared.write({ "end-1": "", "end-2": "" });
+    await world.ok("pool", "resume");
+    await world.ok("task", "wait", 1, 2);
+  },
+);
+
+repositoryTest("a budget that is raised lets a running agent go past the old one", async (world, _, shared) => {
+  const steps = [{ shell: `touch "$SHARED/began"; ${awaitFile("raised")}` }, ...Array(4).fill({ shell: "true" })];
+  steps.push({ tool: "task_done", args: { id: 1 } });
+  await using _model = useModel(world, ({ results }) => steps[results.length] ?? { text: "Done" });
+  world.env.SHARED = shared.cwd;
+  await addTasks(world, 1);
+  const work = world.start("work", "--agent", "pi", "--no-worktree", "--budget", 2.5 * REPLY_COST_USD);
+  await appears(shared, "began");
+  await until("a cost is known", async () => (await world.json("pool", "list"))[0].pool.costUsd > 0);
+  assert.match((await world.run("pool", "set", "--budget", REPLY_COST_USD / 2)).stderr, /has spent .* already/);
+  assert.match(await world.ok("pool", "set", "--budget", 1), /has 1 worker and a budget of \$1.00/);
+  shared.write({ raised: "" });
+  assert.equal((await work.ended).code, 0);
+  const { history } = await world.json("task", "show", 1);
+  assert.deepEqual(history.map(({ why }) => why), ["add", "claim", "done"]);
 });

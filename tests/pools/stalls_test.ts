@@ -35,7 +35,11 @@ stallTest("ready tasks with no pool, a paused pool, a stopped one and an idle on
     "Pool 1 is paused: you paused it",
     resume,
   ]]);
-  assert.deepEqual(await after(user("stopPool", { pool: 1 }), workerExits), [["no-pool", "Pool 1 stopped", resume]]);
+  assert.deepEqual(await after(user("stopPool", { pool: 1 }), workerExits), [[
+    "no-pool",
+    "Pool 1 stopped, and has tasks ready",
+    resume,
+  ]]);
   assert.deepEqual(await after(user("resumePool", { pool: 1 })), []);
   assert.deepEqual(await after(user("drop", { id: 1 })), [[
     "empty",

@@ -120,8 +120,17 @@ export class Attempts {
     this.parts.ledger.attemptBegan(worker, row);
     const attempt = row.attempts;
     const sql =
-      "INSERT INTO running_attempts (session, pool, task, attempt, since, shareUsd) VALUES (?, ?, ?, ?, ?, ?)";
-    this.#store.run(sql, worker.id, pool.id, task, attempt, this.#store.now(), shareUsd ?? 0);
+      "INSERT INTO running_attempts (session, pool, task, attempt, since, shareUsd, raisedUsd) VALUES (?, ?, ?, ?, ?, ?, ?)";
+    this.#store.run(
+      sql,
+      worker.id,
+      pool.id,
+      task,
+      attempt,
+      this.#store.now(),
+      shareUsd ?? 0,
+      shareUsd === null ? 0 : null,
+    );
     this.#store.update("sessions", worker, { state: "working", summary: row.title });
     const agent = agentFor(pool, usable, termsOf(row));
     if (agent) this.#setAgent(worker, agent);

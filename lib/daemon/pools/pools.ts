@@ -14,6 +14,7 @@ import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { Runs } from "../fleet/runs.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
+import { sessionTopic } from "../fleet/sessions.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
 import { AgentLimits, backoffMs } from "./agent_limits.ts";
@@ -220,6 +221,12 @@ export class Pools {
     for (const { name } of this.crew.adjust(actor, pool, launch)) this.save(pool, {}, "hire", actor, name);
   }
 
+  /** A worker stops its own attempt at the budget as it was at the start, so it must hear of a change. */
+  raiseAttemptBudgets(pool: PoolRow, byUsd: number): void {
+    this.#store.run("UPDATE running_attempts SET raisedUsd = raisedUsd + ? WHERE pool = ?", byUsd, pool.id);
+    for (const { id } of this.workersOf(pool)) this.#store.signal(sessionTopic(id));
+  }
+
   /** Points the pools of a repository that has moved at its new place. */
   repositoryMoved(board: number, from: string, to: string): void {
     for (const pool of this.#store.all<PoolRow>("SELECT * FROM pools WHERE board = ?", board)) {
@@ -290,8 +297,23 @@ export class Pools {
       row.watch === 1,
     ];
     const paused = state === "running" ? this.pauseOf(row) ?? this.limits.pauseOf(row) : null;
+    const awaitsResume = state !== "running" || (row.pausedFor !== null && row.pausedUntil === null);
     const terms = { watch, ...describeTerms(row), size: row.workers, budgetUsd: row.budgetUsd };
-    return { id, board, label, state, paused, reason, ...terms, done, failed, costUsd, startedAt, endedAt };
+    return {
+      id,
+      board,
+      label,
+      state,
+      paused,
+      awaitsResume,
+      reason,
+      ...terms,
+      done,
+      failed,
+      costUsd,
+      startedAt,
+      endedAt,
+    };
   }
 
   /** Applies `changes` to the store and to `pool`, and puts them in the feed. */

@@ -146,4 +146,6 @@ export interface AttemptRow {
   isChanging: number;
   /** What is set aside for it from the pool's budget, and not yet reported as spent. */
   shareUsd: number;
+  /** How much the pool's budget has been raised since it began. Null if it has a share, which stays as it is. */
+  raisedUsd: number | null;
 }

@@ -7,6 +7,9 @@ import type { Actor } from "../feed/actor.ts";
 import type { Pools } from "./pools.ts";
 import { launchTermsOf, type PoolRow } from "./schema.ts";
 
+/** As good as no budget, and still a number that JSON can carry. */
+const ENDLESS_USD = 1e9;
+
 export interface PoolChanges {
   workers?: number;
   /** Null lifts the budget. */
@@ -28,6 +31,9 @@ export function setPool(pools: Pools, actor: Actor, pool: PoolRow, { workers, bu
   ].filter(Boolean);
   if (told.length === 0) return;
   const changes = { workers: workers ?? pool.workers, budgetUsd: budgetUsd === undefined ? pool.budgetUsd : budgetUsd };
+  if (pool.budgetUsd !== null && budgetUsd !== undefined) {
+    pools.raiseAttemptBudgets(pool, budgetUsd === null ? ENDLESS_USD : budgetUsd - pool.budgetUsd);
+  }
   pools.save(pool, changes, "set", actor, told.join(", "));
   if (workers !== undefined && pool.state === "running") pools.restaff(actor, pool);
 }

@@ -49,6 +49,7 @@ export const TO_FORMAT_2 = `
       WHERE pool = pools.id LIMIT 1),
     workers = max(1, (SELECT count(*) FROM sessions WHERE pool = pools.id));
   ALTER TABLE sessions ADD COLUMN isLeaving INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE running_attempts ADD COLUMN raisedUsd REAL;
   ALTER TABLE notices ADD COLUMN pool INTEGER;
 
   CREATE TABLE origins (id INTEGER PRIMARY KEY AUTOINCREMENT, board INTEGER NOT NULL, origin TEXT NOT NULL);

@@ -47,7 +47,7 @@ async function runAttempt(context: KeeperContext, mailbox: Mailbox, attempt: Att
       budgetUsd,
       toolSet: "worker",
       cancelled: AbortSignal.any([attempt.cancelled, broke.signal, wrappedUp.signal]),
-      onChange: () => conversation.costUsd >= (budgetUsd ?? Infinity) && broke.abort(),
+      onChange: () => conversation.costUsd >= (budgetUsd ?? Infinity) + attempt.raisedUsd() && broke.abort(),
       onToolEnded: () =>
         verdictOn(context, job).then((verdict) => {
           if (verdict) cancelWrapUp ??= later(WRAP_UP_MS, () => wrappedUp.abort());

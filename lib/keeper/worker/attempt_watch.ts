@@ -7,6 +7,8 @@ import type { KeeperContext } from "../context/keeper_context.ts";
 
 /** Cancels an attempt when its time is up, its task is taken away or its worker is to stop. */
 export class AttemptWatch {
+  /** How much more the attempt may spend than its job says, since the user has changed the pool's budget. */
+  raisedUsd = 0;
   readonly #controller = new AbortController();
   readonly #stopListening: () => void;
   /** Infinite before and after the work that the timeout covers. */
@@ -50,11 +52,12 @@ export class AttemptWatch {
   async #follow(): Promise<void> {
     const { task, attempt } = this.job;
     while (!this.#isOver) {
-      const asking = this.#isAsking;
-      const news: ResultOf<"work-watch"> = await this.context.client.call("work-watch", { task, attempt, asking });
+      const known = { asking: this.#isAsking, raisedUsd: this.raisedUsd };
+      const news: ResultOf<"work-watch"> = await this.context.client.call("work-watch", { task, attempt, ...known });
       if (news.over) return;
       if (news.revoked) return this.#cancel("interrupted", "The task was taken from the worker");
       this.#isAsking = news.asking;
+      this.raisedUsd = news.raisedUsd;
       // Time that the user takes to answer is not the task's.
       this.#runClock(!news.asking);
     }

@@ -15,6 +15,8 @@ export interface Attempt {
   log(data: string | Uint8Array): void;
   /** Aborted on a timeout, when the task is taken away, and when the worker is to stop. */
   cancelled: AbortSignal;
+  /** How much the user has added to the job's budget so far. */
+  raisedUsd(): number;
 }
 
 /** What a pool's worker does with each task: run a command, or prompt an agent. */

@@ -53,7 +53,7 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: 
   };
   let end: AttemptEnd;
   try {
-    const given = { job, cwd: context.launch.cwd, env, log, cancelled: watch.signal };
+    const given = { job, cwd: context.launch.cwd, env, log, cancelled: watch.signal, raisedUsd: () => watch.raisedUsd };
     end = job.work
       ? await new (await import("./checkout_run.ts")).CheckoutRun(context, given, job.gate!, job.work).perform(run)
       : await inPlace(

@@ -163,8 +163,15 @@ export const poolOps = {
   }),
   "work-watch": op({
     summary: "Wait until an attempt is over, is taken away, or starts or stops waiting for the user",
-    args: z.strictObject({ task: field.id, attempt: field.id, asking: z.boolean() }),
-    result: returns<{ over: boolean; revoked: boolean; asking: boolean }>("{over, revoked, asking}"),
+    args: z.strictObject({
+      task: field.id,
+      attempt: field.id,
+      asking: z.boolean(),
+      raisedUsd: z.number().optional().describe("Also return once the budget has been raised by another sum"),
+    }),
+    result: returns<{ over: boolean; revoked: boolean; asking: boolean; raisedUsd: number }>(
+      "{over, revoked, asking, raisedUsd}",
+    ),
     callers: KEEPER,
     changes: false,
   }),

@@ -4,6 +4,7 @@ import { isTerminal } from "../../platform/stdio.ts";
 import { FOREVER_MS } from "../../protocol/duration.ts";
 import { MERGE_QUEUE, REVIEWS_MAX } from "../../protocol/gate.ts";
 import type { PoolReport } from "../../protocol/ops/pools.ts";
+import type { Task } from "../../protocol/shapes.ts";
 import type { StallKind } from "../../protocol/stalls.ts";
 import { LiveRegion } from "../text/live_region.ts";
 import { isAllDone, poolNews, poolProgress, poolSummary } from "../text/pool.ts";
@@ -13,6 +14,7 @@ import type { Context } from "./context.ts";
 /** The least time between two frames, and the most while the ages tick. */
 const FRAME_MS = 80;
 const TICK_MS = 1000;
+const FAILURES_SHOWN = 10;
 /** The reasons for waiting that the feed tells of as they begin. */
 const IN_THE_NEWS: StallKind[] = ["paused", "limit", "question"];
 
@@ -76,11 +78,11 @@ export async function followPool(context: Context<unknown>, start: () => Promise
     clearTimeout(frameTimer);
     region.close();
   }
-  const query = { board, label: status.pool.label ?? undefined, brief: true, limit: 10 };
-  const [reviews, failed] = await Promise.all([
-    client.call("task.list", { ...query, state: ["review"], limit: REVIEWS_MAX }),
-    client.call("task.list", { ...query, state: ["failed"] }),
-  ]);
-  await context.print(status, () => poolSummary(status, reviews.tasks, failed.tasks));
+  const tasksIn = (state: "review" | "failed", limit: number): Promise<Task[]> =>
+    client.call("task.list", { board, label: status.pool.label ?? undefined, brief: true, state: [state], limit })
+      // A shutdown ends the pool and then the daemon, and the summary must still say how to go on.
+      .then(({ tasks }) => tasks, (error) => error.code === "unreachable" ? [] : Promise.reject(error));
+  const [reviews, failed] = await Promise.all([tasksIn("review", REVIEWS_MAX), tasksIn("failed", FAILURES_SHOWN)]);
+  await context.print(status, () => poolSummary(status, reviews, failed));
   return isAllDone(status) || status.onlyReviewsRemain ? 0 : 1;
 }

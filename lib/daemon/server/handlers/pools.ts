@@ -60,13 +60,16 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       return new Wait({ topics, queue, waitMs: Infinity, empty: { job: null } });
     },
 
-    "work-watch"({ task, attempt, asking: wasAsking }, { session }) {
+    "work-watch"({ task, attempt, asking: wasAsking, raisedUsd: knownUsd }, { session }) {
       const { id } = session!;
       const running = attempts.of(id);
-      if (running?.task !== task || running.attempt !== attempt) return { over: true, revoked: false, asking: false };
+      if (running?.task !== task || running.attempt !== attempt) {
+        return { over: true, revoked: false, asking: false, raisedUsd: 0 };
+      }
       const revoked = running.isRevoked === 1;
-      const result = { over: false, revoked, asking: questions.oldestOpen(id) !== undefined };
-      if (revoked || result.asking !== wasAsking) return result;
+      const raisedUsd = running.raisedUsd ?? 0;
+      const result = { over: false, revoked, asking: questions.oldestOpen(id) !== undefined, raisedUsd };
+      if (revoked || result.asking !== wasAsking || raisedUsd !== (knownUsd ?? raisedUsd)) return result;
       return new Wait({ topics: [taskTopic(task), sessionTopic(id)], waitMs: Infinity, empty: result });
     },
 

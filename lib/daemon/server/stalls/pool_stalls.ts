@@ -89,7 +89,7 @@ function agentStall({ agent, count, task }: Unserved): Stall {
 }
 
 function endedPool(pool: PoolRow): Stall {
-  const cause = pool.reason === null ? "" : `: ${excerpt(pool.reason, CAUSE_MAX)}`;
+  const cause = pool.reason === null ? ", and has tasks ready" : `: ${excerpt(pool.reason, CAUSE_MAX)}`;
   const kind = isBudgetSpent(pool) ? "budget" : "no-pool";
   return { kind, text: `Pool ${pool.id} stopped${cause}`, next: resumeCommand(pool), pool: pool.id };
 }

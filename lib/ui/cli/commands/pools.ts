@@ -21,10 +21,13 @@ const wasCutShort: Fit = (pool) => isRunning(pool) ? pool.paused !== null : pool
 
 /** The pool with the typed id, or else this board's only pool that passes the first of `fits` that any passes. */
 async function poolMeant(
-  { client, board }: Context<unknown>,
+  { client, board, identity }: Context<unknown>,
   typed: string | undefined,
   ...fits: Fit[]
 ): Promise<Pool> {
+  if (identity) {
+    throw new RoostError("unsupported", "Only the user can pause, change or resume a pool, and this is a session");
+  }
   const id = typed === undefined ? undefined : parseId(typed);
   // Naming the folder also lets the daemon notice that a repository has moved here.
   const { board: here } = await client.call("overview", { board });

@@ -31,7 +31,13 @@ function openTermsForm(pool: Pool, hub: Hub, verb: "change" | "resume"): void {
     verb,
     fields: [
       { name: "workers", label: "Workers", value: String(pool.size), isSkipped: verb === "resume" && hasCost },
-      { name: "budget", label: "Budget", value: String(budgetUsd ?? ""), hint: "in USD; none", shows: () => hasCost },
+      {
+        name: "budget",
+        label: "Budget",
+        value: String(budgetUsd ?? ""),
+        hint: "in USD; leave it empty for none",
+        shows: () => hasCost,
+      },
     ],
     submit({ workers, budget = "" }, changed) {
       const flags: PoolChangeFlags = { jobs: parseField("Workers", POOL_CHANGE_FLAGS.jobs, workers) };
@@ -82,14 +88,14 @@ export const WHOLE_POOL_ACTIONS: Action<Pool>[] = [
     key: "P",
     label: "pause pool",
     help: "Pause it; attempts under way go on",
-    applies: isRunning,
+    applies: ({ awaitsResume }) => !awaitsResume,
     run: ({ id }, hub) => hub.change("pool-pause", { id }).then(() => `Pool ${id} takes no more tasks`),
   },
   {
     key: "W",
     label: "stop pool",
     help: "Stop all its workers",
-    applies: ({ endedAt }) => endedAt === null,
+    applies: ({ state, endedAt }) => endedAt === null && state !== "stopped",
     run: ({ id }, hub) =>
       hub.confirm(`Stop every worker of pool ${id}? Their tasks reopen.`, "stop", async () => {
         await hub.change("pool-stop", { id });

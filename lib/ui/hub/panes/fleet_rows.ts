@@ -95,7 +95,8 @@ export function poolRow(status: PoolStatus, repository: string | undefined): Fle
   const isOver = endedAt !== null;
   const facts = [
     repository,
-    paused ?? reason ?? (!isOver && `${poolLoad(status)} busy`),
+    !isOver && `${poolLoad(status)} busy`,
+    paused ?? reason,
     label && `label ${label}`,
     runs,
   ];
@@ -124,7 +125,7 @@ function poolLines({ pool, counts }: PoolStatus): string[] {
     "Has": poolTerms(pool),
     "Takes": `${label ? `tasks with the label ${label}` : "any task"}${watch ? ", and waits for more" : ""}`,
     "Tasks": countsLine(counts) || "none",
-    "Its own": `${done} done${failed > 0 ? `, ${failed} failed` : ""}`,
+    "Finished": `${counted(done, "task")}${failed > 0 ? `, ${failed} failed` : ""}`,
     "Spent": poolSpend(pool),
     "Board": pool.board,
     "Started": clock(pool.startedAt),

@@ -31,8 +31,12 @@ const KINDS: Record<InboxItem["kind"], [label: string, Paint]> = {
 const keyOf = ({ kind, id }: InboxItem): string => `${kind} ${id}`;
 const isTask = ({ kind }: InboxItem): boolean => kind === "review" || kind === "approval" || kind === "failed";
 
+/** roost's own notices give their advice on later lines, which the detail shows. */
 function lineOf(item: InboxItem): string {
-  const text = excerpt(item.text, 200);
+  const text = excerpt(
+    item.kind === "notice" && item.subject === "roost" ? item.text.split("\n", 1)[0]! : item.text,
+    200,
+  );
   if (!isTask(item)) return `${item.subject}: ${text}`;
   return `#${item.id} ${item.subject}${item.kind === "failed" && text ? `: ${text}` : ""}`;
 }

@@ -35,7 +35,8 @@ function workLine({ overview: { stalls }, poolsHere }: Live, width: number): str
     return fit(` ${dim(pools.join(" · "))}`, width);
   }
   const more = stalls.length > 1 ? dim(`(+${stalls.length - 1}) `) : "";
-  const next = cut(`→ ${oneLine(stall.next)}`, width >> 1);
+  // Part of a command is of no use.
+  const next = visibleWidth(stall.next) + 2 > width >> 1 ? "" : `→ ${oneLine(stall.next)}`;
   return spread(` ${stallPaint(stall)(stallText(stall))}`, `${more}${cyan(next)} `, width);
 }
 
