@@ -29,6 +29,11 @@ export function markPrerequisitesStale(store: Store, task: number, lastTask: num
   store.run(sql, task, lastTask);
 }
 
+/** Call it when a done task opens again. Its chain was not kept up while it was done, to spare every `done` the work. */
+export function markStale(store: Store, { board, id }: { board: number; id: number }): void {
+  store.run("INSERT OR IGNORE INTO stale_chains VALUES (?, ?)", board, id);
+}
+
 /**
  * The first ready tasks in a pool's order: by priority, then by the longest chain, then by id.
  *

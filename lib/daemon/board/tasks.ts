@@ -4,7 +4,7 @@ import type { Actor } from "../feed/actor.ts";
 import type { Feed, NewEntry } from "../feed/feed.ts";
 import type { Store } from "../store/store.ts";
 import type { Boards } from "./boards.ts";
-import { markPrerequisitesStale } from "./chains.ts";
+import { markPrerequisitesStale, markStale } from "./chains.ts";
 import { SELECT_BRIEF_TASK, SELECT_TASK, type TaskRow } from "./task_row.ts";
 
 /** Signalled by every change to a task of the board. */
@@ -66,6 +66,7 @@ export class Tasks {
     if (wasDropped !== (row.state === "dropped") || (wasDone !== (row.state === "done") && row.unmet > 0)) {
       markPrerequisitesStale(store, row.id);
     }
+    if (wasDone && row.state !== "done") markStale(store, row);
     if (row.state === "failed" || row.state === "dropped" || (row.state === "open" && row.unmet > 0)) {
       store.signal(TASK_LOST_TOPIC);
     }
