@@ -1,7 +1,7 @@
 import { connect, type Link, type LinkListener } from "../platform/connect.ts";
 import { delay } from "../platform/delay.ts";
 import { exists, type Home } from "../platform/home.ts";
-import { RoostError } from "../protocol/errors.ts";
+import { errnoOf, RoostError } from "../protocol/errors.ts";
 
 const BACKOFF_FIRST_MS = 5;
 const BACKOFF_MAX_MS = 100;
@@ -21,9 +21,19 @@ export interface DialTerms {
   isAbandoned(): boolean;
 }
 
+function forbiddenMessage(socket: string): string {
+  return `A sandbox, such as Codex's, does not let this command connect to ${socket}. ` +
+    "Use roost's tools, such as task_note and task_done, or run the command outside that sandbox";
+}
+
 /** Connects to the home's daemon, starting it where that is allowed, and backing off between tries. */
 export async function dial(home: Home, listener: LinkListener, terms: DialTerms): Promise<Link> {
-  const tryAt = (socket: string): Promise<Link | undefined> => connect(socket, listener).catch(() => undefined);
+  const tryAt = (socket: string): Promise<Link | undefined> =>
+    connect(socket, listener).catch((error) => {
+      // Waiting cannot help, and a daemon that was started from here would be confined too.
+      if (errnoOf(error) === "EPERM") throw new RoostError("unreachable", forbiddenMessage(socket));
+      return undefined;
+    });
   const tryConnect = (): Promise<Link | undefined> => tryAt(terms.socket ?? home.socket);
   const likelySocket = terms.socket ?? await home.likelySocket();
   const atOnce = likelySocket && await tryAt(likelySocket);

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
-import { untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
-import { ownSandboxScenarios, sandboxScenario } from "../support/model/sandbox_scenario.ts";
+import { needingSandbox } from "../sandbox/support.ts";
+import { agentScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
+import { taskOf, untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
+import { providerScenarios } from "../support/model/provider_scenarios.ts";
+import { initRepository, ownSandboxScenarios, sandboxScenario } from "../support/model/sandbox_scenario.ts";
 import { needingProgram } from "../support/needs.ts";
 import { worldTest } from "../support/world.ts";
 import { budgetScenario, permissionScenario, setupScenario } from "./scenarios.ts";
@@ -67,3 +69,40 @@ worldTest("a restricted Claude Code has roost's tools alone, and the given syste
   assert.deepEqual(tools.filter((name) => !/^(mcp__roost__|DeferredToolPlaceholder$)/.test(name)), []);
   assert.match(system, /You only watch\./);
 });
+
+worldTest("Claude Code cannot leave a command running and end its turn", async (world) => {
+  const call = { tool: "Bash", args: { command: "sleep 1; touch made", run_in_background: true } };
+  await using _model = useModel(world, (request) => {
+    const last = request.results.at(-1);
+    if (last === undefined) return call;
+    if (/in (the )?background with ID/i.test(last)) return { text: "I will wait for it" };
+    if (/run_in_background/.test(last)) return { shell: call.args.command };
+    return /#1/.test(last) ? undefined : { tool: "task_done", args: { id: taskOf(request) } };
+  });
+  await world.ok("task", "add", "Slow");
+  await world.ok("work", "--agent", "claude", "--allow", "execute", "--attempts", 1);
+  assert.ok(existsSync(join(world.cwd, "made")));
+});
+
+const examples = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter((name) =>
+  name.endsWith(".md")
+)
+  .flatMap((name) => readFileSync(name, "utf8").match(/roost work [^`\n]*-- claude [^`#\n]*/g) ?? []);
+needingSandbox(() =>
+  worldTest("each of the docs' pools of `claude -p` may edit files and run commands", async (world) => {
+    await using _model = useModel(world, (request) => {
+      const id = taskOf(request);
+      const write = { tool: "Write", args: { file_path: join(world.cwd, `written-${id}`), content: "" } };
+      return [write, { shell: `git hash-object written-${id} | sort -o ran-${id}` }][request.results.length];
+    });
+    initRepository(world);
+    assert.ok(examples.length > 0);
+    for (const example of examples) {
+      const id = await world.ok("task", "add", "Edit and run");
+      await world.ok(...example.trim().split(/ +/).slice(1));
+      for (const file of [`written-${id}`, `ran-${id}`]) {
+        assert.ok(existsSync(join(world.cwd, file)), `${example}: ${file}`);
+      }
+    }
+  })
+);

@@ -3,8 +3,9 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { needingSandbox } from "../sandbox/support.ts";
-import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
-import { untilSession, useModel } from "../support/model/agent_world.ts";
+import { agentScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
+import { taskOf, untilSession, useModel } from "../support/model/agent_world.ts";
+import { providerScenarios } from "../support/model/provider_scenarios.ts";
 import { initRepository, ownSandboxScenarios, runAsRoot } from "../support/model/sandbox_scenario.ts";
 import { worldTest } from "../support/world.ts";
 import { permissionScenario, setupScenario } from "./scenarios.ts";
@@ -74,3 +75,22 @@ if (process.platform === "linux") {
     })
   );
 }
+
+worldTest("after `roost setup codex`, a pool of Codex works, and no other session shows", async (world) => {
+  await using model = useModel(
+    world,
+    (request) => [{ tool: "task_done", args: { id: taskOf(request) } }][request.results.length],
+  );
+  await world.ok("setup", "codex");
+  await world.ok("task", "add", "Both");
+  await world.ok("work", "--agent", "codex", "--attempts", 1);
+  assert.ok(!model.requests[0].tools.includes("task_next"), "it has a worker's tools");
+  assert.deepEqual((await world.json("ps")).map(({ kind }) => kind), ["worker"]);
+});
+
+worldTest("`roost` in Codex's sandbox says at once why it cannot work", async (world) => {
+  await using model = useModel(world, ({ results }) => [{ shell: "roost task add Found" }][results.length]);
+  const id = await world.ok("run", "--agent", "codex", "Go");
+  await untilSession(world, id, ({ state, summary }) => state === "idle" && summary === "OK");
+  assert.match(model.requests.at(-1).results[0], /A sandbox, such as Codex's, does not let.*Use roost's tools/);
+});

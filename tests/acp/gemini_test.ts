@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { agentScenarios, providerScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
-import { useModel } from "../support/model/agent_world.ts";
+import { agentScenarios, worktreeScenario } from "../support/model/agent_scenarios.ts";
+import { untilSession, useModel } from "../support/model/agent_world.ts";
+import { providerScenarios } from "../support/model/provider_scenarios.ts";
 import { sandboxScenario } from "../support/model/sandbox_scenario.ts";
 import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
@@ -31,4 +32,16 @@ worldTest("in a folder that Gemini CLI does not trust, the pool stops and says w
   assert.equal(model.requests.length, 0);
   const task = await world.json("task", "show", 1);
   assert.deepEqual([task.state, task.attempts], ["open", 0]);
+});
+
+worldTest("`roost` is still the session in a shell that Gemini CLI has stripped of its variables", async (world) => {
+  const shell = 'echo "token=$ROOST_TOKEN."; roost task add Found; roost shutdown';
+  await using model = useModel(world, ({ results }) => [{ shell }][results.length]);
+  const env = { GITHUB_SHA: "abc" };
+  const id = await world.ok("run", "--name", "gem", "--agent", "gemini", "--allow", "execute", "Go", { env });
+  await untilSession(world, id, ({ state, summary }) => state === "idle" && summary === "OK");
+  assert.match(model.requests.at(-1).results[0], /token=\.[^]*not open to a session/);
+  const added = (await world.json("events")).find(({ kind, why }) => kind === "task" && why === "add");
+  assert.equal(added.who, "gem");
+  assert.ok(!existsSync(join(world.env.HOME, ".local/state/roost")), "no other daemon has started");
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { providerScenarios } from "../support/model/agent_scenarios.ts";
 import { taskOf, untilAsked, untilSession, useModel } from "../support/model/agent_world.ts";
+import { providerScenarios } from "../support/model/provider_scenarios.ts";
 import { sandboxScenario } from "../support/model/sandbox_scenario.ts";
 import { REPLY_COST_USD } from "../support/model/server.ts";
 import { until } from "../support/until.ts";

@@ -21,6 +21,8 @@ export interface Preset {
   costProbe?: string;
   /** A second prompt joins the running turn. Other agents cancel or refuse it. */
   steersByPrompt?: boolean;
+  /** It runs opencode's HTTP server, which tells more of a provider's refusals than ACP does. */
+  hasOpencodeServer?: boolean;
   /** It has listed its tools by the time that a conversation is open, so their absence shows before any token is spent. */
   listsToolsAtStart?: boolean;
   /** The usual reason why roost's tools are missing. */
@@ -86,6 +88,7 @@ export const PRESETS: Record<string, Preset> = {
     // It answers a slash command that it does not know with nothing but its usage.
     costProbe: "/roost-cost",
     steersByPrompt: true,
+    hasOpencodeServer: true,
   },
 };
 

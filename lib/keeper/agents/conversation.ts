@@ -3,6 +3,7 @@ import { type AgentOptions, findAgent } from "../../client/agents/find_agent.ts"
 import { withoutOwnSandbox } from "../../client/agents/own_sandbox.ts";
 import { ownSettings } from "../../client/agents/own_settings.ts";
 import type { Agent } from "../../client/agents/presets.ts";
+import { unattendedEnvironment } from "../../client/agents/unattended.ts";
 import { type News, Reporter } from "../../client/reporter.ts";
 import { toolSetNamed } from "../../client/tools/tool_sets.ts";
 import { type ChildExit, StartError } from "../../platform/child.ts";
@@ -134,15 +135,24 @@ export class Conversation {
     const Driver = agent.driver === "pi"
       ? (await import("./drivers/pi_driver.ts")).PiDriver
       : (await import("./drivers/acp_driver.ts")).AcpDriver;
-    const driverOptions = { ...this.#options, agent, model, tools, restrictedTo: systemPrompt };
+    const driverOptions = {
+      ...this.#options,
+      agent,
+      model,
+      tools,
+      restrictedTo: systemPrompt,
+      yieldsAtLimit: toolSet === "worker",
+    };
     this.#driver = new Driver(driverOptions, this.#events());
 
     const own = ownSettings(agent.name, { ...env, ...agent.env }, cwd, launch.cwd);
-    const ownEnv = { ...env, ...agent.env, ...own.env };
+    const driven = await this.#driver.prepare();
+    const ownEnv = { ...env, ...agent.env, ...own.env, ...driven.env };
+    Object.assign(ownEnv, unattendedEnvironment(agent.name, ownEnv));
     if (sandbox) Object.assign(ownEnv, withoutOwnSandbox(agent, ownEnv));
     const modelArgs = model && agent.modelFlag ? [agent.modelFlag, model] : [];
     const process = this.#process = await startPipedProcess(
-      [...agent.command, ...own.args ?? [], ...modelArgs, ...this.#driver.args],
+      [...agent.command, ...own.args ?? [], ...modelArgs, ...driven.args ?? []],
       { cwd, env: { ...ownEnv, ...toolEnv }, mark, sandbox: sandbox?.forAgent(agent, [folder]) },
     );
     track(process.pid);

@@ -106,6 +106,9 @@ async function converse(context: KeeperContext, conversation: Conversation, job:
     if (end.cause === "unauthorized") {
       return { outcome: "unstartable", text: `${agent.name} has no valid login or key: ${end.error}` };
     }
+    if (end.cause === "unpaid") {
+      return { outcome: "unstartable", text: `${agent.name} has no credit left: ${end.error}` };
+    }
     if (end.cause === "error") return { outcome: "failed", text: end.error };
     const woken = turn.then(() => true);
     if (await Promise.race([woken, answered(context, job)]) || conversation.isBusy) continue;

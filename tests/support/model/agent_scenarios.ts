@@ -79,41 +79,6 @@ export function agentScenarios(agent, { costs, steers }) {
   });
 }
 
-const LIMITED = {
-  status: 429,
-  type: "rate_limit_error",
-  error: "Rate limit reached, try again in 1s",
-  headers: { "retry-after-ms": "10" },
-};
-
-export function providerScenarios(agent) {
-  worldTest(`a pool of ${agent} with a bad key stops at once, and fails no task`, async (world) => {
-    await using _model = useModel(
-      world,
-      () => ({ status: 401, type: "authentication_error", error: "Invalid API key" }),
-    );
-    await world.ok("task", "add", "Blameless");
-    const { stdout, stderr } = await world.run("work", "--agent", agent, "--attempts", 1);
-    assert.match(stdout + stderr, /has no valid login or key/);
-    assert.equal((await world.json("task", "show", 1)).state, "open");
-  });
-
-  worldTest(`a rate limit on ${agent} pauses the pool and uses up no attempt`, async (world) => {
-    let isLimited = true;
-    await using _model = useModel(world, (request) => {
-      if (isLimited) return LIMITED;
-      return [{ tool: "task_done", args: { id: taskOf(request) } }][request.results.length];
-    });
-    await world.ok("task", "add", "Patient");
-    const work = world.start("work", "--agent", agent, "--attempts", 1);
-    await until("the pool pauses", async () => (await world.json("events")).some(({ why }) => why === "pause"));
-    isLimited = false;
-    assert.equal((await work.ended).code, 0, work.stdout + work.stderr);
-    const task = await world.json("task", "show", 1);
-    assert.deepEqual([task.state, task.attempts], ["done", 1]);
-  });
-}
-
 /** The agent runs in a worktree, outside the folder that it trusts, and its `task_done` only submits to the gate. */
 export function worktreeScenario(agent) {
   worldTest(`${agent} works in a worktree of the repository that it trusts`, async (world) => {

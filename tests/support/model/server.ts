@@ -25,7 +25,7 @@ export type Reply =
   | { tool: string; args?: object }
   /** A call of the agent's own shell tool. */
   | { shell: string }
-  | { status: number; error: string; type?: string; headers?: Record<string, string> };
+  | { status: number; error: string; type?: string; headers?: Record<string, string>; more?: object };
 
 /** No reply means the text "OK". */
 export type Script = (request: ModelRequest) => Reply | undefined | Promise<Reply | undefined>;
@@ -63,7 +63,7 @@ export function startModel(script: Script): Model {
     const scripted = tools.length > 0 ? await Promise.race([script(request), closing.promise]) : undefined;
     const reply = scripted ?? { text: "OK" };
     if ("status" in reply) {
-      const error = { type: reply.type ?? "error", code: reply.status, message: reply.error };
+      const error = { type: reply.type ?? "error", code: reply.status, message: reply.error, ...reply.more };
       return Response.json({ type: "error", error }, { status: reply.status, headers: reply.headers });
     }
     const output = "text" in reply ? reply : { call: { id: `call_${crypto.randomUUID()}`, ...callOf(reply, tools) } };

@@ -1,12 +1,18 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { Readable, Writable } from "node:stream";
+import type { Adjustment } from "../../../client/agents/own_settings.ts";
+import { formatDuration } from "../../../protocol/duration.ts";
 import { fillForm } from "./acp_form.ts";
 import { grantOnce, permissionPrompt, verdictOf } from "./acp_permission.ts";
 import { acpErrorText, type AcpSession, openAcpSession } from "./acp_session.ts";
 import { AcpToolCalls } from "./acp_tool_calls.ts";
 import { countedBefore, spendingOfTurn } from "./acp_usage.ts";
 import type { AgentDriver, AgentEvents, AgentPipes, DriverOptions, Opened, TurnEnd } from "./driver.ts";
+import type { OpencodeServer } from "./opencode_server.ts";
 import { turnFailure } from "./turn_failure.ts";
+
+/** A longer wait is better spent with the task back on the board, where another agent may take it. */
+const RETRY_PATIENCE_MS = 60_000;
 
 interface Outgoing {
   text: string;
@@ -26,13 +32,14 @@ interface Turn {
   closed: boolean;
   /** Codex ends a failed turn as if it had gone well: it only flags the thread, and then says the error. */
   failure?: string;
+  /** Set if roost has cancelled the turn, rather than have the agent wait for a limit to end. */
+  limit?: TurnEnd;
   /** Withdraws the turn's open questions. */
   over: AbortController;
 }
 
 /** Drives any agent that speaks the Agent Client Protocol. */
 export class AcpDriver implements AgentDriver {
-  readonly args = [];
   readonly #options: DriverOptions;
   readonly #events: AgentEvents;
   readonly #calls: AcpToolCalls;
@@ -45,11 +52,17 @@ export class AcpDriver implements AgentDriver {
   #steering = false;
   #isInterrupted = false;
   #costUsd: number | undefined;
+  #server: OpencodeServer | undefined;
 
   constructor(options: DriverOptions, events: AgentEvents) {
     this.#options = options;
     this.#events = events;
     this.#calls = new AcpToolCalls(events, options.tools.names);
+  }
+
+  async prepare(): Promise<Adjustment> {
+    if (!this.#options.agent.hasOpencodeServer) return {};
+    return this.#server = await (await import("./opencode_server.ts")).OpencodeServer.create();
   }
 
   async open({ stdin, stdout }: AgentPipes): Promise<Opened> {
@@ -74,11 +87,27 @@ export class AcpDriver implements AgentDriver {
 
   async interrupt(): Promise<void> {
     this.#isInterrupted = true;
+    this.#server?.close();
     const turn = this.#turn;
     if (!turn) return;
-    await this.#connection.agent.notify("session/cancel", { sessionId: this.#session.id }).catch(() => {});
+    await this.#cancel();
     turn.over.abort();
     await turn.answered;
+  }
+
+  #cancel(): Promise<void> {
+    return this.#connection.agent.notify("session/cancel", { sessionId: this.#session.id }).catch(() => {});
+  }
+
+  #watchRetries(turn: Turn): void {
+    this.#server?.watchRetries(this.#session.id, this.#options.cwd, turn.over.signal, ({ message, next }) => {
+      const retryAfterMs = next - Date.now();
+      if (!this.#options.yieldsAtLimit || !(retryAfterMs > RETRY_PATIENCE_MS)) {
+        return this.#events.noted(`Retrying in ${formatDuration(retryAfterMs)} after: ${message}`);
+      }
+      turn.limit = { cause: "limited", error: message, retryAfterMs };
+      this.#cancel();
+    });
   }
 
   #sendQueued(): void {
@@ -94,6 +123,7 @@ export class AcpDriver implements AgentDriver {
       };
       this.#events.turnStarted();
       this.#turn.answered = this.#prompt(this.#turn, this.#turn.taken);
+      this.#watchRetries(this.#turn);
     } else if (this.#session.steerable) this.#steer(turn, this.#queue.splice(0));
     else if (this.#options.agent.steersByPrompt) {
       turn.steered.push(...this.#queue);
@@ -111,19 +141,22 @@ export class AcpDriver implements AgentDriver {
   async #prompt(turn: Turn, batch: Outgoing[]): Promise<void> {
     turn.prompts++;
     this.#wasPrompted = true;
+    const timeZone = this.#options.env.TZ;
     let end: TurnEnd;
     try {
       const response = await this.#connection.agent.request("session/prompt", this.#request(batch));
       const { stopReason } = response;
       if (turn.prompts === 1) this.#events.spent(spendingOfTurn(response));
-      if (turn.failure !== undefined) end = turnFailure(turn.failure.trim() || "The turn failed");
+      if (turn.failure !== undefined) end = turnFailure(turn.failure.trim() || "The turn failed", { timeZone });
       else if (stopReason === "end_turn" || stopReason === "cancelled") end = { cause: "finished" };
       else end = { cause: "error", error: `The turn was cut short: ${stopReason.replaceAll("_", " ")}` };
     } catch (error) {
       if (this.#connection.signal.aborted) return;
       const { code, data } = error as acp.RequestError;
-      end = turnFailure(acpErrorText(error), `${code} ${JSON.stringify(data)}`);
+      const status = await this.#server?.lastStatus(this.#session.id, this.#options.cwd);
+      end = turnFailure(acpErrorText(error), { code: status ?? code, data, timeZone });
     }
+    end = turn.limit ?? end;
     if (--turn.prompts > 0 || this.#isInterrupted) return;
     for (const sent of [...turn.taken, ...turn.steered]) sent.arrived();
     turn.over.abort();

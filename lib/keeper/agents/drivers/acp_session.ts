@@ -4,8 +4,7 @@ import { selfCommand } from "../../../platform/self.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import type { DriverOptions } from "./driver.ts";
-
-const AUTH_REQUIRED = -32000;
+import { AUTH_REQUIRED } from "./turn_failure.ts";
 
 export interface AcpSession {
   id: string;

@@ -1,5 +1,6 @@
 /** What the keeper needs of a coding agent, whichever protocol it speaks. */
 import type { Readable, Writable } from "node:stream";
+import type { Adjustment } from "../../../client/agents/own_settings.ts";
 import type { Agent } from "../../../client/agents/presets.ts";
 import type { Environment } from "../../../platform/environment.ts";
 
@@ -16,6 +17,8 @@ export interface DriverOptions {
   tools: { names: string[]; env: Environment };
   /** Replaces the agent's system prompt, and leaves it no tools but roost's. */
   restrictedTo?: string;
+  /** A turn is to end, rather than wait long for the provider. */
+  yieldsAtLimit?: boolean;
   /** Set if it runs inside roost's sandbox. */
   sandbox?: object;
   /** What the conversation may spend, for an agent that can stop itself. */
@@ -29,7 +32,9 @@ export type TurnEnd =
   | { cause: "error"; error: string }
   /** The agent has no valid login or key, so every other turn would fail too. */
   | { cause: "unauthorized"; error: string }
-  /** The provider's rate or usage limit. */
+  /** The account has no credit left, and will have none until the user pays. */
+  | { cause: "unpaid"; error: string }
+  /** The provider's rate or usage limit, or its outage, which will pass. */
   | { cause: "limited"; error: string; retryAfterMs?: number };
 
 export const YES_OR_NO = ["yes", "no"];
@@ -84,8 +89,8 @@ export interface Opened {
 
 /** One conversation with one process. The keeper starts that process and ends it; the driver only talks to it. */
 export interface AgentDriver {
-  /** What to add to the agent's command. */
-  readonly args: string[];
+  /** What to add to the agent's command and environment. */
+  prepare(): Promise<Adjustment>;
   /** Rejects if the agent refuses. May never settle if its process ends. */
   open(pipes: AgentPipes): Promise<Opened>;
   /**

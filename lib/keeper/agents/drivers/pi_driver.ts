@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
+import type { Adjustment } from "../../../client/agents/own_settings.ts";
 import { piExtension } from "../../../client/agents/pi_extension.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { LineReader } from "../../../protocol/line_reader.ts";
@@ -7,7 +8,7 @@ import type { AgentDriver, AgentEvents, AgentPipes, DriverOptions, Opened, TurnE
 import { answerDialog, DIALOG_METHODS } from "./pi_dialog.ts";
 import { type PiDialog, type PiMessage, type PiRecord, type PiResponse, type PiUsage, textOf } from "./pi_records.ts";
 import { toolTitle } from "./tool_title.ts";
-import { turnFailure } from "./turn_failure.ts";
+import { type Clues, turnFailure } from "./turn_failure.ts";
 
 /** No extensions but roost's, and no skills, context files, prompt templates or project settings. */
 const BARE = ["-ne", "-ns", "-nc", "-np", "--no-approve"];
@@ -21,9 +22,10 @@ interface Sent {
 
 /** Drives pi through its RPC mode. */
 export class PiDriver implements AgentDriver {
-  readonly args: string[];
+  readonly #args: string[];
   readonly #events: AgentEvents;
   readonly #conversation: string;
+  readonly #clock: Clues;
   readonly #calls = new Map<string, (response: PiResponse) => void>();
   /** What pi has been sent but has not yet put into the conversation, and would lose if it were killed. */
   readonly #sent = new Set<Sent>();
@@ -32,17 +34,31 @@ export class PiDriver implements AgentDriver {
   #isInterrupted = false;
   #end: TurnEnd = { cause: "finished" };
 
-  constructor({ folder, resume, restrictedTo, tools }: DriverOptions, events: AgentEvents) {
+  constructor({ env, folder, resume, restrictedTo, tools }: DriverOptions, events: AgentEvents) {
     this.#events = events;
+    this.#clock = { timeZone: env.TZ };
     this.#conversation = resume ?? randomUUID();
     const extension = `${folder}/roost.js`;
     // A confined pi may have left a link by that name.
     rmSync(extension, { force: true, recursive: true });
     writeFileSync(extension, piExtension({ managed: true }));
-    this.args = ["--mode", "rpc", "-e", extension, "--session-dir", `${folder}/pi`, "--session-id", this.#conversation];
+    this.#args = [
+      "--mode",
+      "rpc",
+      "-e",
+      extension,
+      "--session-dir",
+      `${folder}/pi`,
+      "--session-id",
+      this.#conversation,
+    ];
     if (restrictedTo !== undefined) {
-      this.args.push(...BARE, "--tools", tools.names.join(","), "--system-prompt", restrictedTo);
+      this.#args.push(...BARE, "--tools", tools.names.join(","), "--system-prompt", restrictedTo);
     }
+  }
+
+  prepare(): Promise<Adjustment> {
+    return Promise.resolve({ args: this.#args });
   }
 
   async open(pipes: AgentPipes): Promise<Opened> {
@@ -83,7 +99,7 @@ export class PiDriver implements AgentDriver {
       // A refusal, such as for want of a key, would only be repeated. The user reads it in the transcript.
       sent.arrived();
       if (this.#busy) this.#events.noted(messageOf(error));
-      else this.#events.turnEnded(turnFailure(messageOf(error)));
+      else this.#events.turnEnded(turnFailure(messageOf(error), this.#clock));
     });
     return promise;
   }
@@ -156,7 +172,9 @@ export class PiDriver implements AgentDriver {
   #onMessage({ role, content, usage, stopReason, errorMessage }: PiMessage): void {
     this.#count(usage);
     if (role === "assistant") {
-      this.#end = stopReason === "error" ? turnFailure(errorMessage ?? "The model failed") : { cause: "finished" };
+      this.#end = stopReason === "error"
+        ? turnFailure(errorMessage ?? "The model failed", this.#clock)
+        : { cause: "finished" };
     } else if (role === "user") {
       const [waiting, text] = [[...this.#sent], textOf(content)];
       (waiting.find((sent) => sent.text === text) ?? waiting.find((sent) => sent.started) ??

@@ -19,7 +19,7 @@ export const commands: Command[] = [
       "or if only reviews and the tasks that wait on them remain; else 1. --setup and --merge imply --worktree.\n" +
       "The repository's roost.toml gives the flags that you leave out; `roost init` writes one.",
     example:
-      "roost work -j 4 -- claude -p --permission-mode acceptEdits\nroost work -j 4 --agent codex --watch --detach\n" +
+      "roost work -j 4 --sandbox -- claude -p --permission-mode acceptEdits --allowedTools Bash\nroost work -j 4 --agent codex --watch --detach\n" +
       'roost work -j 4 --agent pi --setup "npm ci" --verify "npm test" --merge',
     async run(context) {
       const asked = withProject(context, await trustedProject(context));
