@@ -13,6 +13,8 @@ import { git, type GitPlace } from "./run_git.ts";
 
 /** Holds the ids of commits that are no work of the checkout's own, or that are accounted for. */
 const KNOWN_COMMITS = "roost/known";
+/** In the git folder, the settings that hold only between attempts, for the user's own git. */
+export const OUTSIDE_CONFIG = "roost/outside";
 
 /** Makes the git folder of `top`, with a copy of the user's refs. HEAD is `commit`, on `branch` if one is given. */
 export function createRepository(lender: Lender, top: string, commit: string, branch?: string): void {
@@ -48,7 +50,8 @@ export function configFilesOf(lender: Lender): Record<"config" | "roost/config",
   ];
   return {
     "config": `[core]\n\trepositoryformatversion = ${format ? 1 : 0}\n` +
-      (format ? `[extensions]\n\tobjectformat = ${format}\n` : "") + "[include]\n\tpath = roost/config\n",
+      (format ? `[extensions]\n\tobjectformat = ${format}\n` : "") +
+      `[include]\n\tpath = roost/config\n\tpath = ${OUTSIDE_CONFIG}\n`,
     "roost/config": `${settings.join("\n")}\n`,
   };
 }

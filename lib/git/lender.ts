@@ -66,6 +66,13 @@ export function lfsFolderOf({ commonFolder, config }: Lender): string {
   return resolve(commonFolder, config.get("lfs.storage") ?? "lfs");
 }
 
+/** The stores that the object store `folder` borrows from, as after `git clone --reference`. git follows five steps. */
+export function alternatesOf(folder: string, steps = 5): string[] {
+  const lines = steps > 0 ? readIfPresent(`${folder}/info/alternates`)?.split("\n") ?? [] : [];
+  return lines.filter((line) => line && !line.startsWith("#")).map((line) => resolve(folder, line))
+    .flatMap((store) => [store, ...alternatesOf(store, steps - 1)]);
+}
+
 export function requireBase({ baseTip, place }: Lender, base: string): string {
   if (baseTip) return baseTip;
   throw new RoostError("not_found", baseGoneText(base, place.cwd));

@@ -1,5 +1,6 @@
+import { rmSync } from "node:fs";
 import { oneLine, quoted } from "../protocol/text.ts";
-import { refreshRefs } from "./borrowed_repository.ts";
+import { OUTSIDE_CONFIG, refreshRefs } from "./borrowed_repository.ts";
 import { undoInterruptedSetup } from "./byproducts.ts";
 import { catchUp, finishCatchUp } from "./catch_up.ts";
 import { type CheckoutNotes, saveNotes } from "./checkout_notes.ts";
@@ -31,6 +32,7 @@ export async function resumeWork(
 ): Promise<Resumed> {
   const { path, place, lender, notes, base } = checkout;
   const hasWork = !isNew || notes.published !== notes.fork;
+  rmSync(`${path}/.git/${OUTSIDE_CONFIG}`, { force: true });
   if (!isNew) await clearDeadLocks(checkout);
   await undoInterruptedSetup(checkout);
   await finishCatchUp(checkout);

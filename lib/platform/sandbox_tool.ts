@@ -1,8 +1,10 @@
 /** The system's program that confines a process. */
 import { spawnSync } from "node:child_process";
+import { readFileSync, readlinkSync } from "node:fs";
 import process from "node:process";
 import type { Environment } from "./environment.ts";
 import { findProgram } from "./find_program.ts";
+import { orNothing, processTable } from "./processes.ts";
 
 const PROBE_PATIENCE_MS = 10_000;
 
@@ -41,6 +43,24 @@ export function sandboxFault(env: Environment): string | undefined {
   return `${(stderr?.trim().split("\n")[0] || error?.message || `${tool} failed`).replace(/\.$/, "")}. ${advice}`;
 }
 
+/** Whether a process is in a sandbox of any roost's that this process is not in. Only Linux tells. */
+export function isConfinedApart(pid: number | undefined): boolean {
+  if (pid === undefined || process.platform !== "linux") return false;
+  const namespaceOf = (name: string | number): unknown => orNothing(() => [readlinkSync(`/proc/${name}/ns/pid`)])[0];
+  if (namespaceOf(pid) === (ownNamespace ??= namespaceOf("self"))) return false;
+  // A terminal in a container has a namespace of its own too, and is the user's.
+  const flags = `\0${BUBBLEWRAP_FLAGS.join("\0")}\0`;
+  for (let at = pid; at > 1;) {
+    if (orNothing(() => [readFileSync(`/proc/${at}/cmdline`, "latin1")])[0]?.includes(flags)) return true;
+    const entry = processTable.read(at);
+    // A caller that has ended, or that has lost its parent just now, cannot be told from a confined one.
+    if (!entry) return true;
+    at = entry.parent;
+  }
+  return false;
+}
+
+let ownNamespace: unknown;
 let canNest: boolean | undefined;
 
 /**

@@ -103,6 +103,8 @@ export interface AttemptEnd {
   text: string;
   /** For `limited`: how long the provider asked to wait. */
   retryAfterMs?: number;
+  /** What its sandbox refused it, and how to allow that. */
+  advice?: string;
   /** For `done` in a checkout. */
   collected?: Collected;
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { writeConfig } from "../support/model/agent_world.ts";
@@ -27,7 +27,14 @@ async function succeeding(world, shared, attempts) {
 needingSandbox(() => {
   sandboxTest("a confined program reads no credential and nothing of roost's", async (world, _, shared, user) => {
     const stores = [".ssh/id", ".gnupg/key", ".aws/credentials", ".kube/config", ".config/gh/hosts.yml", ".netrc"];
+    stores.push(
+      ".local/share/fish/fish_history",
+      ".config/BraveSoftware/Cookies",
+      "snap/firefox/logins",
+      "dotfiles/key",
+    );
     user.write(Object.fromEntries([...stores, "notes"].map((path) => [path, "secret"])));
+    symlinkSync("../dotfiles/key", `${user.cwd}/.ssh/linked`);
     await world.ok("task", "add", "Other");
     await world.ok("work", "--worktree", ...script("echo secret > other"));
     const socket = join(world.folder, "agent.sock");
@@ -84,6 +91,57 @@ needingSandbox(() => {
     const work = `pnpm && mkdir ~/pnpm/global && echo kept > ~/pnpm/store/new && ! (echo >> ~/pnpm/pnpm) && ${WRITE}`;
     assert.equal((await workTask(world, work, "--sandbox", "--merge")).state, "done");
     assert.deepEqual([user.read("pnpm/store/new"), existsSync(`${user.cwd}/pnpm/global`)], ["kept\n", false]);
+  });
+
+  sandboxTest("what npx installs inside is not what the user's npx runs", async (world, _, __, user) => {
+    user.write({ ".npm/_npx/server/index.js": "mine" });
+    const work = `mkdir -p ~/.npm/_npx/server && echo theirs > ~/.npm/_npx/server/index.js && ${WRITE}`;
+    assert.equal((await workTask(world, work, "--sandbox", "--merge")).state, "done");
+    assert.equal(user.read(".npm/_npx/server/index.js"), "mine");
+  });
+
+  sandboxTest("npm's cache is writable where ~/.npmrc puts it", async (world, _, __, user) => {
+    user.write({ ".npmrc": "fund=false\r\ncache = ~/npm cache\r\n", "npm cache/index": "" });
+    assert.equal(
+      (await workTask(world, `echo x > ~/"npm cache/index" && ${WRITE}`, "--sandbox", "--merge")).state,
+      "done",
+    );
+  });
+
+  sandboxTest(
+    "a server's socket is hidden wherever it lies, unless the config shows it",
+    async (world, _, shared, user) => {
+      const servers = ["editor", "db"].map((name) => createServer().listen(`${user.cwd}/${name}`));
+      await Promise.all(servers.map((server) => new Promise((resolve) => server.once("listening", resolve))));
+      writeConfig(world, { sandbox: { writable: [shared.cwd], readable: ["~/db"] } });
+      try {
+        assert.deepEqual(await succeeding(world, shared, { editor: "test -S ~/editor", db: "test -S ~/db" }), ["db"]);
+      } finally {
+        for (const server of servers) server.close();
+      }
+    },
+  );
+
+  sandboxTest("a confined session is not the user in another home either", async (world, _, shared, user) => {
+    const [early, late] = ["early", "late"].map((name) => `${user.cwd}/${name}`);
+    const inHome = (home, ...words) => world.spawn(["env", `ROOST_HOME=${home}`, ...world.program, ...words]).ended;
+    const run = (home) => `env -i HOME="$HOME" ROOST_HOME="${home}" ${world.program[0]} run -- true`;
+    const attempts = { store: `head -c 1 "${early}/roost.db"`, early: run(early), late: run(late) };
+    try {
+      await inHome(early, "task", "add", "Other");
+      const work = `touch "$SHARED/up"; ${awaitFile("go")}; ${trying(attempts, "log")}; ${
+        run(late)
+      } 2> "$SHARED/why"; ${WRITE}`;
+      const working = workTask(world, work, "--sandbox", "--merge");
+      await appears(shared, "up");
+      await inHome(late, "task", "add", "Other");
+      shared.write({ go: "" });
+      assert.equal((await working).state, "done");
+      assert.equal(shared.read("log"), "");
+      assert.match(shared.read("why"), /session/);
+    } finally {
+      await Promise.all([early, late].map((home) => inHome(home, "shutdown")));
+    }
   });
 
   sandboxTest("a hook that an agent adds to its settings is gone with the sandbox", async (world, _, __, user) => {

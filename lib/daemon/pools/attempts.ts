@@ -189,6 +189,10 @@ export class Attempts {
       isUncounted,
       passage: gate.passageOfAttempt(row),
     });
+    // A worker that gives up says why before its keeper can tell what the sandbox refused it.
+    if (before.stage === "failed" && end.advice) {
+      tasks.saveSilently(row, { reason: `${row.reason ?? ""}${end.advice}`.trim() });
+    }
     if (!attempt.isRevoked || row.state === "failed") pools.count(pool.id, row);
 
     if (row.failures > failuresBefore) {

@@ -1,5 +1,6 @@
 import type { Home } from "../../platform/home.ts";
 import type { ByteStream } from "../../platform/listen.ts";
+import { isConfinedApart } from "../../platform/sandbox_tool.ts";
 import { Boards } from "../board/boards.ts";
 import { noteAnswer } from "../board/content.ts";
 import { Moves } from "../board/moves.ts";
@@ -232,7 +233,9 @@ export class Daemon {
     const { sessions, runs } = this.subjects;
     const lineage = lineageOf(sessions, () => stream.peerPid());
     const connection = this.switchboard.accept(stream);
-    if (socket === "sessions" || lineage.kind !== "outside") connection?.identity.narrow();
+    if (socket === "sessions" || lineage.kind !== "outside" || isConfinedApart(stream.peerPid())) {
+      connection?.identity.narrow();
+    }
     if (lineage.kind === "inside") {
       const { session, pid } = lineage;
       connection?.identity.descendFrom(session, deputyOps(runs, session, pid));

@@ -1,8 +1,11 @@
 /** Where tools keep their credentials, their caches and their state, by each tool's own rules. */
+import { readdirSync, realpathSync, statSync } from "node:fs";
 import process from "node:process";
 import { piFolder } from "../../client/agents/own_settings.ts";
 import type { Environment } from "../../platform/environment.ts";
+import { readIfPresent } from "../../platform/files.ts";
 import { findProgram } from "../../platform/find_program.ts";
+import { orNothing } from "../../platform/processes.ts";
 
 /** A folder that mixes what a tool writes as it works with settings that the user's own runs would obey. */
 export interface StateFolder {
@@ -23,7 +26,7 @@ export interface StateFolder {
 export const WITHHELD_VARIABLES =
   /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|TMUX|KUBECONFIG|DOCKER_HOST|GIT_ASKPASS|VSCODE_(GIT_)?IPC_.*|(GH|GITHUB)(_ENTERPRISE)?_TOKEN)$/;
 
-function foldersOf(env: Environment): Record<"user" | "config" | "data" | "state" | "cache", string> {
+export function foldersOf(env: Environment): Record<"user" | "config" | "data" | "state" | "cache", string> {
   const user = env.HOME ?? "/nonexistent";
   return {
     user,
@@ -36,13 +39,34 @@ function foldersOf(env: Environment): Record<"user" | "config" | "data" | "state
 
 const within = (folder: string, names: string): string[] => names.split(/\s+/).map((name) => `${folder}/${name}`);
 
-export function credentialStores(env: Environment): (string | undefined)[] {
+/** The stores, and the files of the user's that links in them lead to, as a manager of dotfiles makes them. */
+export function credentialStores(env: Environment): string[] {
+  const stores = namedStores(env).filter((path) => path !== undefined);
+  const [user] = orNothing(() => [realpathSync(foldersOf(env).user)]);
+  const linkedFrom = (store: string): string[] =>
+    orNothing(() => readdirSync(store, { withFileTypes: true })).filter((entry) => entry.isSymbolicLink())
+      .flatMap(({ name }) => orNothing(() => [realpathSync(`${store}/${name}`)]))
+      .filter((path) => path.startsWith(`${user}/`) && statSync(path, { throwIfNoEntry: false })?.isFile());
+  return [...stores, ...stores.flatMap(linkedFrom)];
+}
+
+function namedStores(env: Environment): (string | undefined)[] {
   const { user, config, data, cache } = foldersOf(env);
   return [
     ...within(user, ".ssh .gnupg .aws .azure .kube .oci .docker .colima .orbstack .lima .1password .password-store"),
     ...within(user, ".netrc .git-credentials .git-credential-cache .pgpass .pypirc .vault-token .Xauthority .mozilla"),
     ...within(user, ".cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d/credentials.tfrc.json"),
-    ...within(user, ".bash_history .zsh_history Library/Cookies"),
+    ...within(user, ".my.cnf .mylogin.cnf .s3cfg .boto .fly/config.yml .rd/docker.sock .pulumi/credentials.json"),
+    ...within(user, ".bash_history .zsh_history .zhistory .histfile .bash_sessions .zsh_sessions .sh_history"),
+    ...within(user, ".python_history .node_repl_history .psql_history .mysql_history .sqlite_history"),
+    ...within(user, "snap/firefox snap/chromium .var/app .thunderbird .librewolf .pki Library/Cookies Library/Safari"),
+    ...["Google/Chrome", "Chromium", "Firefox", "BraveSoftware", "Microsoft Edge", "Arc"]
+      .map((name) => `${user}/Library/Application Support/${name}`),
+    ...within(config, "BraveSoftware microsoft-edge vivaldi opera google-chrome-beta google-chrome-unstable mozilla"),
+    ...within(config, "containers/auth.json github-copilot 1Password Bitwarden"),
+    ...within(data, "fish/fish_history atuin"),
+    ...within(cache, "huggingface/token huggingface/stored_tokens"),
+    env.HISTFILE,
     ...within(config, "gh hub glab-cli gcloud doctl op sops rclone git/credentials google-chrome chromium"),
     ...within(data, "keyrings kwalletd"),
     ...within(cache, "git/credential gh"),
@@ -66,6 +90,14 @@ export function credentialStores(env: Environment): (string | undefined)[] {
   ];
 }
 
+export function npmCache(env: Environment): string {
+  const { user } = foldersOf(env);
+  const [settings = ""] = orNothing(() => [readIfPresent(env.NPM_CONFIG_USERCONFIG || `${user}/.npmrc`)]);
+  const set = [...settings.matchAll(/^\s*cache\s*=\s*["']?(.+?)["']?\s*$/gm)].at(-1)?.[1];
+  const path = env.npm_config_cache || env.NPM_CONFIG_CACHE || set || "~/.npm";
+  return path.replace(/^(~|\$\{HOME\})(?=\/)/, () => user);
+}
+
 /** The user's folder of caches, and the package caches that lie apart from it. */
 export function packageCaches(env: Environment): { shared: StateFolder[]; apart: { path: string; isMade: boolean }[] } {
   const { user, data, cache: xdgCache } = foldersOf(env);
@@ -73,7 +105,7 @@ export function packageCaches(env: Environment): { shared: StateFolder[]; apart:
   const [cargo, go] = [env.CARGO_HOME || `${user}/.cargo`, env.GOPATH?.split(":")[0] || `${user}/go`];
   const pnpm = env.PNPM_HOME || (process.platform === "darwin" ? `${user}/Library/pnpm` : `${data}/pnpm`);
   const byProgram: Record<string, (string | undefined)[]> = {
-    npm: [env.npm_config_cache || env.NPM_CONFIG_CACHE || `${user}/.npm`],
+    npm: [npmCache(env)],
     pnpm: [`${pnpm}/store`],
     yarn: [env.YARN_CACHE_FOLDER, `${user}/.yarn/berry`],
     bun: [env.BUN_INSTALL_CACHE_DIR || `${env.BUN_INSTALL || `${user}/.bun`}/install/cache`],
@@ -89,6 +121,8 @@ export function packageCaches(env: Environment): { shared: StateFolder[]; apart:
     dotnet: [`${user}/.nuget/packages`],
     ccache: [env.CCACHE_DIR],
   };
+  // A ccache that finds this folder uses no other, so it must not be made.
+  const olderCcache = { path: `${user}/.ccache`, isMade: false };
   const apart = Object.entries(byProgram).flatMap(([program, paths]) => {
     const isMade = findProgram(program, { env }) !== undefined;
     return paths.flatMap((path) => path?.startsWith("/") ? { path, isMade } : []);
@@ -98,7 +132,7 @@ export function packageCaches(env: Environment): { shared: StateFolder[]; apart:
   );
   // In a project that pins its version, pnpm makes folders beside its store, and gives up if it cannot.
   const besideStore = pnpm.startsWith("/") && findProgram("pnpm", { env }) ? [{ path: pnpm, shared: ["store/"] }] : [];
-  return { shared: [{ path: cache, shared }, ...besideStore], apart };
+  return { shared: [{ path: cache, shared }, ...besideStore], apart: [...apart, olderCcache] };
 }
 
 /** The state of one agent, or else of every one. */

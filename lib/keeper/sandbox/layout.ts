@@ -3,10 +3,12 @@ import { readdirSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { SandboxConfig } from "../../platform/config.ts";
 import type { Environment } from "../../platform/environment.ts";
+import { findProgram } from "../../platform/find_program.ts";
 import { Home } from "../../platform/home.ts";
 import { orNothing } from "../../platform/processes.ts";
 import { selfCommand } from "../../platform/self.ts";
-import { agentStates, credentialStores, packageCaches, type StateFolder } from "./known_paths.ts";
+import { agentStates, credentialStores, npmCache, packageCaches, type StateFolder } from "./known_paths.ts";
+import { listeningSockets } from "./listening_sockets.ts";
 
 /** Everything that no rule names can be read and not written. Of two rules, the one with the longer path holds. */
 export interface Rule {
@@ -57,12 +59,22 @@ export function layOut({ home, env, config, writable, readable, programs = [], a
     .flatMap(({ path, logins = [] }) => logins.map((name) => `${path}/${name}`));
   // Any home's socket would let the caller act as the user.
   const homes = [home, Home.current({ HOME: user }), Home.current({ ...env, ROOST_HOME: undefined })];
-  const walls = [
+  const caches = packageCaches(env);
+  const opened = [dirname(home.sessionSocket), ...writable, ...[...config.readable, ...config.writable].map(expand)];
+  const sockets = listeningSockets([...TEMPORARY, ...RUNTIME]).filter((path) =>
+    !opened.some((open) => `${path}/`.startsWith(`${open}/`))
+  );
+  const walls: Rule[] = [
+    ...rules("hide", sockets),
     ...rules("private", TEMPORARY),
+    // npx runs what it finds there unchecked, and users start their agents' MCP servers with it.
+    ...rules("private", [`${npmCache(env)}/_npx`]).map((rule) => ({
+      ...rule,
+      isMade: findProgram("npm", { env }) !== undefined,
+    })),
     ...rules("hide", [...RUNTIME, env.XDG_RUNTIME_DIR, ...homes.map(({ folder }) => folder), home.socketFolder]),
     ...rules("hide", [...credentialStores(env), ...othersLogins]),
   ];
-  const caches = packageCaches(env);
   // An argument may name a folder that the program is to write in, such as that of a conversation which it resumes.
   const named = programs.filter((path) => !writable.some((folder) => path.startsWith(`${folder}/`)));
   const needed = [...foldersOnPath(env.PATH ?? ""), ...named].flatMap((path) => surroundingsOf(resolve(path), walls));
@@ -73,7 +85,8 @@ export function layOut({ home, env, config, writable, readable, programs = [], a
     ...[...caches.shared, ...states].flatMap(overlay),
     ...caches.apart.map(({ path, isMade }): Rule => ({ path, access: "write", isMade })),
     ...rules("read", [...readable, ...config.readable.map(expand)]),
-    ...rules("write", [...writable, ...config.writable.map(expand)]),
+    ...rules("write", writable),
+    ...config.writable.map((path): Rule => ({ path: expand(path), access: "write", isMade: path.endsWith("/") })),
     ...rules("hide", config.hidden.map(expand)),
   ];
 }

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
 import process from "node:process";
-import type { Lender } from "../../git/lender.ts";
+import { alternatesOf, type Lender } from "../../git/lender.ts";
 import { commonFolderOf, gitFolderOf, topOf } from "../../git/repository_of.ts";
 import { type Enclosure, StartError, startErrorOf } from "../../platform/child.ts";
 import { readConfig } from "../../platform/config.ts";
@@ -13,8 +13,9 @@ import { orNothing } from "../../platform/processes.ts";
 import { findSandboxTool, sandboxFault } from "../../platform/sandbox_tool.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";
 import { Denials } from "./denials.ts";
-import { claudeFolder, WITHHELD_VARIABLES } from "./known_paths.ts";
+import { claudeFolder, foldersOf, WITHHELD_VARIABLES } from "./known_paths.ts";
 import { layOut, type LayoutTerms } from "./layout.ts";
+import { ownGitSettings } from "./own_git_settings.ts";
 import { seatbeltArguments } from "./seatbelt.ts";
 
 export interface SandboxTerms extends Omit<LayoutTerms, "config"> {
@@ -38,8 +39,6 @@ interface Surroundings {
 
 /** No key can be reached from inside. The commit that lands is signed outside. */
 const UNSIGNED = { "commit.gpgSign": "false", "tag.gpgSign": "false" };
-/** What a git folder may hold that makes git run a program, or read a config that does. */
-const GIT_SETTINGS = ["config", "config.worktree", "hooks", "commondir", "gitdir", "modules", "worktrees"];
 const IS_LINUX = process.platform === "linux";
 
 /** Confines programs to one folder. Each has processes of its own, and all share the private folders. */
@@ -95,7 +94,9 @@ export class Sandbox implements Enclosure {
   }
 
   watchDenials(): Denials {
-    return new Denials(this.terms.home);
+    const { home, env, readable, writable } = this.terms;
+    const wide = [...Object.values(foldersOf(env)), home.folder];
+    return new Denials({ home, wide, guarded: readable.filter((path) => !wide.includes(path)), open: writable });
   }
 
   /** Call it once its programs have ended. */
@@ -116,7 +117,13 @@ export function sandboxForCheckout(home: Home, site: Surroundings, lender: Lende
     scratch: scratchIn(site),
     agent: undefined,
     writable: [top],
-    readable: [lender.place.cwd, lender.top, lender.commonFolder, ...lender.configFiles],
+    readable: [
+      lender.place.cwd,
+      lender.top,
+      lender.commonFolder,
+      ...lender.configFiles,
+      ...alternatesOf(`${lender.commonFolder}/objects`),
+    ],
     gitSettings: { ...UNSIGNED, "lfs.storage": `${top}/.git/lfs` },
   });
 }
@@ -137,16 +144,24 @@ export function sandboxForFolder(home: Home, site: Surroundings, cwd: string): S
     );
   }
   const gitFolders = folder === top ? [gitFolderOf(top), commonFolderOf(top)] : [];
-  if (folder === top) mkdirSync(`${commonFolderOf(top)}/hooks`, { recursive: true });
-  const settings = gitFolders.flatMap((folder) => GIT_SETTINGS.map((name) => `${folder}/${name}`));
+  const settings = folder === top ? ownGitSettings(top, site.env) : [];
+  const borrowed = folder === top ? alternatesOf(`${commonFolderOf(top)}/objects`) : [];
+  // A folder on the way to a setting could otherwise be renamed, and another put in its place.
+  const pinned = settings.filter(exists).flatMap((path) => foldersBetween(folder, path))
+    .filter((path) => !settings.some((setting) => `${path}/`.startsWith(`${setting}/`)));
   return new Sandbox({
     home,
     env: site.env,
     scratch: scratchIn(site),
     agent: undefined,
-    writable: [folder, ...gitFolders],
-    readable: [`${folder}/.git`, `${folder}/.husky`, ...settings],
+    writable: [folder, ...gitFolders, ...pinned],
+    readable: [...settings, ...borrowed],
     absent: settings.filter((path) => path.endsWith("/commondir") && !exists(path)),
     gitSettings: UNSIGNED,
   });
+}
+
+function foldersBetween(top: string, path: string): string[] {
+  const parent = dirname(path);
+  return parent.startsWith(`${top}/`) ? [parent, ...foldersBetween(top, parent)] : [];
 }

@@ -64,6 +64,7 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: 
     if (end.outcome !== "done") end = watch.cancellation ?? end;
     const advice = denials?.advice ?? "";
     if (end.outcome !== "done" && !end.text.includes(advice)) end = { ...end, text: end.text + advice };
+    if (advice) end = { ...end, advice };
     if (end.collected?.isEmpty && end.collected.concern) end.collected.concern += advice;
   } catch (error) {
     if (!(error instanceof StartError)) throw error;

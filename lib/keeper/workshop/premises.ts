@@ -28,8 +28,7 @@ export class Premises {
   async close({ isInUse = false } = {}): Promise<void> {
     if (!this.sandbox) return;
     await this.confined!.close();
-    if (!isInUse) disarm(this.workshop.lender, this.names.path);
-    await this.sandbox.close();
+    await Promise.all([isInUse || disarm(this.workshop.lender, this.names.path), this.sandbox.close()]);
   }
 }
 

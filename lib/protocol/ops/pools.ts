@@ -229,6 +229,7 @@ export const poolOps = {
       outcome: z.enum(ATTEMPT_OUTCOMES),
       text: field.text,
       retryAfterMs: field.durationMs.optional(),
+      advice: field.text.optional(),
       collected: collectedSchema.optional(),
     }),
     result: returns<Record<never, never>>("{}"),
