@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
 import { unpackFormat1Home } from "../support/format_1_home.ts";
 import { checkoutOf, script } from "../support/repository_world.ts";
 import { Checkout } from "../support/scratch_repository.ts";
@@ -58,4 +59,16 @@ worldTest("the conversion of 0.1.0's worktrees survives a kill at each of its gi
   world.env.PATH = `${world.folder}/bin:${world.env.PATH}`;
   await assertCarriesOn(world, unpackFormat1Home(world));
   assert.ok(readdirSync(world.folder).filter((name) => name.startsWith("calls-")).length > 5);
+});
+
+worldTest("the environments of 0.1.0's workers are not carried over once their pool has ended", async (world) => {
+  unpackFormat1Home(world);
+  const store = new DatabaseSync(world.home.store);
+  const { changes } = store.prepare(`UPDATE launches SET launch = json_set(launch, '$.env.MY_KEY', 'canary')
+    WHERE session IN (SELECT id FROM sessions WHERE pool IN (SELECT id FROM pools WHERE endedAt IS NOT NULL))`).run();
+  store.close();
+  assert.ok(changes > 0);
+  await world.ok("ps");
+  const kept = readdirSync(world.home.secrets).map((name) => readFileSync(`${world.home.secrets}/${name}`, "utf8"));
+  assert.doesNotMatch(kept.join(), /canary/);
 });

@@ -44,6 +44,11 @@ export class Moves {
     return true;
   }
 
+  /** Appends what was learnt after a task had failed. */
+  addToReason(row: TaskRow, text: string): void {
+    this.tasks.saveSilently(row, { reason: `${row.reason ?? ""}${text}`.trim() });
+  }
+
   /** Refuses the event as {@link apply} would, and changes nothing. */
   requireAllowed(row: TaskRow, event: TaskEvent): void {
     transition(this.#standingOf(row, statusOf(row)), event);

@@ -190,9 +190,7 @@ export class Attempts {
       passage: gate.passageOfAttempt(row),
     });
     // A worker that gives up says why before its keeper can tell what the sandbox refused it.
-    if (before.stage === "failed" && end.advice) {
-      tasks.saveSilently(row, { reason: `${row.reason ?? ""}${end.advice}`.trim() });
-    }
+    if (before.stage === "failed" && end.advice) moves.addToReason(row, end.advice);
     if (!attempt.isRevoked || row.state === "failed") pools.count(pool.id, row);
 
     if (row.failures > failuresBefore) {

@@ -17,6 +17,9 @@ const PLACES: { use: Use; table: string; id: string; column: string }[] = [
 export function scrubFormat1(store: Store, environments: Environments): void {
   if (!store.get("SELECT 1 FROM meta WHERE name = 'unscrubbed'")) return;
   store.changeNow(() => {
+    // The workers of a pool that has ended never run again.
+    store.run(`UPDATE launches SET launch = json_remove(launch, '$.env') WHERE session IN
+      (SELECT sessions.id FROM sessions JOIN pools ON pools.id = pool WHERE pools.endedAt IS NOT NULL AND sessions.endedAt IS NOT NULL)`);
     for (const { use, table, id, column } of PLACES) {
       const holdsOne = `${column} -> '$.env' IS NOT NULL`;
       const sql = `SELECT ${id} AS owner, ${column} -> '$.env' AS env FROM ${table} WHERE ${holdsOne}`;
