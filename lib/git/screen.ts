@@ -1,4 +1,5 @@
 /** Looks through a change for what should not land unseen. */
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { fileAt, namesOf, type RawPath, statAt } from "./raw_path.ts";
 import { fieldsOf, git, type GitPlace } from "./run_git.ts";
@@ -36,7 +37,7 @@ export async function screen(place: GitPlace, changes: Difference[]): Promise<Sc
   const moved = new Set(changes.filter(({ after }) => after === null).map(({ before }) => before));
   const written = changes.filter(({ after }) => after !== null && !moved.has(after));
   const added = written.filter(({ before }) => before === null);
-  const [large, keys, marked]: [RawPath[], RawPath[], RawPath[]] = [[], [], []];
+  const [large, keys, marked, converted]: [RawPath[], RawPath[], RawPath[], RawPath[]] = [[], [], [], []];
   for (const { path, before, after } of written.filter(({ after }) => isFile(after))) {
     const stats = statAt(place.cwd, path);
     if (!stats?.isFile()) continue;
@@ -46,6 +47,7 @@ export async function screen(place: GitPlace, changes: Difference[]): Promise<Sc
       continue;
     }
     const text = readFileSync(fileAt(place.cwd, path), "latin1");
+    if (isFile(before) && idOf(before!) !== idOf(after!) && isBlob(text, idOf(before!))) converted.push(path);
     const hasGained = async (pattern: RegExp): Promise<boolean> => {
       const count = text.match(pattern)?.length ?? 0;
       if (count === 0 || !isFile(before)) return count > 0;
@@ -62,10 +64,22 @@ export async function screen(place: GitPlace, changes: Difference[]): Promise<Sc
     large.length > 0 && `It has a file over ${FILE_MAX_BYTES / MB} MB: ${namesOf(large)}`,
     added.length > NEW_FILES_MAX &&
     `It adds ${added.length} files, such as ${namesOf(added.map(({ path }) => path), 3)}`,
+    converted.length > 0 &&
+    "It changes files that the worker left as they were, since git converts their line endings or filters them. " +
+      `Commit \`git add --renormalize .\` to settle that: ${namesOf(converted)}`,
     keys.length > 0 && `It adds a private key: ${namesOf(keys)}`,
     secrets.length > 0 && `It adds a file that may hold secrets: ${namesOf(secrets.map(({ path }) => path))}`,
   ];
   return { marked, concerns: concerns.filter((concern) => concern !== false) };
+}
+
+/** Whether `id` names exactly these bytes, in a repository of either hash. */
+function isBlob(bytes: string, id: string): boolean {
+  const digest = createHash(id.length > 40 ? "sha256" : "sha1").update(`blob ${bytes.length}\0`).update(
+    bytes,
+    "latin1",
+  );
+  return digest.digest("hex") === id;
 }
 
 /** A file that is meant to hold such lines says so as it would to git, by asking for markers of another size. */

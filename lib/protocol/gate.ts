@@ -105,6 +105,8 @@ export interface Collected {
   concern: string | null;
   /** The first files that it changes. */
   files: string[];
+  /** What was saved from a checkout that has been given back, in a sentence. */
+  saved?: string;
 }
 
 /** Work that was handed in and could not be checked, through no fault of its own. It needs no worker to do it again. */

@@ -144,3 +144,27 @@ repositoryTest(
     assert.doesNotMatch(await world.ok("inbox"), /base main fails/);
   },
 );
+
+repositoryTest("line endings that only git has changed do not land unseen", async (world, repo) => {
+  repo.commit({ "dos.txt": "one\r\n" });
+  repo.write({ ".git/info/attributes": "*.txt text\n" });
+  await assertHeld(world, "touch -t 202001010000 dos.txt; echo 1 > b", /git add --renormalize.*: dos\.txt$/);
+  repo.git("add", "--renormalize", ".");
+  repo.git("commit", "-qm", "Renormalize");
+  assert.equal((await workTask(world, "touch dos.txt; echo two > a.txt", "--merge")).state, "done");
+});
+
+repositoryTest("a task that is merged with no review says which ignored files stayed behind", async (world, repo) => {
+  repo.commit({ ".gitignore": "lib/\n" });
+  const { history } = await workTask(world, "mkdir lib; echo 1 | tee lib/util.py b", "--merge");
+  assert.match(history.find(({ why }) => why === "keep").text, /are saved in .*: lib\/util\.py$/);
+});
+
+repositoryTest("the notice of a kept checkout goes when its task is reopened", async (world) => {
+  await workTask(world, "echo 1 > b", "--worktree");
+  (await checkoutOf(world, 1)).write({ mine: "" });
+  await world.ok("task", "merge", 1);
+  assert.match(await world.ok("inbox"), /is kept/);
+  await world.ok("task", "reopen", 1);
+  assert.doesNotMatch(await world.ok("inbox"), /is kept/);
+});

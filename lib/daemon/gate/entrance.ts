@@ -116,6 +116,7 @@ export class Entrance implements PoolGate {
     const row = this.records.find(task.id);
     if (!row) return;
     if (collected) this.records.update(row, handedInColumns(collected));
+    if (collected?.saved) this.records.tasks.save(task, {}, { why: "keep", who: ROOST.name, text: collected.saved });
     // A chore for the checkout has waited for the attempt's end, and so may another pool's task that is to take its turn.
     if (hasChore(row) || row.returns >= RETURNS_BEFORE_TURNS) this.records.announce(row.board);
   }

@@ -110,6 +110,8 @@ export class Verdicts {
     // What is merged from review and then fails goes to the workers, whoever wrote it.
     const merged = before.stage === "review" && status.stage === "queued" && records.find(task.id);
     if (merged) records.update(merged, { isUsers: 0 });
+    // The notice of a checkout that was kept is out of date once the task is to be worked on again.
+    if (returned && returned.kept !== null) this.parts.notices.dismissAbout(task.id);
     const row = (effects?.includes("retireCheckout") || status.stage === "queued") && records.find(task.id);
     if (!row) return;
     if (status.stage === "queued" && before.stage === "review") records.update(row, { accepted: changeNameOf(row) });

@@ -124,6 +124,7 @@ export class CheckoutRun {
       // A checkout that cannot be given back now is looked at again when the task is over.
       const { saved } = await giveCheckoutBack().catch((): Removal => ({}));
       if (saved) log(`── ${saved}\n`);
+      return { outcome: "done", text, collected: { ...collected, saved } };
     }
     return { outcome: "done", text, collected };
   }

@@ -26,6 +26,7 @@ export const collectedSchema = z.strictObject({
   isEmpty: z.boolean(),
   concern: text.nullable(),
   files: changedFiles,
+  saved: text.optional(),
 });
 
 export const verdictSchema: z.ZodType<Verdict, Verdict> = z.discriminatedUnion("kind", [
