@@ -1,4 +1,4 @@
 import { attachScenario, resumeScenario } from "../support/model/resume_scenarios.ts";
 
 resumeScenario("codex", { costs: false });
-attachScenario("codex", { ready: "begun", quit: "\x04" });
+attachScenario("codex", { asks: "Trust this folder?", ready: "begun", quit: "\x04" });

@@ -1,4 +1,4 @@
 import { attachScenario, resumeScenario } from "../support/model/resume_scenarios.ts";
 
 resumeScenario("gemini", { costs: false });
-attachScenario("gemini", { ready: "Type your message", quit: "\x04" });
+attachScenario("gemini", { ready: /Mind the details[^]*Type your message/, quit: "\x04" });

@@ -23,6 +23,8 @@ export interface Preset {
   steersByPrompt?: boolean;
   /** It runs opencode's HTTP server, which tells more of a provider's refusals than ACP does. */
   hasOpencodeServer?: boolean;
+  /** It strikes a cancelled turn from its history, prompt and all, so it is ended without being told to cancel. */
+  forgetsCancelledTurn?: boolean;
   /** It has listed its tools by the time that a conversation is open, so their absence shows before any token is spent. */
   listsToolsAtStart?: boolean;
   /** The usual reason why roost's tools are missing. */
@@ -76,6 +78,7 @@ export const PRESETS: Record<string, Preset> = {
     setup: { command: ["gemini", "mcp", "add", "--scope", "user", "roost"] },
     modelFlag: "--model",
     listsToolsAtStart: true,
+    forgetsCancelledTurn: true,
     toolsAdvice: "Gemini CLI drops MCP servers in a folder that it does not trust. Run gemini there once and trust it",
   },
   opencode: {

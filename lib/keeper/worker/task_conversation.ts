@@ -74,7 +74,8 @@ function instructions({ task, brief, work }: Job): string {
 }
 
 function sequel({ job: { task, earlier }, terms = [], news = [] }: Attempt): string {
-  const opening = `[roost] Task ${task} is yours again, and is not done yet. Go on with it, then ${verdicts(task)}.`;
+  const opening = `[roost] Task ${task} is yours again, and is not done yet. Go on with it, then ${verdicts(task)}. ` +
+    "If you no longer have its text, task_show gives it.";
   const newTerms = terms.filter((paragraph) => !earlier!.terms.includes(hashOf(paragraph)));
   return [opening, earlier!.news, ...newTerms, ...news].filter(Boolean).join("\n\n");
 }

@@ -22,6 +22,26 @@ export const countIn = (text, part) => text.split(part).length - 1;
 
 /** Each attempt has a new process in a new sandbox, and the checkout is given back in between. */
 export function resumeScenario(agent, { costs }) {
+  repositoryTest(
+    `${agent} goes on with its first turn, which a shutdown cut while the model thought`,
+    async (world) => {
+      await using model = useModelIn(world, ({ prompt, results }) => {
+        if (prompt.includes("yours again")) return [{ tool: "task_done", args: { id: 1 } }][results.length];
+        return results.length === 0 ? { shell: "echo half | tr a-z A-Z | tee made" } : new Promise(() => {});
+      });
+      await world.ok("task", "add", "Make it", "--detail", "Mind the details");
+      await world.ok("work", "--agent", agent, "--allow", "all", "--merge", "--detach");
+      await until("the model thinks", () => model.requests.at(-1)?.results.length === 1);
+      await world.ok("shutdown");
+      await world.ok("pool", "resume", 1);
+      await world.ok("task", "wait", 1);
+      const { said, messages } = model.requests.at(-1);
+      assert.match(said, /Mind the details[^]*yours again/);
+      assert.equal(countIn(said, "Mind the details"), 1);
+      assert.ok(messages.some(({ role, text }) => role === "tool" && text.includes("HALF")));
+    },
+  );
+
   repositoryTest(`${agent} goes on with its conversation after a failed check`, async (world, repo) => {
     await using model = useModelIn(world, ({ prompt, results }) => {
       const word = prompt.includes("yours again") ? "right" : "wrong";
@@ -75,10 +95,11 @@ export async function say(terminal, text) {
 
 /**
  * @param traits.prepare Does what a user has done once, such as the agent's first-run questions.
+ * @param traits.asks What the agent asks first, which Enter answers.
  * @param traits.ready What the agent shows once it takes input.
  * @param traits.quit The keys that end it.
  */
-export function attachScenario(agent, { prepare, ready, quit }) {
+export function attachScenario(agent, { prepare, asks, ready, quit }) {
   repositoryTest(
     `${agent}'s own terminal goes on with the conversation, and so does the next worker`,
     async (world, repo) => {
@@ -96,6 +117,14 @@ export function attachScenario(agent, { prepare, ready, quit }) {
       prepare?.(world, checkout);
 
       const terminal = attach(world, 1);
+      if (asks) {
+        await terminal.shows(asks);
+        await until("it is answered", async () => {
+          terminal.type("\r");
+          await delay(500);
+          return !terminal.text.includes(asks);
+        });
+      }
       await terminal.shows(ready);
       assert.equal((await world.json("ps"))[0].task, null);
       for (const verb of ["release", "submit", "attach"]) {

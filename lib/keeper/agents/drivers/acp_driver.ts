@@ -89,7 +89,7 @@ export class AcpDriver implements AgentDriver {
     this.#isInterrupted = true;
     this.#server?.close();
     const turn = this.#turn;
-    if (!turn) return;
+    if (!turn || this.#options.agent.forgetsCancelledTurn) return;
     await this.#cancel();
     turn.over.abort();
     await turn.answered;
