@@ -3,7 +3,19 @@ import { hash } from "node:crypto";
 import { type ErrorCode, RoostError } from "./errors.ts";
 import type { TaskState, TaskTerms } from "./shapes.ts";
 
-export const PLAN_FORMATS = ["markdown", "beads", "roost"] as const;
+export const PLAN_FORMATS = [
+  "markdown",
+  "spec-kit",
+  "kiro",
+  "openspec",
+  "headings",
+  "backlog",
+  "taskmaster",
+  "ralph",
+  "github",
+  "beads",
+  "roost",
+] as const;
 export type PlanFormat = typeof PLAN_FORMATS[number];
 
 /** A file cannot hand out claims, so these are the only states that it can give. */
@@ -14,6 +26,8 @@ export type PlanState = typeof PLAN_STATES[number];
 export const PLAN_LINKS_MAX = 1_000_000;
 /** Tasks in one plan. */
 export const PLAN_ITEMS_MAX = 150_000;
+/** Notes and steps of one plan that are looked for among the tasks that 0.1.0 imported. */
+export const PLAN_ASIDES_MAX = 20_000;
 /** Bytes in one plan file. The export of a board of 100,000 tasks takes about half of it. */
 export const PLAN_BYTES_MAX = 64 * 1024 * 1024;
 
@@ -26,6 +40,8 @@ export interface PlanItem extends TaskTerms {
   place: string;
   title: string;
   detail?: string;
+  /** Where the item stands in its plan. It follows the detail on the board, and takes no part in recognising the item. */
+  context?: string;
   state?: PlanState;
   priority?: number;
   labels?: string[];
@@ -41,6 +57,15 @@ export interface PlanItem extends TaskTerms {
   version?: number;
   /** The task that the item was exported from. `version` is then its `rev`. */
   origin?: { id: number; createdAt: number };
+  /** The `place` that 0.1.0 gave the item. */
+  formerPlace?: string;
+  /** The `formerKey` of each step that 0.1.0 made a task of in place of this item. */
+  formerSteps?: string[];
+}
+
+/** The detail that the item's task has on the board. */
+export function wholeDetail({ detail, context }: PlanItem): string | undefined {
+  return context ? [detail, context].filter(Boolean).join("\n\n") : detail;
 }
 
 /** Something in the file that did not reach the board as written. */
@@ -66,6 +91,8 @@ export interface ImportReport {
   unchanged: number;
   /** Items that differ from a task which is newer or in progress, and was left alone. */
   kept: number;
+  /** Tasks that 0.1.0 made of what is now only a note, and that are dropped. */
+  dropped: number;
   /** The id of the first new task. The others follow it in the order of the file. */
   firstId: number | null;
   /** The first few. */

@@ -45,14 +45,20 @@ worldTest("an edited plan adds what is new and leaves the board's own changes", 
   assert.deepEqual(tally(report), [1, 2, 0, 2]);
   assert.deepEqual(report.notices.map(({ line }) => line), [2, 7, 8]);
   const [build, wood, walls, paint] = await board(world);
-  assert.deepEqual([build.detail, build.after, build.blockedBy], ["Face it north.", [2, 3, 5], [3, 5]]);
+  assert.match(build.detail, /^Face it north.\n\nFrom the plan .*plan.md, under: The shed$/);
+  assert.deepEqual([build.after, build.blockedBy], [[2, 3, 5], [3, 5]]);
   assert.deepEqual([wood.state, walls.holder, paint.detail, paint.priority], ["done", "ada", "Green", 0]);
   assert.deepEqual(tally(await imported(world, "plan.md", edited)).slice(0, 2), [0, 0]);
 });
 
 worldTest("a copy of a plan is recognised, and another plan with the same titles is not", async (world) => {
   await imported(world, "a.md", "- Design\n  Login\n- Test");
-  assert.deepEqual(tally(await imported(world, "moved.md", "- [x] Design\n  Login\n- Test\n- Ship")), [1, 1, 1, 0]);
+  assert.deepEqual(tally(await imported(world, "moved.md", "- [x] Design\n  Login\n- [ ] Test\n- [ ] Ship")), [
+    1,
+    1,
+    1,
+    0,
+  ]);
   assert.deepEqual(tally(await imported(world, "old.md", "- Design\n  Login\n- Test")), [0, 0, 1, 1]);
   assert.deepEqual(tally(await imported(world, "b.md", "- Design\n  Search\n- Test")), [2, 0, 0, 0]);
   assert.deepEqual(tally(await imported(world, "b.md", "# Billing\n- Invoice\n- Test")), [2, 0, 0, 0]);
@@ -64,7 +70,7 @@ worldTest("a copy of a plan is recognised, and another plan with the same titles
 worldTest("an item that gains an id stays one task, and can then be reworded", async (world) => {
   await imported(world, "plan.md", "- Build\n  - Test");
   assert.deepEqual(tally(await imported(world, "plan.md", "- Build (id: b)\n  - Test (id: t)")), [0, 0, 2, 0]);
-  assert.deepEqual(tally(await imported(world, "plan.md", "- Make (id: b)\n  - Test (id: t)")), [0, 1, 1, 0]);
+  assert.deepEqual(tally(await imported(world, "plan.md", "- Make (id: b)\n  - Test (id: t)")), [0, 2, 0, 0]);
   assert.deepEqual((await board(world)).map(({ title }) => title), ["Make", "Test"]);
 });
 

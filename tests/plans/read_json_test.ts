@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readPlan } from "../../lib/ui/plans/read_plan.ts";
 
-const read = (text, name) => readPlan(new TextEncoder().encode(text), name);
+const read = (text, name) => readPlan(new TextEncoder().encode(text), { path: name });
 const jsonLines = (...records) => records.map((record) => JSON.stringify(record)).join("\n");
 const link = (id, type) => ({ depends_on_id: id, type });
 
@@ -19,7 +19,7 @@ Deno.test("beads links, states and extra fields are mapped or kept", () => {
   assert.deepEqual([wall.state, wall.result, wall.after], ["done", "built", []]);
   assert.deepEqual([paint.title, paint.state, paint.priority, paint.after], ["Paint it", "open", 0, [2]]);
   assert.deepEqual([shed.after, shed.labels], [[0], ["yard"]]);
-  assert.equal(shed.detail, "Small.\n\nBeads id: k-1\nAcceptance criteria: Dry");
+  assert.deepEqual([shed.detail, shed.accept], ["Small.\n\nBeads id: k-1", ["Dry"]]);
   assert.deepEqual([pond.state, pond.after, pond.afterNames], ["dropped", [], ["z-9"]]);
   assert.match(pond.detail, /Link \(related\): k-2\nWaits on: z-9/);
   assert.deepEqual(notices.map(({ line }) => line), [2, 3, 5, 5]);

@@ -57,7 +57,7 @@ Deno.test("a plan reads the same however it was saved", () => {
 Deno.test("items nest by their indentation, whatever its width", () => {
   for (const indent of ["  ", "   ", "    ", "\t", "        "]) {
     const text = `1. a\n${indent}- b\n${indent}${indent}- c\n${indent}- d\n2. e`;
-    assert.deepEqual(shape(text), ["a < b,d", "b < c", "c", "d", "e"], JSON.stringify(indent));
+    assert.deepEqual(shape(text), ["a < b,d", "b < c", "c", "d", "e < a"], JSON.stringify(indent));
   }
   assert.deepEqual(shape("- a\n - b\n- c"), ["a", "b", "c"]);
 });
@@ -69,20 +69,26 @@ Deno.test("code, quotes, comments and front matter hold no tasks", () => {
   assert.equal(read("- a\n\n      - code\n\n  > - quoted").items[0].detail, "    - code\n\n> - quoted");
 });
 
-Deno.test("boxes set the state, and an item without one follows its parent", () => {
-  const { items, notices } = read("- [x] a\n  - b\n  - [ ] c\n- [-] d\n- ~~e~~\n- [?] f\n- [x](url) g\n- [1] h\n- [ ]");
-  assert.deepEqual(items.map(({ state }) => state), [
+Deno.test("boxes set the state, and an item without one is text", () => {
+  const { items, notices } = read(
+    "- [x] a\n  - b\n  - [ ] c\n- [-] d\n- [ ] ~~e~~\n- [?] f\n- [x](url) g\n- [1] h\n- [ ]",
+  );
+  assert.deepEqual(items.map(({ title, state }) => `${title} ${state}`), [
+    "a done",
+    "c open",
+    "d dropped",
+    "e dropped",
+    "f open",
+  ]);
+  assert.equal(items[0].detail, "- b");
+  assert.deepEqual(notices.map(({ line }) => line), [6, 7, 9]);
+  assert.match(notices[1].text, /Read 2 bullets as notes and not as tasks/);
+  assert.deepEqual(read("- ✅ a\n  - b\n- ~~c~~\n- d").items.map(({ state }) => state), [
     "done",
     "done",
-    "open",
     "dropped",
-    "dropped",
-    "open",
-    "open",
     "open",
   ]);
-  assert.deepEqual(items.slice(-2).map(({ title }) => title), ["[x](url) g", "[1] h"]);
-  assert.deepEqual(notices.map(({ line }) => line), [2, 6, 9]);
 });
 
 Deno.test("prerequisites are named by title, id, position, heading or task id", () => {
@@ -114,7 +120,7 @@ Deno.test("attributes are found anywhere in a title, but not in code", () => {
 Deno.test("an item keeps its identity when the plan is reordered or extended", () => {
   const identities = (text) => read(text).items.map(({ name, place }) => `${name}/${place}`);
   const before = identities("- a\n  - test\n- b\n  - test");
-  const later = identities("- new\n- [x] B\n  - test\n    More.\n- a\n  - test");
+  const later = identities("- new\n- ✅ B\n  - test\n    More.\n- a\n  - test");
   assert.equal(new Set(before).size, 4);
   assert.deepEqual(later.filter((identity) => !before.includes(identity)), ["new/"]);
 });

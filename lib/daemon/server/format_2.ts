@@ -190,6 +190,9 @@ export const TO_FORMAT_2 = `
   ALTER TABLE tasks RENAME COLUMN worker TO terms;
   CREATE INDEX tasks_at_gate ON tasks (board, stage ->> '$.turn') WHERE ${GATE_HOLDS};
 
+  -- What is remembered of an item's own detail, without its context. It is null for an item that 0.1.0 imported.
+  ALTER TABLE plan_items ADD COLUMN own TEXT;
+
   ALTER TABLE tasks ADD COLUMN chain INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE task_labels ADD COLUMN chain INTEGER NOT NULL DEFAULT 0;
   -- The indexes by rank set apart the tasks that name an agent, so that no claim walks past them or pays for another index.

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { IDS_MAX } from "../limits.ts";
-import { type ImportReport, PLAN_FORMATS, PLAN_STATES } from "../plan.ts";
+import { type ImportReport, PLAN_ASIDES_MAX, PLAN_FORMATS, PLAN_STATES } from "../plan.ts";
 import { HUB } from "../roles.ts";
 import * as field from "./fields.ts";
 import { op, returns } from "./op.ts";
@@ -14,6 +14,7 @@ const items = field.list(
     place: key,
     title: field.title,
     detail: field.text.optional(),
+    context: field.text.optional(),
     state: z.enum(PLAN_STATES).optional(),
     priority: field.priority.optional(),
     labels: field.labels.optional(),
@@ -25,6 +26,8 @@ const items = field.list(
     afterNames: field.list(key, IDS_MAX).optional(),
     version: z.int().optional(),
     origin: z.strictObject({ id: field.count, createdAt: field.count }).optional(),
+    formerPlace: key.optional(),
+    formerSteps: field.list(key, IDS_MAX).optional(),
   }),
   IDS_MAX,
 );
@@ -49,6 +52,7 @@ export const planOps = {
       store: key.optional().describe("The id of the store that exported the plan"),
       staged: field.count.optional().describe("How many items were sent ahead of `items`"),
       items,
+      asides: field.list(key, PLAN_ASIDES_MAX).optional().describe("The notes that 0.1.0 would have made tasks of"),
       dryRun: field.flag,
       board: field.board,
     }),

@@ -1,7 +1,23 @@
 import { Buffer } from "node:buffer";
 import { RoostError } from "../../protocol/errors.ts";
-import { IDS_MAX, LABELS_MAX, NAME_MAX, TEXT_MAX, TITLE_MAX } from "../../protocol/limits.ts";
-import { lineError, PLAN_ITEMS_MAX, type PlanFormat, type PlanItem, type PlanNotice } from "../../protocol/plan.ts";
+import {
+  CRITERIA_MAX,
+  IDS_MAX,
+  LABELS_MAX,
+  NAME_MAX,
+  TEXT_MAX,
+  TITLE_MAX,
+  TOUCHES_MAX,
+} from "../../protocol/limits.ts";
+import {
+  lineError,
+  PLAN_ITEMS_MAX,
+  type PlanFormat,
+  type PlanItem,
+  type PlanNotice,
+  wholeDetail,
+} from "../../protocol/plan.ts";
+import { folded, PLAIN_ASCII } from "../../protocol/plan_names.ts";
 import { excerpt, oneLine, plainText } from "../../protocol/text.ts";
 
 /** A plan file, read. */
@@ -11,24 +27,28 @@ export interface Plan {
   notices: PlanNotice[];
   /** The id of the store that exported it. */
   store?: string;
+  /** The kinds of step that it was found to run in order, such as "phases". */
+  order?: string[];
+  /** The list items that are no tasks, each as its `formerKey`. */
+  asides?: string[];
+  /** For a folder: its files. An item's `line` is then the position of its file, from 1. */
+  files?: string[];
+}
+
+export interface ReadOptions {
+  /** The file's path as a worker can find it. Undefined for a pipe. */
+  path?: string;
+  /** Leaves out the order that is only implied. */
+  isParallel?: boolean;
 }
 
 const PRIORITY_WORDS = new Map(
   Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3, lowest: 4, backlog: 4 }),
 );
 
-/** Most text is like this, and needs none of the slower steps. */
-const PLAIN_ASCII = /^[ -~]*$/;
-
 /** A title, label or id as one line. Accents and spaces take one form, so that equal-looking text is equal. */
 export function tidyLine(text: string): string {
   return PLAIN_ASCII.test(text) ? text.trim() : oneLine(plainText(text)).normalize().replaceAll("\u00a0", " ");
-}
-
-/** Text with case, width and spacing evened out, for comparing what people type. */
-export function folded(text: string): string {
-  const plain = PLAIN_ASCII.test(text) ? text : text.normalize("NFKC").replace(/[‘’]/g, "'").replace(/[–—]/g, "-");
-  return plain.toLowerCase().replace(/\s\s+/g, " ").trim();
 }
 
 /** A keyword such as a state, however it is cased, spaced or punctuated. */
@@ -50,6 +70,17 @@ export function readPriority(value: unknown, line: number): number {
   return priority;
 }
 
+/** The nearest priority to what another tool's plan says, as in "P5" or "🔴 High (blocks the rest)". */
+export function priorityOf(value: unknown): number | undefined {
+  const word = /[a-z]+\d*|\d+/.exec(folded(String(value ?? "").slice(0, 100)))?.[0] ?? "";
+  return /^p?\d+$/.test(word) ? Math.min(4, Number(word.replace("p", ""))) : PRIORITY_WORDS.get(word);
+}
+
+/** The texts that are not empty, with a blank line between them. */
+export function paragraphs(...texts: (string | undefined | false)[]): string {
+  return texts.filter(Boolean).join("\n\n");
+}
+
 export function tidyLabels(labels: string[]): string[] {
   return [...new Set(labels.map(tidyLine).filter(Boolean))];
 }
@@ -63,12 +94,21 @@ export function tooLarge(limit: string): RoostError {
   return new RoostError("limit", `${limit}. Split it into several`);
 }
 
+export function unknownFormat(name: string): RoostError {
+  const known = "Markdown (also of spec-kit, Kiro, OpenSpec and Backlog.md), and the JSON of Taskmaster, Ralph, " +
+    "`gh issue list`, beads and `roost task export`";
+  return new RoostError("bad_request", `This is ${name}, which roost cannot read as a plan. It reads ${known}`);
+}
+
 export function checkItemCount(count: number): void {
   if (count > PLAN_ITEMS_MAX) throw tooLarge(`A plan holds at most ${PLAN_ITEMS_MAX.toLocaleString("en")} tasks`);
 }
 
 /** Refuses an item that the board would refuse, while its line is still known. */
-export function checkItem({ line, title, labels = [], after = [], detail, result, reason }: PlanItem): void {
+export function checkItem(item: PlanItem): void {
+  const { line, title, labels = [], after = [], touches = [], accept = [], agent = "", model = "", result, reason } =
+    item;
+  const detail = wholeDetail(item);
   const tooLong = (text: string, max: number): boolean => text.length > max && [...text].length > max;
   if (title === "") throw lineError(line, "the task has no title");
   if (tooLong(title, TITLE_MAX)) {
@@ -76,8 +116,12 @@ export function checkItem({ line, title, labels = [], after = [], detail, result
   }
   if (after.length > IDS_MAX) throw lineError(line, `the task waits on more than ${IDS_MAX} others`, "limit");
   checkLabelCount(labels, line);
-  if (labels.some((label) => tooLong(label, NAME_MAX))) {
-    throw lineError(line, `a label is longer than ${NAME_MAX} characters`, "limit");
+  if ([...labels, ...touches, agent, model].some((name) => tooLong(name, NAME_MAX))) {
+    throw lineError(line, `a label, glob, agent or model is longer than ${NAME_MAX} characters`, "limit");
+  }
+  if (touches.length > TOUCHES_MAX) throw lineError(line, `there are more than ${TOUCHES_MAX} globs`, "limit");
+  if (accept.length > CRITERIA_MAX || accept.some((criterion) => tooLong(criterion, TITLE_MAX))) {
+    throw lineError(line, `a task has at most ${CRITERIA_MAX} criteria, of ${TITLE_MAX} characters each`, "limit");
   }
   if ([detail, result, reason].some((text) => text && Buffer.byteLength(text) > TEXT_MAX)) {
     throw lineError(line, `the text of ${quoted(title)} is larger than ${TEXT_MAX / 1024} KiB`, "limit");

@@ -1,34 +1,57 @@
 import { RoostError } from "../../protocol/errors.ts";
-import { readRecords } from "./json_records.ts";
-import { checkItem, type Plan } from "./plan.ts";
-import { readBeads } from "./read_beads.ts";
-import { readMarkdown } from "./read_markdown.ts";
-import { readTasksJson } from "./read_tasks_json.ts";
+import { readJson } from "./json/read_json.ts";
+import { readMarkdown } from "./markdown/read_markdown.ts";
+import { checkItem, type Plan, type ReadOptions, unknownFormat } from "./plan.ts";
+import { isBacklogTask, readBacklog } from "./read_backlog.ts";
 
+const [LF, CR] = [10, 13];
 /** An object, or a list that starts with one, after any comments. No Markdown plan starts like that. */
 const STARTS_AS_JSON = /^\s*(?:\/\/.*\s+){0,100}(?:\{\s*(?:["'}\/]|$)|\[\s*(?:\{|\]\s*$))/;
-const [LF, CR] = [10, 13];
 const FENCED_JSON = /^\s*```json\w*\s*\n[^]*\n```\s*$/;
+/** Formats that could pass for Markdown, and would be half read: each with its file endings, and how it starts. */
+const OTHER_FORMATS: [string, RegExp, RegExp?][] = [
+  [
+    "YAML",
+    /\.ya?ml$/i,
+    /^(?:#.*\n|\n)*(?:(?:[\w-]+:.*\n+)*[\w-]+: *\n+)? *- (?:id|title|name|task): .*\n +(?!after|labels?|priority|id|accept|touches|agent|model)[a-z_]+:/,
+  ],
+  ["Org mode", /\.org$/i, /^#\+[a-z]+:|^\*+ (?:TODO|DONE) .*\n(?:.*\n)*?\*\*+ /i],
+  ["TOML", /\.toml$/i, /^(?:#.*\n|\n)*\[\[\w+\]\]\n/],
+  ["CSV", /\.[ct]sv$/i],
+  ["XML or HTML", /\.(?:xml|html?|opml)$/i, /^\s*<(?:\?xml|!doctype|html)/i],
+  ["reStructuredText or AsciiDoc", /\.(?:rst|adoc)$/i],
+];
+const START_CHARS = 2000;
 
-/** Reads a plan in any of the three formats, told apart by content. A refusal names the line where there is one. */
-export function readPlan(bytes: Uint8Array, fileName = ""): Plan {
-  const text = decode(withLineFeeds(bytes));
+/** Reads a plan in any of the formats, told apart by content. A refusal names the line where there is one. */
+export function readPlan(bytes: Uint8Array, options: ReadOptions = {}): Plan {
+  const text = decode(bytes);
+  const { path = "" } = options;
   if (!/\S/.test(text)) throw new RoostError("bad_request", "The file is empty");
-  const plan = STARTS_AS_JSON.test(text) || /\.(nd)?jsonl?$/i.test(fileName) && !/^\s*[#*-]/.test(text)
-    ? readJson(FENCED_JSON.test(text) ? text.replace(/^```.*$/gm, "") : text)
-    : readMarkdown(text);
+  if (STARTS_AS_JSON.test(text) || /\.(nd)?jsonl?$/i.test(path) && !/^\s*[#*-]/.test(text) || FENCED_JSON.test(text)) {
+    return checked(readJson(FENCED_JSON.test(text) ? text.replace(/^```.*$/gm, "") : text, options));
+  }
+  if (isBacklogTask(text)) return checked(readBacklog([{ text, path: options.path }]));
+  const start = text.slice(0, START_CHARS);
+  const other = OTHER_FORMATS.find(([, ending, opening]) => ending.test(path) || opening?.test(start));
+  if (other) throw unknownFormat(other[0]);
+  return checked(readMarkdown(text, options));
+}
+
+/** Refuses a plan with an item that the board would refuse. */
+export function checked(plan: Plan): Plan {
   plan.items.forEach(checkItem);
   plan.notices.sort((a, b) => a.line - b.line);
   return plan;
 }
 
-function readJson(text: string): Plan {
-  const { records, envelope } = readRecords(text);
-  const isBeads = !envelope &&
-    records.some((record) =>
-      record.has("status") || record.has("_type") || record.has("issue_type") || record.has("dependencies")
-    );
-  return isBeads ? readBeads(records) : readTasksJson(records, envelope);
+/** The text of a file, with LF for each line end. */
+export function decode(bytes: Uint8Array): string {
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(withLineFeeds(bytes));
+    if (!text.slice(0, 2).includes("\0")) return text;
+  } catch { /* Refused below. */ }
+  throw new RoostError("bad_request", "The file is not UTF-8 text. Save it with the encoding UTF-8");
 }
 
 /** Turns CRLF and CR into LF. `String.replace` takes gigabytes for a file that holds millions of them. */
@@ -41,12 +64,4 @@ function withLineFeeds(bytes: Uint8Array): Uint8Array {
     else if (bytes[at + 1] !== LF) result[length++] = LF;
   }
   return result.subarray(0, length);
-}
-
-function decode(bytes: Uint8Array): string {
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    if (!text.slice(0, 2).includes("\0")) return text;
-  } catch { /* Refused below. */ }
-  throw new RoostError("bad_request", "The file is not UTF-8 text. Save it with the encoding UTF-8");
 }

@@ -1,10 +1,10 @@
 import type { Client } from "../../client/client.ts";
 import { RoostError } from "../../protocol/errors.ts";
-import type { ImportReport, PlanItem } from "../../protocol/plan.ts";
+import { type ImportReport, PLAN_ASIDES_MAX, type PlanItem } from "../../protocol/plan.ts";
 import type { Plan } from "./plan.ts";
 
-/** A character takes up to six bytes in JSON, and a request holds 4 MiB. */
-const CHUNK_CHARS = 600_000;
+/** A character takes up to six bytes in JSON, and a request holds 4 MiB, of which the asides take a tenth. */
+const CHUNK_CHARS = 550_000;
 /** Chunks that are on their way at once: the next is encoded while the daemon checks the last. */
 const CHUNKS_AHEAD = 4;
 const TRIES_MAX = 20;
@@ -12,7 +12,7 @@ const TRIES_MAX = 20;
 /** Applies a plan in one change, however large it is. If the daemon dies before that change, it starts over. */
 export async function sendPlan(
   client: Client,
-  { format, store, items }: Plan,
+  { format, store, items, asides }: Plan,
   options: { file?: string; board?: string; dryRun?: boolean },
 ): Promise<ImportReport> {
   const chunks = inChunks(items);
@@ -26,6 +26,7 @@ export async function sendPlan(
       ...options,
       format,
       store,
+      asides: asides?.slice(0, PLAN_ASIDES_MAX),
       staged: last.offset,
       items: last.items,
     });
@@ -50,10 +51,8 @@ function inChunks(items: PlanItem[]): { offset: number; items: PlanItem[] }[] {
 }
 
 /** Its size in characters of six bytes, with room for the keys and the numbers. */
-function charsOf(
-  { name, title, detail, result, reason, labels = [], touches = [], after = [], afterTasks = [], afterNames = [] }:
-    PlanItem,
-): number {
-  const texts = [name, title, detail, result, reason, ...labels, ...touches].concat(afterNames);
-  return texts.reduce((sum, text) => sum + 1 + (text?.length ?? 0), 50 + 2 * after.length + 3 * afterTasks.length);
+function charsOf(value: unknown): number {
+  if (typeof value === "string") return 4 + value.length;
+  if (typeof value !== "object" || value === null) return 3;
+  return Object.values(value).reduce((sum: number, inner) => sum + charsOf(inner), 4);
 }

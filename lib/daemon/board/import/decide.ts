@@ -1,6 +1,7 @@
 /** Works out, without writing, what a plan would do to the board. */
 import { IDS_MAX, LABELS_MAX } from "../../../protocol/limits.ts";
 import { lineError, type PlanItem, type PlanNotice } from "../../../protocol/plan.ts";
+import { idInName, unnumbered } from "../../../protocol/plan_names.ts";
 import { excerpt } from "../../../protocol/text.ts";
 import type { Actor } from "../../feed/actor.ts";
 import { storeId } from "../../store/meta.ts";
@@ -8,9 +9,11 @@ import type { Store } from "../../store/store.ts";
 import type { Moves } from "../moves.ts";
 import type { TaskRow } from "../task_row.ts";
 import type { Tasks } from "../tasks.ts";
-import { type Fields, fieldsOfItem, fieldsOfRow, mergeFields, rememberedFields } from "./fields.ts";
+import { type Fields, fieldsOfItem, fieldsOfRow, mergeFields, remembered, rememberedFields } from "./fields.ts";
+import { isDoneInSteps } from "./former.ts";
+import { type KnownItem, ownDetailOf } from "./known.ts";
 import { findLoop } from "./loops.ts";
-import type { KnownItem, Matching, PlanFile } from "./match.ts";
+import type { Matching, PlanFile } from "./match.ts";
 
 const LOOP_STEPS_SHOWN = 12;
 
@@ -73,12 +76,15 @@ export function decide(
     const [id, known] = [ids[position]!, earlier[position]];
     const file = fieldsOfItem(item, prerequisitesOf(item));
     const seen = isOwn[position] ? undefined : JSON.stringify(rememberedFields(file));
-    if (!known && !isOwn[position]) return { item, id, outcome: "added", changes: file, seen };
+    if (!known && !isOwn[position]) {
+      if (isDoneInSteps(store, item, matching)) file.state = "done";
+      return { item, id, outcome: "added", changes: file, seen };
+    }
     if (known && known.seen === seen && known.place === item.place) {
       return { item, id, outcome: "unchanged", changes: {}, seen };
     }
     const tell = (text: string): unknown => notices.push({ line: item.line, text: `Task ${id} ${text}` });
-    return revise(parts, item, file, tasks.load(id), known, matching.isExcerpt, tell);
+    return revise(parts, item, file, tasks.load(id), known, matching, tell);
   });
   refuseLoops(store, steps);
   return { steps, notices };
@@ -95,25 +101,43 @@ function revise(
   file: Fields,
   row: TaskRow,
   known: KnownItem | undefined,
-  isExcerpt: boolean,
+  { isExcerpt, isCopy }: Matching,
   tell: (text: string) => void,
 ): Step {
   const board = fieldsOfRow(row);
   const before: Fields = known ? JSON.parse(known.seen) : rememberedFields(board);
+  const isDone = row.state === "done";
+  if (known && (item.context !== undefined || isCopy)) {
+    // A change in the plan around a task is worth telling only a task that is yet to be worked on as it was imported.
+    const isWanted = !isCopy && !isDone && row.state !== "claimed" && remembered(row.detail) === before.detail;
+    if (item.detail === undefined || (ownDetailOf(item) === known.own && !isWanted)) delete file.detail;
+  }
+  if (known && isDone && item.version === undefined) {
+    // A new number or tick mark, or this release's way to read the item, is no news for a finished task.
+    if (known.isFormer) file = { state: file.state, after: file.after };
+    else if (unnumbered(known.name) === unnumbered(item.name) && !item.name.startsWith("id:")) delete file.title;
+  }
   const { changes, clashes } = mergeFields(before, file, board);
   const differences = [...Object.keys(changes), ...clashes].join(", ");
   const step = { item, id: row.id, changes: {} };
 
   const isStale = known ? isExcerpt || (item.version ?? Infinity) < (known.version ?? 0) : item.version !== row.rev;
   // Nothing tells a file without versions from an old copy of itself, so it may not undo or rewrite finished work.
-  const isFinal = known && item.version === undefined && row.state === "done";
-  if (differences && (isStale || isFinal)) {
+  const isFinal = known && item.version === undefined && isDone;
+  // Its prerequisites follow the file even so, or steps that change places would wait on each other.
+  const relinked = isFinal && !isStale && changes.after ? { after: changes.after } : undefined;
+  if (differences && (isStale || isFinal) && !(relinked && differences === "after")) {
+    const kept = relinked ? differences.replace(/, after|^after, /, "") : differences;
     const advice = known ? "" : ". Export again, and edit that";
-    tell(`${isStale ? "is newer than this file" : "is done already"}, and keeps its ${differences}${advice}`);
-    return { ...step, outcome: "kept" };
+    tell(`${isStale ? "is newer than this file" : "is done already"}, and keeps its ${kept}${advice}`);
+    if (!relinked) return { ...step, outcome: "kept" };
+    return { ...step, outcome: "updated", changes: relinked, seen: JSON.stringify({ ...before, after: file.after }) };
   }
   if (isStale) return { ...step, outcome: "unchanged" };
-  if (known && known.place !== item.place && item.state === "open" && row.state !== "open") {
+  if (
+    known && !known.isFormer && known.place !== item.place && !idInName(item.name) && item.state === "open" &&
+    row.state !== "open"
+  ) {
     tell(`has this title and is ${row.state}, so no task is added. If this is new work, reword it`);
   }
   const isBusy = row.state === "claimed" || row.state === "review" || parts.isAttemptRunning(row.id);
@@ -135,7 +159,9 @@ function revise(
     throw lineError(item.line, `task ${row.id} would have too many labels or prerequisites`, "limit");
   }
   // A clash is not remembered as applied, so it is told again until one side gives way.
-  const seen = { ...rememberedFields(file), ...Object.fromEntries(clashes.map((name) => [name, before[name]])) };
+  const applied = Object.entries(rememberedFields(file))
+    .filter(([name, value]) => value !== undefined && !clashes.includes(name as keyof Fields));
+  const seen = { ...before, ...Object.fromEntries(applied) };
   const outcome = Object.keys(changes).length > 0 ? "updated" : clashes.length > 0 ? "kept" : "unchanged";
   return { ...step, outcome, changes, seen: known && JSON.stringify(seen) };
 }

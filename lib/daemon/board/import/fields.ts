@@ -1,5 +1,5 @@
 /** Merging what a file says of a task with what the board says. */
-import { fingerprint, type PlanItem, type PlanState } from "../../../protocol/plan.ts";
+import { fingerprint, type PlanItem, type PlanState, wholeDetail } from "../../../protocol/plan.ts";
 import { DEFAULT_PRIORITY, type TaskState, type TaskTerms } from "../../../protocol/shapes.ts";
 import { idsOf, labelsOf, type TaskRow, termsOf } from "../task_row.ts";
 
@@ -11,13 +11,37 @@ export type Fields =
     state?: PlanState | TaskState;
   };
 
-const SCALARS = ["title", "detail", "state", "priority", "result", "reason"] as const;
+const SCALARS = ["title", "detail", "state", "priority", "result", "reason", "accept", "agent", "model"] as const;
+const DEFAULTS = {
+  title: "",
+  detail: "",
+  state: "open",
+  priority: DEFAULT_PRIORITY,
+  result: null,
+  reason: null,
+  accept: [],
+  agent: "",
+  model: "",
+};
 const SETS = ["labels", "after", "touches"] as const;
 const SHORT_TEXT_MAX = 16;
 
 export function fieldsOfItem(item: PlanItem, after: number[] | undefined): Fields {
-  const { title, detail, state, priority, result, reason, labels, touches } = item;
-  return { title, detail, state, priority, result, reason, labels, after, touches };
+  const { title, state, priority, result, reason, labels, touches, accept, agent, model } = item;
+  return {
+    title,
+    detail: wholeDetail(item),
+    state,
+    priority,
+    result,
+    reason,
+    labels,
+    after,
+    touches,
+    accept,
+    agent,
+    model,
+  };
 }
 
 export function fieldsOfRow(row: TaskRow): Fields {
@@ -41,9 +65,10 @@ export function remembered<Value>(value: Value): Value | string {
 }
 
 export function rememberedFields(fields: Fields): Fields {
-  const { title, detail, result, reason } = fields;
+  const { title, detail, result, reason, accept } = fields;
   return {
     ...fields,
+    accept: accept?.map(remembered),
     title: remembered(title),
     detail: remembered(detail),
     result: remembered(result),
@@ -58,11 +83,12 @@ export function rememberedFields(fields: Fields): Fields {
 export function mergeFields(seen: Fields, file: Fields, board: Fields): { changes: Fields; clashes: (keyof Fields)[] } {
   const changes: Record<string, unknown> = {};
   const clashes: (keyof Fields)[] = [];
+  const sides = [seen, rememberedFields(file), rememberedFields(board)];
   for (const name of SCALARS) {
-    const value = file[name];
-    if (value === undefined || value === board[name] || remembered(value) === seen[name]) continue;
-    const isUntouched = seen[name] === undefined ? isDefault(name, board) : remembered(board[name]) === seen[name];
-    if (isUntouched) changes[name] = value;
+    if (file[name] === undefined) continue;
+    const [before, now, current] = sides.map((fields) => JSON.stringify(fields[name] ?? DEFAULTS[name]));
+    if (now === current || now === before) continue;
+    if (current === before) changes[name] = file[name];
     else clashes.push(name);
   }
   for (const name of SETS) {
@@ -72,9 +98,4 @@ export function mergeFields(seen: Fields, file: Fields, board: Fields): { change
     if (merged.symmetricDifference(current!).size > 0) changes[name] = [...merged];
   }
   return { changes, clashes };
-}
-
-function isDefault(name: typeof SCALARS[number], board: Fields): boolean {
-  return board[name] ===
-    { detail: "", state: "open", priority: DEFAULT_PRIORITY, result: null, reason: null, title: "" }[name];
 }

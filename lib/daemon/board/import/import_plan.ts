@@ -9,10 +9,13 @@ import { editedTerms, idsOf, PHASE_CODE, phaseOf, termsOf } from "../task_row.ts
 import { boardTopic, type TaskContent, type Tasks } from "../tasks.ts";
 import { Batch } from "./batch.ts";
 import { decide, type ImportParts, type Step } from "./decide.ts";
+import { formerNotes } from "./former.ts";
+import { ownDetailOf } from "./known.ts";
 import { type Matching, matchPlan, type PlanFile } from "./match.ts";
 
 /** Changes and notices that a report spells out. */
 const REPORTED_MAX = 50;
+const NOTE_REASON = "It is a note in its plan, and not a task";
 
 /** Brings a plan to a board, inside one change. A dry run gives the same report and writes nothing. */
 export function importPlan(
@@ -28,9 +31,11 @@ export function importPlan(
   const { added = [], updated = [], unchanged = [], kept = [] } = Object.groupBy(steps, ({ outcome }) => outcome);
   const changes = steps.values().filter(({ outcome }) => outcome === "added" || outcome === "updated")
     .take(REPORTED_MAX).map((step) => describe(tasks, step)).toArray();
+  const notes = formerNotes(parts, plan, matching);
   if (!isDryRun) {
     addTasks(tasks, actor, board, added);
     for (const step of updated) updateTask(parts, actor, step);
+    for (const id of notes) updateTask(parts, actor, { id, changes: { state: "dropped", reason: NOTE_REASON } });
     if (!matching.isExcerpt) remember(tasks.store, board, matching, steps);
   }
   return {
@@ -38,6 +43,7 @@ export function importPlan(
     updated: updated.length,
     unchanged: unchanged.length,
     kept: kept.length,
+    dropped: notes.length,
     firstId: added[0]?.id ?? null,
     changes,
     notices: notices.slice(0, REPORTED_MAX),
@@ -111,7 +117,11 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
   store.signal(boardTopic(board));
 }
 
-function updateTask({ tasks, moves, edited: onEdit }: ImportParts, actor: Actor, { id, changes }: Step): void {
+function updateTask(
+  { tasks, moves, edited: onEdit }: ImportParts,
+  actor: Actor,
+  { id, changes }: Pick<Step, "id" | "changes">,
+): void {
   const { store } = tasks;
   const row = tasks.load(id);
   const { title = row.title, detail = row.detail, priority = row.priority, result = row.result, reason = row.reason } =
@@ -143,16 +153,20 @@ function remember(store: Store, board: number, matching: Matching, steps: Step[]
   if (source !== undefined) store.run("INSERT OR IGNORE INTO plan_sources VALUES (?, ?, ?)", board, source, plan);
   const rows = new Batch(
     store,
-    "INSERT OR REPLACE INTO plan_items (task, plan, name, place, isCurrent, version, seen)",
+    "INSERT OR REPLACE INTO plan_items (task, plan, name, place, isCurrent, version, seen, own)",
   );
-  steps.forEach(({ id, item: { name, place, version = null }, seen }, position) => {
+  steps.forEach(({ id, item, seen }, position) => {
     const before = earlier[position];
+    const { name, version = null } = item;
+    // A list of issues that was made without their addresses does not unlearn their repository.
+    const place = isSeries ? item.place || (before?.place ?? "") : item.place;
+    const own = before && (item.detail === undefined || seen === undefined) ? before.own : ownDetailOf(item);
     if (version !== null && version < (before?.version ?? 0)) return;
     const next = seen ?? before?.seen;
     const isSame = before?.isCurrent && before.name === name && before.place === place && before.seen === next &&
-      before.version === version;
+      before.version === version && before.own === own && !before.isFormer;
     if (next === undefined || isSame) return;
-    rows.add(id, plan, name, place, 1, version, next);
+    rows.add(id, plan, name, place, 1, version, next, own);
   });
   rows.flush();
   if (isSeries) return;

@@ -34,7 +34,7 @@ export function planHandlers({ tasks, moves, attempts, records, mail }: Subjects
       for (const item of items) {
         upload.items.push(item);
         upload.chars += item.title.length + (item.detail?.length ?? 0) + (item.result?.length ?? 0) +
-          (item.reason?.length ?? 0) + (item.after?.length ?? 0);
+          (item.reason?.length ?? 0) + (item.context?.length ?? 0) + (item.after?.length ?? 0);
       }
       if (upload.items.length <= PLAN_ITEMS_MAX && upload.chars <= 2 * PLAN_BYTES_MAX) {
         return { staged: upload.items.length };

@@ -12,11 +12,12 @@ import { renderTable } from "../../text/table.ts";
 import { idList } from "../../text/text.ts";
 import { type Command, command } from "../command.ts";
 
-function summaryOf({ dryRun, added, updated, unchanged, kept, firstId }: FileReport): string {
+function summaryOf({ dryRun, added, updated, unchanged, kept, dropped, firstId }: FileReport): string {
   const ids = firstId === null ? "" : added === 1 ? ` (#${firstId})` : ` (#${firstId} to #${firstId + added - 1})`;
   return [
     `${dryRun ? "Would add" : "Added"} ${counted(added, "task")}${ids}`,
     updated > 0 && `${dryRun ? "update" : "updated"} ${updated}`,
+    dropped > 0 && `${dryRun ? "drop" : "dropped"} ${dropped} that ${dropped === 1 ? "was a note" : "were notes"}`,
     unchanged > 0 && `${unchanged} already on the board`,
     kept > 0 && `${kept} left as the board has ${kept === 1 ? "it" : "them"}`,
   ].filter(Boolean).join("; ");
@@ -43,18 +44,25 @@ async function previewOf({ changes, added, updated }: FileReport): Promise<strin
 export const commands: Command[] = [
   command({
     name: "task import",
-    summary: "Add a plan: a Markdown list, a beads export or tasks.json",
-    positionals: "FILE",
-    flags: { "dry-run": toggle("Show what would change, and change nothing") },
-    details: "In Markdown each list item is a task, [x] is done, the text under an item is its detail, and an item " +
-      'waits on its sub-items. End a title with "(after: OTHER TITLE)" to name more prerequisites. ' +
+    summary: "Add a plan: Markdown, GitHub issues, or the tasks of another tool",
+    positionals: "FILE|FOLDER",
+    flags: {
+      "dry-run": toggle("Show what would change, and change nothing"),
+      parallel: toggle("Ignore the order that phases and numbers only imply"),
+    },
+    details: "It reads Markdown lists, spec-kit, Kiro, OpenSpec, Backlog.md, Taskmaster, Ralph's prd.json, " +
+      "`gh issue list --json`, beads and roost's own export. In Markdown each box is a task, or each list item if " +
+      "there are no boxes. [x] is done, the text under an item is its detail, an item waits on its sub-items, and " +
+      'phases and numbered steps run in order. End a title with "(after: OTHER TITLE)" to name its prerequisites. ' +
       "Importing again adds only what is new. FILE may be - for stdin.",
     example: "roost task import plan.md",
     async run(context) {
       const { importFile } = await import("../../plans/import_file.ts");
-      const dryRun = context.flags["dry-run"];
-      const report = await importFile(context.client, context.args[0], { board: context.board, dryRun });
-      for (const { line, text } of report.notices) context.remark(`Line ${line}: ${oneLine(text)}`);
+      const { describe } = await import("../../plans/understanding.ts");
+      const { "dry-run": dryRun, parallel: isParallel = false } = context.flags;
+      const report = await importFile(context.client, context.args[0], { board: context.board, dryRun, isParallel });
+      for (const line of describe(report, isParallel)) context.remark(line);
+      for (const { file, line, text } of report.notices) context.remark(oneLine(`${file ?? `Line ${line}`}: ${text}`));
       if (report.moreNotices > 0) context.remark(`and ${report.moreNotices} more`);
       await context.print(report, async () => (dryRun ? await previewOf(report) : "") + summaryOf(report));
     },

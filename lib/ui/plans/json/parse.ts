@@ -1,8 +1,8 @@
 // deno-lint-ignore-file no-control-regex
 import { parse, type ParseError, printParseErrorCode, visit } from "jsonc-parser";
-import { lineError } from "../../protocol/plan.ts";
-import { JsonRecord } from "./json_record.ts";
-import { checkItemCount, quoted, tooLarge } from "./plan.ts";
+import { lineError } from "../../../protocol/plan.ts";
+import { checkItemCount, quoted, tooLarge } from "../plan.ts";
+import { noteLine } from "./record.ts";
 
 const DEPTH_MAX = 200;
 /** Commas and brackets in one file, which bound the memory that parsing takes. An exported task has about 22. */
@@ -13,41 +13,36 @@ interface Span {
   start: number;
   end: number;
   line: number;
-  /** For a list, the lines on which its objects start. */
-  itemLines: number[];
-  /** For an object, the same for the list under its key "tasks". */
-  taskLines: number[];
+  /** The line on which each of its objects starts, in the order of the file. */
+  objectLines: number[];
 }
 
-/**
- * The objects of a file that holds one a line, a list of them, or an envelope with the list under "tasks".
- * Comments and trailing commas are let through, as hand edits leave them.
- */
-export function readRecords(text: string): { records: JsonRecord[]; envelope?: JsonRecord } {
-  let envelope: JsonRecord | undefined;
-  const spans = findSpans(text);
-  const records = spans.flatMap((span) => {
+/** A top-level value, with the line that it starts on. */
+export interface JsonValue {
+  value: unknown;
+  line: number;
+}
+
+/** The values of a file that holds one, or one a line. Comments and trailing commas are let through, as hand edits leave them. */
+export function parseJson(text: string): JsonValue[] {
+  return findSpans(text).map((span) => {
     const value = parseSpan(text, span);
-    const withLines = (list: unknown[], lines: number[]): JsonRecord[] =>
-      list.map((item, index) => new JsonRecord(item, lines[index] ?? span.line));
-    if (Array.isArray(value)) return withLines(value, span.itemLines);
-    const record = new JsonRecord(value, span.line);
-    if (record.has("title") || !record.has("tasks")) return record;
-    const tasks = record.get("tasks");
-    if (!Array.isArray(tasks)) throw lineError(span.line, `"tasks" holds ${quoted(tasks)}, which is not a list`);
-    if (spans.length > 1) {
-      throw lineError(spans[1]!.line, "a second JSON value starts here. Import one export at a time");
-    }
-    envelope = record;
-    return withLines(tasks, span.taskLines);
+    const { objectLines, line } = span;
+    if (objectLines.at(-1) !== line) noteLines(value, objectLines.values());
+    return { value, line };
   });
-  return { records, envelope };
+}
+
+function noteLines(value: unknown, lines: Iterator<number, undefined>): void {
+  if (typeof value !== "object" || value === null) return;
+  if (!Array.isArray(value)) noteLine(value, lines.next().value);
+  for (const inner of Object.values(value)) noteLines(inner, lines);
 }
 
 /** `JSON.parse` is fast but keeps no positions, so one pass over the brackets finds them. */
 function findSpans(text: string): Span[] {
   const spans: Span[] = [];
-  let [line, depth, inTasks, parts] = [1, 0, false, 0];
+  let [line, depth, parts] = [1, 0, 0];
   let span: Span | undefined;
   for (let at = 0; at < text.length; at++) {
     const char = text[at]!;
@@ -60,10 +55,9 @@ function findSpans(text: string): Span[] {
     else if (char === "/" && text[at + 1] === "*") {
       for (const end = endOf(text, "*/", at + 2); at <= end; at++) if (text[at] === "\n") line++;
     } else if (char === "{" || char === "[") {
-      if (depth === 0) spans.push(span = { start: at, end: text.length, line, itemLines: [], taskLines: [] });
-      else if (char === "{" && depth === 1) span!.itemLines.push(line);
-      else if (char === "{" && depth === 2 && inTasks) span!.taskLines.push(line);
-      checkItemCount(Math.max(spans.length, span!.itemLines.length, span!.taskLines.length));
+      if (depth === 0) spans.push(span = { start: at, end: text.length, line, objectLines: [] });
+      if (char === "{") span!.objectLines.push(line);
+      checkItemCount(spans.length);
       if (++depth > DEPTH_MAX) throw syntaxError(text, span!, at) ?? lineError(line, "the JSON is nested too deeply");
     } else if (depth === 0) {
       if (/[^\s,\x1a]/.test(char)) {
@@ -73,10 +67,8 @@ function findSpans(text: string): Span[] {
     } else if (char === "}" || char === "]") {
       if (--depth === 0) span!.end = at + 1;
     } else if (char === '"') {
-      const start = at;
       for (at++; at < text.length && text[at] !== '"' && text[at] !== "\n"; at++) if (text[at] === "\\") at++;
       if (text[at] !== '"') throw syntaxError(text, span!, at + 1) ?? lineError(line, "a quote is never closed");
-      if (depth === 1) inTasks = at - start < 12 && /^"\s*tasks\s*$/i.test(text.slice(start, at));
     }
   }
   return spans;

@@ -1,6 +1,6 @@
 import MarkdownIt from "markdown-it";
-import { lineError } from "../../protocol/plan.ts";
-import { tooLarge } from "./plan.ts";
+import { lineError } from "../../../protocol/plan.ts";
+import { tooLarge } from "../plan.ts";
 
 /** One line of a Markdown file. */
 export interface Line {
@@ -22,6 +22,7 @@ export interface Line {
 /** A bullet or number; or, as people also type them, a box with no bullet or no space after it. */
 const MARKER = /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX]\][ \t]|[☐☑☒])/;
 const RULE = /^([-*_])(?:[ \t]*\1){2,}$/;
+const FENCE = /^(`{3,}(?!.*`)|~{3,})(.*)/;
 const FRONT_MATTER = /^\s*---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;
 
 const CHARS_MAX = 16 * 2 ** 20;
@@ -41,7 +42,7 @@ const parser = new MarkdownIt("commonmark").disable(["list", "code", "reference"
  * Tells what each line is. markdown-it finds the headings, code, quotes and comments, but sees the file flattened:
  * CommonMark would misread lists indented as people type them, and its parser recurses once for each level.
  */
-export function classifyLines(source: string): Line[] {
+export function classifyLines(source: string, isLenient: boolean): Line[] {
   const body = source.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ""));
   const lines = body.split("\n").map(toLine);
   const tokens = parser.parse(flatten(lines), {});
@@ -57,16 +58,25 @@ export function classifyLines(source: string): Line[] {
       first.heading = { level: Number(tag[1]), text: tokens[index + 1]!.content };
     } else {
       // Either would swallow the rest of the plan.
-      if (type === "fence" && content.split("\n").length >= block.length) {
+      if (!isLenient && type === "fence" && content.split("\n").length >= block.length) {
         throw lineError(first.number, "this code fence is never closed");
       }
-      if (type === "html_block" && !content.includes("-->")) {
+      if (!isLenient && type === "html_block" && !content.includes("-->")) {
         throw lineError(first.number, "this comment is never closed");
       }
       for (const line of block) Object.assign(line, { kind: "literal", continues: line !== first });
     }
   });
   return lines;
+}
+
+/** The text of some lines, moved to the left margin, without the blank lines and rules around it. */
+export function textOf(lines: Line[]): string {
+  const hasText = ({ kind }: Line): boolean => kind !== "blank" && kind !== "rule";
+  const kept = lines.slice(lines.findIndex(hasText), lines.findLastIndex(hasText) + 1)
+    .filter(({ kind }, at, all) => kind !== "blank" || all[at - 1]?.kind !== "blank");
+  const margin = kept.reduce((least, { text, indent }) => text ? Math.min(least, indent) : least, Infinity);
+  return kept.map(({ text, indent }) => text && " ".repeat(indent - margin) + text).join("\n");
 }
 
 function toLine(raw: string, index: number): Line {
@@ -88,7 +98,14 @@ function toLine(raw: string, index: number): Line {
 /** An item becomes a rule, which like an item ends a paragraph. HTML becomes text, since it may wrap a list. */
 function flatten(lines: Line[]): string {
   let inComment = false;
-  return lines.map(({ text, marker }) => {
+  let fence: { mark: string; indent: number } | undefined;
+  return lines.map(({ text, marker, indent }) => {
+    const [, mark, info] = !inComment && FENCE.exec(text) || [];
+    if (fence) {
+      // Without its indentation, a fence that is quoted inside another would close it.
+      if (!mark?.startsWith(fence.mark) || info || indent >= fence.indent + 4) return "code\n";
+      fence = undefined;
+    } else if (mark) fence = { mark, indent };
     const isComment = inComment || text.startsWith("<!--");
     inComment = isComment && !text.includes("-->");
     if (isComment) return `${text}\n`;

@@ -1,7 +1,9 @@
-import { lineError } from "../../protocol/plan.ts";
-import { keyword, quoted, readPriority, tidyLabels } from "./plan.ts";
+import { lineError } from "../../../protocol/plan.ts";
+import { checkItemCount, keyword, quoted, readPriority, tidyLabels, tidyLine } from "../plan.ts";
 
 const TEXT_PARTS_MAX = 64;
+/** More lines than any text that fits a task has. */
+const LINES_MAX = 200_000;
 
 /** Files repeat the same few keys, so each is folded once. */
 const foldedKeys = new Map<string, string>();
@@ -12,16 +14,68 @@ function foldKey(key: string): string {
   return folded;
 }
 
+const lines = new WeakMap<object, number>();
+
+/** Remembers where a parsed object starts, for the record that is made of it later. */
+export function noteLine(value: object, line: number | undefined): void {
+  if (line !== undefined) lines.set(value, line);
+}
+
+export function recordsOf(values: unknown[], line: number): JsonRecord[] {
+  checkItemCount(values.length);
+  return values.map((value) => new JsonRecord(value, line));
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function asProse(value: unknown): string {
+  if (typeof value === "string") return value;
+  const text = isObject(value) ? value.text ?? value.description ?? value.criterion : undefined;
+  return typeof text === "string" ? text : JSON.stringify(value);
+}
+
 /** One object of a JSON file. Keys match in any case or spacing, and a value of the wrong kind names its line. */
 export class JsonRecord {
   readonly #fields: Record<string, unknown>;
+  readonly line: number;
   #folded: string[] | undefined;
 
-  constructor(value: unknown, readonly line: number) {
+  /** @param line That of whatever holds it. It counts if the object's own line is not known. */
+  constructor(value: unknown, line: number) {
     if (typeof value !== "object" || value === null || Array.isArray(value)) {
       throw lineError(line, `expected an object such as {"title": "Write docs"}, but found ${quoted(value)}`);
     }
     this.#fields = value as Record<string, unknown>;
+    this.line = lines.get(value) ?? line;
+  }
+
+  keys(): string[] {
+    return Object.keys(this.#fields);
+  }
+
+  /** The first of `keys` that it has, or else the first. Tools that share a format differ in what they call a field. */
+  among(...keys: string[]): string {
+    return keys.find((key) => this.has(key)) ?? keys[0]!;
+  }
+
+  /** Any value as text to read; "" if there is none. */
+  prose(key: string): string {
+    const value = this.get(key) ?? "";
+    return (Array.isArray(value) ? value.map(asProse).join("\n") : asProse(value)).trim();
+  }
+
+  /** A list of objects. */
+  records(key: string): JsonRecord[] {
+    return recordsOf(this.list(key) ?? [], this.line);
+  }
+
+  /** Text, or a list of texts, as lines without their bullets and boxes. */
+  lines(key: string): string[] {
+    const value = this.get(key) ?? [];
+    const texts = Array.isArray(value) ? value.map(asProse) : asProse(value).split("\n", LINES_MAX);
+    return texts.map((text) => tidyLine(text).replace(/^(?:[-*+•] |\d+[.)] )?(?:\[[ xX]\] )?/, "")).filter(Boolean);
   }
 
   /** The value as written; undefined if the key is missing. */

@@ -1,10 +1,11 @@
-import { lineError, type PlanItem, type PlanState } from "../../protocol/plan.ts";
-import { asDetailLines, type JsonRecord, keptInDetail, keySet } from "./json_record.ts";
-import { folded, keyword, Notices, type Plan, quoted, tidyLine } from "./plan.ts";
+import { lineError, type PlanItem, type PlanState } from "../../../protocol/plan.ts";
+import { folded } from "../../../protocol/plan_names.ts";
+import { keyword, Notices, type Plan, quoted, tidyLine } from "../plan.ts";
+import { asDetailLines, type JsonRecord, keptInDetail, keySet } from "./record.ts";
 
 /** Fields that a file can set, then those that only the board can. */
 const KNOWN = keySet(`
-  id title detail state after priority labels touches result reason rev createdAt
+  id title detail state after priority labels touches accept agent model result reason rev createdAt
   phase blockedBy holder assigned attempts hold leaseUntil board updatedAt`);
 
 const STATES = new Map<string, PlanState>([
@@ -62,7 +63,12 @@ function readTask(record: JsonRecord, next: number, notices: Notices): PlanItem 
     state: readState(record, notices),
     priority: record.priority(),
     labels: record.labels(),
-    touches: record.list("touches")?.map((glob) => tidyLine(String(glob))),
+    touches: record.list("touches")?.map((glob) => tidyLine(String(glob))).filter(Boolean),
+    accept: record.has("accept")
+      ? [record.get("accept") ?? []].flat().map((line) => tidyLine(String(line))).filter(Boolean)
+      : undefined,
+    agent: record.has("agent") ? tidyLine(record.text("agent")!) : undefined,
+    model: record.has("model") ? tidyLine(record.text("model")!) : undefined,
     result: textOrNull("result"),
     reason: textOrNull("reason"),
     version: origin && record.integer("rev"),

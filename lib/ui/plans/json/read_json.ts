@@ -1,0 +1,87 @@
+import { lineError } from "../../../protocol/plan.ts";
+import { checkItemCount, type Plan, quoted, type ReadOptions, unknownFormat } from "../plan.ts";
+import { parseJson } from "./parse.ts";
+import { readBeads } from "./read_beads.ts";
+import { isGithubIssue, readGithub } from "./read_github.ts";
+import { readRalph, STORY_KEYS } from "./read_ralph.ts";
+import { readTaskmaster, type Tag } from "./read_taskmaster.ts";
+import { readTasksJson } from "./read_tasks_json.ts";
+import { isObject, JsonRecord, recordsOf } from "./record.ts";
+
+/** Fields that tell of progress or order. A reader that did not know one would put finished or blocked work on offer. */
+const TELLING = [
+  "done",
+  "completed",
+  "complete",
+  "checked",
+  "closed",
+  "children",
+  "deps",
+  "needs",
+  "requires",
+  "prerequisites",
+];
+const KEYS_SHOWN = 6;
+
+/** Reads a plan in JSON, whose format its fields tell. */
+export function readJson(text: string, options: ReadOptions): Plan {
+  const values = parseJson(text);
+  const tops = values.flatMap(({ value, line }) => recordsOf(Array.isArray(value) ? value : [value], line));
+  checkItemCount(tops.length);
+  const [first] = tops;
+  const isBare = isObject(values[0]?.value);
+  const listKey = isBare ? STORY_KEYS.find((key) => first!.has(key) && !isTaskItself(first!, key)) : undefined;
+  if (listKey && values.length > 1) {
+    throw lineError(values[1]!.line, "a second JSON value starts here. Import one export at a time");
+  }
+  const tags = isBare && values.length === 1 && !first!.has("title") ? tagsOf(first!) : [];
+  if (tags.length > 0) {
+    return readTaskmaster([...listKey === "tasks" ? [{ records: listIn(first!, listKey) }] : [], ...tags], options);
+  }
+
+  const envelope = listKey ? first : undefined;
+  const records = listKey ? listIn(first!, listKey) : tops;
+  const has = (...keys: string[]): boolean => records.some((record) => keys.some((key) => record.has(key)));
+  if (envelope?.has("store") || records.length === 0 || has("rev")) return readTasksJson(records, envelope);
+  if (listKey === "userStories" || has("passes")) {
+    refuseTelling(records);
+    return readRalph(records, envelope, options);
+  }
+  if (!envelope && records.every(isGithubIssue)) return readGithub(records);
+  if ((listKey && listKey !== "tasks") || !has("title", "_type")) {
+    const keys = (envelope && listKey !== "tasks" ? envelope : records[0]!).keys().slice(0, KEYS_SHOWN).map(quoted);
+    throw unknownFormat(`JSON with ${keys.length > 0 ? `the fields ${keys.join(", ")}` : "no fields"}`);
+  }
+  refuseTelling(records);
+  const hasPlainLinks = records.some((record) => record.list("dependencies")?.some((link) => !isObject(link)));
+  const isTaskmaster = has("subtasks", "testStrategy", "dependsOn") || hasPlainLinks ||
+    (envelope && has("status", "dependencies"));
+  if (isTaskmaster) return readTaskmaster([{ records }], options);
+  return has("status", "_type", "issue_type", "dependencies") ? readBeads(records) : readTasksJson(records, envelope);
+}
+
+/** A task of roost's may have a stray field of this name, which is then kept in its detail. */
+function isTaskItself(record: JsonRecord, key: string): boolean {
+  const list = record.get(key);
+  return record.has("title") && !(Array.isArray(list) && list.some(isObject));
+}
+
+function listIn(record: JsonRecord, key: string): JsonRecord[] {
+  const list = record.get(key);
+  if (!Array.isArray(list)) throw lineError(record.line, `"${key}" holds ${quoted(list)}, which is not a list`);
+  return recordsOf(list, record.line);
+}
+
+function tagsOf(file: JsonRecord): Tag[] {
+  return file.keys().flatMap((name) => {
+    const tag = isObject(file.get(name)) ? new JsonRecord(file.get(name), file.line) : undefined;
+    return Array.isArray(tag?.get("tasks")) ? { name: name.trim(), records: tag!.records("tasks") } : [];
+  });
+}
+
+function refuseTelling(records: JsonRecord[]): void {
+  for (const record of records) {
+    const key = record.has("status") || record.has("passes") ? undefined : TELLING.find((key) => record.has(key));
+    if (key) throw unknownFormat(`JSON whose tasks have the field ${quoted(key)}`);
+  }
+}

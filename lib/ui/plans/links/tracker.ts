@@ -1,0 +1,32 @@
+import type { PlanItem } from "../../../protocol/plan.ts";
+import { fitItem } from "../fit_item.ts";
+import { type Notices, quoted } from "../plan.ts";
+import { linkTree } from "./link_tree.ts";
+import { isUnfinished, type PlanNode, Tree } from "./tree.ts";
+
+/** A task of a tracker, where each has an id and nothing is a mere section. */
+export interface TaskNode extends PlanNode {
+  item: PlanItem;
+}
+
+export function taskNode(item: PlanItem): TaskNode {
+  return { line: item.line, item: fitItem(item), needs: [] };
+}
+
+/** Like `linkTree`, but forgives what trackers allow and a board does not. */
+export function linkTracker(nodes: TaskNode[], notices: Notices, isParallel?: boolean): ReturnType<typeof linkTree> {
+  const tree = new Tree(nodes);
+  for (const node of tree.nodes) {
+    const [item, above] = [node.item!, node.parent?.item];
+    if (above?.state === "dropped" && isUnfinished(item)) {
+      Object.assign(item, { state: "dropped", reason: above.reason });
+      notices.add(node.line, `${quoted(item.title)} is dropped along with its parent`, "with its parent");
+    }
+    node.needs = node.needs.filter((other) => {
+      if (typeof other === "number" || (other !== node && !tree.isWithin(node, other))) return true;
+      notices.add(node.line, `${quoted(item.title)} cannot wait on itself or its parent, so it does not`, "own parent");
+      return false;
+    });
+  }
+  return linkTree(nodes, notices, isParallel);
+}

@@ -1,0 +1,120 @@
+import type { Line } from "./lines.ts";
+
+/** A list item, or a heading with what is below it. */
+export interface Entry {
+  line: number;
+  /** Its first line, without the bullet and the box. */
+  text: string;
+  isHeading: boolean;
+  /** An item's indentation, or a heading's level. */
+  depth: number;
+  /** The column at which an item's text starts. */
+  column: number;
+  parent?: Entry;
+  children: Entry[];
+  /** What its box holds: "" if it is empty. */
+  box?: string;
+  /** A sign such as ✅, which people use both as a box and to decorate a note. */
+  sign?: string;
+  /** Kiro puts a star after the box of an optional task. */
+  isOptional?: boolean;
+  /** The number of an item in a numbered list. */
+  number?: string;
+  /** The text that introduces the list that it is in, such as "**Files:**". */
+  lead?: Line;
+  /** The lines under it that belong to none of its children. */
+  body: Line[];
+}
+
+export interface Outline {
+  /** Parents come before their children. */
+  entries: Entry[];
+  lines: Line[];
+  /** By a line's position: the entry that starts on it or holds it. */
+  owners: (Entry | undefined)[];
+}
+
+const BOX = /^(?:\[ {0,2}([^\]\s]?)\ufe0f? {0,2}\](?![(\[])(\\?\*(?= ))?|([☐☑☒])\ufe0f?|([✅⬜])\ufe0f?) */u;
+/** Columns past an item's text at which Markdown sees code. */
+const CODE_INDENT = 4;
+
+/** Nests the headings and items of a file, and gives each the text under it. It does not say which are tasks. */
+export function outline(lines: Line[]): Outline {
+  const entries: Entry[] = [];
+  const headings: Entry[] = [];
+  /** The item on the last item line, and those that it is nested in. */
+  const open: Entry[] = [];
+  const leads = new Map<Entry | undefined, Line>();
+  const margin = lines.reduce((least, line) => line.kind === "item" ? Math.min(least, line.indent) : least, Infinity);
+  let previous: Line | undefined;
+  /** The item that the last line belonged to. */
+  let owner = undefined as Entry | undefined;
+  let inCode = false;
+
+  function add(line: Line, written: string, depth: number, parent: Entry | undefined): Entry {
+    const column = line.indent + (line.marker?.length ?? 0);
+    const isHeading = line.kind === "heading";
+    const entry: Entry = { line: line.number, text: written, isHeading, depth, column, parent, children: [], body: [] };
+    const [whole, mark, star, glyph, sign] = BOX.exec(written) ?? [];
+    // "[1] Read the paper" starts with a reference, and "[P]" with a mark, not with a box.
+    if (whole && !/[^\Wx]/i.test(mark ?? "")) {
+      Object.assign(entry, { text: written.slice(whole.length), box: mark ?? glyph, sign, isOptional: Boolean(star) });
+    }
+    if (!isHeading) Object.assign(entry, { number: /^\d+/.exec(line.marker!)?.[0], lead: leads.get(parent) });
+    parent?.children.push(entry);
+    entries.push(entry);
+    return entry;
+  }
+
+  function addText(line: Line, holder: Entry | undefined): void {
+    const followsOn = line.kind === "text" && previous?.kind !== "blank" && previous?.kind !== "literal";
+    owner = line.continues ? owner : holder ?? (followsOn && !isLead(line) ? owner : undefined);
+    closeBelow(owner);
+    if (inCode) line.kind = "literal";
+    const subject = owner ?? headings.at(-1);
+    subject?.body.push(line);
+    leads.set(subject, line);
+  }
+
+  function closeBelow(entry: Entry | undefined): void {
+    while (open.length > 0 && open.at(-1) !== entry) open.pop();
+  }
+
+  const owners = lines.map((line) => {
+    if (line.kind !== "blank") {
+      // One stray space does not nest an item.
+      const step = line.kind === "item" ? 2 : 1;
+      const holder = open.findLast(({ depth }) => line.indent >= depth + step);
+      const isDeep = line.indent >= (holder?.column ?? margin) + CODE_INDENT;
+      const hasSibling = open.at(-1)?.depth === line.indent ||
+        (holder && holder !== open.at(-1) && line.kind === "item");
+      inCode = isDeep && (inCode || previous?.kind === "blank" && !hasSibling);
+      if (line.kind === "item" && !inCode) {
+        closeBelow(holder);
+        open.push(owner = add(line, line.text.slice(line.marker!.length), line.indent, holder ?? headings.at(-1)));
+      } else if (line.heading && !holder && !inCode) {
+        while ((headings.at(-1)?.depth ?? 0) >= line.heading.level) headings.pop();
+        headings.push(add(line, line.heading.text, line.heading.level, headings.at(-1)));
+        closeBelow(owner = undefined);
+      } else addText(line, holder);
+    }
+    previous = line;
+    return owner ?? headings.at(-1);
+  });
+  return { entries, lines, owners };
+}
+
+/** A line in bold that ends with a colon starts something new, even with no blank line before it. */
+function isLead({ text }: Line): boolean {
+  return /^\*\*[^*]{1,60}(?::\*\*|\*\*:)$/.test(text);
+}
+
+/** For each entry, the nearest among itself and those above it that `isWanted`. */
+export function nearest(entries: Entry[], isWanted: (entry: Entry) => boolean): Map<Entry | undefined, Entry> {
+  const found = new Map<Entry | undefined, Entry>();
+  for (const entry of entries) {
+    const one = isWanted(entry) ? entry : found.get(entry.parent);
+    if (one) found.set(entry, one);
+  }
+  return found;
+}

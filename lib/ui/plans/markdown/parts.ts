@@ -1,0 +1,139 @@
+import { lineError, type PlanState } from "../../../protocol/plan.ts";
+import { type Notices, quoted, tidyLine } from "../plan.ts";
+import { type Attributes, readAttributes, takeAttributes } from "./attributes.ts";
+import type { Choice } from "./choose_tasks.ts";
+import { takeCriteria } from "./criteria.ts";
+import type { Line } from "./lines.ts";
+import type { Numbering } from "./numbering.ts";
+import { type Entry, nearest } from "./outline.ts";
+import type { Survey } from "./survey.ts";
+
+/** A task, or a section: a heading or an item that is no task but holds some. */
+export interface Part extends Attributes {
+  entry: Entry;
+  title: string;
+  isTask: boolean;
+  numbering?: Numbering;
+  parent?: Part;
+  children: Part[];
+  state?: PlanState;
+  /** The text that is under it and under none of its children, without its attributes and criteria. */
+  lines: Line[];
+  /** The boxes in that text: the steps of a task that is a heading. */
+  steps: Entry[];
+}
+
+const TICK = /^[x✓✔☑☒✅]$/iu;
+const STRUCK_OUT = /^~~([^~]+)~~$/;
+const DONE_IN_TITLE = /[✅✓✔]|\[x\]|[(\[]\**(?:done|completed?)\b[^)\]]{0,30}[)\]]|[-–—:] \**(?:DONE|COMPLETED?)\**$/u;
+const DONE_STATUS = /^\W{0,8}status\W{1,12}(?:x\W{1,6})?(?:done|completed?|finished|implemented)\b/i;
+const FILE_LINE = /^\**(?:create|modify|test|delete|edit|update)\**:\** `([^`\s:]{1,200})(?::[^`]*)?`/i;
+/** How far above an "After:" its "Before:" may be. */
+const CONTRAST_LINES = 20;
+
+/** The tasks and their sections, parents first, and the text that is in none of them. */
+export function findParts(survey: Survey, choice: Choice, notices: Notices): { parts: Part[]; preamble: Line[] } {
+  const { entries, lines, owners, numberings } = survey;
+  const tasks = new Set(choice.tasks.filter((entry) => entry.text.trim() !== "" || discardEmpty(entry, notices)));
+  const kept = new Set(tasks);
+  for (const { parent } of kept) if (parent) kept.add(parent);
+  const holders = nearest(entries, (entry) => kept.has(entry));
+  const parts = new Map<Entry | undefined, Part>();
+  for (const entry of entries) {
+    const parent = parts.get(holders.get(entry.parent));
+    if (!kept.has(entry)) {
+      if (entry.box !== undefined) parent?.steps.push(entry);
+      continue;
+    }
+    const [isTask, numbering] = [tasks.has(entry), numberings.get(entry)];
+    const part: Part = { entry, title: "", isTask, numbering, parent, children: [], lines: [], steps: [] };
+    part.title = takeAttributes(tidyLine(entry.text), entry.line, part, choice.format === "markdown");
+    parent?.children.push(part);
+    parts.set(entry, part);
+  }
+  const preamble: Line[] = [];
+  lines.forEach((line, at) => {
+    const part = parts.get(holders.get(owners[at]));
+    if (part?.entry.line !== line.number) (part?.lines ?? preamble).push(line);
+  });
+  for (const part of parts.values()) {
+    readLines(part, survey, choice);
+    part.state = stateOf(part, choice, notices);
+  }
+  if (choice.format === "headings") tickFromSummary([...parts.values()], survey);
+  return { parts: [...parts.values()], preamble };
+}
+
+function discardEmpty(entry: Entry, notices: Notices): false {
+  if (entry.children.length > 0 || entry.body.length > 0) {
+    throw lineError(entry.line, "the item has no title. Write it on the line of the bullet");
+  }
+  notices.add(entry.line, "Left out an empty item");
+  return false;
+}
+
+/** Takes the attributes, the criteria and the files out of a part's text. */
+function readLines(part: Part, survey: Survey, { format }: Choice): void {
+  if (part.lines.length === 0) return;
+  const { entry } = part;
+  const firstChild = part.children[0]?.entry.line ?? Infinity;
+  part.lines = part.lines.filter((line, at, all) => {
+    const owner = survey.owners[line.number - 1]!;
+    const isBullet = line.kind === "item" && owner.parent === entry && owner.box === undefined;
+    if (!isBullet && (line.kind !== "text" || owner !== entry)) return true;
+    if (!part.isTask && line.number > firstChild) return true;
+    const text = (isBullet ? owner.text : line.text).replace(/^\((.*)\)$/, "$1");
+    const file = format === "headings" && FILE_LINE.exec(text)?.[1];
+    if (file && !part.touches?.includes(file)) (part.touches ??= []).push(file);
+    // "Before: slow" and "After: fast" describe a change.
+    const isContrast = /^\W*after/i.test(text) &&
+      all.slice(Math.max(0, at - CONTRAST_LINES), at).some(({ text }) => /^\W*before\W*:/i.test(text));
+    if (isContrast) return true;
+    // A list of prerequisites may stand under its label.
+    const listed = /:\W{0,2}$/.test(text) ? listUnder(line, isBullet ? owner : entry, isBullet) : "";
+    const mayBeOwn = !listed && (format === "markdown" || (!isBullet && /^[a-z]/.test(text)));
+    return !readAttributes(`${text} ${listed}`.trim(), line.number, part, mayBeOwn);
+  });
+  if (!part.isTask) return;
+  const { accept, rest } = takeCriteria(part.lines, survey);
+  Object.assign(part, { lines: rest, accept: [...part.accept ?? [], ...accept] });
+}
+
+function listUnder(line: Line, { children }: Entry, isBullet: boolean): string {
+  if (!/depend|prerequisite|blocked/i.test(line.text)) return "";
+  return children.slice(0, 200).filter(({ lead }) => isBullet || lead === line).map(({ text }) => text).join(", ");
+}
+
+function stateOf(part: Part, { format }: Choice, notices: Notices): PlanState | undefined {
+  const { entry: { box, sign, isHeading, line }, steps, lines } = part;
+  const struck = STRUCK_OUT.exec(part.title);
+  if (struck) part.title = struck[1]!.trim();
+  if (TICK.test(box ?? sign ?? "")) return "done";
+  if (isHeading) {
+    const ticks = steps.map((step) => TICK.test(step.box!));
+    const isDone = DONE_IN_TITLE.test(part.title) || lines.some(({ text }) => DONE_STATUS.test(text));
+    if (isDone || (part.isTask && ticks.length > 0 && !ticks.includes(false))) return "done";
+  }
+  // Kiro, and the tools that number tasks as it does, mark work in progress with a dash.
+  if (struck || (box === "-" && format === "markdown")) return "dropped";
+  if (box === "-") notices.add(line, `"[-]" is work in progress. It is open, since nobody holds it here`);
+  else if (box && box !== "☐") notices.add(line, `The box ${quoted(`[${box}]`)} counts as not ticked`);
+  if (box === undefined && /✅$/u.test(part.title)) return "done";
+  return box === undefined && sign === undefined ? undefined : "open";
+}
+
+/** A plan whose tasks are headings may keep its progress in a list of boxes such as "[x] Task 1: …". */
+function tickFromSummary(parts: Part[], { entries, numberings }: Survey): void {
+  const keyOf = (numbering?: Numbering): string => `${numbering?.word} ${numbering?.number}`;
+  const inTasks = new Set(parts.filter(({ isTask }) => isTask).flatMap(({ steps }) => steps));
+  const tasks = Map.groupBy(
+    parts.filter(({ isTask, numbering }) => isTask && numbering),
+    (part) => keyOf(part.numbering),
+  );
+  for (const entry of entries) {
+    const named = TICK.test(entry.box ?? "") && !inTasks.has(entry)
+      ? tasks.get(keyOf(numberings.get(entry)))
+      : undefined;
+    if (named?.length === 1 && named[0]!.numbering!.word !== "") named[0]!.state = "done";
+  }
+}

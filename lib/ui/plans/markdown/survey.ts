@@ -1,0 +1,28 @@
+import { plainText } from "../../../protocol/text.ts";
+import { findCriteria, takeCriteria } from "./criteria.ts";
+import { checkMarkdownSize, classifyLines, textOf } from "./lines.ts";
+import { type Numbering, numberingOf } from "./numbering.ts";
+import { type Entry, type Outline, outline } from "./outline.ts";
+
+/** An outline, with what is known of its entries before any is taken for a task. */
+export interface Survey extends Outline {
+  numberings: Map<Entry | undefined, Numbering | undefined>;
+  criteria: Map<Entry | undefined, Entry>;
+}
+
+/** @param isLenient Lets a code fence or a comment that is never closed run to the end. */
+export function surveyMarkdown(text: string, isLenient: boolean = false): Survey {
+  checkMarkdownSize(text);
+  const tidied = text.normalize().replaceAll("\u00a0", " ").replace(/[\v\f\u0085\u2028\u2029]/g, " ");
+  const found = outline(classifyLines(plainText(tidied), isLenient));
+  const numberings = new Map(found.entries.map((entry) => [entry, numberingOf(entry)]));
+  return { ...found, numberings, criteria: findCriteria(found.entries) };
+}
+
+/** Splits the Markdown that describes one task, such as an issue's body, into its detail and its criteria. */
+export function splitCriteria(text: string): { detail: string; accept: string[] } {
+  if (!/accept|criteri|done/i.test(text)) return { detail: text.trim(), accept: [] };
+  const survey = surveyMarkdown(text, true);
+  const { accept, rest } = takeCriteria(survey.lines, survey);
+  return { detail: accept.length > 0 ? textOf(rest) : text.trim(), accept };
+}
