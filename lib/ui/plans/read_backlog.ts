@@ -101,7 +101,10 @@ function readTask({ text, path }: TaskFile, line: number, notices: Notices): Tas
 /** Every value is read as text, so that the id 1.10 stays what it is. */
 function parseFrontMatter(matter: string, line: number): unknown {
   // Backlog.md itself accepts a bare @name, which YAML does not.
-  const quotedNames = matter.replace(/(?<=^ *(?:(?:assignee|reporter):(?: *| *\[[^\]\n]*?)|- +))@[\w./-]+/gm, '"$&"');
+  const quotedNames = matter.replace(
+    /(?<=^ {0,8}(?:(?:assignee|reporter): {0,8}(?:\[(?:[^\]\n]{0,200},)? ?)?|- ))@[\w./-]+/gm,
+    '"$&"',
+  );
   const document = parseDocument(quotedNames, { schema: "failsafe", uniqueKeys: false });
   const [error] = document.errors;
   if (error) throw lineError(line, `the front matter is not valid YAML: ${error.message.split(/ at line |\n/)[0]}`);

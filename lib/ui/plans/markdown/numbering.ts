@@ -46,6 +46,8 @@ export function numberingOf({ text, isHeading, number: listed }: Entry): Numberi
   if (phase && isLabel(opening.slice(phase[0].length))) {
     return as("phase", phase[1] ?? "phase", phase[2] ?? phase[4] ?? "n");
   }
+  const milestone = isHeading ? /^m(\d{1,3})(?:[.:](?!\d)| [-(])/.exec(opening) : null;
+  if (milestone) return as("phase", "milestone", milestone[1]!);
   const step = STEP.exec(opening);
   if (step && isLabel(step[3]!)) return as("step", step[1]!, step[2]!);
   const id = ID.exec(opening);

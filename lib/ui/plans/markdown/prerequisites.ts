@@ -50,7 +50,10 @@ export function findPrerequisites(
       else {
         const found = others(part, numbered.find(text, line, part));
         if (found.length > 0) add(part, found, true);
-        else notices.add(line, `${quoted(text)} names no task of the plan, so nothing waits on it`, "unknown");
+        // What a whole plan requires, such as its design documents, is never one of its tasks.
+        else if (part.isTask || part.numbering) {
+          notices.add(line, `${quoted(text)} names no task of the plan, so nothing waits on it`, "unknown");
+        }
       }
     }
     const mentions = [...part.title.slice(0, TITLE_SEARCHED).matchAll(IN_TITLE)];
