@@ -14,8 +14,8 @@ function blockersOf({ items }, position) {
 
 Deno.test("a plan past a limit is refused before it is read", () => {
   const cases = [
-    ["- a\n".repeat(200_000), /150,000 lines/],
-    [`- a${"\r\n".repeat(200_000)}`, /150,000 lines/],
+    ["- a\n".repeat(200_000), /100,000 lines/],
+    [`- a${"\r\n".repeat(200_000)}`, /100,000 lines/],
     [`- a ${"x".repeat(17 * 2 ** 20)}`, /16 MiB/],
     ['{"title":"a"}\n'.repeat(150_001), /150,000 tasks/],
     [`{"title":"a","x":[${"[],".repeat(1_100_000)}1]}`, /too many values/],

@@ -53,6 +53,8 @@ export function decide(
   let lastId = store.value<number>("SELECT seq AS value FROM sqlite_sequence WHERE name = 'tasks'") ?? 0;
   const ids = plan.items.map(({ origin }, at) => isOwn[at] ? origin!.id : earlier[at]?.task ?? ++lastId);
   const mayNameTasks = !plan.store || plan.store === storeId(store);
+  // One Backlog.md file, or a list of some issues, says nothing of the sub-tasks and blockers that it leaves out.
+  const inFile = plan.format === "backlog" || plan.format === "github" ? new Set(ids) : undefined;
   let byName: Map<string, number> | undefined;
 
   function prerequisitesOf({ line, after, afterTasks = [], afterNames = [] }: PlanItem): number[] | undefined {
@@ -75,6 +77,10 @@ export function decide(
   const steps = plan.items.map((item, position): Step => {
     const [id, known] = [ids[position]!, earlier[position]];
     const file = fieldsOfItem(item, prerequisitesOf(item));
+    if (known && file.after && inFile) {
+      const absent = (JSON.parse(known.seen) as Fields).after?.filter((other) => !inFile.has(other)) ?? [];
+      file.after = [...new Set([...file.after, ...absent])].sort((a, b) => a - b);
+    }
     const seen = isOwn[position] ? undefined : JSON.stringify(rememberedFields(file));
     if (!known && !isOwn[position]) {
       if (isDoneInSteps(store, item, matching)) file.state = "done";

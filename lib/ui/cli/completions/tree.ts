@@ -64,7 +64,7 @@ function flagOf(command: string, name: string, { short, help, value, choices }: 
 function offerFor(command: string, placeholder: string): Offer {
   if (placeholder.includes("|")) return { choices: placeholder.split("|") };
   if (placeholder === "SHELL") return { choices: Object.keys(SHELLS) };
-  if (placeholder === "FILE" || placeholder === "DIR") return "files";
+  if (["FILE", "DIR", "FILE|FOLDER"].includes(placeholder)) return "files";
   if (placeholder === "SESSION") return { live: "sessions" };
   if (placeholder === "AGENT") return { live: "agents" };
   if (placeholder === "SCENARIO") return { live: "scenarios" };

@@ -1,6 +1,7 @@
 import type { PlanItem } from "../../../protocol/plan.ts";
 import { fitItem } from "../fit_item.ts";
 import { type Notices, quoted } from "../plan.ts";
+import { inOrder } from "./graph.ts";
 import { linkTree } from "./link_tree.ts";
 import { isUnfinished, type PlanNode, Tree } from "./tree.ts";
 
@@ -28,5 +29,29 @@ export function linkTracker(nodes: TaskNode[], notices: Notices, isParallel?: bo
       return false;
     });
   }
-  return linkTree(nodes, notices, isParallel);
+  const linked = linkTree(nodes, notices, isParallel);
+  untangleFinished(linked.items, notices);
+  return linked;
+}
+
+/** A loop that runs through a finished task holds nothing back, and is no reason to refuse years of history. */
+function untangleFinished(items: PlanItem[], notices: Notices): void {
+  const waiters: number[][] = items.map(() => []);
+  items.forEach(({ after }, position) => after!.forEach((other) => waiters[other]!.push(position)));
+  // Kosaraju's algorithm: going backwards through this order, each search of the waiters finds one knot.
+  const knots: number[] = Array(items.length);
+  for (const start of inOrder(items.keys(), (position) => items[position]!.after!).reverse()) {
+    const queue = [start];
+    for (const position of queue) {
+      if (knots[position] !== undefined) continue;
+      knots[position] = start;
+      for (const waiter of waiters[position]!) queue.push(waiter);
+    }
+  }
+  items.forEach((item, position) => {
+    const after = item.after!.filter((other) => isUnfinished(item) || knots[other] !== knots[position]);
+    if (after.length === item.after!.length) return;
+    item.after = after;
+    notices.add(item.line, `${quoted(item.title)} is finished, so its links that form a loop are left out`, "loop");
+  });
 }

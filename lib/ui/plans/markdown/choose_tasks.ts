@@ -1,9 +1,9 @@
 import { RoostError } from "../../../protocol/errors.ts";
 import type { PlanFormat } from "../../../protocol/plan.ts";
-import { isTaskId, type Numbering } from "./numbering.ts";
+import { isTaskId, type Numbering, openingOf } from "./numbering.ts";
 import { type Entry, nearest } from "./outline.ts";
 import type { Survey } from "./survey.ts";
-import { listedTasks, numberedHeadings } from "./without_boxes.ts";
+import { isWorkLabel, listedTasks, numberedHeadings } from "./without_boxes.ts";
 
 export interface Choice {
   format: PlanFormat;
@@ -12,13 +12,16 @@ export interface Choice {
 
 /** Ids of things that a plan refers to, and does not do. */
 const NO_TASK_IDS = new Set(["fr", "nfr", "req", "adr", "ac", "sc", "rfc", "risk", "utf", "sha", "iso", "cve"]);
+const LEGEND = /^(?:(?:status|task) )?(?:legenda?|leyenda|légende|key)(?: de \w+)?:?$/;
 const CHECKLIST = /check ?list|validation|verification|test(?:ing|s)?\b|criteria|metrics|review/i;
 
 /** Decides which entries are tasks: headings such as "Task 1", or else the boxes, or else the list items. */
 export function chooseTasks(survey: Survey, fileName: string): Choice {
   const { entries, criteria, numberings } = survey;
   const allBoxes = entries.filter(({ isHeading, box }) => !isHeading && box !== undefined);
-  const boxes = allBoxes.filter((entry) => !criteria.has(entry) || isTaskId(numberings.get(entry)));
+  const boxes = allBoxes.filter((entry) =>
+    isTaskId(numberings.get(entry)) || !(criteria.has(entry) || isLegend(entry))
+  );
   const headings = taskHeadings(survey, boxes);
   if (headings.length > 0) return { format: "headings", tasks: headings };
   if (boxes.length > 0 && !isMereChecklist(survey, boxes)) return chooseBoxes(survey, boxes, fileName);
@@ -55,15 +58,22 @@ function taskHeadings({ entries, numberings }: Survey, boxes: Entry[]): Entry[] 
   return [];
 }
 
+/** Whether the box only shows what a mark means. */
+function isLegend({ lead, parent }: Entry): boolean {
+  return [lead, parent?.isHeading ? parent : undefined].some((above) => above && LEGEND.test(openingOf(above.text)));
+}
+
 function isStep(numbering: Numbering | undefined): boolean {
   return numbering?.kind === "step" && /^(?:step|paso|passo|schritt|шаг|步骤)$/.test(numbering.word);
 }
 
 function chooseBoxes({ entries, numberings }: Survey, boxes: Entry[], fileName: string): Choice {
   const share = (isSo: (box: Entry) => boolean): number => boxes.filter(isSo).length / boxes.length;
-  const lists = new Set(boxes.map(({ parent }) => parent));
-  const isSigned = ({ isHeading, sign, parent }: Entry): boolean =>
-    !isHeading && sign !== undefined && lists.has(parent) && parent?.box === undefined;
+  // "✅ Sand the legs" is a ticked box only in a list of boxes.
+  const lists = new Set(boxes.map(({ lead, parent }) => lead ?? parent));
+  const isSigned = (entry: Entry): boolean =>
+    !entry.isHeading && entry.sign !== undefined && lists.has(entry.lead ?? entry.parent) &&
+    (entry.parent?.box === undefined || numberings.get(entry) !== undefined);
   const chosen = new Set(boxes);
   const tasks = entries.filter((entry) => chosen.has(entry) || isSigned(entry));
   if (share((box) => isTaskId(numberings.get(box))) > 1 / 3) {
@@ -83,12 +93,15 @@ function chooseBoxes({ entries, numberings }: Survey, boxes: Entry[], fileName: 
   return { format: share(isNumbered) > 1 / 2 || /(?:^|\/)openspec\//.test(fileName) ? "openspec" : "markdown", tasks };
 }
 
-/** Whether the plan's work is in phases without a box, and its only boxes are a list of things to check at the end. */
+/** Whether the plan's work is in phases and has no boxes, which are only on lists of things to check afterwards. */
 function isMereChecklist({ entries, numberings }: Survey, boxes: Entry[]): boolean {
   const phases = nearest(entries, (entry) => entry.isHeading && numberings.get(entry)?.kind === "phase");
   const sections = nearest(entries, ({ isHeading }) => isHeading);
+  const listsTasks = ({ isHeading, box, lead, parent }: Entry): boolean =>
+    !isHeading && box === undefined && isWorkLabel((lead ?? parent)?.text ?? "");
+  const withOwnTasks = new Set(entries.filter(listsTasks).map((entry) => phases.get(entry)));
   const isCheck = (box: Entry): boolean =>
-    !phases.has(box) && !numberings.get(box) &&
+    (!phases.has(box) || withOwnTasks.has(phases.get(box))) && !numberings.get(box) &&
     [box.lead, sections.get(box), sections.get(box)?.parent].some((above) => CHECKLIST.test(above?.text ?? ""));
   return new Set(phases.values()).size > 1 && boxes.every(isCheck);
 }

@@ -26,7 +26,7 @@ const FENCE = /^(`{3,}(?!.*`)|~{3,})(.*)/;
 const FRONT_MATTER = /^\s*---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;
 
 const CHARS_MAX = 16 * 2 ** 20;
-const LINES_MAX = 150_000;
+const LINES_MAX = 100_000;
 
 /** Refuses a file whose lines would take too much memory, before any of them is looked at. */
 export function checkMarkdownSize(text: string): void {

@@ -25,7 +25,7 @@ export function listedTasks(survey: Survey): Entry[] {
     nearest(entries, (entry) => entry.isHeading && isSo(entry));
   const sections = under(() => true);
   const phases = under((entry) => numberings.get(entry)?.kind === "phase");
-  const work = under((entry) => phases.has(entry) || WORK.test(openingOf(entry.text)));
+  const work = under((entry) => phases.has(entry) || isWorkLabel(entry.text));
   const steps = under((entry) => work.has(entry.parent) && numberings.get(entry)?.kind === "outline" && isLeaf(entry));
   const isRemark = ({ text, parent }: Entry): boolean =>
     isCriteriaLabel(text) || (isAttributeLine(text) && parent !== undefined) ||
@@ -59,9 +59,14 @@ function tasksOfPhase(phase: Entry, items: Entry[]): Entry[] {
   if (steps.length > 0) return steps;
   const tops = nearest(items, ({ parent }) => parent!.isHeading);
   const lists = Map.groupBy(items, (item) => tops.get(item)?.lead ?? tops.get(item)?.parent);
-  const named = [...lists].filter(([label]) => WORK.test(openingOf(label?.text ?? "")));
+  const named = [...lists].filter(([label]) => isWorkLabel(label?.text ?? ""));
   if (named.length > 0) return named.flatMap(([, list]) => list);
   return lists.size > 1 ? [phase] : items;
+}
+
+/** Whether a heading or a label announces the work, as "Tasks:" does. */
+export function isWorkLabel(text: string): boolean {
+  return WORK.test(openingOf(text));
 }
 
 function isLeaf({ children }: Entry): boolean {
