@@ -62,9 +62,9 @@ function flagOf(command: string, name: string, { short, help, value, choices }: 
 
 /** Goes by what the usage line calls the word. */
 function offerFor(command: string, placeholder: string): Offer {
+  if (["FILE", "DIR", "FILE|FOLDER"].includes(placeholder)) return "files";
   if (placeholder.includes("|")) return { choices: placeholder.split("|") };
   if (placeholder === "SHELL") return { choices: Object.keys(SHELLS) };
-  if (["FILE", "DIR", "FILE|FOLDER"].includes(placeholder)) return "files";
   if (placeholder === "SESSION") return { live: "sessions" };
   if (placeholder === "AGENT") return { live: "agents" };
   if (placeholder === "SCENARIO") return { live: "scenarios" };
