@@ -198,3 +198,20 @@ repositoryTest("a budget that is raised lets a running agent go past the old one
   const { history } = await world.json("task", "show", 1);
   assert.deepEqual(history.map(({ why }) => why), ["add", "claim", "done"]);
 });
+
+repositoryTest("a resumed pool takes the setup that roost.toml has now, once that is trusted", async (world, repo) => {
+  const setUpWith = (command) =>
+    repo.commit({ "roost.toml": `merge = true\nsetup = "${command}"\nverify = "false"\n` }, "Set up");
+  setUpWith("no-such-tool");
+  await world.ok("trust");
+  await addTasks(world, 1);
+  await world.ok("work", "--detach", "--verify", "true", ...script("touch made"));
+  const untilPaused = () => until("it is paused", async () => (await world.json("pool", "list"))[0].pool.awaitsResume);
+  await untilPaused();
+  setUpWith("true");
+  assert.match((await world.run("pool", "resume")).stderr, /roost trust/);
+  await untilPaused();
+  await world.ok("trust");
+  await world.ok("pool", "resume");
+  await world.ok("task", "wait", 1);
+});

@@ -135,6 +135,14 @@ stallTest(
   },
 );
 
+stallTest("a task that the user holds is no work under way, and a script's is", async (after) => {
+  assert.deepEqual(await after(add(), add({ after: [1] }), user("claim", { id: 1 })), [
+    ["blocked", "1 task blocked: #1 is yours to finish", "roost task done 1"],
+  ]);
+  assert.equal((await after(add(), add()))[0][0], "no-pool");
+  assert.deepEqual(await after({ do: "claim", by: "as:ada", id: 3 }), []);
+});
+
 stallTest("only proposed tasks", async (after) => {
   assert.deepEqual(await after(add({ by: "concierge" }), add({ after: [1] })), [
     ["proposed", "1 proposed task to approve, and nothing else can run", "roost task approve 1"],

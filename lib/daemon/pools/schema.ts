@@ -94,6 +94,8 @@ export interface PoolRow {
   hasSurplus: number;
   /** Set from its end until it is resumed, or a later pool starts on the same tasks. */
   isShelved: number;
+  /** The names of the gate's commands that are the project file's, as JSON. */
+  filedCommands: string;
 }
 
 /** What a pool keeps of its launch after it has ended: all but the environment, which may hold secrets. */

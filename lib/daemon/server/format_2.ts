@@ -43,6 +43,7 @@ export const TO_FORMAT_2 = `
   ALTER TABLE pools ADD COLUMN workers INTEGER NOT NULL DEFAULT 1;
   ALTER TABLE pools ADD COLUMN hasSurplus INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE pools ADD COLUMN isShelved INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE pools ADD COLUMN filedCommands TEXT NOT NULL DEFAULT '[]';
   CREATE INDEX pools_shelved ON pools (board) WHERE isShelved;
   UPDATE pools SET
     launchTerms = (SELECT json_remove(launches.launch, '$.env') FROM sessions JOIN launches ON session = sessions.id

@@ -4,6 +4,7 @@ import { holds, statusOf } from "../../board/status.ts";
 import { boardTopic, taskTopic } from "../../board/tasks.ts";
 import { sessionTopic } from "../../fleet/sessions.ts";
 import { recordChangedFiles } from "../../gate/overlaps.ts";
+import { noteFiledCommands, renewFiledCommands } from "../../pools/filed_commands.ts";
 import { poolEndTopic, poolTopic } from "../../pools/pools.ts";
 import { gateTermsOf } from "../../pools/schema.ts";
 import { resumePool, setPool } from "../../pools/steering.ts";
@@ -17,7 +18,11 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
   const { pools, attempts, tasks, questions, records } = subjects;
 
   return {
-    "pool-start": (args, { actor }) => poolReport(subjects, pools.start(actor, { ...args, launch: launchIn(args) })),
+    "pool-start"(args, { actor }) {
+      const pool = pools.start(actor, { ...args, launch: launchIn(args) });
+      noteFiledCommands(subjects.store, pool, subjects.projects.termsOf(pool.board));
+      return poolReport(subjects, pool);
+    },
 
     pool({ id, waitMs }) {
       const status = poolReport(subjects, pools.load(id));
@@ -44,8 +49,10 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
     },
 
     "pool-resume"({ id, env, ...changes }, { actor }) {
-      setPool(pools, actor, pools.load(id), changes);
-      resumePool(pools, actor, pools.load(id), environmentIn({ env }));
+      const pool = pools.load(id);
+      setPool(pools, actor, pool, changes);
+      renewFiledCommands(subjects.store, pool, subjects.projects.termsOf(pool.board));
+      resumePool(pools, actor, pool, environmentIn({ env }));
       return poolView(subjects, pools.load(id));
     },
 

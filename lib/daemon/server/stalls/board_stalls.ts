@@ -1,17 +1,19 @@
-/** Boards on which no task is ready or under way. */
+/** Boards on which no task is ready, and none is under way but in the user's hands. */
 import { type Phase, PRIORITIES } from "../../../protocol/shapes.ts";
 import type { Stall } from "../../../protocol/stalls.ts";
 import { counted, excerpt, oneLine } from "../../../protocol/text.ts";
 import { idsIn } from "../../board/lists.ts";
 import { rootBlocker } from "../../board/root_blocker.ts";
+import { statusOf } from "../../board/status.ts";
 import { labelsOf } from "../../board/task_row.ts";
 import { Proposals, PROPOSALS_MAX } from "../../concierge/approval.ts";
+import { USER } from "../../feed/actor.ts";
 import type { Subjects } from "../subjects.ts";
 import { CAUSE_MAX, type Scope } from "./scope.ts";
 
 export function boardStalls(subjects: Subjects, scope: Scope): Stall[] {
-  const { board, label, running, counts: { ready, claimed, review, blocked, failed } } = scope;
-  if (ready + claimed > 0) return [];
+  const { board, label, running, heldByUser, counts: { ready, review, blocked, failed } } = scope;
+  if (ready > 0 || !heldByUser) return [];
   if (review + blocked + failed === 0) {
     return running.length > 0 ? [{ kind: "empty", text: "No task is left to work", next: "roost task add TITLE" }] : [];
   }
@@ -40,12 +42,17 @@ function firstIn({ store }: Subjects, board: number, label: string | undefined, 
 
 /** @param blocked How many tasks are blocked, if some of them wait on this one. */
 function taskStall({ tasks }: Subjects, task: number, blocked: number): Stall {
-  const { state, reason, holder } = tasks.load(task);
+  const row = tasks.load(task);
+  const { state, reason, holder } = row;
   const lead = blocked > 0 ? `${counted(blocked, "task")} blocked: #${task}` : `Nothing is left to run, but #${task}`;
   if (state === "failed" || state === "dropped") {
     const fate = state === "failed" ? "failed" : "was dropped";
     const text = `${lead} ${fate}${reason ? `: ${excerpt(reason, CAUSE_MAX)}` : ""}`;
     return { kind: "failure", text, next: `roost task reopen ${task}`, task };
+  }
+  if (row.holderKind === USER.kind) {
+    const verb = statusOf(row).stage === "taken" ? "submit" : "done";
+    return { kind: "blocked", text: `${lead} is yours to finish`, next: `roost task ${verb} ${task}`, task };
   }
   const text = `${lead} ${holder ? `is held by ${oneLine(holder)}` : "comes first, and lacks the pool's label"}`;
   return { kind: "blocked", text, next: `roost task show ${task}`, task };

@@ -72,9 +72,13 @@ function hasTaskToItself(store: Store, pool: PoolRow, running: PoolRow[]): boole
 }
 
 /** @param finished A pool that ran out of tasks, and would take some of those that are ready now. */
-function noPool({ store, pools }: Subjects, { board, running, counts }: Scope, finished?: PoolRow): Stall[] {
-  // Whoever holds a task may take the next one too.
-  if (counts.claimed > 0 || running.some((row) => pools.countsOf(row).ready > 0)) return [];
+function noPool(
+  { store, pools }: Subjects,
+  { board, running, counts, heldByUser }: Scope,
+  finished?: PoolRow,
+): Stall[] {
+  // A session or a script that holds a task may take the next one too.
+  if (!heldByUser || running.some((row) => pools.countsOf(row).ready > 0)) return [];
   if (!finished && readyFor(store, board, null, null, 1).length === 0) return [];
   const remedy = finished ? { pool: finished.id, next: resumeCommand(finished) } : { next: "roost work" };
   const ready = `${counted(counts.ready, "task")} ready`;

@@ -7,6 +7,8 @@ export interface Scope {
   pool: PoolRow | undefined;
   label: string | undefined;
   counts: PhaseCounts;
+  /** The tasks that the user holds, if nobody else holds any. Nothing is then under way. Undefined if something is. */
+  heldByUser: number[] | undefined;
   /** The running pools that are asked about. */
   running: PoolRow[];
 }

@@ -1,5 +1,7 @@
+import { PRIORITIES } from "../../../protocol/shapes.ts";
 import type { Stall } from "../../../protocol/stalls.ts";
-import { countsOf } from "../../board/lists.ts";
+import { countsOf, idsIn } from "../../board/lists.ts";
+import { USER } from "../../feed/actor.ts";
 import type { PoolRow } from "../../pools/schema.ts";
 import type { Subjects } from "../subjects.ts";
 import { boardStalls } from "./board_stalls.ts";
@@ -8,6 +10,8 @@ import type { Scope } from "./scope.ts";
 import { sessionStalls } from "./session_stalls.ts";
 
 const STALLS_MAX = 10;
+/** With more claims than this, they are taken to be no one person's. */
+const USER_CLAIMS_MAX = 32;
 
 /**
  * Why work is not moving on a board, or in one of its pools, with the most pressing reason first. It is empty while all
@@ -17,10 +21,25 @@ export function stallsOf(subjects: Subjects, board: number, pool?: PoolRow): Sta
   const label = pool?.label ?? undefined;
   const running = (pool ? [pool] : subjects.pools.live())
     .filter((row) => row.board === board && row.state === "running");
-  const scope: Scope = { board, pool, label, running, counts: countsOf(subjects.store, [board], label) };
+  const counts = countsOf(subjects.store, [board], label);
+  const heldByUser = counts.claimed > USER_CLAIMS_MAX ? undefined : userClaims(subjects, board, label, counts.claimed);
+  const scope: Scope = { board, pool, label, running, counts, heldByUser };
   const stalls = [heldPools, sessionStalls, unattendedTasks, boardStalls].flatMap((find) => find(subjects, scope));
   return stalls.filter((stall, index) => !stalls.slice(0, index).some((earlier) => covers(earlier, stall)))
     .slice(0, STALLS_MAX);
+}
+
+function userClaims(
+  { store }: Subjects,
+  board: number,
+  label: string | undefined,
+  count: number,
+): number[] | undefined {
+  if (count === 0) return [];
+  const ids = idsIn(store, { boards: [board], label }, { phases: ["claimed"], priorities: PRIORITIES }, 0, count);
+  const isUsers = (id: number): boolean =>
+    store.value("SELECT holderKind AS value FROM tasks WHERE id = ?", id) === USER.kind;
+  return ids.every(isUsers) ? ids : undefined;
 }
 
 /** Whether `stall` adds nothing: one limit holds several pools, and a pool with a stray label is idle too. */

@@ -3,6 +3,7 @@ import type { PoolStatus } from "../../../protocol/ops/pools.ts";
 import { resumeCommand } from "../../../protocol/pool_resume.ts";
 import type { Pool } from "../../../protocol/shapes.ts";
 import { counted, oneLine } from "../../../protocol/text.ts";
+import { distrustOf, isTrusted, readStanding } from "../../app/project/trust.ts";
 import { POOL_CHANGE_FLAGS, poolChangesFrom, poolResumeFrom } from "../../app/steer_pool.ts";
 import { parseId, toggle, usageError } from "../../text/flags.ts";
 import { poolTable, poolTerms } from "../../text/pool.ts";
@@ -102,6 +103,10 @@ export const commands: Command[] = [
     async run(context) {
       const { client, home, flags } = context;
       const meant = await poolMeant(context, context.args[0], wasCutShort, isRunning, isAnyPool);
+      const standing = await readStanding(client).catch(() => undefined);
+      if (standing?.project && standing.top === meant.board && !isTrusted(standing)) {
+        context.remark(`${distrustOf(standing)}, so the pool goes on without it. \`roost trust\` shows it`);
+      }
       const status = await client.call("pool-resume", await poolResumeFrom(home, meant, flags));
       const { pool, counts } = status;
       const held = pool.paused ? `. It still waits: ${pool.paused}` : "";
