@@ -2,6 +2,7 @@ import type { Launch } from "../../protocol/launch.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { Runs } from "../fleet/runs.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
+import { sessionTopic } from "../fleet/sessions.ts";
 import type { Store } from "../store/store.ts";
 import type { PoolRow } from "./schema.ts";
 
@@ -55,6 +56,12 @@ export class Crew {
     // The attempts of workers that are leaving count too, since `-j 1` may be what keeps two out of one folder.
     const busy = this.store.value<number>("SELECT count(*) AS value FROM running_attempts WHERE pool = ?", pool.id)!;
     return busy < pool.workers ? "work" : "wait";
+  }
+
+  /** A worker stops its own attempt at the budget as it was at the start, so it must hear of a change. */
+  raiseBudgets(pool: PoolRow, byUsd: number): void {
+    this.store.run("UPDATE running_attempts SET raisedUsd = raisedUsd + ? WHERE pool = ?", byUsd, pool.id);
+    for (const { id } of this.of(pool)) this.store.signal(sessionTopic(id));
   }
 
   /** Call it when a worker has ended, so that it stays if the user respawns it. */

@@ -14,7 +14,6 @@ import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { Runs } from "../fleet/runs.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
-import { sessionTopic } from "../fleet/sessions.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
 import { AgentLimits, backoffMs } from "./agent_limits.ts";
@@ -219,12 +218,6 @@ export class Pools {
   /** Brings a pool that has started earlier to its size. The feed names each new worker, for whoever follows the pool. */
   restaff(actor: Actor, pool: PoolRow, launch?: Launch): void {
     for (const { name } of this.crew.adjust(actor, pool, launch)) this.save(pool, {}, "hire", actor, name);
-  }
-
-  /** A worker stops its own attempt at the budget as it was at the start, so it must hear of a change. */
-  raiseAttemptBudgets(pool: PoolRow, byUsd: number): void {
-    this.#store.run("UPDATE running_attempts SET raisedUsd = raisedUsd + ? WHERE pool = ?", byUsd, pool.id);
-    for (const { id } of this.workersOf(pool)) this.#store.signal(sessionTopic(id));
   }
 
   /** Points the pools of a repository that has moved at its new place. */

@@ -32,7 +32,7 @@ export function setPool(pools: Pools, actor: Actor, pool: PoolRow, { workers, bu
   if (told.length === 0) return;
   const changes = { workers: workers ?? pool.workers, budgetUsd: budgetUsd === undefined ? pool.budgetUsd : budgetUsd };
   if (pool.budgetUsd !== null && budgetUsd !== undefined) {
-    pools.raiseAttemptBudgets(pool, budgetUsd === null ? ENDLESS_USD : budgetUsd - pool.budgetUsd);
+    pools.crew.raiseBudgets(pool, budgetUsd === null ? ENDLESS_USD : budgetUsd - pool.budgetUsd);
   }
   pools.save(pool, changes, "set", actor, told.join(", "));
   if (workers !== undefined && pool.state === "running") pools.restaff(actor, pool);
