@@ -22,7 +22,7 @@ trap 'exit 1' HUP INT TERM
 # Copied aside, tried, and then renamed: running processes keep the old file, and nobody starts half of the new one.
 cp -- "$binary" "$draft" || fail "the copy to $bin failed. Is the disk full?"
 chmod 755 "$draft"
-version=$("$draft" --version) || fail "$binary does not run on this machine ($(uname -sm))"
+version=$(unset BUN_BE_BUN BUN_OPTIONS && "$draft" --version) || fail "$binary does not run on this machine ($(uname -sm))"
 [ -e "$bin/roost" ] && replaces=yes || replaces=
 mv -f "$draft" "$bin/roost"
 
@@ -31,6 +31,9 @@ case :$PATH: in
   *:"$bin":* | *:"$bin/":*) ;;
   *) printf 'Add it to your PATH: export PATH="%s:$PATH"\n' "$bin" ;;
 esac
+if [ -n "${BUN_BE_BUN:-}${BUN_OPTIONS:-}" ]; then
+  echo "BUN_BE_BUN or BUN_OPTIONS is set, and roost's runtime would obey it. Use: alias roost='env -u BUN_BE_BUN -u BUN_OPTIONS roost'"
+fi
 if [ "$replaces" ]; then
   echo 'A daemon that is running keeps the old version until `roost shutdown --keep-sessions`, which interrupts no agent.'
 fi

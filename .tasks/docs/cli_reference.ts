@@ -6,7 +6,7 @@ import { allCommands } from "../../lib/ui/cli/table_of_commands.ts";
 import { codeBlock, prose, table } from "./markdown.ts";
 
 const MEANINGS: Record<ErrorCode, string> = {
-  internal: "roost could not do it, as on a full disk. Nothing was changed",
+  internal: "roost could not do it, as on a full disk. Nothing was changed, unless it says that the outcome is unknown",
   unreachable: "No daemon answered. Never on the wire",
   bad_request: "Wrong usage or a wrong argument",
   not_found: "There is no such task, session or other thing",

@@ -3,7 +3,7 @@ import { delay } from "../platform/delay.ts";
 import { mayAutostart } from "../platform/environment.ts";
 import type { Home } from "../platform/home.ts";
 import { type DaemonLine, encodeRequest } from "../protocol/envelope.ts";
-import { RoostError } from "../protocol/errors.ts";
+import { OUTCOME_UNKNOWN, RoostError } from "../protocol/errors.ts";
 import { LINE_MAX_REQUEST } from "../protocol/limits.ts";
 import { LineReader } from "../protocol/line_reader.ts";
 import type { ArgsOf, OpName, ResultOf } from "../protocol/ops/mod.ts";
@@ -16,6 +16,8 @@ import type { SessionIdentity } from "./identity.ts";
 const PATIENCE_MS = 30_000;
 /** Connections in a row that may close before the daemon has said a word. */
 const SILENT_CLOSES_MAX = 8;
+/** Times that a call is sent again, with its key, to settle a commit that the disk did not confirm. */
+const SETTLING_TRIES_MAX = 2;
 
 export interface ClientOptions {
   home: Home;
@@ -49,6 +51,7 @@ interface OpenCall {
   retryLine(): string;
   /** Part of a connection's greeting, and so not retried on the next. */
   isGreeting: boolean;
+  settlingTries: number;
   resolve(result: unknown): void;
   reject(error: RoostError): void;
 }
@@ -57,6 +60,8 @@ interface OpenCall {
 export class Client {
   /** May be changed at any time; it holds from the next connection. */
   readonly options: ClientOptions;
+  /** Counts the daemon's answers and pushes. */
+  linesHeard = 0;
   readonly #listeners: { [Name in keyof ClientEvents]: Set<ClientEvents[Name]> } = {
     push: new Set(),
     connect: new Set(),
@@ -79,6 +84,10 @@ export class Client {
 
   get isConnected(): boolean {
     return this.#link !== undefined;
+  }
+
+  get socketFd(): number | undefined {
+    return this.#link?.fd();
   }
 
   /** Returns the function that stops listening. */
@@ -126,15 +135,17 @@ export class Client {
       return Promise.reject(new RoostError("limit", `The request is larger than ${LINE_MAX_REQUEST / 2 ** 20} MiB`));
     }
     const { waitMs } = args as { waitMs?: number };
-    const deadline = Date.now() + (waitMs ?? 0);
+    const deadline = performance.now() + (waitMs ?? 0);
     const retryLine = (): string =>
-      waitMs ? encodeRequest(id, name, { ...args, waitMs: Math.max(0, deadline - Date.now()) }, key) : line;
+      waitMs
+        ? encodeRequest(id, name, { ...args, waitMs: Math.max(0, Math.ceil(deadline - performance.now())) }, key)
+        : line;
     return new Promise((resolve, reject) => {
       // A greeting is settled synchronously, so that it takes effect before the answers behind it.
       const settlers = isGreeting
         ? { resolve: onResult ?? (() => {}), reject: (error: RoostError) => this.#fail(error) }
         : { resolve, reject };
-      this.#calls.set(id, { name, line, retryLine, isGreeting, ...settlers } as OpenCall);
+      this.#calls.set(id, { name, line, retryLine, isGreeting, settlingTries: 0, ...settlers } as OpenCall);
       if (this.#link) this.#write(line);
     });
   }
@@ -200,12 +211,15 @@ export class Client {
 
   #onLine(line: string): void {
     const message = JSON.parse(line) as DaemonLine;
+    this.linesHeard++;
     if ("event" in message) {
       if (message.event === "closing") this.#closingError = new RoostError(message.code, message.error);
       for (const listener of this.#listeners.push) listener(message);
       return;
     }
     const call = this.#calls.get(message.id);
+    const isUnsettled = !message.ok && message.code === "internal" && message.error.startsWith(OUTCOME_UNKNOWN);
+    if (call && isUnsettled && call.settlingTries++ < SETTLING_TRIES_MAX) return this.#write(call.retryLine());
     this.#calls.delete(message.id);
     if (message.ok) call?.resolve(message.result);
     else call?.reject(new RoostError(message.code, message.error));

@@ -38,7 +38,7 @@ export async function dial(home: Home, listener: LinkListener, terms: DialTerms)
   const likelySocket = terms.socket ?? await home.likelySocket();
   const atOnce = likelySocket && await tryAt(likelySocket);
   if (atOnce) return atOnce;
-  const startedAt = Date.now();
+  const startedAt = performance.now();
   const isPersistent = terms.patienceMs === Infinity;
   for (let backoffMs = BACKOFF_FIRST_MS;; backoffMs = Math.min(backoffMs * 2, BACKOFF_MAX_MS)) {
     if (!terms.socket) home.requireOwn();
@@ -50,7 +50,7 @@ export async function dial(home: Home, listener: LinkListener, terms: DialTerms)
     if (terms.isRedial && !exists(sign)) throw new RoostError("unreachable", `${home.store} is gone`);
     const isShutDown = terms.isRedial && exists(home.shutdownMarker);
     if (isShutDown && !isPersistent) throw new RoostError("unreachable", "The daemon was shut down");
-    let isSlow = Date.now() - startedAt > SLOW_AFTER_MS;
+    let isSlow = performance.now() - startedAt > SLOW_AFTER_MS;
     if (terms.mayStart() && !isShutDown) {
       const { startDaemon, takeTurn } = await import("./start_daemon.ts");
       const giveUpTurn = takeTurn(home);
@@ -65,7 +65,7 @@ export async function dial(home: Home, listener: LinkListener, terms: DialTerms)
       }
       if (link) return link;
     }
-    if (Date.now() - startedAt >= terms.patienceMs) {
+    if (performance.now() - startedAt >= terms.patienceMs) {
       const advice = terms.mayStart() ? `See ${home.daemonLog}` : "Start it with `roost serve`";
       throw new RoostError(
         "unreachable",

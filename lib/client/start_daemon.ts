@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, rmSync, statSync } from "node:fs";
+import { withoutBunVariables } from "../platform/bun_variables.ts";
 import { currentEnvironment, withoutSession } from "../platform/environment.ts";
 import type { Home } from "../platform/home.ts";
 import { selfCommand } from "../platform/self.ts";
@@ -33,7 +34,11 @@ export function takeTurn(home: Home): (() => void) | undefined {
  * @throws {RoostError} With the daemon's own words if it cannot start.
  */
 export async function startDaemon(home: Home): Promise<void> {
-  const env = { ...withoutSession(currentEnvironment()), ROOST_HOME: home.folder, ROOST_SERVICE: "1" };
+  const env = {
+    ...withoutBunVariables(withoutSession(currentEnvironment())),
+    ROOST_HOME: home.folder,
+    ROOST_SERVICE: "1",
+  };
   // The shell exits at once, so the daemon is no descendant of a session that may later be stopped with its whole tree.
   const script = '"$@" 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- &';
   const shell = spawn("/bin/sh", ["-c", script, "roost", ...selfCommand("serve", "--background")], {

@@ -42,7 +42,7 @@ export async function lockIndex(place: GitPlace, patienceMs: number): Promise<In
   const id = crypto.randomUUID();
   const claim: Claim = { roost: identify(process.pid)!, mark: `ROOST_LANDING=${id}` };
   let wasAbandoned = false;
-  for (const deadline = Date.now() + patienceMs; !tryCreate(file, JSON.stringify(claim));) {
+  for (const deadline = performance.now() + patienceMs; !tryCreate(file, JSON.stringify(claim));) {
     const abandoned = abandonedClaimOf(place.cwd);
     if (abandoned) {
       await endTree({ roots: [], mark: abandoned.mark });
@@ -52,7 +52,7 @@ export async function lockIndex(place: GitPlace, patienceMs: number): Promise<In
         replaceFile(file, JSON.stringify(claim));
         break;
       }
-    } else if (Date.now() > deadline) return undefined;
+    } else if (performance.now() > deadline) return undefined;
     else await delay(POLL_MS);
     place.signal?.throwIfAborted();
   }
@@ -79,7 +79,7 @@ export async function outwaitReaders(top: string): Promise<void> {
   const keyOf = ({ pid, start }: ProcessId): string => `${pid} ${start}`;
   let readers = (await usersOfFolder(top, "git"))
     .filter((reader) => !bystanders.has(keyOf(reader)) && !processTable.carries(reader.pid, OWN_GIT_MARK));
-  for (const deadline = Date.now() + READER_PATIENCE_MS; readers.length > 0 && Date.now() < deadline;) {
+  for (const deadline = performance.now() + READER_PATIENCE_MS; readers.length > 0 && performance.now() < deadline;) {
     await delay(1);
     readers = readers.filter(isAlive);
   }

@@ -34,7 +34,7 @@ const REFUSED_WHOLE = /not uptodate|would be (overwritten|removed)|would lose|re
 const FOUND_ELSEWHERE = /cannot lock ref .*: is at \w+ but expected/;
 
 export async function land(repository: GitPlace, base: string, candidate: Candidate): Promise<Landed> {
-  for (const deadline = Date.now() + OPERATION_PATIENCE_MS;; await delay(20)) {
+  for (const deadline = performance.now() + OPERATION_PATIENCE_MS;; await delay(20)) {
     const [top, changes] = await Promise.all([
       checkoutOf(repository, base),
       diffTrees(repository, candidate.onto, candidate.commit),
@@ -47,7 +47,7 @@ export async function land(repository: GitPlace, base: string, candidate: Candid
         ? landInCheckout({ ...repository, cwd: top }, base, candidate, changes)
         : moveBranch(repository, base, candidate);
     }
-    if (Date.now() > deadline) {
+    if (performance.now() > deadline) {
       return { kind: "obstructed", reason: `${base} is in the middle of a merge, a rebase or the like. Finish that` };
     }
   }

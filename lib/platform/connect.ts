@@ -1,9 +1,11 @@
-import { bun, type BunSocket } from "./runtime.ts";
+import { bun, type BunSocket, fdOf } from "./runtime.ts";
 
 /** The writing half of a duplex byte stream. */
 export interface Link {
   write(text: string): void;
   close(): void;
+  /** Undefined once the socket is closed. */
+  fd(): number | undefined;
 }
 
 /** The reading half. A chunk is valid only during the call. */
@@ -35,6 +37,7 @@ async function connectNatively(path: string, { onData, onClose }: LinkListener):
   return {
     write: (text) => void (unsent.push(encoder.encode(text)) === 1 && flush(socket)),
     close: () => socket.end(),
+    fd: () => socket.fd,
   };
 }
 
@@ -42,5 +45,9 @@ async function connectThroughNode(path: string, { onData, onClose }: LinkListene
   const socket = (await import("node:net")).connect(path);
   await new Promise((resolve, reject) => socket.once("connect", resolve).on("error", reject));
   socket.on("data", onData).on("close", onClose);
-  return { write: (text) => void socket.write(text), close: () => void socket.destroy() };
+  return {
+    write: (text) => void socket.write(text),
+    close: () => void socket.destroy(),
+    fd: () => socket.destroyed ? undefined : fdOf(socket),
+  };
 }

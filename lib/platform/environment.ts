@@ -1,5 +1,6 @@
 import process from "node:process";
-import { SESSION_BIN } from "./home.ts";
+import { withoutBunVariables } from "./bun_variables.ts";
+import { GUARDED_BIN, SESSION_BIN } from "./home.ts";
 
 export type Environment = Record<string, string>;
 
@@ -13,13 +14,19 @@ export function currentEnvironment(): Environment {
 
 export function withoutSession(env: Environment): Environment {
   const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !SESSION_VARIABLES.test(name)));
-  if (kept.PATH) kept.PATH = kept.PATH.split(":").filter((folder) => !folder.endsWith(`/${SESSION_BIN}`)).join(":");
+  if (kept.PATH) kept.PATH = kept.PATH.split(":").filter((folder) => !isSessionBin(folder)).join(":");
   return kept;
+}
+
+function isSessionBin(folder: string): boolean {
+  return folder.endsWith(`/${SESSION_BIN}`) || folder.endsWith(`/${GUARDED_BIN}`);
 }
 
 /** For stress runs and tests, which must never reach the user's own daemon. */
 export function withoutRoost(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(withoutSession(env)).filter(([name]) => !name.startsWith("ROOST_")));
+  return Object.fromEntries(
+    Object.entries(withoutBunVariables(withoutSession(env))).filter(([name]) => !name.startsWith("ROOST_")),
+  );
 }
 
 export function mayAutostart(env: Record<string, string | undefined> = process.env): boolean {

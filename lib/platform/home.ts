@@ -9,6 +9,7 @@ const SOCKET_PATH_MAX = 103;
 const SESSION_SOCKET = "in/sock";
 /** This name on the PATH, or in the path that roost was called by, tells that the caller is a session. */
 export const SESSION_BIN = "session-bin";
+export const GUARDED_BIN = `${SESSION_BIN}/guarded`;
 
 /** Where everything of one daemon lies. */
 export class Home {
@@ -102,6 +103,11 @@ export class Home {
   /** Holds a `roost` for sessions to call by name. */
   get bin(): string {
     return `${this.folder}/${SESSION_BIN}`;
+  }
+
+  /** Holds a `roost` that first unsets Bun's variables. It costs a shell, so only a session that has them gets it. */
+  get guardedBin(): string {
+    return `${this.folder}/${GUARDED_BIN}`;
   }
 
   /** Holds the tasks' checkouts. */

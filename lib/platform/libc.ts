@@ -7,6 +7,7 @@ export interface Libc {
   waitpid(pid: number, status: null, options: number): number;
   getsockopt(fd: number, level: number, option: number, value: Int32Array, length: Int32Array): number;
   ioctl(fd: number, request: number): number;
+  sigaction(signal: number, action: null, previous: Int32Array): number;
 }
 
 const IS_LINUX = process.platform === "linux";
@@ -15,6 +16,7 @@ const SIGNATURES = {
   waitpid: ["i32", "pointer", "i32"],
   getsockopt: ["i32", "i32", "i32", bun ? "pointer" : "buffer", bun ? "pointer" : "buffer"],
   ioctl: ["i32", "u32"],
+  sigaction: ["i32", "pointer", bun ? "pointer" : "buffer"],
 };
 const LIBRARY = IS_LINUX ? "libc.so.6" : "/usr/lib/libSystem.B.dylib";
 

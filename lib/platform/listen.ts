@@ -1,6 +1,6 @@
 import process from "node:process";
 import { closeOnExec, peerOf } from "./libc.ts";
-import { bun } from "./runtime.ts";
+import { bun, fdOf } from "./runtime.ts";
 
 const SLICE_BYTES = 64 * 1024;
 
@@ -68,11 +68,6 @@ function listenUnderBun({ path, accept }: ListenOptions): { close(): void } {
     },
   });
   return { close: () => server.stop() };
-}
-
-/** Only `node:net` shows a socket's descriptor under Deno, in a field that it does not document. */
-function fdOf(owner: object): number {
-  return (owner as { _handle: { fd: number } })._handle.fd;
 }
 
 function listenUnderDeno({ path, accept, onError }: ListenOptions): { close(): void } {

@@ -1,13 +1,13 @@
 /** The few parts of Bun's global that roost uses, declared here so that no Bun package is needed to check types. */
 
 export interface BunSocket {
+  fd: number;
   write(bytes: Uint8Array): number;
   end(): void;
 }
 
 interface BunServerSocket<Data> extends BunSocket {
   data: Data | undefined;
-  fd: number;
   pause(): void;
   resume(): void;
   close(): void;
@@ -38,6 +38,11 @@ interface BunGlobal {
 
 /** Set in the compiled binary; undefined under Deno. */
 export const bun: BunGlobal | undefined = (globalThis as { Bun?: BunGlobal }).Bun;
+
+/** Only `node:net` shows a socket's descriptor under Deno, in a field that it does not document. */
+export function fdOf(owner: object): number {
+  return (owner as { _handle: { fd: number } })._handle.fd;
+}
 
 /** Frees what is unreachable, now. Deno has no call for this, and keeps its own pace. */
 export function collectGarbage(): void {

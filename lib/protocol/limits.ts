@@ -10,7 +10,7 @@ export const INFLIGHT_MAX = 256;
 /** Bytes that a client may leave unread. Past it, the client is dropped. */
 export const SEND_BACKLOG_MAX = 16 * MIB;
 /** Bytes buffered for all connections together. Past it, the largest is dropped. */
-export const BUFFERS_MAX = 256 * MIB;
+export const BUFFERS_MAX = 128 * MIB;
 /** Parked waits on one connection. */
 export const WAITERS_MAX_PER_CONNECTION = 1024;
 /** Parked waits on all connections together. */
@@ -49,6 +49,10 @@ export const FEED_MAX = 1_000_000;
 /** Request keys are kept for this many changes, or for {@link KEY_LIFE_MS}, whichever is less. */
 export const KEYS_MAX = 1_000_000;
 export const KEY_LIFE_MS = 24 * 60 * 60 * 1000;
+/** Bytes in all request keys with their answers, less the long texts. Past it, the oldest keys go. */
+export const KEY_BYTES_MAX = 256 * MIB;
+/** Bytes in the long texts of those answers, each counted once. Past it, the oldest texts go and their keys stay. */
+export const KEY_TEXT_BYTES_MAX = 32 * MIB;
 
 /** Bytes in one generation of a session's or an attempt's log. Two generations are kept. */
 export const SESSION_LOG_MAX = 128 * MIB;

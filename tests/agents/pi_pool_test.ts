@@ -84,3 +84,11 @@ worldTest("a budget stops an agent in the middle of its turn, and needs a model 
   assert.match(free.stdout + free.stderr, /pi reports no cost/);
   assert.equal(model.requests.length, 3);
 });
+
+worldTest("an agent's tools start although its environment has Bun's variables", async (world) => {
+  await using _model = useModel(world, done);
+  await world.ok("task", "add", "Feature");
+  const launch = { agent: { name: "pi" }, cwd: world.cwd, env: { ...world.env, BUN_BE_BUN: "1" } };
+  await (await world.wire()).call("pool-start", { ...launch, workers: 1, attempts: 1 });
+  await world.ok("task", "wait", 1);
+});

@@ -107,3 +107,9 @@ worldTest("an install that cannot work says why, and leaves the installed roost 
   assert.deepEqual(readdirSync(`${PREFIX}/bin`), ["roost"]);
   assert.equal(await world.ok("--version"), `roost ${VERSION}`);
 });
+
+worldTest("the installer works where Bun's variables are set, and says how to call roost there", async (world) => {
+  const env = { PREFIX: `${world.folder}/prefix`, BUN_BE_BUN: "1" };
+  const said = await succeed(world, [`${TASKS}/install.sh`, BINARY], { env });
+  assert.match(said, new RegExp(`Installed roost ${VERSION}[^]*env -u BUN_BE_BUN -u BUN_OPTIONS roost`));
+});

@@ -1,3 +1,4 @@
+import { BLANK_BUN_VARIABLES } from "../../platform/bun_variables.ts";
 import { selfCommand } from "../../platform/self.ts";
 import source from "./pi_extension_source.js" with { type: "text" };
 
@@ -7,5 +8,7 @@ import source from "./pi_extension_source.js" with { type: "text" };
  * @param managed Whether it is for a pi that a keeper runs, rather than for the user's own.
  */
 export function piExtension({ managed }: { managed: boolean }): string {
-  return `${source}\nconst SETTINGS = ${JSON.stringify({ command: selfCommand("mcp", "--pi"), managed })};\n`;
+  return `${source}\nconst SETTINGS = ${
+    JSON.stringify({ command: selfCommand("mcp", "--pi"), env: BLANK_BUN_VARIABLES, managed })
+  };\n`;
 }

@@ -39,7 +39,11 @@ export default function (pi) {
   pi.on("session_start", (_event, ctx) =>
     new Promise((ready) => {
       const [program, ...args] = SETTINGS.command;
-      const child = link = spawn(program, args, { cwd: ctx.cwd, stdio: "pipe" });
+      const child = link = spawn(program, args, {
+        cwd: ctx.cwd,
+        env: { ...process.env, ...SETTINGS.env },
+        stdio: "pipe",
+      });
       let [partial, complaint] = ["", ""];
       child.stdin.on("error", () => {});
       child.stderr.on("data", (text) => complaint = (complaint + text).slice(-1000));

@@ -44,6 +44,16 @@ export class Moves {
     return true;
   }
 
+  /** After the clock went back, leaves no lease more than its whole length. None lapses early, whenever it was given. */
+  limitLeases(): void {
+    const now = this.#store.now();
+    const sql = "SELECT id AS value FROM tasks WHERE leaseUntil > ? AND leaseUntil > ? + leaseMs";
+    for (const id of this.#store.column<number>(sql, now, now)) {
+      const row = this.tasks.load(id);
+      this.tasks.saveSilently(row, { leaseUntil: now + row.leaseMs! });
+    }
+  }
+
   /** Appends what was learnt after a task had failed. */
   addToReason(row: TaskRow, text: string): void {
     this.tasks.saveSilently(row, { reason: `${row.reason ?? ""}${text}`.trim() });

@@ -210,9 +210,9 @@ export class Runs {
   }
 
   /** Removes ended sessions that are too old or too many, unless they are pinned. */
-  ageOut(): void {
+  ageOut(isClockTrusted: boolean = true): void {
     const { keepEndedSessions, keepEndedDays } = readConfig(this.home);
-    const oldestKept = this.#store.now() - keepEndedDays * DAY_MS;
+    const oldestKept = isClockTrusted ? this.#store.now() - keepEndedDays * DAY_MS : 0;
     const sql = "SELECT id, endedAt FROM sessions WHERE endedAt IS NOT NULL AND NOT pinned ORDER BY endedAt DESC";
     this.#store.all<{ id: string; endedAt: number }>(sql).forEach(({ id, endedAt }, newer) => {
       if (newer >= keepEndedSessions || endedAt < oldestKept) this.remove(ROOST, this.sessions.byId(id)!);

@@ -173,7 +173,9 @@ export class Clerks {
     if (runs.isClosing || this.#store.get(sql, path)) return;
     const { errands, restsUntil } = this.#deskOf(board);
     if (errands.size === 0 && !records.isBusy(board) && pools.gated(board).length === 0) return;
-    if (restsUntil > this.#store.now()) this.#restarts.setFor(restsUntil);
+    // A rest that seems longer than any can be was set before the clock went back.
+    const restMs = restsUntil - this.#store.now();
+    if (restMs > 0 && restMs <= RESTART_MAX_MS) this.#restarts.setFor(restsUntil);
     else runs.startClerk(path, { cwd: "/", env: {} });
   }
 

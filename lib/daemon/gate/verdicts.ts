@@ -159,6 +159,7 @@ export class Verdicts {
     const isOver = task.state === "done" || task.state === "dropped";
     const recorded = row.hasLanded ? {} : { change: change && JSON.stringify(change) };
     records.update(row, { ...recorded, presence: isOver ? "due" : "live" });
+    records.origins.forgetIdleEnvironments();
     if (!failure) return;
     const { path } = workOf(row, task.boardPath)!.checkout;
     notices.add(ROOST, {

@@ -5,6 +5,7 @@ import { excerpt, oneLine } from "../../protocol/text.ts";
 
 const INTERVAL_MIN_MS = 100;
 const INTERVAL_MAX_MS = 366 * DAY_MS;
+const CORRECTION_MAX_MS = 3 * 60 * 60_000;
 const WHEN_MAX = 200;
 const FORMS = `Write it as "every 30m", "daily 09:00", "weekdays 09:00" or five cron fields such as "0 9 * * 1"`;
 const DAY_NAMES = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
@@ -39,6 +40,31 @@ export function parseWhen(typed: string, timeZone?: string): When {
     const cause = messageOf(error).replace(/^Cron\w*: /, "").replace(/\.$/, "");
     throw new RoostError("bad_request", `Cannot schedule "${excerpt(typed, 60)}": ${excerpt(cause, 200)}. ${FORMS}`);
   }
+}
+
+/** The columns that schedules and timed orders have in common. */
+export interface Timetable {
+  rule: string;
+  timeZone: string | null;
+  createdAt: number;
+  nextAt: number;
+}
+
+/**
+ * The slot to wait for after the clock went back. A small correction must not repeat the slot that has just run, so that one
+ * slot is passed over. After a large one, the earlier time was simply wrong.
+ */
+export function slotAfterStepBack({ rule, timeZone, createdAt, nextAt }: Timetable, now: number, byMs: number): number {
+  let when: When;
+  try {
+    when = parseWhen(rule, timeZone ?? undefined);
+  } catch {
+    // A rule that can no longer be read is dealt with when it falls due.
+    return nextAt;
+  }
+  const first = when.next(now, createdAt) ?? nextAt;
+  const mayRepeat = byMs <= CORRECTION_MAX_MS && nextAt <= (when.next(first, createdAt) ?? first);
+  return mayRepeat ? nextAt : Math.min(first, nextAt);
 }
 
 /** The cron pattern that `text` stands for, or undefined if it is an interval. */

@@ -32,6 +32,7 @@ import { Environments } from "../store/environments.ts";
 import { RequestKeys } from "../store/request_keys.ts";
 import type { Store } from "../store/store.ts";
 import { Binder } from "./binder.ts";
+import { ClockWatch } from "./clock_watch.ts";
 import type { Connection } from "./connection.ts";
 import { deputyOps } from "./deputy.ts";
 import { Dispatcher } from "./dispatcher.ts";
@@ -158,7 +159,12 @@ export class Daemon {
     const core = { store, feed, tasks, moves, sessions, runs, deliveries, questions, notices, environments };
     const schedules = new Schedules(core);
     const concierge = new Concierge(core);
-    const chores = housekeeping(store, home, keys, runs, pools, origins);
+    const clock = new ClockWatch(store, notices, () => {
+      moves.limitLeases();
+      for (const alarm of [moves.leases, runs.restarts, pools.alarm, schedules.alarm]) alarm.setFor(store.now());
+      concierge.waker.catchUp();
+    });
+    const chores = housekeeping({ store, home, keys, runs, pools, origins, clock });
     const subjects = {
       ...core,
       home,
@@ -206,11 +212,15 @@ export class Daemon {
     };
     const countBound = switchboard.countBound.bind(switchboard);
     const dispatcher = new Dispatcher({ subjects, handlers, binder, waiters, countBound });
-    store.onBegin = () => switchboard.scheduleTurn();
+    store.onBegin = () => {
+      switchboard.scheduleTurn();
+      clock.look();
+    };
     store.beforeCommit = () => dispatcher.wakeWaiters();
 
     this.start = () => {
       environments.sweep();
+      clock.start();
       store.background("look for missing environments", () => {
         origins.forgetIdleEnvironments();
         schedules.pauseThoseWithoutEnvironment();

@@ -53,6 +53,10 @@ export const TO_FORMAT_2 = `
   ALTER TABLE running_attempts ADD COLUMN raisedUsd REAL;
   ALTER TABLE notices ADD COLUMN pool INTEGER;
 
+  ALTER TABLE request_keys ADD COLUMN bytesSoFar INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE key_texts (digest TEXT NOT NULL UNIQUE, lastKey INTEGER NOT NULL, bytes INTEGER NOT NULL, json TEXT NOT NULL);
+  CREATE INDEX key_texts_by_use ON key_texts (lastKey, bytes);
+
   CREATE TABLE origins (id INTEGER PRIMARY KEY AUTOINCREMENT, board INTEGER NOT NULL, origin TEXT NOT NULL);
   ALTER TABLE pools ADD COLUMN origin INTEGER;
   ALTER TABLE pools ADD COLUMN emptyAttempts INTEGER NOT NULL DEFAULT 0;

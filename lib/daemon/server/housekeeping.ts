@@ -10,6 +10,7 @@ import type { Pools } from "../pools/pools.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { RequestKeys } from "../store/request_keys.ts";
 import type { Store } from "../store/store.ts";
+import type { ClockWatch } from "./clock_watch.ts";
 
 const EVERY_MS = 60 * 60_000;
 /** Soon after a start, but not in the way of the clients that wait for it. */
@@ -17,20 +18,23 @@ const SOON_MS = 1000;
 /** Between two steps of a long trim of the request keys. */
 const STEP_MS = 20;
 
+export interface HousekeepingParts {
+  store: Store;
+  home: Home;
+  keys: RequestKeys;
+  runs: Runs;
+  pools: Pools;
+  origins: Origins;
+  clock: ClockWatch;
+}
+
 export interface Housekeeping {
   start(): void;
   sessionEnded(): void;
 }
 
 /** Ages out what is kept only for a time: ended sessions, environments, attempts' logs, spare checkouts and request keys. */
-export function housekeeping(
-  store: Store,
-  home: Home,
-  keys: RequestKeys,
-  runs: Runs,
-  pools: Pools,
-  origins: Origins,
-): Housekeeping {
+export function housekeeping({ store, home, keys, runs, pools, origins, clock }: HousekeepingParts): Housekeeping {
   const logFailure = (error: unknown): void => store.log(`Could not tidy up: ${messageOf(error)}`);
 
   const removeOldAttemptLogs = async (): Promise<void> => {
@@ -41,7 +45,11 @@ export function housekeeping(
     }
   };
 
-  const keysAlarm = new Alarm(store, "forget old keys", () => store.now() + (keys.trim() ? STEP_MS : EVERY_MS));
+  const keysAlarm = new Alarm(
+    store,
+    "forget old keys",
+    () => store.now() + (clock.isTrusted && keys.trim() ? STEP_MS : EVERY_MS),
+  );
   const sessionsAlarm = new Alarm(store, "age out sessions", () => {
     origins.forgetIdleEnvironments();
     try {
@@ -51,10 +59,11 @@ export function housekeeping(
       logFailure(error);
       return store.now() + EVERY_MS;
     }
-    runs.ageOut();
+    runs.ageOut(clock.isTrusted);
     return store.now() + EVERY_MS;
   });
   const logsAlarm = new Alarm(store, "age out logs", () => {
+    if (!clock.isTrusted) return store.now() + EVERY_MS;
     removeOldAttemptLogs().catch(logFailure);
     const inUse = pools.live().map((pool) => home.sparesOf(pools.toPool(pool).board));
     removeOldSpares(home, store.now(), inUse).catch(logFailure);

@@ -1,7 +1,9 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import process from "node:process";
+import { BUN_VARIABLES, withoutBunVariables } from "../../platform/bun_variables.ts";
 import { delay } from "../../platform/delay.ts";
 import { currentEnvironment, withoutSession } from "../../platform/environment.ts";
+import { onEndingSignal } from "../../platform/hang_up.ts";
 import type { Home } from "../../platform/home.ts";
 import { tryLock } from "../../platform/lock.ts";
 import { LogFile } from "../../platform/log_file.ts";
@@ -62,7 +64,7 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
     new Listener(home, home.sessionSocket, (stream) => daemon.accept(stream, "sessions"), store.log),
     new Listener(home, home.socket, (stream) => daemon.accept(stream, "user"), store.log),
   ];
-  for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => ending.resolve({ keepSessions: true }));
+  onEndingSignal(() => ending.resolve({ keepSessions: true }));
 
   furnish(home, store.log);
   rmSync(home.shutdownMarker, { force: true, recursive: true });
@@ -115,7 +117,7 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
 function forgetStarter(): void {
   process.chdir("/");
   process.umask(0o077);
-  const kept = withoutSession(currentEnvironment());
+  const kept = withoutBunVariables(withoutSession(currentEnvironment()));
   for (const name of Object.keys(process.env)) if (!(name in kept)) delete process.env[name];
   if (kept.PATH) process.env.PATH = kept.PATH;
 }
@@ -125,13 +127,16 @@ function furnish(home: Home, log: (message: string) => void): void {
   const [program, ...args] = selfCommand();
   const draft = `${home.bin}/.roost`;
   try {
-    for (const folder of [home.bin, home.attempts]) mkdirSync(folder, { recursive: true });
+    for (const folder of [home.bin, home.guardedBin, home.attempts]) mkdirSync(folder, { recursive: true });
     rmSync(draft, { force: true });
     if (args.length === 0) symlinkSync(program, draft);
     else {writeFileSync(draft, `#!/bin/sh\nROOST_CALLED_AS=$0 exec ${shellLine([program, ...args])} "$@"\n`, {
         mode: 0o700,
       });}
     renameSync(draft, `${home.bin}/roost`);
+    const guard = `#!/bin/sh\nunset ${BUN_VARIABLES.join(" ")}\nexec ${shellLine([`${home.bin}/roost`])} "$@"\n`;
+    writeFileSync(draft, guard, { mode: 0o700 });
+    renameSync(draft, `${home.guardedBin}/roost`);
   } catch (error) {
     // On a full disk the board should still be readable.
     log(`Could not furnish ${home.folder}: ${messageOf(error)}`);

@@ -11,7 +11,7 @@ import type { Waiters } from "./waiters.ts";
 /** How long one turn takes requests before it commits, which bounds what a flood adds to others' answers. */
 const TURN_BUDGET_MS = 4;
 /**
- * Left alone, the runtime lets garbage grow as large as the live heap, and full buffers would take 650 MB. So once they
+ * Left alone, the runtime lets garbage grow as large as the live heap, and full buffers would take several times their size. So once they
  * hold this much, garbage is collected each time that {@link TURNOVER_BYTES} have passed through them.
  */
 const PRESSED_BYTES = BUFFERS_MAX / 4;

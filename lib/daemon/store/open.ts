@@ -29,11 +29,21 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
     db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
       PRAGMA cache_size = -8192; PRAGMA journal_size_limit = ${8 * 1024 * 1024}; PRAGMA busy_timeout = 1000;
       PRAGMA wal_autocheckpoint = 2000`);
+    secureRecoveredLog(db);
     migrate(db, migrations);
     return db;
   } catch (error) {
     const advice = isDamage(error) ? `. It is damaged and was left untouched. ${RESTORE_ADVICE}` : "";
     throw new Error(`Cannot open the store ${path}: ${messageOf(error)}${advice}`);
+  }
+}
+
+/** A log that a crash left may end in a commit that was never fsynced, and a retry would be answered from its key. */
+function secureRecoveredLog(db: DatabaseSync): void {
+  try {
+    db.exec("PRAGMA wal_checkpoint(PASSIVE)");
+  } catch {
+    // On a full disk the board should still be readable.
   }
 }
 

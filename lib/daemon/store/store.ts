@@ -192,8 +192,8 @@ export class Store {
         if (this.#hasWritten && !this.isInPlace()) throw new Error(`${this.path} was deleted or replaced`);
         this.#prepare("COMMIT").run();
       } catch (error) {
+        if (mayHaveReachedDisk(error)) this.#doubt();
         failure = this.explain(error);
-        if (mayHaveReachedDisk(error)) failure = this.#doubt(error);
         if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
       }
       this.#finish(failure);
@@ -228,6 +228,15 @@ export class Store {
   explain(error: unknown): RoostError {
     if (error instanceof RoostError) return error;
     this.log((error as Error).stack ?? String(error));
+    // While a commit is in doubt, any request that fails may be the retry of a change in it.
+    if (this.#isInDoubt) {
+      const remedy = `Check the disk of ${this.path} and its free space. Then look before you repeat the change, ` +
+        "or send it again with the same key";
+      return new RoostError(
+        "internal",
+        `${OUTCOME_UNKNOWN}: the disk did not confirm it (${messageOf(error)}). ${remedy}`,
+      );
+    }
     const advice = isDamage(error) ? `. The store is damaged. ${RESTORE_ADVICE}` : "";
     const disk = /full|I\/O/.test(messageOf(error)) ? `. Check the free space on the disk of ${this.path}` : "";
     return new RoostError("internal", `Nothing was saved: ${messageOf(error)}${advice}${disk}`);
@@ -243,7 +252,7 @@ export class Store {
    * A commit whose fsync failed is whole in the log, where a restart would find it, although this connection has rolled it
    * back. The next commit overwrites it, so one is made as soon as the disk allows.
    */
-  #doubt(error: unknown): RoostError {
+  #doubt(): void {
     const settle = (): void => {
       this.run("INSERT OR REPLACE INTO meta VALUES ('settled', ?)", crypto.randomUUID());
       this.afterCommit(() => {
@@ -253,11 +262,6 @@ export class Store {
     };
     if (!this.#isInDoubt) setImmediate(() => this.background("settle a commit that failed", settle));
     this.#isInDoubt = true;
-    return new RoostError(
-      "internal",
-      `${OUTCOME_UNKNOWN}: the disk did not confirm the change (${messageOf(error)}), so it may or may not be saved. ` +
-        `Check the disk of ${this.path} and its free space. Then retry with the same key, or look before you repeat it`,
-    );
   }
 
   #begin(): void {

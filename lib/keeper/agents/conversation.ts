@@ -171,8 +171,8 @@ export class Conversation {
     if (opened.model) this.#context.onModel?.(opened.model);
     const isLive = opened.reportsCost && agent.driver === "pi";
     this.metering.start({ model: opened.model ?? model ?? null, conversation: opened.conversation, isLive });
-    const deadline = Date.now() + (agent.listsToolsAtStart ? 0 : TOOLS_PATIENCE_MS);
-    while (this.toolsFault && Date.now() < deadline && !this.#closed.signal.aborted) await delay(20);
+    const deadline = performance.now() + (agent.listsToolsAtStart ? 0 : TOOLS_PATIENCE_MS);
+    while (this.toolsFault && performance.now() < deadline && !this.#closed.signal.aborted) await delay(20);
     return { ...opened, pid: process.pid };
   }
 

@@ -1,3 +1,4 @@
+import { hideBunVariables } from "../../platform/bun_variables.ts";
 import { type ChildOptions, startChild } from "../../platform/child.ts";
 import { later } from "../../platform/delay.ts";
 import type { Environment } from "../../platform/environment.ts";
@@ -76,7 +77,8 @@ export async function runLine(
 ): Promise<{ exitCode: number | null; description: string }> {
   const { cwd, scratch, signal, watcher, sandbox } = site;
   const words = sandbox?.endsOrphans ? ["/bin/sh", "-c", command] : selfCommand("step", command);
-  const options = { cwd, scratch, sandbox, ...markedApart(site.env), ...streams };
+  const env = sandbox?.endsOrphans ? site.env : hideBunVariables(site.env);
+  const options = { cwd, scratch, sandbox, ...markedApart(env), ...streams };
   const child = await withUmask(site.umask, () => startChild(words, options)).catch(messageOf);
   if (typeof child === "string") return { exitCode: CANNOT_RUN, description: child };
   if (watcher) watcher.pid = child.pid;

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import process from "node:process";
+import { revealBunVariables } from "../../platform/bun_variables.ts";
 import { type ChildExit, exitOf } from "../../platform/child.ts";
+import { currentEnvironment } from "../../platform/environment.ts";
 import { adoptOrphans } from "../../platform/orphans.ts";
 
 /**
@@ -13,7 +15,7 @@ export async function main([, command]: string[]): Promise<number> {
   // The keeper signals the command too, and this process must outlive it.
   process.on("SIGTERM", () => {});
   const endOrphans = adoptOrphans(`ROOST_TASK_CHECK=${id}`);
-  const child = spawn("/bin/sh", ["-c", command], { stdio: "inherit" });
+  const child = spawn("/bin/sh", ["-c", command], { stdio: "inherit", env: revealBunVariables(currentEnvironment()) });
   const { exitCode } = await new Promise<ChildExit>((resolve) =>
     child.once("exit", (code, signal) => resolve(exitOf(code, signal)))
   );

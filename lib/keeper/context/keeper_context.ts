@@ -1,4 +1,5 @@
 import type { Client } from "../../client/client.ts";
+import { hasBunVariables } from "../../platform/bun_variables.ts";
 import type { Environment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
 import type { LogFile } from "../../platform/log_file.ts";
@@ -35,7 +36,7 @@ export type RunEnd = Omit<ExitRecord, "run">;
 export function sessionEnvironment(env: Environment, home: Home, session: string, token: string): Environment {
   return {
     ...env,
-    PATH: `${home.bin}:${env.PATH ?? "/usr/bin:/bin"}`,
+    PATH: `${hasBunVariables(env) ? `${home.guardedBin}:` : ""}${home.bin}:${env.PATH ?? "/usr/bin:/bin"}`,
     ROOST_HOME: home.folder,
     ROOST_SOCKET: home.sessionSocket,
     ROOST_SESSION: session,

@@ -3,6 +3,7 @@ import type { Lender } from "../../git/lender.ts";
 import { takeObjects } from "../../git/take_objects.ts";
 import { isIntact } from "../../git/task_checkout.ts";
 import { type RefChanges, TASK_REF_NAMES, type TaskRefs, writeTaskRefs } from "../../git/task_refs.ts";
+import { withoutBunVariables } from "../../platform/bun_variables.ts";
 import { withoutSession } from "../../platform/environment.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { type PipedProcess, startPipedProcess } from "../../platform/piped_process.ts";
@@ -43,7 +44,7 @@ export class ConfinedWorkshop implements Workshop {
     const { lender, names, sandbox } = this;
     const { cwd, env, umask, timeoutMs, signal } = lender.place;
     // Without the session's mark, it outlives the sweep after the worker's command.
-    const options = { cwd: names.path, env: withoutSession(env), sandbox };
+    const options = { cwd: names.path, env: withoutBunVariables(withoutSession(env)), sandbox };
     const inner = await withUmask(umask, () => startPipedProcess(selfCommand("workshop"), options));
     this.pid = inner.pid;
     const own: OuterProcedures = {

@@ -1,6 +1,7 @@
 import process from "node:process";
 import { Client } from "../../client/client.ts";
 import { inheritedIdentity, type SessionIdentity } from "../../client/identity.ts";
+import { watchSilence } from "../../client/watch_silence.ts";
 import { Home, requireSessionsOwn } from "../../platform/home.ts";
 import { printAnswer, writeAll } from "../../platform/stdio.ts";
 import { printableJson } from "../../protocol/text.ts";
@@ -38,7 +39,13 @@ export class Context<Flags = Record<string, unknown>> {
 
   /** Speaks as that session, else as the hub. It connects at its first call. */
   get client(): Client {
-    return this.#client ??= new Client({ home: this.home, identity: this.identity });
+    if (this.#client) return this.#client;
+    this.#client = new Client({ home: this.home, identity: this.identity });
+    watchSilence(
+      this.#client,
+      (text) => writeAll(2, `${this.json ? printableJson({ warning: text }) : `roost: ${text}`}\n`),
+    );
+    return this.#client;
   }
 
   /** The `board` to name in a call. A session has its own, wherever it has wandered. */

@@ -1,5 +1,6 @@
 import process from "node:process";
 import { followFeed } from "../../client/feed.ts";
+import { onEndingSignal } from "../../platform/hang_up.ts";
 import { isTerminal } from "../../platform/stdio.ts";
 import { FOREVER_MS } from "../../protocol/duration.ts";
 import { MERGE_QUEUE, REVIEWS_MAX } from "../../protocol/gate.ts";
@@ -26,14 +27,12 @@ export async function followPool(context: Context<unknown>, start: () => Promise
   const starting = start();
   let isStopping = false;
   let isOver = false;
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(name, () => {
-      // The daemon stops a pool whose owner is gone, so a second Ctrl-C need not wait.
-      if (isStopping) process.exit(1);
-      isStopping = true;
-      starting.then(({ pool }) => client.call("pool-stop", { id: pool.id })).catch(() => {});
-    });
-  }
+  onEndingSignal(() => {
+    // The daemon stops a pool whose owner is gone, so a second Ctrl-C need not wait.
+    if (isStopping) process.exit(1);
+    isStopping = true;
+    starting.then(({ pool }) => client.call("pool-stop", { id: pool.id })).catch(() => {});
+  });
   let status = await starting;
   const { id, board } = status.pool;
   const workers = new Set([MERGE_QUEUE, ...status.workers.map(({ name }) => name)]);

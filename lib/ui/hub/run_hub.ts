@@ -4,6 +4,7 @@ import { TuiAltScreen } from "@earendil-works/pi-tui/dist/tui-alt-screen.js";
 import process from "node:process";
 import { Client } from "../../client/client.ts";
 import type { SessionIdentity } from "../../client/identity.ts";
+import { watchSilence } from "../../client/watch_silence.ts";
 import { withoutRepositoryVariables } from "../../git/run_git.ts";
 import { delay } from "../../platform/delay.ts";
 import { currentEnvironment } from "../../platform/environment.ts";
@@ -29,6 +30,7 @@ export async function runHub(home: Home, identity: SessionIdentity | undefined):
   const client = new Client({ home, identity, persistent: true });
   let [isShown, isLent] = [false, false];
   const hub = new Hub(client, process.cwd(), tui, () => isShown && tui.requestRender(), (...args) => lend(...args));
+  watchSilence(client, (text) => isShown || isLent ? hub.say(text, "bad") : writeAll(2, `roost: ${text}\n`));
   await hub.load();
 
   const show = (): void => {

@@ -1,4 +1,5 @@
 import * as acp from "@agentclientprotocol/sdk/unstable";
+import { BLANK_BUN_VARIABLES } from "../../../platform/bun_variables.ts";
 import { canNestSandboxes } from "../../../platform/sandbox_tool.ts";
 import { selfCommand } from "../../../platform/self.ts";
 import { messageOf } from "../../../protocol/errors.ts";
@@ -27,7 +28,7 @@ export async function openAcpSession(
   });
   const [command, ...args] = selfCommand("mcp");
   // Some agents pass none of their own environment on to an MCP server.
-  const env = Object.entries(tools.env).map(([name, value]) => ({ name, value }));
+  const env = Object.entries({ ...tools.env, ...BLANK_BUN_VARIABLES }).map(([name, value]) => ({ name, value }));
   const setting: acp.NewSessionRequest = {
     cwd,
     mcpServers: [{ name: "roost", command, args, env }],
