@@ -60,6 +60,12 @@ Deno.test("a flag takes the place of its key, its opposite, and the keys that be
   assert.equal(combined({ agent: "pi" }).model, "m");
   const { agent: _agent, ...rest } = combined({ agent: "codex", sandbox: "", cache: "b", merge: "" });
   assert.deepEqual(rest, { sandbox: true, cache: ["b"], merge: true });
+
+  project.flags = flagsOf('agent = "pi"\npush = true\nreview-agent = "pi"\nreview-model = "m"');
+  assert.equal(combined({ "review-agent": "codex" })["review-model"], undefined);
+  assert.deepEqual(combined({ "no-worktree": "" }), { agent: ["pi"], "no-worktree": true });
+  project.flags = flagsOf('agent = "pi"\npush = true');
+  assert.deepEqual(combined({ "no-push": "" }), { agent: ["pi"], "no-push": true, worktree: true });
 });
 
 Deno.test("the example of the manual is a valid file, with a list of agents", () => {

@@ -48,7 +48,8 @@ function overriddenKeys({ flags, commandLine }: Asked<WorkFlags>, own: WorkFlags
     ...given.map(oppositeOf),
     ...commandLine.length > 0 ? AGENT_KEYS : [],
     ...flags.agent && own.agent && firstAgent(flags) !== firstAgent(own) ? ["model"] : [],
-    ...flags["no-worktree"] ? CHECKOUT_FLAGS : [],
+    ...flags["review-agent"] && flags["review-agent"] !== own["review-agent"] ? ["review-model"] : [],
+    ...flags["no-worktree"] ? [...CHECKOUT_FLAGS, "review-model"] : [],
     ...CHECKOUT_FLAGS.some((name) => flags[name] !== undefined) ? ["no-worktree"] : [],
   ];
 }
@@ -69,9 +70,12 @@ export function withProject(asked: Asked<WorkFlags>, project: Project | undefine
     Object.entries(project.flags).filter(([key]) => !overridden.includes(key)),
   );
   const flags: WorkFlags = { ...kept, ...Object.fromEntries(given) };
-  // Declining to merge asks for a review, as protecting a path does, and only work in a checkout can wait for one.
+  // Declining to merge or push asks for a review, as protecting a path does, and only work in a checkout can wait for one.
   const isProtecting = project.protect.length > 0;
-  if (!flags["no-worktree"] && (isProtecting || (project.flags.merge && !flags.merge))) flags.worktree = true;
+  if (
+    !flags["no-worktree"] &&
+    (isProtecting || CHECKOUT_FLAGS.some((name) => project.flags[name] && oppositeOf(name) in flags))
+  ) flags.worktree = true;
   if (flags["no-worktree"] && isProtecting) {
     asked.remark(`Without checkouts, \`protect\` in ${PROJECT_FILE} holds nothing back`);
   }
