@@ -143,7 +143,7 @@ export const TASK_VERBS = {
     args: SUBMISSION,
     outcome: "is submitted for checking",
     awaits: "gate",
-    hub: { key: "U", label: "submit", phases: ["taken"] },
+    hub: { key: "H", label: "submit", phases: ["taken"] },
   },
   approve: {
     summary: "Let a proposed task be worked on",

@@ -97,3 +97,14 @@ for (const [name, harm] of Object.entries({ gone: rmSync, damaged: (path) => wri
     await reaches(world, 1, "review");
   });
 }
+
+worldTest("a conversation goes on after its provider's limit", async (world) => {
+  await using model = useModel(world, ({ prompt, results }) => {
+    if (prompt.includes("yours again")) return [DONE][results.length];
+    return [{ shell: "true" }][results.length] ?? { status: 429, error: "Rate limit reached, try again in 1s" };
+  });
+  await world.ok("task", "add", "Patient");
+  await world.ok("work", "--agent", "pi", "--attempts", 1);
+  assert.match(model.requests.at(-1).prompt, /yours again/);
+  assert.equal(starts(model).length, 1);
+});

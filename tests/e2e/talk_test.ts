@@ -121,3 +121,18 @@ worldTest("the notify command is told on stdin what needs the user", async (worl
   await until("both are told", () => existsSync(told) && readFileSync(told, "utf8").includes("asks"));
   assert.equal(readFileSync(told, "utf8"), "Task 1 failed (Doomed): broken\nsh asks: $(touch pwned)?\n");
 });
+
+worldTest("a permission takes a reason with its choice, but no yes with a condition", async (world) => {
+  const peer = await joinPeer(world, "ada");
+  const wire = await rejoin(world, peer, ["messages"]);
+  const reply = async (typed) => {
+    await wire.call("ask", { question: `Allow ${typed.length}?`, choices: ["yes", "no"], kind: "permission" });
+    return await world.run("--json", "reply", "ada", typed);
+  };
+  for (const typed of ["no: use rg", "No, use rg\nor grep", "2: use rg now"]) {
+    assert.equal(JSON.parse((await reply(typed)).stdout).answered.answer, "no", typed);
+  }
+  await until("it has each reason", () => deliveriesOn(wire).length === 3);
+  assert.match(deliveriesOn(wire)[1].text, /"Allow \d+\?" is no: use rg\nor grep$/);
+  for (const typed of ["yes, unless it is slow", "nothing else"]) assert.equal((await reply(typed)).code, 2, typed);
+});

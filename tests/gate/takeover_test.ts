@@ -30,6 +30,7 @@ repositoryTest(
     const checkout = await take(world, 1);
     assert.equal(textOf(checkout, "work.txt"), "half\n");
     assert.ok(!existsSync(join(checkout.cwd, "newer.txt")), "the files stay as the worker left them");
+    assert.match(await world.ok("status"), /roost task submit 1/);
     await world.killDaemon();
 
     const refused = await world.run("task", "submit", 1);

@@ -30,13 +30,13 @@ repositoryTest(
     // An interrupt is the shell's, and does not end the hub.
     await hub.press("echo sl$((1))eeping; sleep 600\r", "sl1eeping");
     await hub.press("\x03", /shell> [^]*shell> /);
-    await hub.press("echo whole >> work.txt; exit\r", "Task 1 is still yours", "U submit", "taken over by you");
+    await hub.press("echo whole >> work.txt; exit\r", "Task 1 is still yours", "H submit", "taken over by you");
     await hub.press("E");
     await hub.lacks("Opening task");
     const { checkout } = await world.json("task", "show", 1);
     await appears({ cwd: checkout }, "e.txt");
     await hub.shows("Task 1 is still yours");
-    await hub.press("U", "is merged as");
+    await hub.press("H", "is merged as");
     assert.deepEqual([repo.read("work.txt"), repo.read("e.txt")], ["half\nwhole\n", "edited\n"]);
     hub.type("q");
     assert.deepEqual(await hub.ended, { code: 0, areModesRestored: true });
@@ -52,7 +52,7 @@ repositoryTest("a shell leaves a task in review, T takes it, and u hands it back
   await hub.press("ls\r", "made.txt");
   await hub.press("exit\r", "still in review");
   await hub.press("T", "Take over #1 Feature?");
-  await hub.press("y", "Task 1 is yours, in", "U submit");
+  await hub.press("y", "Task 1 is yours, in", "H submit");
   await hub.press("u", "Release #1");
   await hub.press("y", "is released");
 });
@@ -74,6 +74,6 @@ repositoryTest("the hub sends a task a message, and attaches to its agent", asyn
   await hub.press("A", "and open pi?");
   await hub.press("y", "(scripted) model");
   await say(hub, "Hello");
-  await hub.press("\x04", "Task 1 is still yours: U submits it", "q quit");
+  await hub.press("\x04", "Task 1 is still yours: H submits it", "q quit");
   assert.match(model.requests.at(-1).said, /Use tabs[^]*Hello/);
 });

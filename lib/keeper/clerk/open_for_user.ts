@@ -1,4 +1,3 @@
-import { disarmNested } from "../../git/disarm_nested.ts";
 import { readLender } from "../../git/lender.ts";
 import { readTaskRefs } from "../../git/task_refs.ts";
 import type { Home } from "../../platform/home.ts";
@@ -19,7 +18,7 @@ export async function openForUser(home: Home, { gate, work, opens }: Errand, sit
     // The user may well have come to mend the setup.
     return "outcome" in prepared ? [prepared.text] : prepared.news;
   } finally {
+    // This disarms the checkout, which a worker whose keeper was killed has left as it was.
     await premises.close();
-    if (gate.isConfined) await disarmNested(site, checkout.path);
   }
 }

@@ -93,6 +93,9 @@ export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: n
   const { kind, why, who, task, session, subject = "", text = "" } = entry;
   if (kind === "pool" && subject === `pool ${pool}` && why === "pause") return yellow(`Paused ${oneLine(text)}`);
   if (kind === "task" && (why === "keep" || why === "overlap")) return yellow(`! #${task} ${oneLine(text)}`);
+  if (kind === "task" && why === "take") {
+    return `${cyan("✎")} #${task} ${oneLine(subject)}${dim(": taken over by you")}`;
+  }
   if (!workers.has(who)) return undefined;
   if (kind === "question" && why === "ask") {
     return `${yellow("?")} ${oneLine(`${who} asks: ${text}`)}\n${dim(`  → roost reply ${session} TEXT`)}`;

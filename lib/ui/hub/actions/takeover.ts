@@ -37,7 +37,7 @@ function inCheckout(what: string, command: () => string[]): Action<TaskRef>["run
   };
 }
 
-const stillYours = (id: number): string => `Task ${id} is still yours: U submits it, and u releases it`;
+const stillYours = (id: number): string => `Task ${id} is still yours: H submits it, and u releases it`;
 
 export const TAKEOVER_ACTIONS: Action<TaskRef>[] = [
   {
