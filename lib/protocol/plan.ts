@@ -25,7 +25,7 @@ export type PlanState = typeof PLAN_STATES[number];
 /** Prerequisites in one plan, all tasks together. */
 export const PLAN_LINKS_MAX = 1_000_000;
 /** Tasks in one plan. */
-export const PLAN_ITEMS_MAX = 150_000;
+export const PLAN_ITEMS_MAX = 120_000;
 /** Notes and steps of one plan that are looked for among the tasks that 0.1.0 imported. */
 export const PLAN_ASIDES_MAX = 20_000;
 /** Bytes in one plan file. The export of a board of 100,000 tasks takes about half of it. */

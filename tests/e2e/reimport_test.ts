@@ -157,9 +157,11 @@ worldTest("a plan that 0.1.0 imported keeps its tasks, and loses the notes that 
     [["1. Skim"], "Be gentle"],
     [[], "2. Churn", { state: "dropped" }],
     [[], "* 3. Salt"],
+    [[], "4. Wrap", { state: "done" }],
   ]);
   await world.ok("task", "note", "3", "Mine now");
-  const text = "- [ ] 1. Skim\n  - Use a ladle\n  - Be gentle\n- [-] 2. Churn\n- [ ]* 3. Salt";
+  const text =
+    "- [ ] 1. Skim\n  - Use a ladle\n  - Be gentle\n- [-] 2. Churn\n- [ ]* 3. Salt\n- [x] 4. Wrap\n  Acceptance: no gaps";
   const { added, dropped } = await imported(world, "tasks.md", text);
   assert.deepEqual([added, dropped], [0, 1]);
   assert.deepEqual(await board(world), [
@@ -168,8 +170,9 @@ worldTest("a plan that 0.1.0 imported keeps its tasks, and loses the notes that 
     "Be gentle open",
     "2. Churn open 1",
     "3. Salt open 4",
+    "4. Wrap done 5",
   ]);
-  assert.equal((await imported(world, "tasks.md", text)).unchanged, 3);
+  assert.equal((await imported(world, "tasks.md", text)).unchanged, 4);
 });
 
 worldTest("steps that 0.1.0 made tasks of give way to their heading, which is done if they are", async (world) => {

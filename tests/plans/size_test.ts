@@ -14,10 +14,11 @@ function blockersOf({ items }, position) {
 
 Deno.test("a plan past a limit is refused before it is read", () => {
   const cases = [
+    ["- a\n".repeat(50_001), /50,000 list items/],
     ["- a\n".repeat(200_000), /100,000 lines/],
     [`- a${"\r\n".repeat(200_000)}`, /100,000 lines/],
     [`- a ${"x".repeat(17 * 2 ** 20)}`, /16 MiB/],
-    ['{"title":"a"}\n'.repeat(150_001), /150,000 tasks/],
+    ['{"title":"a"}\n'.repeat(120_001), /120,000 tasks/],
     [`{"title":"a","x":[${"[],".repeat(1_100_000)}1]}`, /too many values/],
     [`{"title":"a","labels":"${"a,".repeat(1000)}"}`, /more than 64 values/],
     [`- a\n- b (after: ${"a,".repeat(400_000)}a)`, /names more than 300,000/],

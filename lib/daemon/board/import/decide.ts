@@ -120,7 +120,7 @@ function revise(
   }
   if (known && isDone && item.version === undefined) {
     // A new number or tick mark, or this release's way to read the item, is no news for a finished task.
-    if (known.isFormer) file = { state: file.state, after: file.after };
+    if (known.isFormer) Object.assign(before, rememberedFields(file), { state: before.state, after: before.after });
     else if (unnumbered(known.name) === unnumbered(item.name) && !item.name.startsWith("id:")) delete file.title;
   }
   const { changes, clashes } = mergeFields(before, file, board);

@@ -21,6 +21,8 @@ const EXPECTED = HANDLED.union(DESCRIPTIVE);
 /** Kinds of issue that beads keeps for its own running. */
 const NOT_WORK = new Set(["message", "event", "agent", "role", "rig"]);
 
+const FREE_FAN_IN = 5000;
+
 interface Issue extends TaskNode {
   record: JsonRecord;
   /** Lines for the end of the detail. */
@@ -46,9 +48,13 @@ export function readBeads(records: JsonRecord[]): Plan {
   const nodes = [...issues.values()];
   const fanIns = nodes.flatMap((issue) => readLinks(issue, issues, notices).map((spawner) => ({ issue, spawner })));
   const families = Map.groupBy(nodes, ({ parent }) => parent);
+  let linksLeft = FREE_FAN_IN + nodes.length;
   for (const { issue, spawner } of fanIns) {
-    const children = (families.get(spawner) ?? []).filter((child) => child !== issue);
-    issue.needs = issue.needs.concat(children);
+    const children = families.get(spawner) ?? [];
+    // The parent waits on its children, so it can stand for them where the links would grow with the square.
+    for (const other of (linksLeft -= children.length) < 0 ? [spawner] : children) {
+      if (other !== issue) issue.needs.push(other);
+    }
   }
   for (const node of nodes) {
     // What is only put off is still a part of its parent.

@@ -47,7 +47,7 @@ export function readJson(text: string, options: ReadOptions): Plan {
     refuseTelling(records);
     return readRalph(records, envelope, options);
   }
-  if (!envelope && records.every(isGithubIssue)) return readGithub(records);
+  if (!envelope && records.some(isGithubIssue) && !has("status", "after", "detail")) return readGithub(records);
   if ((listKey && listKey !== "tasks") || !has("title", "_type")) {
     const keys = (envelope && listKey !== "tasks" ? envelope : records[0]!).keys().slice(0, KEYS_SHOWN).map(quoted);
     throw unknownFormat(`JSON with ${keys.length > 0 ? `the fields ${keys.join(", ")}` : "no fields"}`);

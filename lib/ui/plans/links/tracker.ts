@@ -1,6 +1,6 @@
 import type { PlanItem } from "../../../protocol/plan.ts";
 import { fitItem } from "../fit_item.ts";
-import { type Notices, quoted } from "../plan.ts";
+import { checkItem, type Notices, quoted } from "../plan.ts";
 import { inOrder } from "./graph.ts";
 import { linkTree } from "./link_tree.ts";
 import { isUnfinished, type PlanNode, Tree } from "./tree.ts";
@@ -11,7 +11,8 @@ export interface TaskNode extends PlanNode {
 }
 
 export function taskNode(item: PlanItem): TaskNode {
-  return { line: item.line, item: fitItem(item), needs: [] };
+  checkItem(fitItem(item));
+  return { line: item.line, item, needs: [] };
 }
 
 /** Like `linkTree`, but forgives what trackers allow and a board does not. */

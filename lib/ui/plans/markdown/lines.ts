@@ -27,6 +27,8 @@ const FRONT_MATTER = /^\s*---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;
 
 const CHARS_MAX = 16 * 2 ** 20;
 const LINES_MAX = 100_000;
+/** Reading this many takes up to 400 MB. */
+const ENTRIES_MAX = 50_000;
 
 /** Refuses a file whose lines would take too much memory, before any of them is looked at. */
 export function checkMarkdownSize(text: string): void {
@@ -45,6 +47,9 @@ const parser = new MarkdownIt("commonmark").disable(["list", "code", "reference"
 export function classifyLines(source: string, isLenient: boolean): Line[] {
   const body = source.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ""));
   const lines = body.split("\n").map(toLine);
+  if (lines.filter(({ kind, text }) => kind === "item" || text.startsWith("#")).length > ENTRIES_MAX) {
+    throw tooLarge(`A Markdown plan holds at most ${ENTRIES_MAX.toLocaleString("en")} list items and headings`);
+  }
   const tokens = parser.parse(flatten(lines), {});
   tokens.forEach(({ type, map, level, tag, content }, index) => {
     if (!map || level > 0 || type === "paragraph_open") return;

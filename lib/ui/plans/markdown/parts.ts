@@ -76,6 +76,7 @@ function discardEmpty(entry: Entry, notices: Notices): false {
 function readLines(part: Part, survey: Survey, { format }: Choice): void {
   if (part.lines.length === 0) return;
   const { entry } = part;
+  const files = new Set<string>();
   const firstChild = part.children[0]?.entry.line ?? Infinity;
   part.lines = part.lines.filter((line, at, all) => {
     const owner = survey.owners[line.number - 1]!;
@@ -84,7 +85,7 @@ function readLines(part: Part, survey: Survey, { format }: Choice): void {
     if (!part.isTask && line.number > firstChild) return true;
     const text = (isBullet ? owner.text : line.text).replace(/^\((.*)\)$/, "$1");
     const file = format === "headings" && FILE_LINE.exec(text)?.[1];
-    if (file && !part.touches?.includes(file)) (part.touches ??= []).push(file);
+    if (file) files.add(file);
     // "Before: slow" and "After: fast" describe a change.
     const isContrast = /^\W*after/i.test(text) &&
       all.slice(Math.max(0, at - CONTRAST_LINES), at).some(({ text }) => /^\W*before\W*:/i.test(text));
@@ -95,6 +96,7 @@ function readLines(part: Part, survey: Survey, { format }: Choice): void {
     return !readAttributes(`${text} ${listed}`.trim(), line.number, part, mayBeOwn);
   });
   if (!part.isTask) return;
+  if (files.size > 0) part.touches ??= [...files];
   const { accept, rest } = takeCriteria(part.lines, survey);
   Object.assign(part, { lines: rest, accept: [...part.accept ?? [], ...accept] });
 }

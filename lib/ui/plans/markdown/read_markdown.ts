@@ -6,7 +6,7 @@ import { contextWriter } from "../context.ts";
 import { fitItem } from "../fit_item.ts";
 import { linkTree } from "../links/link_tree.ts";
 import type { PlanNode } from "../links/tree.ts";
-import { checkItemCount, Notices, type Plan, quoted, type ReadOptions, tidyLabels } from "../plan.ts";
+import { Notices, type Plan, quoted, type ReadOptions, tidyLabels } from "../plan.ts";
 import { chooseTasks } from "./choose_tasks.ts";
 import { FormerNames } from "./former.ts";
 import { textOf } from "./lines.ts";
@@ -26,7 +26,6 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   const survey = surveyMarkdown(text);
   const choice = chooseTasks(survey, options.path ?? "");
   const { format } = choice;
-  checkItemCount(choice.tasks.length);
   const { parts, preamble } = findParts(survey, choice, notices);
   const stated = findPrerequisites(parts, preamble, format === "markdown", notices);
   const orders = findOrder(parts);

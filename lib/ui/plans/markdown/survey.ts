@@ -4,6 +4,9 @@ import { checkMarkdownSize, classifyLines, textOf } from "./lines.ts";
 import { type Numbering, numberingOf } from "./numbering.ts";
 import { type Entry, type Outline, outline } from "./outline.ts";
 
+/** Past this many lines, the text of one task is a pasted log, and is not searched for criteria. */
+const TASK_LINES_MAX = 2000;
+
 /** An outline, with what is known of its entries before any is taken for a task. */
 export interface Survey extends Outline {
   numberings: Map<Entry | undefined, Numbering | undefined>;
@@ -21,7 +24,8 @@ export function surveyMarkdown(text: string, isLenient: boolean = false): Survey
 
 /** Splits the Markdown that describes one task, such as an issue's body, into its detail and its criteria. */
 export function splitCriteria(text: string): { detail: string; accept: string[] } {
-  if (!/accept|criteri|done/i.test(text)) return { detail: text.trim(), accept: [] };
+  const isHuge = text.split("\n", TASK_LINES_MAX).length === TASK_LINES_MAX;
+  if (isHuge || !/accept|criteri|done/i.test(text)) return { detail: text.trim(), accept: [] };
   const survey = surveyMarkdown(text, true);
   const { accept, rest } = takeCriteria(survey.lines, survey);
   return { detail: accept.length > 0 ? textOf(rest) : text.trim(), accept };
