@@ -29,6 +29,7 @@ const SPEC_KIT = `# Tasks: Lantern
 
 ## Validation checklist
 - [ ] Every ring has a test
+- [ ] SC-001: It glows
 `;
 
 Deno.test("spec-kit: ids, [P], phases and stated prerequisites give the order", () => {
@@ -138,6 +139,7 @@ Deno.test("without boxes, the work is what stands in the phases", () => {
       "Phase 2 < 1.2 Dig",
     ],
   );
+  assert.deepEqual(shape("## Phase 1\n- Dig\n## Success criteria\n### Phase 1 ✅\n- [ ] Deep"), ["Dig"]);
   assert.deepEqual(shape("## Garden\n- Weed\n## Notes\n- It rains"), ["Weed"]);
 });
 

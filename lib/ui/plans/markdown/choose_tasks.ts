@@ -80,10 +80,11 @@ function chooseBoxes({ entries, numberings }: Survey, boxes: Entry[], fileName: 
     // A section with no id in it is a checklist about the plan, such as "All contracts have tests".
     const sections = nearest(entries, ({ isHeading }) => isHeading);
     const phases = nearest(entries, (entry) => entry.isHeading && numberings.get(entry)?.kind === "phase");
-    const used = new Set(tasks.filter((task) => numberings.get(task)).map((task) => sections.get(task)));
+    const candidates = tasks.filter((task) => !NO_TASK_IDS.has(numberings.get(task)?.word ?? ""));
+    const used = new Set(candidates.filter((task) => numberings.get(task)).map((task) => sections.get(task)));
     const isWork = (task: Entry): boolean =>
       used.has(sections.get(task)) || (phases.has(task) && !/check|valid|gate/i.test(sections.get(task)!.text));
-    return { format: "spec-kit", tasks: tasks.filter(isWork) };
+    return { format: "spec-kit", tasks: candidates.filter(isWork) };
   }
   const isNumbered = (box: Entry): boolean => numberings.get(box)?.kind === "outline" && box.number === undefined;
   const isKiro = /(?:^|\/)\.kiro\//.test(fileName) ||

@@ -1,8 +1,8 @@
 import { plainText } from "../../../protocol/text.ts";
-import { findCriteria, takeCriteria } from "./criteria.ts";
+import { findCriteria, isCriteriaLabel, takeCriteria } from "./criteria.ts";
 import { checkMarkdownSize, classifyLines, textOf } from "./lines.ts";
 import { type Numbering, numberingOf } from "./numbering.ts";
-import { type Entry, type Outline, outline } from "./outline.ts";
+import { type Entry, nearest, type Outline, outline } from "./outline.ts";
 
 /** Past this many lines, the text of one task is a pasted log, and is not searched for criteria. */
 const TASK_LINES_MAX = 2000;
@@ -18,7 +18,11 @@ export function surveyMarkdown(text: string, isLenient: boolean = false): Survey
   checkMarkdownSize(text);
   const tidied = text.normalize().replaceAll("\u00a0", " ").replace(/[\v\f\u0085\u2028\u2029]/g, " ");
   const found = outline(classifyLines(plainText(tidied), isLenient));
-  const numberings = new Map(found.entries.map((entry) => [entry, numberingOf(entry)]));
+  // "Phase 1" under "Success criteria" lists what a phase must achieve, and is not that phase.
+  const checks = nearest(found.entries, ({ isHeading, text }) => isHeading && isCriteriaLabel(text));
+  const numberings = new Map(
+    found.entries.map((entry) => [entry, entry.isHeading && checks.has(entry) ? undefined : numberingOf(entry)]),
+  );
   return { ...found, numberings, criteria: findCriteria(found.entries) };
 }
 
