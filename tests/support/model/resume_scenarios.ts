@@ -64,7 +64,8 @@ export function resumeScenario(agent, { costs }) {
     );
     // Both attempts take as many replies, and the first may have had a side request too.
     assert.ok(runs[1].tokens <= runs[0].tokens, JSON.stringify(runs));
-    assert.ok(runs[0].model.endsWith(model.requests.at(-1).model ?? ""), runs[0].model);
+    // Some agents put the provider before the model's name, and Gemini's request has it inside its path.
+    assert.ok(model.requests.at(-1).model.includes(runs[0].model.split("/").at(-1)), runs[0].model);
     if (!costs) return;
     // Every reply has the same price, so a total that was counted twice, or not at all, shows in the sum.
     await world.ok("task", "add", "Only once");
