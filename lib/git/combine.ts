@@ -11,6 +11,8 @@ export type Combined =
   | { kind: "candidate"; commit: string; tree: string }
   /** `onto` has all of the change already. */
   | { kind: "contained"; tree: string }
+  /** `onto` has the change's commits and has altered their work since, which applying it again would undo. */
+  | { kind: "altered" }
   | { kind: "conflict"; files: RawPath[] };
 
 /**
@@ -25,11 +27,14 @@ export type Combined =
  */
 export async function combine(place: Committer, change: Change, onto: string, task?: number): Promise<Combined> {
   const { fork, tip } = change;
-  const [commits, ontoTree, merged] = await Promise.all([
+  const needsMerge = onto !== fork && tip !== fork;
+  const [commits, ontoTree, merged, isMerged] = await Promise.all([
     commitsBetween(place, fork, tip),
     treeOf(place, onto),
-    onto === fork || tip === fork ? undefined : mergeTrees(place, change, onto),
+    needsMerge ? mergeTrees(place, change, onto) : undefined,
+    needsMerge && isAncestor(place, tip, onto),
   ]);
+  if (isMerged && (merged!.conflicts || merged!.tree !== ontoTree)) return { kind: "altered" };
   if (merged?.conflicts) return { kind: "conflict", files: [...merged.conflicts.keys()] };
   const tree = merged?.tree ?? commits[0]?.tree ?? ontoTree;
   if (tree === ontoTree) return { kind: "contained", tree };

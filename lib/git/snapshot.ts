@@ -51,16 +51,17 @@ export async function withOwnIndex<Result>(
  * file that is marked assume-unchanged or skip-worktree, and its edits would be lost with the checkout.
  */
 export async function stageEverything(checkout: TaskCheckout, staged: GitPlace): Promise<RawPath[]> {
-  const [listing] = await Promise.all([git(staged, ["ls-files", "-v", "-z"], { raw: true }), addAll(checkout, staged)]);
+  const list = git(staged, ["ls-files", "-v", "--stage", "-z"], { raw: true });
+  const [listing] = await Promise.all([list, addAll(checkout, staged)]);
   // A sparse checkout marks the files that it leaves out, which nobody has deleted.
-  const unwatched = [...listing.matchAll(/(?:^|\0)([hsS]) ([^\0]+)/g)]
-    .filter(([, mark, path]) => mark === "h" || statAt(checkout.path, path!)).map(([, , path]) => path!);
+  const unwatched = [...listing.matchAll(/(?:^|\0)([hsS]) (\d+ \w+) 0\t([^\0]+)/g)]
+    .filter(([, mark, , path]) => mark === "h" || statAt(checkout.path, path!))
+    .map(([, , entry, path]): [RawPath, Entry] => [path!, entry!]);
   if (unwatched.length === 0) return [];
-  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
-    await git(staged, ["update-index", flag, "-z", "--stdin"], { raw: true, input: `${unwatched.join("\0")}\0` });
-  }
+  // A new entry has no mark, nor a time and a size by which git would take a quick edit for none.
+  await setEntries(staged, unwatched);
   await addAll(checkout, staged);
-  return unwatched;
+  return unwatched.map(([path]) => path);
 }
 
 /** What setup left counts too, though the worker's git is told to ignore it. */

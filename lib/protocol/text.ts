@@ -45,3 +45,8 @@ export function quoted(text: string): string {
 export function repositoryName(board: string): string {
   return oneLine(board.slice(board.lastIndexOf("/") + 1));
 }
+
+/** A failure without its command and output. A check's failure states its error first, and then repeats it below those. */
+export function gistOf(failure: string): string {
+  return failure.split("\n$ ")[0]!;
+}

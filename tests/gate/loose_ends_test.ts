@@ -139,7 +139,8 @@ repositoryTest(
     const gate = ["--cache", "out", "--verify", "mkdir -p out; cp *.src out; ! grep -r Bad out"];
     const writes = script("echo $ROOST_TASK_TITLE > $ROOST_TASK_ID.src");
     const { stdout } = await world.run("work", "--merge", "--attempts", 1, ...gate, ...writes);
-    assert.match(stdout, /#1 Bad: The verify command failed \(exit code 1\): out\/1\.src:Bad$/m);
+    const summary = "#1 Bad: The verify command failed (exit code 1): out/1.src:Bad";
+    assert.deepEqual(stdout.match(/#1 Bad.*/g), [summary, summary]);
     assert.deepEqual(filesInHistory(repo), ["0.src", "2.src", "a.txt"]);
     assert.doesNotMatch(await world.ok("inbox"), /base main fails/);
   },

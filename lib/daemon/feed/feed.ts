@@ -1,7 +1,7 @@
 import type { FeedEvent } from "../../protocol/feed_events.ts";
 import { FEED_MAX, TITLE_MAX } from "../../protocol/limits.ts";
 import type { FeedEntry, FeedFacts } from "../../protocol/shapes.ts";
-import { excerpt, oneLine } from "../../protocol/text.ts";
+import { excerpt, gistOf, oneLine } from "../../protocol/text.ts";
 import { Page } from "../store/page.ts";
 import type { Store } from "../store/store.ts";
 
@@ -113,6 +113,6 @@ function toEntry({ seq, at, kind, why, who, task, session, board, subject, text 
     session: session ?? undefined,
     board: board ?? undefined,
     subject: subject ? oneLine(subject) : undefined,
-    text: text ? excerpt(text, TITLE_MAX) : undefined,
+    text: text ? excerpt(why === "retry" || why === "fail" ? gistOf(text) : text, TITLE_MAX) : undefined,
   };
 }

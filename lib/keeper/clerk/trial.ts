@@ -3,7 +3,7 @@ import { combine, type Combined } from "../../git/combine.ts";
 import type { Lender } from "../../git/lender.ts";
 import { protectedConcern } from "../../git/protected_paths.ts";
 import { namesOf } from "../../git/raw_path.ts";
-import { committerWith, isAncestor } from "../../git/repository.ts";
+import { committerWith } from "../../git/repository.ts";
 import { treeOf } from "../../git/trees.ts";
 import { hasUnpushedCommits } from "../../git/upstream.ts";
 import { messageOf } from "../../protocol/errors.ts";
@@ -82,9 +82,7 @@ export class Trial {
     const { onto, entrant } = this;
     const { gate, work } = entrant.ticket;
     const { base } = work!.checkout;
-    const { fork, tip } = work!.change!;
-    // To apply the change again would undo what the user has done to it since.
-    if (combined.kind !== "contained" && onto !== fork && await isAncestor(this.#site, tip, onto)) {
+    if (combined.kind === "altered") {
       const text = `${base} already has its commits, and has changed their files since. If nothing is left to do, ` +
         `run \`roost task done ${entrant.ticket.task} --force\``;
       return { kind: "obstructed", text };

@@ -3,7 +3,7 @@ import type { Why } from "../../protocol/feed_events.ts";
 import type { PoolReport, PoolStatus } from "../../protocol/ops/pools.ts";
 import { resumeCommand } from "../../protocol/pool_resume.ts";
 import { type FeedEntry, type PhaseCounts, PHASES, type Pool, type Task } from "../../protocol/shapes.ts";
-import { counted, excerpt, oneLine } from "../../protocol/text.ts";
+import { counted, excerpt, gistOf, oneLine } from "../../protocol/text.ts";
 import { stallLines } from "./stalls.ts";
 import { bold, cyan, dim, green, magenta, red, yellow } from "./style.ts";
 import { renderTable } from "./table.ts";
@@ -107,12 +107,7 @@ export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: n
     fail: red("✗"),
   };
   const mark = kind === "task" && marks[why];
-  return mark ? `${mark} #${task} ${oneLine(subject)}${text ? dim(`: ${gistOf(text, 160)}`) : ""}` : undefined;
-}
-
-/** A check's failure states its error first, and then repeats it below the command. */
-function gistOf(reason: string, max: number): string {
-  return excerpt(reason.split("\n$ ")[0]!, max);
+  return mark ? `${mark} #${task} ${oneLine(subject)}${text ? dim(`: ${excerpt(text, 160)}`) : ""}` : undefined;
 }
 
 /** `reviews` and `failed` are the first tasks in those states. */
@@ -133,7 +128,7 @@ export function poolSummary(status: PoolReport, reviews: Task[], failed: Task[])
     ? yellow("Nothing more can run")
     : red("Stopped");
   const line = (mark: string, { id, title, reason }: Task): string =>
-    `  ${mark} #${id} ${oneLine(title)}${reason ? dim(`: ${gistOf(reason, 200)}`) : ""}`;
+    `  ${mark} #${id} ${oneLine(title)}${reason ? dim(`: ${excerpt(gistOf(reason), 200)}`) : ""}`;
   const first = reviews[0]?.id;
   return [
     `\n${bold(verdict)}: ${counted(pool.done, "task")} finished in ${took}${cost}. The board has ${countsLine(counts)}`,
