@@ -30,7 +30,7 @@ function importsOf(file, pattern = /(?:from|import\()\s*"([^"]+)"/g) {
 
 function filesIn(top) {
   return readdirSync(join(ROOT, top), { recursive: true }).map((name) => `${top}/${name}`)
-    .filter((file) => file.endsWith(".ts")).sort();
+    .filter((file) => /\.tsx?$/.test(file)).sort();
 }
 
 /** The files of lib whose text passes `test`. */

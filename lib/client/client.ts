@@ -96,10 +96,13 @@ export class Client {
     return () => void this.#listeners[name].delete(listener);
   }
 
-  /** @throws {RoostError} The daemon's refusal, or `unreachable`. */
-  call<Name extends OpName>(name: Name, args: ArgsOf<Name>): Promise<ResultOf<Name>> {
+  /**
+   * @param key For a call that is passed on for someone who may repeat it. By default each call gets its own.
+   * @throws {RoostError} The daemon's refusal, or `unreachable`.
+   */
+  call<Name extends OpName>(name: Name, args: ArgsOf<Name>, key?: string): Promise<ResultOf<Name>> {
     if (this.#isClosed) return Promise.reject(new RoostError("unreachable", "The client was closed"));
-    const result = this.#request(name, args, false);
+    const result = this.#request(name, args, false, undefined, key);
     this.open();
     return result;
   }
@@ -125,11 +128,12 @@ export class Client {
     args: ArgsOf<Name>,
     isGreeting: boolean,
     onResult?: (result: ResultOf<Name>) => void,
+    givenKey?: string,
   ): Promise<ResultOf<Name>> {
     const id = ++this.#lastId;
     // A key begins with the time, so that those of one commit share a page of the daemon's index. A greeting changes
     // nothing, and a key would make the daemon store its answer.
-    const key = isGreeting ? undefined : `${Date.now().toString(36)}-${this.#name}-${id}`;
+    const key = isGreeting ? undefined : givenKey ?? `${Date.now().toString(36)}-${this.#name}-${id}`;
     const line = encodeRequest(id, name, args, key);
     if (line.length * 3 > LINE_MAX_REQUEST && new TextEncoder().encode(line).length > LINE_MAX_REQUEST) {
       return Promise.reject(new RoostError("limit", `The request is larger than ${LINE_MAX_REQUEST / 2 ** 20} MiB`));

@@ -2,10 +2,10 @@
 import type { ArgsOf, ResultOf } from "../protocol/ops/mod.ts";
 import type { TaskPage } from "../protocol/ops/tasks.ts";
 import type { InboxItem, Session } from "../protocol/shapes.ts";
-import type { Client } from "./client.ts";
+import type { Caller } from "./caller.ts";
 
 /** The pages of a task list, up to `query.limit` tasks in all. */
-export async function* taskPages(client: Client, query: ArgsOf<"task.list">): AsyncGenerator<TaskPage> {
+export async function* taskPages(client: Caller, query: ArgsOf<"task.list">): AsyncGenerator<TaskPage> {
   let { cursor, limit } = query;
   do {
     const page = await client.call("task.list", { ...query, cursor, limit });
@@ -15,7 +15,7 @@ export async function* taskPages(client: Client, query: ArgsOf<"task.list">): As
   } while (cursor !== undefined && limit !== 0);
 }
 
-export async function allSessions(client: Client): Promise<Session[]> {
+export async function allSessions(client: Caller): Promise<Session[]> {
   const sessions: Session[] = [];
   for (let cursor: number | null = 0; cursor !== null;) {
     const page: { sessions: Session[]; cursor: number | null } = await client.call("ps", { cursor });
@@ -27,7 +27,7 @@ export async function allSessions(client: Client): Promise<Session[]> {
 
 /** The inbox's first `limit` items, and how many it holds. */
 export async function inboxItems(
-  client: Client,
+  client: Caller,
   limit: number = Infinity,
 ): Promise<{ items: InboxItem[]; total: number }> {
   const items: InboxItem[] = [];

@@ -25,7 +25,7 @@ const OPEN_TO = {
     task.reopen task.edit task.export overview shutdown backup subscribe
     dispatch ps session stop rm respawn pin rename reorder reply inbox dismiss pool-start pool pools pool-stop
     pool-pause pool-set pool-resume
-    project project-trust costs
+    project project-trust costs boards log merge-queue timeline
     task.stage task.import schedule-add schedule-list schedule-pause schedule-resume schedule-rm schedule-run
     task.take task.submit task.open task.attach
     task.diff task.merge task.back task.clean merge-wait leftovers

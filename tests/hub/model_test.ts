@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
+import { PageWindow } from "../../lib/ui/app/live/page_window.ts";
+import { Refresher } from "../../lib/ui/app/live/refresher.ts";
+import { Selection } from "../../lib/ui/app/live/selection.ts";
 import { keyOf } from "../../lib/ui/hub/dialogs/dialog.ts";
 import { handleKey } from "../../lib/ui/hub/keys.ts";
-import { PageWindow } from "../../lib/ui/hub/model/page_window.ts";
-import { Refresher } from "../../lib/ui/hub/model/refresher.ts";
-import { Selection } from "../../lib/ui/hub/model/selection.ts";
 import { tableRows, visibleWidth, wrap } from "../../lib/ui/hub/view/cells.ts";
 import { Scroller } from "../../lib/ui/hub/view/scroller.ts";
 import { until } from "../support/until.ts";

@@ -46,6 +46,7 @@ import { planHandlers } from "./handlers/plans.ts";
 import { poolHandlers } from "./handlers/pools.ts";
 import { projectHandlers } from "./handlers/project.ts";
 import { scheduleHandlers } from "./handlers/schedules.ts";
+import { screenHandlers } from "./handlers/screens.ts";
 import { sessionHandlers } from "./handlers/sessions.ts";
 import { takeoverHandlers } from "./handlers/takeover.ts";
 import { talkHandlers } from "./handlers/talk.ts";
@@ -207,6 +208,7 @@ export class Daemon {
       ...gateHandlers(subjects),
       ...projectHandlers(subjects),
       ...costHandlers(subjects),
+      ...screenHandlers(subjects),
       ...takeoverHandlers(subjects),
       ...conciergeHandlers(subjects),
     };

@@ -12,6 +12,7 @@ import { planOps } from "./plans.ts";
 import { poolOps } from "./pools.ts";
 import { projectOps } from "./project.ts";
 import { scheduleOps } from "./schedules.ts";
+import { screenOps } from "./screens.ts";
 import { sessionOps } from "./sessions.ts";
 import { takeoverOps } from "./takeover.ts";
 import { talkOps } from "./talk.ts";
@@ -31,6 +32,7 @@ export const OPS = {
   ...gateOps,
   ...projectOps,
   ...costOps,
+  ...screenOps,
   ...takeoverOps,
   ...conciergeOps,
 };

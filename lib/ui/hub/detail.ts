@@ -3,14 +3,14 @@ import { messageOf } from "../../protocol/errors.ts";
 import type { TaskDiff } from "../../protocol/ops/gate.ts";
 import type { FeedEntry } from "../../protocol/shapes.ts";
 import { oneLine, plainText } from "../../protocol/text.ts";
+import { followLog, latestOutput, type LogSource } from "../app/live/follow_log.ts";
+import type { Live } from "../app/live/live.ts";
+import { Refresher } from "../app/live/refresher.ts";
 import { cutNote, renderPatch } from "../text/patch.ts";
 import { reviewSections } from "../text/review.ts";
 import { bold, cyan, dim, green, red, yellow } from "../text/style.ts";
 import { taskDetails } from "../text/tasks.ts";
 import { indented } from "../text/text.ts";
-import type { Live } from "./model/live.ts";
-import { LogWatch, tailLines } from "./model/log_tail.ts";
-import { Refresher } from "./model/refresher.ts";
 import type { Box } from "./view/box.ts";
 import { cut } from "./view/cells.ts";
 import { Scroller } from "./view/scroller.ts";
@@ -21,7 +21,7 @@ type TaskView = "task" | "diff" | "since" | "attempt";
 export type Subject =
   & { key: string; title: string; version?: unknown; head?: string[] }
   & (
-    | { kind: "text"; lines(): string[] }
+    | { kind: "text"; lines(): string[]; withOutputOf?: string }
     | { kind: TaskView; task: number }
     | { kind: "log"; session: string; isAgent: boolean }
   );
@@ -75,7 +75,7 @@ export class Detail {
   readonly #diffsOf = new WeakMap<string[], { task: number; commit: string }>();
   readonly #commitsShown = new Map<number, string>();
   readonly #refresher: Refresher<string[]>;
-  readonly #watch = new LogWatch(() => this.#refresher.soon());
+  #log: { key: string; text: Promise<string>; stop(): void } | undefined;
 
   constructor(private readonly live: Live) {
     const show = (lines: string[]): void => {
@@ -147,7 +147,8 @@ export class Detail {
       this.#loadingSince = subject.kind === "text" ? -Infinity : performance.now();
       this.#cancelTimer?.();
       this.#cancelTimer = later(LINGER_MS + 1, this.live.redraw);
-      this.#watch.follow(undefined);
+      this.#log?.stop();
+      this.#log = undefined;
     }
     if (subject.kind === "text") this.#scroller.setLines(subject.lines());
     // After the frame, so that a key never waits for a file.
@@ -157,9 +158,14 @@ export class Detail {
   async #load(): Promise<string[]> {
     const subject = this.#subject!;
     const { client, overview } = this.live;
-    const { home } = client.options;
-    if (subject.kind === "text") return subject.lines();
-    if (subject.kind === "log") return this.#logLines(home.sessionLog(subject.session), subject.isAgent);
+    if (subject.kind === "text") {
+      const output = subject.withOutputOf ? await latestOutput(client, subject.withOutputOf) : [];
+      const context = output.length > 0
+        ? ["", dim("Its latest output"), ...output.map((line) => `  ${dim(line)}`)]
+        : [];
+      return [...subject.lines(), ...context];
+    }
+    if (subject.kind === "log") return this.#logLines({ session: subject.session }, subject.isAgent);
     if (subject.kind === "diff" || subject.kind === "since") {
       const diff = await client.call("task.diff", { id: subject.task, since: subject.kind === "since" });
       const lines = diffLines(diff);
@@ -168,14 +174,32 @@ export class Detail {
     }
     const details = await client.call("task.show", { id: subject.task });
     const { task } = details;
-    if (subject.kind === "attempt") return this.#logLines(home.attemptLog(task.id, task.attempts), true);
+    if (subject.kind === "attempt") return this.#logLines({ task: task.id, attempt: task.attempts }, true);
     return taskDetails({ ...details, task: { ...task, board: task.board === overview.board ? "" : task.board } })
       .split("\n");
   }
 
-  #logLines(path: string, isAgent: boolean): string[] {
-    this.#watch.follow(path);
-    const lines = tailLines(path).map((line) => paintLogLine(line, isAgent));
-    return lines.length > 0 ? lines : [dim("No output")];
+  async #logLines(source: LogSource, isAgent: boolean): Promise<string[]> {
+    const key = JSON.stringify(source);
+    if (this.#log?.key !== key) this.#follow(key, source);
+    const text = (await this.#log!.text).trimEnd();
+    return text ? text.split("\n").map((line) => paintLogLine(line, isAgent)) : [dim("No output")];
+  }
+
+  #follow(key: string, source: LogSource): void {
+    this.#log?.stop();
+    const first = Promise.withResolvers<string>();
+    const show = (text: string): void => {
+      first.resolve(text);
+      log.text = Promise.resolve(text);
+      this.#refresher.soon();
+    };
+    const stopFollowing = followLog(this.live.client, source, show, (error) => show(messageOf(error)));
+    // A load that still waits for the first text must end, or no later one would start.
+    const stop = (): void => {
+      stopFollowing();
+      first.resolve("");
+    };
+    const log = this.#log = { key, text: first.promise, stop };
   }
 }

@@ -7,12 +7,12 @@ import { messageOf, RoostError } from "../../protocol/errors.ts";
 import type { ArgsOf, OpName, ResultOf } from "../../protocol/ops/mod.ts";
 import { type FeedEntry, hasEnded } from "../../protocol/shapes.ts";
 import { excerpt } from "../../protocol/text.ts";
+import { Live } from "../app/live/live.ts";
 import { Detail, type Subject } from "./detail.ts";
 import { Confirmation } from "./dialogs/confirmation.ts";
 import type { Dialog } from "./dialogs/dialog.ts";
 import { FilterPrompt } from "./dialogs/filter_prompt.ts";
 import { Form, type FormSpec } from "./dialogs/form.ts";
-import { Live } from "./model/live.ts";
 import { BoardPane } from "./panes/board_pane.ts";
 import { FeedPane } from "./panes/feed_pane.ts";
 import { InboxPane } from "./panes/inbox_pane.ts";
@@ -34,7 +34,7 @@ export type TerminalLoan = (command: string[], cwd: string, news: string[]) => P
 
 /** All that the screen shows, and what actions may do to it. */
 export class Hub {
-  readonly live: Live;
+  readonly live: Live<Client>;
   readonly inbox: InboxPane;
   readonly sessions: SessionsPane;
   readonly board: BoardPane;

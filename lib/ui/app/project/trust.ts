@@ -25,8 +25,11 @@ export const GONE_REMARK =
   `${PROJECT_FILE} is gone. Its verify command and protected paths still apply, until you run \`roost trust\``;
 
 /** Undefined outside a repository. */
-export async function readStanding(client: Client): Promise<ProjectStanding | undefined> {
-  const top = topOf(process.cwd());
+export async function readStanding(
+  client: Client,
+  folder: string = process.cwd(),
+): Promise<ProjectStanding | undefined> {
+  const top = topOf(folder);
   if (top === undefined) return undefined;
   const { text: trustedText } = await client.call("project", { board: top });
   const text = readProjectText(top);

@@ -81,8 +81,14 @@ export function withProject(asked: Asked<WorkFlags>, project: Project | undefine
   }
   // The file's commands are written for the folder that it lies in.
   const cwd = (kept.setup ?? kept.verify) === undefined ? undefined : project.top;
-  if (cwd && cwd !== realPathOf(process.cwd())) {
+  if (cwd && cwd !== realPathOf(asked.cwd ?? process.cwd())) {
     asked.remark(oneLine(`The pool runs in ${cwd}, where ${PROJECT_FILE} is`));
   }
-  return { flags, cwd, commandLine: asked.commandLine, home: asked.home, remark: (text) => asked.remark(text) };
+  return {
+    flags,
+    cwd: cwd ?? asked.cwd,
+    commandLine: asked.commandLine,
+    home: asked.home,
+    remark: (text) => asked.remark(text),
+  };
 }

@@ -1,10 +1,10 @@
 import { isBudgetSpent, nextBudgetUsd } from "../../../protocol/pool_resume.ts";
 import type { Pool } from "../../../protocol/shapes.ts";
 import { counted } from "../../../protocol/text.ts";
+import { parseField } from "../../app/parse_field.ts";
 import { POOL_CHANGE_FLAGS, type PoolChangeFlags, poolChangesFrom, poolResumeFrom } from "../../app/steer_pool.ts";
 import { poolTerms } from "../../text/pool.ts";
 import { dollars } from "../../text/text.ts";
-import { parseField } from "../dialogs/parse_field.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
 

@@ -8,6 +8,8 @@ import {
   PHASES,
   type Task,
 } from "../../../protocol/shapes.ts";
+import { PAGE_ITEMS, PageWindow } from "../../app/live/page_window.ts";
+import { Selection } from "../../app/live/selection.ts";
 import { dim, PHASE_MARKS, plain, STATE_PAINT, yellow } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
 import { standingOf } from "../../text/tasks.ts";
@@ -15,8 +17,6 @@ import { bind, type Binding } from "../actions/action.ts";
 import { TASK_ACTIONS } from "../actions/tasks.ts";
 import { type Subject, taskSubject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
-import { PAGE_ITEMS, PageWindow } from "../model/page_window.ts";
-import { Selection } from "../model/selection.ts";
 import { grouped } from "../view/cells.ts";
 import { Pane } from "./pane.ts";
 

@@ -1,5 +1,6 @@
 import type { FeedEntry } from "../../../protocol/shapes.ts";
 import { oneLine } from "../../../protocol/text.ts";
+import { Selection } from "../../app/live/selection.ts";
 import { describeEntry } from "../../text/fleet.ts";
 import { bold, cyan, dim, green, magenta, type Paint, plain, red, yellow } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
@@ -7,7 +8,6 @@ import { clock } from "../../text/text.ts";
 import type { Binding } from "../actions/action.ts";
 import type { Subject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
-import { Selection } from "../model/selection.ts";
 import type { Box } from "../view/box.ts";
 import { Pane } from "./pane.ts";
 

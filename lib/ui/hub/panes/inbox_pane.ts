@@ -1,5 +1,7 @@
 import type { FeedEntry, InboxItem } from "../../../protocol/shapes.ts";
 import { excerpt, oneLine, repositoryName } from "../../../protocol/text.ts";
+import { type Page, PAGE_ITEMS, PageWindow } from "../../app/live/page_window.ts";
+import { Selection } from "../../app/live/selection.ts";
 import { bold, cyan, dim, magenta, type Paint, plain, red, yellow } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
 import { indented } from "../../text/text.ts";
@@ -8,17 +10,12 @@ import { choiceBindings, NOTICE_ACTIONS, QUESTION_ACTIONS } from "../actions/que
 import { TASK_ACTIONS } from "../actions/tasks.ts";
 import { type Subject, taskSubject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
-import { tailLines } from "../model/log_tail.ts";
-import { type Page, PAGE_ITEMS, PageWindow } from "../model/page_window.ts";
-import { Selection } from "../model/selection.ts";
 import type { Box } from "../view/box.ts";
 import { keyCap, roughAge } from "../view/cells.ts";
 import { Pane } from "./pane.ts";
 
 type Cursor = [number, number];
 
-const CONTEXT_BYTES = 4096;
-const CONTEXT_LINES = 24;
 const KINDS: Record<InboxItem["kind"], [label: string, Paint]> = {
   question: ["? question", yellow],
   permission: ["! permit", yellow],
@@ -88,7 +85,9 @@ export class InboxPane extends Pane<InboxItem> {
     const verb = item.kind === "notice" ? "says" : item.kind === "permission" ? "asks permission" : "asks";
     const place = this.#otherRepositoryOf(item) && `, in ${item.board}`;
     const title = oneLine(`${item.subject} ${verb}${item.task ? `, on #${item.task}` : ""}${place}`);
-    return { kind: "text", key: keyOf(item), version: item.suggestion, title, lines: () => this.#linesOf(item) };
+    const withOutputOf = item.kind === "notice" ? undefined : item.session ?? undefined;
+    const lines = (): string[] => this.#linesOf(item);
+    return { kind: "text", key: keyOf(item), version: item.suggestion, title, lines, withOutputOf };
   }
 
   bindingsOf(item: InboxItem, hub: Hub): Binding[] {
@@ -135,14 +134,11 @@ export class InboxPane extends Pane<InboxItem> {
     return { items, cursor };
   }
 
-  #linesOf({ text, choices, suggestion, session, kind }: InboxItem): string[] {
-    const log = session && kind !== "notice" ? this.live.client.options.home.sessionLog(session) : undefined;
-    const context = log ? tailLines(log, CONTEXT_BYTES).slice(-CONTEXT_LINES) : [];
+  #linesOf({ text, choices, suggestion }: InboxItem): string[] {
     return [
       indented(text, "").split("\n").map(bold),
       choices.map((choice, index) => `  ${keyCap(String(index + 1))}  ${oneLine(choice)}`),
       suggestion ? [`  ${keyCap("s")}  ${magenta("The concierge suggests:")} ${oneLine(suggestion)}`] : [],
-      context.length > 0 ? [dim("Its latest output"), ...context.map((line) => `  ${dim(line)}`)] : [],
     ].filter((block) => block.length > 0).flatMap((block) => ["", ...block]).slice(1);
   }
 }

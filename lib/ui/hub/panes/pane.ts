@@ -1,12 +1,12 @@
 import type { FeedEntry } from "../../../protocol/shapes.ts";
 import { oneLine } from "../../../protocol/text.ts";
+import type { Live } from "../../app/live/live.ts";
+import type { Selection } from "../../app/live/selection.ts";
 import { dim } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
 import type { Binding } from "../actions/action.ts";
 import type { Subject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
-import type { Live } from "../model/live.ts";
-import type { Selection } from "../model/selection.ts";
 import type { Box } from "../view/box.ts";
 import { grouped, tableRows } from "../view/cells.ts";
 

@@ -1,12 +1,12 @@
 import type { PoolStatus } from "../../../protocol/ops/pools.ts";
 import { type FeedEntry, hasEnded, type Session } from "../../../protocol/shapes.ts";
 import { repositoryName } from "../../../protocol/text.ts";
+import { Selection } from "../../app/live/selection.ts";
 import { cyan, dim } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
 import type { Binding } from "../actions/action.ts";
 import type { Subject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
-import { Selection } from "../model/selection.ts";
 import { roughAge } from "../view/cells.ts";
 import { type FleetRow, foldRow, poolRow, sessionRow } from "./fleet_rows.ts";
 import { Pane } from "./pane.ts";

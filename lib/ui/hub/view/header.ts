@@ -1,9 +1,9 @@
 import { oneLine, repositoryName } from "../../../protocol/text.ts";
+import type { Live } from "../../app/live/live.ts";
 import { poolLoad, poolSpend, progressBar, totalOf } from "../../text/pool.ts";
 import { stallPaint, stallText } from "../../text/stalls.ts";
 import { bold, cyan, dim, magenta, STATE_PAINT, yellow } from "../../text/style.ts";
 import { dollars } from "../../text/text.ts";
-import type { Live } from "../model/live.ts";
 import { cut, fit, grouped, inverse, roughAge, spread, visibleWidth } from "./cells.ts";
 
 const BAR_MIN_CELLS = 6;

@@ -2,7 +2,7 @@ import { later } from "../../../platform/delay.ts";
 
 const REST_MIN_MS = 50;
 const REST_MAX_MS = 2000;
-/** A query rests this many times as long as it took, so a busy feed cannot make the hub a burden on the daemon. */
+/** A query rests this many times as long as it took, so a busy feed cannot make a screen a burden on the daemon. */
 const REST_FACTOR = 4;
 
 /** Keeps one query's answer fresh, with one request at a time and no timer while nothing changes. */

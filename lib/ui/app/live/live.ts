@@ -1,4 +1,4 @@
-import type { Client } from "../../../client/client.ts";
+import type { Caller } from "../../../client/caller.ts";
 import { allSessions } from "../../../client/pages.ts";
 import type { ConciergeStatus } from "../../../protocol/ops/concierge.ts";
 import type { Overview } from "../../../protocol/ops/daemon.ts";
@@ -7,7 +7,7 @@ import type { Session } from "../../../protocol/shapes.ts";
 import { Refresher } from "./refresher.ts";
 
 /** The way to the daemon, and what every part of the screen may know of the fleet. */
-export class Live {
+export class Live<Client extends Caller = Caller> {
   /** Both are there once `summary` has loaded. */
   overview!: Overview;
   concierge!: ConciergeStatus;
@@ -16,7 +16,7 @@ export class Live {
   readonly summary: Refresher<unknown>;
 
   /**
-   * @param folder Where the hub was opened, which decides its board.
+   * @param folder Where the screen was opened, which decides its board.
    * @param redraw Asks for a frame.
    * @param fail Is told of a query that was refused.
    */
@@ -56,7 +56,7 @@ export class Live {
     return this.pools.find(({ pool }) => pool.id === id);
   }
 
-  /** The pools that work on the hub's board. */
+  /** The pools that work on the screen's board. */
   get poolsHere(): PoolStatus[] {
     return this.pools.filter(({ pool }) => pool.board === this.overview.board && pool.state === "running");
   }
