@@ -59,7 +59,7 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
     launch,
     env: sessionEnvironment(launch.env, home, session, token),
     mark,
-    endOrphans: (spared) => endOrphans((pid) => pid === spared || isOwn(pid)),
+    endOrphans: (spared, tenancy) => endOrphans((pid) => pid === spared || isOwn(pid), tenancy),
     client,
     log: new LogFile(home.sessionLog(session), SESSION_LOG_MAX),
     stopping: stop.signal,

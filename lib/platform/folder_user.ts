@@ -4,16 +4,21 @@ import process from "node:process";
 import { realPathOf } from "./home.ts";
 import { type ProcessEntry, processTable } from "./processes.ts";
 
-/** The processes whose current folder is `folder` or lies inside it. With `name`, only those of that program. */
-export async function usersOfFolder(folder: string, name?: string): Promise<ProcessEntry[]> {
+/**
+ * The processes whose current folder is `folder` or lies inside it.
+ *
+ * @param name Only those of this program count.
+ * @param pids Only these count.
+ */
+export async function usersOfFolder(folder: string, name?: string, pids?: number[]): Promise<ProcessEntry[]> {
   const inside = `${realPathOf(folder)}/`;
-  const folders = process.platform === "linux" ? foldersFromProc() : await foldersFromLsof(name);
+  const folders = process.platform === "linux" ? foldersFromProc(pids) : await foldersFromLsof(name, pids);
   return folders.filter(([, cwd]) => `${cwd}/`.startsWith(inside)).flatMap(([pid]) => processTable.read(pid) ?? [])
     .filter((entry) => name === undefined || entry.name === name);
 }
 
-function foldersFromProc(): [number, string][] {
-  return readdirSync("/proc").map(Number).filter(Number.isInteger).map((pid) => {
+function foldersFromProc(pids = readdirSync("/proc").map(Number).filter(Number.isInteger)): [number, string][] {
+  return pids.map((pid) => {
     try {
       return [pid, readlinkSync(`/proc/${pid}/cwd`)];
     } catch {
@@ -23,8 +28,8 @@ function foldersFromProc(): [number, string][] {
   });
 }
 
-function foldersFromLsof(name: string | undefined): Promise<[number, string][]> {
-  const args = ["-w", ...name ? ["-a", "-c", name] : [], "-d", "cwd", "-Fpn"];
+function foldersFromLsof(name: string | undefined, pids: number[] | undefined): Promise<[number, string][]> {
+  const args = ["-w", "-a", ...name ? ["-c", name] : [], ...pids ? ["-p", pids.join(",")] : [], "-d", "cwd", "-Fpn"];
   return new Promise((resolve) => {
     // lsof exits 1 whenever it could not read some process, so only its output counts.
     execFile("/usr/sbin/lsof", args, { maxBuffer: 1 << 26 }, (_error, output) => {

@@ -1,13 +1,17 @@
 import process from "node:process";
 import { bun } from "./runtime.ts";
 
-/** The few system calls that neither runtime offers. macOS has no `prctl`. */
+/** The few system calls that neither runtime offers. Only Linux has `prctl`, and only macOS needs the last three. */
 export interface Libc {
   prctl(option: number, value: number, a: number, b: number, c: number): number;
   waitpid(pid: number, status: null, options: number): number;
   getsockopt(fd: number, level: number, option: number, value: Int32Array, length: Int32Array): number;
-  ioctl(fd: number, request: number): number;
   sigaction(signal: number, action: null, previous: Int32Array): number;
+  /** These two take a variable number of arguments, of which only the fixed ones can be passed on every processor. */
+  ioctl(fd: number, request: number): number;
+  fcntl(fd: number, command: number): number;
+  getsid(pid: number): number;
+  pipe(fds: Int32Array): number;
 }
 
 const IS_LINUX = process.platform === "linux";
@@ -17,6 +21,7 @@ const SIGNATURES = {
   getsockopt: ["i32", "i32", "i32", bun ? "pointer" : "buffer", bun ? "pointer" : "buffer"],
   ioctl: ["i32", "u32"],
   sigaction: ["i32", "pointer", bun ? "pointer" : "buffer"],
+  ...!IS_LINUX && { fcntl: ["i32", "i32"], getsid: ["i32"], pipe: [bun ? "pointer" : "buffer"] },
 };
 const LIBRARY = IS_LINUX ? "libc.so.6" : "/usr/lib/libSystem.B.dylib";
 

@@ -8,18 +8,26 @@ import { SERVICE_MARK } from "./environment.ts";
 import { libc } from "./libc.ts";
 import { endTree } from "./process_tree.ts";
 import { identify, processTable } from "./processes.ts";
+import { endStrays, type Tenancy } from "./strays.ts";
 
 const PR_SET_CHILD_SUBREAPER = 36;
 const WNOHANG = 1;
 const REAP_AFTER_MS = 100;
 const ROUNDS_MAX = 10;
 
-/** Ends every process that is left, but for those that `isSpared` picks. This process's own children must have ended. */
-export type EndOrphans = (isSpared?: (pid: number) => boolean) => Promise<void>;
+/** Whether a process can adopt its orphaned descendants. */
+export const CAN_ADOPT: boolean = process.platform === "linux";
+
+/**
+ * Ends every process that is left, but for those that `isSpared` picks. This process's own children must have ended.
+ *
+ * @param tenancy Where else to look, on a system where orphans cannot be adopted.
+ */
+export type EndOrphans = (isSpared?: (pid: number) => boolean, tenancy?: Tenancy) => Promise<void>;
 
 /** From now on, this process adopts those of its descendants whose parents end. */
 export function adoptOrphans(mark: string): EndOrphans {
-  if (process.platform !== "linux") return () => endTree({ roots: [], mark });
+  if (!CAN_ADOPT) return (isSpared, tenancy) => endStrays(mark, tenancy, isSpared);
   libc().prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
   const children = (): number[] => processTable.childrenOf(process.pid);
   // Neither runtime reaps a child that it did not start. One of its own is gone by the next look, and so is left to it.

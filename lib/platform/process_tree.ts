@@ -16,10 +16,13 @@ export interface ProcessTree {
 
 /** The tree's live processes: its roots, their sessions, all that carry the mark, and all their descendants. */
 export function membersOf({ roots, mark }: ProcessTree): ProcessEntry[] {
-  const all = processTable.readAll().filter(({ pid }) => pid !== process.pid);
+  const table: (ProcessEntry & { isMarked?: boolean })[] = mark
+    ? processTable.readMarked(mark)
+    : processTable.readAll();
+  const all = table.filter(({ pid }) => pid !== process.pid);
   const known = new Set(roots.map(({ pid, start }) => `${pid} ${start}`));
   const isRoot = ({ pid, start }: ProcessId): boolean => known.has(`${pid} ${start}`);
-  const members = new Set(all.filter((entry) => isRoot(entry) || (mark && processTable.carries(entry.pid, mark))));
+  const members = new Set(all.filter((entry) => isRoot(entry) || entry.isMarked));
   const followers = new Map<number, ProcessEntry[]>();
   for (const entry of all) {
     for (const pid of [entry.parent, entry.leader]) followers.get(pid)?.push(entry) ?? followers.set(pid, [entry]);

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { errnoOf } from "../protocol/errors.ts";
+import { psTable } from "./ps_table.ts";
 
 /** A process, told from any later one that gets its pid. */
 export interface ProcessId {
@@ -12,14 +13,16 @@ export interface ProcessEntry extends ProcessId {
   /** The name of its program, without a folder. */
   name: string;
   parent: number;
-  /** The leader of its session; on macOS, of its group. */
+  /** The leader of its session. */
   leader: number;
 }
 
-interface ProcessTable {
+export interface ProcessTable {
   /** Undefined for a process that is gone or only waits to be reaped. */
   read(pid: number): ProcessEntry | undefined;
   readAll(): ProcessEntry[];
+  /** All processes, each with whether it was started with this `NAME=value`. */
+  readMarked(mark: string): (ProcessEntry & { isMarked: boolean })[];
   /** Its children, those that only wait to be reaped included where the system tells of them. */
   childrenOf(pid: number): number[];
   /** Whether the process was started with this `NAME=value`. */
@@ -60,40 +63,18 @@ const procTable: ProcessTable = {
     return { pid, name, parent: Number(fields[1]), leader: Number(fields[3]), start: `${bootId}:${fields[19]}` };
   },
   readAll: () => readdirSync("/proc").flatMap((name) => (Number(name) && procTable.read(Number(name))) || []),
+  readMarked: (mark) =>
+    procTable.readAll().map((entry) => ({ ...entry, isMarked: procTable.carries(entry.pid, mark) })),
   childrenOf(pid) {
     // A kernel may be built without these files.
-    if (!(hasChildrenFiles ??= existsSync("/proc/thread-self/children"))) return childrenIn(procTable, pid);
+    if (!(hasChildrenFiles ??= existsSync("/proc/thread-self/children"))) {
+      return procTable.readAll().filter(({ parent }) => parent === pid).map((child) => child.pid);
+    }
     return orNothing(() => readdirSync(`/proc/${pid}/task`))
       .flatMap((thread) => readProc(pid, `task/${thread}/children`).split(" ").filter(Boolean).map(Number));
   },
   carries: (pid, mark) => `\0${readProc(pid, "environ")}`.includes(`\0${mark}\0`),
 };
-
-function ps(...args: string[]): string {
-  const { spawnSync } = process.getBuiltinModule("node:child_process");
-  return spawnSync("/bin/ps", args, { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" } }).stdout;
-}
-
-function psEntries(...selection: string[]): ProcessEntry[] {
-  return ps(...selection, "-o", "pid=,ppid=,pgid=,state=,lstart=,ucomm=").split("\n").flatMap((row) => {
-    const [pid, parent, leader, state, ...rest] = row.trim().split(/\s+/);
-    if (!state || state.startsWith("Z")) return [];
-    // A start time is five words.
-    const [start, name] = [rest.slice(0, 5).join(" "), rest.slice(5).join(" ")];
-    return { pid: Number(pid), name, parent: Number(parent), leader: Number(leader), start };
-  });
-}
-
-const psTable: ProcessTable = {
-  read: (pid) => psEntries("-p", String(pid))[0],
-  readAll: () => psEntries("-ax"),
-  childrenOf: (pid) => childrenIn(psTable, pid),
-  carries: (pid, mark) => `${ps("-Eww", "-o", "command=", "-p", String(pid)).trim()} `.includes(` ${mark} `),
-};
-
-function childrenIn(table: ProcessTable, pid: number): number[] {
-  return table.readAll().filter(({ parent }) => parent === pid).map((child) => child.pid);
-}
 
 export const processTable: ProcessTable = process.platform === "linux" ? procTable : psTable;
 

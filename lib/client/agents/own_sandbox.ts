@@ -7,6 +7,10 @@ import type { Agent } from "./presets.ts";
 const CODEX_UNCONFINED = "agent-full-access";
 /** The modes of Codex's adapter that write in the checkout without asking, as roost's sandbox alone allows too. */
 const CODEX_WRITING_MODES = ["workspace-write", "agent", CODEX_UNCONFINED];
+const TERMINAL_OPTIONS = new Map([
+  ["claude", ["--settings", '{"sandbox":{"enabled":false}}']],
+  ["codex", ["--sandbox", "danger-full-access"]],
+]);
 
 /**
  * The variables that switch off an agent's own sandbox where it could not start inside roost's. Claude Code is told
@@ -31,4 +35,10 @@ export function withoutOwnSandbox({ name, allow = [], mode }: Agent, env: Enviro
     "Codex's own sandbox cannot start inside roost's on this system, and its settings allow less than roost's would. " +
       `${fix}, to use roost's alone; or give --no-sandbox, to use Codex's alone`,
   );
+}
+
+/** The options that do the same for an agent's own terminal, where it is the user who decides what the agent does. */
+export function optionsWithoutOwnSandbox({ name, terminal }: Agent, env: Environment): string[] {
+  const options = TERMINAL_OPTIONS.get(name);
+  return options && !terminal && !canNestSandboxes(env) ? options : [];
 }

@@ -1,6 +1,7 @@
 import { chmodSync, closeSync, fsyncSync, openSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { flushDriveCache } from "../../platform/drive_cache.ts";
 import { messageOf } from "../../protocol/errors.ts";
 
 /** "roos", which tells roost's store from any other SQLite file. */
@@ -77,6 +78,7 @@ export function publish(draft: string, path: string): void {
   sync(draft);
   renameSync(draft, path);
   sync(dirname(path));
+  flushDriveCache(dirname(path));
 }
 
 export function sync(path: string): void {

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { setImmediate } from "node:timers";
+import { flushDriveCache } from "../../platform/drive_cache.ts";
 import { messageOf, OUTCOME_UNKNOWN, RoostError } from "../../protocol/errors.ts";
 import { isDamage, openDatabase, RESTORE_ADVICE } from "./open.ts";
 
@@ -196,7 +197,17 @@ export class Store {
         failure = this.explain(error);
         if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
       }
+      if (!failure && this.#hasWritten) this.#flushLog();
       this.#finish(failure);
+    }
+  }
+
+  /** The commit stands whatever befalls this, so a failure can only be logged. */
+  #flushLog(): void {
+    try {
+      flushDriveCache(`${this.path}-wal`);
+    } catch (error) {
+      this.log(`Could not flush the drive's cache: ${messageOf(error)}`);
     }
   }
 

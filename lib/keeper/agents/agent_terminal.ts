@@ -1,7 +1,7 @@
 /** `roost task attach` runs this in its own process, on the user's terminal. */
 import { mkdtempSync } from "node:fs";
 import process from "node:process";
-import { withoutOwnSandbox } from "../../client/agents/own_sandbox.ts";
+import { optionsWithoutOwnSandbox, withoutOwnSandbox } from "../../client/agents/own_sandbox.ts";
 import { ownSettings } from "../../client/agents/own_settings.ts";
 import type { Agent } from "../../client/agents/presets.ts";
 import { terminalCommand } from "../../client/agents/terminal_command.ts";
@@ -38,7 +38,10 @@ export async function runAgentTerminal(
   let sandbox: Sandbox | undefined;
   try {
     sandbox = (await sandboxOf(home, attachment, { env, scratch })).forAgent(agent, [folder]);
-    const inside = sandbox.enclose(command, cwd, { ...env, ...withoutOwnSandbox({ ...agent, allow: ["all"] }, env) });
+    const inside = sandbox.enclose([...command, ...optionsWithoutOwnSandbox(agent, env)], cwd, {
+      ...env,
+      ...withoutOwnSandbox({ ...agent, allow: ["all"] }, env),
+    });
     return await runInForeground(inside.command, { cwd, env: inside.env, isApart: mayFakeInput(), onStart });
   } finally {
     await sandbox?.close();

@@ -3,7 +3,9 @@ import { type ChildOptions, startChild } from "../../platform/child.ts";
 import { later } from "../../platform/delay.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { onAbort } from "../../platform/on_abort.ts";
+import { CAN_ADOPT } from "../../platform/orphans.ts";
 import { selfCommand } from "../../platform/self.ts";
+import { endStrays } from "../../platform/strays.ts";
 import { withUmask } from "../../platform/umask.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { messageOf } from "../../protocol/errors.ts";
@@ -75,9 +77,11 @@ export async function runLine(
   timeoutMs: number,
   streams: Pick<ChildOptions, "stdin" | "onOutput" | "onErrorOutput">,
 ): Promise<{ exitCode: number | null; description: string }> {
-  const { cwd, scratch, signal, watcher, sandbox } = site;
-  const words = sandbox?.endsOrphans ? ["/bin/sh", "-c", command] : selfCommand("step", command);
-  const env = sandbox?.endsOrphans ? site.env : hideBunVariables(site.env);
+  const { cwd, scratch, signal, watcher, sandbox, checkoutTop } = site;
+  const tenancy = checkoutTop ? { folder: checkoutTop, since: Date.now() } : undefined;
+  const needsAdopter = CAN_ADOPT && !sandbox?.endsOrphans;
+  const words = needsAdopter ? selfCommand("step", command) : ["/bin/sh", "-c", command];
+  const env = needsAdopter ? hideBunVariables(site.env) : site.env;
   const options = { cwd, scratch, sandbox, ...markedApart(env), ...streams };
   const child = await withUmask(site.umask, () => startChild(words, options)).catch(messageOf);
   if (typeof child === "string") return { exitCode: CANNOT_RUN, description: child };
@@ -90,6 +94,7 @@ export async function runLine(
   });
   const stopListening = onAbort(signal, () => child.stop());
   const exit = await child.ended;
+  if (!CAN_ADOPT) await endStrays(options.mark, tenancy);
   cancelTimer();
   stopListening();
   if (watcher) watcher.pid = undefined;

@@ -17,6 +17,8 @@ export interface Site extends GitPlace {
   log(data: string | Uint8Array): void;
   watcher?: StepWatcher;
   sandbox?: Sandbox;
+  /** The top of the checkout of roost's that it lies in, if it does. */
+  checkoutTop?: string;
 }
 
 /** Is kept up to date by each command that runs at a site. */
@@ -38,7 +40,7 @@ export function siteIn(site: Site, top: string, { subfolder }: Gate, checkout: C
     ROOST_TASK_BRANCH: checkout.branch,
     ROOST_TASK_BASE: checkout.base,
   };
-  return { ...site, cwd, env };
+  return { ...site, cwd, env, checkoutTop: top };
 }
 
 /** The variables that name a task and its attempt. */

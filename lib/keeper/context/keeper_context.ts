@@ -3,6 +3,7 @@ import { hasBunVariables } from "../../platform/bun_variables.ts";
 import type { Environment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
 import type { LogFile } from "../../platform/log_file.ts";
+import type { Tenancy } from "../../platform/strays.ts";
 import type { ExitRecord, Launch } from "../../protocol/launch.ts";
 
 /** What a keeper gives to whatever it runs: a command, an agent or a pool's worker. */
@@ -22,7 +23,7 @@ export interface KeeperContext {
   /** Aborted when the session is to stop. */
   stopping: AbortSignal;
   /** Ends all that the session's commands have left running, but for the keeper's own child `spared`. */
-  endOrphans(spared?: number): Promise<void>;
+  endOrphans(spared?: number, tenancy?: Tenancy): Promise<void>;
   /** Records the child that runs now, so that the daemon can end it if the keeper dies. */
   track(pid: number): void;
   /** Told the model that an agent says it uses, once its conversation is open. */

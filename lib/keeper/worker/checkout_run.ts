@@ -80,6 +80,7 @@ export class CheckoutRun {
       return { outcome: "done", text: job.resubmission.result };
     }
     const changed = mayHaveWork ? await workshop.call("changedFilesOf").catch(() => []) : [];
+    const tenancy = { folder: work.checkout.path, since: Date.now() };
     const gone = new AbortController();
     const timer = setInterval(() => isIntact(work.checkout.path) || gone.abort(), PRESENCE_POLL_MS);
     const stopReporting = reportChangedFiles(context.client, job.task, workshop);
@@ -93,7 +94,7 @@ export class CheckoutRun {
       clearInterval(timer);
       await stopReporting();
       // Nothing may still be writing when the work is read.
-      await context.endOrphans(confined?.pid);
+      await context.endOrphans(confined?.pid, tenancy);
       if (context.launch.sandbox === "unavailable") await this.#tellOfEdits(workshop.lender).catch(() => {});
     }
   }
