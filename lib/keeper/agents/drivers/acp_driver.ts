@@ -3,7 +3,7 @@ import { Readable, Writable } from "node:stream";
 import type { Adjustment } from "../../../client/agents/own_settings.ts";
 import { formatDuration } from "../../../protocol/duration.ts";
 import { fillForm } from "./acp_form.ts";
-import { grantOnce, permissionPrompt, verdictOf } from "./acp_permission.ts";
+import { grantOnce, isGrant, permissionPrompt, verdictOf } from "./acp_permission.ts";
 import { acpErrorText, type AcpSession, openAcpSession } from "./acp_session.ts";
 import { AcpToolCalls } from "./acp_tool_calls.ts";
 import { countedBefore, spendingOfTurn } from "./acp_usage.ts";
@@ -28,7 +28,7 @@ interface Turn {
   steered: Outgoing[];
   /** The model's next output proves that the agent has these. */
   taken: Outgoing[];
-  /** The agent turned steering down, so the rest waits for the next turn. */
+  /** The agent turned steering down, or is about to end the turn, so the rest waits for the next turn. */
   closed: boolean;
   /** Codex ends a failed turn as if it had gone well: it only flags the thread, and then says the error. */
   failure?: string;
@@ -50,6 +50,7 @@ export class AcpDriver implements AgentDriver {
   #turn: Turn | undefined;
   #queue: Outgoing[] = [];
   #steering = false;
+  #openPermissions = 0;
   #isInterrupted = false;
   #costUsd: number | undefined;
   #server: OpencodeServer | undefined;
@@ -125,7 +126,7 @@ export class AcpDriver implements AgentDriver {
       this.#turn.answered = this.#prompt(this.#turn, this.#turn.taken);
       this.#watchRetries(this.#turn);
     } else if (this.#session.steerable) this.#steer(turn, this.#queue.splice(0));
-    else if (this.#options.agent.steersByPrompt) {
+    else if (this.#options.agent.steersByPrompt && this.#openPermissions === 0) {
       turn.steered.push(...this.#queue);
       turn.answered = this.#prompt(turn, this.#queue.splice(0));
     }
@@ -241,7 +242,13 @@ export class AcpDriver implements AgentDriver {
     const granted = this.#calls.roostToolOf(call) || allowed.includes("all") || allowed.includes(call.kind ?? "other");
     const grant = granted && grantOnce(options);
     if (grant) return grant;
-    const answer = await this.#events.ask(permissionPrompt(call, options), this.#duringTurn(signal));
+    // A refusal ends opencode's turn, and a prompt that had joined that turn would never reach the model.
+    const turn = this.#turn;
+    this.#openPermissions++;
+    const answer = await this.#events.ask(permissionPrompt(call, options), this.#duringTurn(signal))
+      .finally(() => this.#openPermissions--);
+    if (turn && this.#options.agent.steersByPrompt && !isGrant(answer, options)) turn.closed = true;
+    this.#sendQueued();
     return verdictOf(answer, options);
   }
 

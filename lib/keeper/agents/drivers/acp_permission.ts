@@ -50,6 +50,10 @@ export function verdictOf(answer: string | undefined, options: PermissionOption[
   return select(answer === undefined ? undefined : choicesOf(options).get(answer));
 }
 
+export function isGrant(answer: string | undefined, options: PermissionOption[]): boolean {
+  return answer !== undefined && choicesOf(options).get(answer)?.kind.startsWith("allow") === true;
+}
+
 function marked(mark: string, text: string | null | undefined): string {
   return text ? `${text.trimEnd().replace(/^/gm, `${mark} `)}\n` : "";
 }
