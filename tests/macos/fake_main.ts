@@ -20,6 +20,12 @@ function environmentOf(pid) {
   }
 }
 
+/** Linux counts a start from a boot time that it has rounded down, so it may tell one a second earlier than macOS would. */
+function secondLater(start) {
+  const [weekday, day, month, year, time] = new Date(Date.parse(`${start} UTC`) + 1000).toUTCString().split(/,? /);
+  return `${weekday} ${month} ${day} ${time} ${year}`;
+}
+
 function ps(args, options) {
   // The real `ps` is setuid, which a sandbox refuses to run.
   if (process.env.FAKE_MAC_SANDBOX) {
@@ -32,6 +38,7 @@ function ps(args, options) {
   const rows = result.stdout.split("\n").filter(Boolean);
   // An orphan's parent is launchd, where here it may be whichever process adopts the test's orphans.
   const stdout = rows.map((row) => row.replace(new RegExp(`^( *\\d+ +)${process.env.FAKE_MAC_INIT} `), "$11 "))
+    .map((row) => row.replace(/\w{3} \w{3} +\d+ [\d:]{8} \d{4}/, secondLater))
     .map((row) => `${row}${withEnvironments ? environmentOf(parseInt(row)) : ""}\n`).join("");
   return { ...result, stdout };
 }

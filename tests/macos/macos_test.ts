@@ -75,7 +75,7 @@ macTest("a system program that left its session is ended with its attempt or its
   await world.ok("task", "add", "Serve");
   const isGone = (name) => `! ps -o state= -p "$(cat "$SHARED/${name}")" | grep -v Z`;
   const work = world.start(
-    ...["work", "--merge", "--verify", `${isGone("workers")} && ${stray("checks")}`],
+    ...["work", "--merge", "--verify", `${isGone("workers")} || exit 1; ${stray("checks")}`],
     ...script(`${stray("workers")}; ${awaitFile("go")}; touch made`),
   );
   await appears(shared, "workers");
