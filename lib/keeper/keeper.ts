@@ -13,6 +13,7 @@ import { isConcierge } from "../protocol/concierge_launch.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { ExitRecord, RunKind } from "../protocol/launch.ts";
 import { SESSION_LOG_MAX } from "../protocol/limits.ts";
+import { plannerOptionsOf } from "../protocol/planning.ts";
 import { type KeeperContext, type RunEnd, sessionEnvironment } from "./context/keeper_context.ts";
 import { runCommand } from "./run_command.ts";
 import { inPlace } from "./sandbox/in_place.ts";
@@ -101,6 +102,8 @@ async function runSession(context: KeeperContext, kind: RunKind): Promise<RunEnd
   if (kind === "clerk") return (await import("./clerk/clerk.ts")).runClerk(context);
   if (kind === "worker") return (await import("./worker/worker.ts")).runWorker(context);
   if (isConcierge(context.launch)) return (await import("./concierge/run_concierge.ts")).runConcierge(context);
+  const planner = plannerOptionsOf(context.launch);
+  if (planner) return (await import("./planner/run_planner.ts")).runPlanner(context, planner);
   const run = context.launch.agent ? (await import("./agents/run_agent.ts")).runAgent : runCommand;
   return inPlace(context, false, (sandbox) => run(context, sandbox));
 }

@@ -120,6 +120,11 @@ export class Home {
     return `${this.folder}/spare`;
   }
 
+  /** Plans as the user is editing them. */
+  get drafts(): string {
+    return `${this.folder}/drafts`;
+  }
+
   sparesOf(repository: string): string {
     return `${this.spares}/${hashOf(repository)}`;
   }

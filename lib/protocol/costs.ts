@@ -1,9 +1,9 @@
 /** What agents spend, as keepers tell it and as users see it. */
 
-/** What a run was for: an attempt at a task, its review, a session of the user's, or the concierge. */
-export type CostKind = "work" | "review" | "session" | "concierge";
+/** What a run was for: an attempt at a task, its review, a plan, a session of the user's, or the concierge. */
+export type CostKind = "work" | "review" | "plan" | "session" | "concierge";
 
-export const COST_GROUPS = ["task", "agent", "model", "day"] as const;
+export const COST_GROUPS = ["task", "agent", "model", "day", "kind"] as const;
 export type CostGroup = typeof COST_GROUPS[number];
 
 /** How many of a conversation's earlier totals are kept for its next run. */
@@ -67,6 +67,8 @@ export interface CostPage {
   before: number | null;
   /** Of all pages, with the runs that belong to no task. */
   total: MergedSum;
-  /** The runs that belong to no task. */
+  /** The planners' runs. */
+  planning: CostSum;
+  /** The other runs that belong to no task. */
   other: CostSum;
 }

@@ -51,6 +51,7 @@ export const FEED_EVENTS = {
   message: ["message", "reply", "notice", "deliver"],
   notice: ["tell", "dismiss"],
   pool: ["start", "set", "hire", "pause", "resume", "finish", "halt", "stop", "end"],
+  plan: ["start", "propose", "stall", "edit", "change", "approve", "drop"],
   schedule: ["add", "run", "skip", "pause", "resume", "rm"],
   concierge: ["on", "off", "set", "entrust", "wake", "rest", "fail"],
   order: ["add", "rm"],

@@ -2,14 +2,16 @@
  * Who is asking. A `stranger` has said that it is no hub but has proved nothing. A `keeper` speaks for its session with
  * a token of its own, which the session's child never sees.
  */
-export type Role = "hub" | "stranger" | "session" | "concierge" | "keeper";
+export type Role = "hub" | "stranger" | "session" | "concierge" | "planner" | "keeper";
 
-export const EVERYONE: readonly Role[] = ["hub", "stranger", "session", "concierge", "keeper"];
+export const EVERYONE: readonly Role[] = ["hub", "stranger", "session", "concierge", "planner", "keeper"];
 export const HUB: readonly Role[] = ["hub"];
 export const KEEPER: readonly Role[] = ["keeper"];
-/** Every session, the concierge included. */
+export const PLANNER: readonly Role[] = ["planner"];
+/** Every session but a planner, which may change nothing on the board except by proposing. */
 export const SESSIONS: readonly Role[] = ["session", "concierge", "keeper"];
 export const IDENTIFIED: readonly Role[] = ["hub", ...SESSIONS];
+export const READERS: readonly Role[] = [...IDENTIFIED, ...PLANNER];
 /** Those who may hold a task. */
 export const CLAIMERS: readonly Role[] = ["hub", "session", "keeper"];
 /** Those who may lead the board and watch the fleet. */

@@ -11,7 +11,7 @@ export type PhaseCounts = Record<Phase, number>;
 export const PRIORITIES = [0, 1, 2, 3, 4] as const;
 export const DEFAULT_PRIORITY = 2;
 
-/** The `hold` of a task that the concierge has proposed. */
+/** The `hold` of a task that the concierge or a planner has proposed. */
 export const APPROVAL_HOLD = "the user's approval";
 
 /** What only some tasks have. A field that is not set is left out. */
@@ -178,8 +178,8 @@ export interface Question {
 }
 
 export interface InboxItem {
-  kind: "question" | "permission" | "review" | "approval" | "failed" | "notice";
-  /** The question's, the task's or the notice's id. */
+  kind: "question" | "permission" | "review" | "approval" | "plan" | "failed" | "notice";
+  /** The question's, the task's, the plan's or the notice's id. */
   id: number;
   at: number;
   /** The session's name, the task's title or the notice's author. */

@@ -41,6 +41,8 @@ export interface Verb {
   outcome: string;
   /** Whether the command takes several ids. */
   takesMany?: boolean;
+  /** The op that `--all` calls in the place of the verb, for every task of the board that it applies to. */
+  all?: { op: "approve-all"; help: string; none: string };
   /** What a person waits for after the answer: the old holder's processes to end, the checkout, or the gate's verdict. */
   awaits?: "release" | "checkout" | "merge" | "gate";
   hub?: {
@@ -147,7 +149,8 @@ export const TASK_VERBS = {
   },
   approve: {
     summary: "Let a proposed task be worked on",
-    example: "roost task approve 7",
+    example: "roost task approve 7\nroost task approve --all",
+    all: { op: "approve-all", help: "Every proposed task of this board", none: "No task awaits approval" },
     callers: HUB,
     args: {},
     outcome: "is approved",

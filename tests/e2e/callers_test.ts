@@ -9,8 +9,10 @@ const words = (text) => text.trim().split(/\s+/);
 
 /** Written out by hand, so that a wrong declaration in the op table cannot approve itself. */
 const OPEN_TO = {
-  "hub stranger session concierge keeper": words("ping hello report peer_register"),
-  "hub session concierge keeper": words("task.list task.show task.add task.note task.release send sent"),
+  "hub stranger session concierge planner keeper": words("ping hello report peer_register"),
+  "hub session concierge planner keeper": words("task.list task.show"),
+  "planner": words("planner-ask planner-read planner-propose"),
+  "hub session concierge keeper": words("task.add task.note task.release send sent"),
   "hub session keeper": words("task.claim task.next task.done task.fail task.wait"),
   "session concierge keeper": words("ack peers watch ask"),
   "hub concierge": words("task.assign task.drop events concierge-order"),
@@ -25,6 +27,7 @@ const OPEN_TO = {
     task.reopen task.edit task.export overview shutdown backup subscribe
     dispatch ps session stop rm respawn pin rename reorder reply inbox dismiss pool-start pool pools pool-stop
     pool-pause pool-set pool-resume
+    plan-start plans plan plan-edit plan-change plan-approve plan-drop approve-all
     project project-trust costs boards log merge-queue timeline
     task.stage task.import schedule-add schedule-list schedule-pause schedule-resume schedule-rm schedule-run
     task.take task.submit task.open task.attach
@@ -51,13 +54,15 @@ function editStore(world, sql) {
 
 worldTest("every op is open to exactly the callers written out here", async (world) => {
   assert.deepEqual([...CALLERS_OF.keys()].sort(), Object.keys(OPS).sort());
-  const [peer, promoted, kept] = [
+  const [peer, promoted, planner, kept] = [
     await joinPeer(world, "peer"),
     await joinPeer(world, "promoted"),
+    await joinPeer(world, "planning"),
     await runScript(world, IDLE),
   ];
   await world.ok("shutdown", "--keep-sessions");
   editStore(world, `UPDATE sessions SET role = 'concierge' WHERE id = '${promoted.id}'`);
+  editStore(world, `UPDATE sessions SET plan = 1 WHERE id = '${planner.id}'`);
   const keeper = editStore(world, `SELECT id, keeperToken AS token FROM sessions WHERE id = '${kept.id}'`);
   const after = (op, args) => async () => {
     const wire = await world.wire();
@@ -73,6 +78,7 @@ worldTest("every op is open to exactly the callers written out here", async (wor
     ["session", after("peer_register", { name: "fresh", pid: peer.pid })],
     ["session", () => rejoin(world, peer)],
     ["concierge", () => rejoin(world, promoted)],
+    ["planner", () => rejoin(world, planner)],
     ["keeper", () => rejoin(world, keeper)],
   ];
   for (const [role, open] of connections) {

@@ -1,6 +1,7 @@
 import { RoostError } from "../../protocol/errors.ts";
 import { AGENT_TOOLS } from "./agent_tools.ts";
 import { CONCIERGE_TOOLS } from "./concierge_tools.ts";
+import { PLANNER_TOOLS } from "./planner_tools.ts";
 import { REVIEWER_TOOLS } from "./reviewer_tools.ts";
 import type { ToolSet } from "./tool.ts";
 
@@ -12,6 +13,7 @@ const TOOL_SETS: Record<string, ToolSet> = {
   agent: AGENT_TOOLS,
   worker: WORKER_TOOLS,
   reviewer: REVIEWER_TOOLS,
+  planner: PLANNER_TOOLS,
   concierge: CONCIERGE_TOOLS,
 };
 

@@ -1,6 +1,6 @@
 /** Tasks that the concierge adds without leave to act. They stay blocked, so that no pool runs them, until approved. */
 import { RoostError } from "../../protocol/errors.ts";
-import { APPROVAL_HOLD, type InboxItem } from "../../protocol/shapes.ts";
+import { type InboxItem } from "../../protocol/shapes.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
 import { addTask, type NewTask } from "../board/content.ts";
 import type { EventOf } from "../board/task_events.ts";
@@ -14,15 +14,22 @@ import { loadConcierge } from "./settings.ts";
 
 export const PROPOSALS_MAX = 50;
 const PROPOSALS = `FROM tasks INDEXED BY tasks_awaiting_approval WHERE ${AWAITS_APPROVAL}`;
+/** A planner's tasks are in the inbox as one plan, and are not the concierge's to drop. */
+const OWN_PROPOSALS = `${PROPOSALS} AND NOT EXISTS (SELECT 1 FROM planned_tasks WHERE task = tasks.id)`;
 
 export function countProposals(store: Store): number {
   return store.value(`SELECT count(*) AS value ${PROPOSALS}`)!;
 }
 
+/** Every task of the board that awaits approval, whoever proposed it. */
+export function proposedOn(store: Store, board: number): number[] {
+  return store.column(`SELECT id AS value ${PROPOSALS} AND board = ? ORDER BY id`, board);
+}
+
 /** Adds a task for the concierge: at once if it may act, else as a proposal. */
 export function addOrPropose(tasks: Tasks, actor: Actor, board: number, task: NewTask): TaskRow {
   if (loadConcierge(tasks.store).act) return addTask(tasks, actor, board, task);
-  if (countProposals(tasks.store) >= PROPOSALS_MAX) {
+  if (new Proposals(tasks).count() >= PROPOSALS_MAX) {
     throw new RoostError("limit", `${PROPOSALS_MAX} tasks await the user's approval already. Wait, or drop some`);
   }
   const row = addTask(tasks, actor, board, { ...task, isProposed: true });
@@ -39,7 +46,8 @@ export function proposeInstead(
   row: TaskRow,
   { type, by, reason }: EventOf<"drop"> | EventOf<"release">,
 ): boolean {
-  if (by.kind !== "concierge" || loadConcierge(store).act || row.hold === APPROVAL_HOLD) return false;
+  if (by.kind !== "concierge" || loadConcierge(store).act) return false;
+  if (store.get(`SELECT 1 ${OWN_PROPOSALS} AND id = ?`, row.id)) return false;
   const why = reason ? `: ${excerpt(reason, 500)}` : "";
   const text = `It proposes to ${type} task ${row.id} (${
     oneLine(row.title)
@@ -53,11 +61,15 @@ export class Proposals {
   constructor(private readonly tasks: Tasks) {}
 
   count(): number {
-    return countProposals(this.tasks.store);
+    return this.tasks.store.value(`SELECT count(*) AS value ${OWN_PROPOSALS}`)!;
   }
 
   ids(afterId: number, limit: number): number[] {
-    return this.tasks.store.column(`SELECT id AS value ${PROPOSALS} AND id > ? ORDER BY id LIMIT ?`, afterId, limit);
+    return this.tasks.store.column(
+      `SELECT id AS value ${OWN_PROPOSALS} AND id > ? ORDER BY id LIMIT ?`,
+      afterId,
+      limit,
+    );
   }
 
   item(id: number): InboxItem {

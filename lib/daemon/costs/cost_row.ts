@@ -27,7 +27,7 @@ export interface CostRow {
 }
 
 /** The kinds of run that belong to no task, as SQL. */
-export const WITHOUT_TASK = "kind IN ('session', 'concierge')";
+export const WITHOUT_TASK = "kind IN ('plan', 'session', 'concierge')";
 
 /** Such as `2027-01-31`, in local time. */
 export function dayOf(at: number): string {

@@ -94,7 +94,8 @@ export class Ledger {
     const now = this.store.now();
     if (last?.day === dayOf(now)) return last;
     const sql = "INSERT INTO costs (board, kind, session, meter, startedAt, endedAt) VALUES (?, ?, ?, ?, ?, ?)";
-    this.store.run(sql, this.boards.of(session.board), session.role ?? "session", session.id, meter, now, now);
+    const kind = session.plan === null ? session.role ?? "session" : "plan";
+    this.store.run(sql, this.boards.of(session.board), kind, session.id, meter, now, now);
     return this.#lastOf(meter)!;
   }
 

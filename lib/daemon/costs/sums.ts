@@ -59,13 +59,15 @@ export function sumCosts(tasks: Tasks, query: CostQuery): CostPage {
   const [scope, ...values]: [string, ...number[]] = board === undefined ? ["TRUE"] : ["board = ?", board];
   const days = `FROM cost_days WHERE ${scope} AND runs > 0`;
   const total = mergedSumOf(store.get(`SELECT ${SUMS_OF_DAYS} ${days}`, ...values)!);
-  const other = sumOf(store.get(`SELECT ${SUMS_OF_DAYS} ${days} AND ${WITHOUT_TASK}`, ...values)!);
-  if (by === "task") return { ...taskPage(tasks, scope, values, query), total, other };
+  const sumWhere = (test: string): CostSum =>
+    sumOf(store.get(`SELECT ${SUMS_OF_DAYS} ${days} AND ${test}`, ...values)!);
+  const [planning, other] = [sumWhere("kind = 'plan'"), sumWhere(`${WITHOUT_TASK} AND kind != 'plan'`)];
+  if (by === "task") return { ...taskPage(tasks, scope, values, query), total, planning, other };
   const order = by === "day" ? "name DESC" : "costUsd DESC, tokens DESC, name";
   const sql = `SELECT ${by} AS name, ${SUMS_OF_DAYS} ${days} GROUP BY name ORDER BY ${order} LIMIT ?`;
   const rows = store.all<DaySums & { name: string }>(sql, ...values, query.limit ?? -1)
     .map((sums) => ({ [by]: sums.name || null, ...mergedSumOf(sums) }));
-  return { rows, before: null, total, other };
+  return { rows, before: null, total, planning, other };
 }
 
 function taskPage(tasks: Tasks, scope: string, values: number[], query: CostQuery): Pick<CostPage, "rows" | "before"> {

@@ -30,6 +30,7 @@ export interface NewSession {
   namePrefix?: string;
   restartsMax?: number;
   pool?: number;
+  plan?: number;
   role?: "concierge";
 }
 
@@ -58,7 +59,7 @@ export class Runs {
     this.restarts = new Alarm(sessions.store, "restart sessions", () => this.#restartDue());
   }
 
-  start(actor: Actor, { launch, name, namePrefix, restartsMax = 0, pool, role }: NewSession): SessionRow {
+  start(actor: Actor, { launch, name, namePrefix, restartsMax = 0, pool, plan, role }: NewSession): SessionRow {
     const { command, agent, cwd } = launch;
     if (name !== undefined) requireFreeName(this.#store, name);
     const program = agent?.name ?? (excerpt(basename(command![0]!), NAME_MAX) || "command");
@@ -72,6 +73,7 @@ export class Runs {
       command: describeLaunch(launch),
       agent: agent?.name ?? null,
       pool: pool ?? null,
+      plan: plan ?? null,
       sandbox: launch.sandbox ?? null,
       capabilities: agent ? "messages" : "",
       restartsMax,

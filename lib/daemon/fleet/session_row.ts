@@ -18,6 +18,8 @@ export interface SessionRow {
   command: string | null;
   agent: string | null;
   pool: number | null;
+  /** The plan that it is the planner of. */
+  plan: number | null;
   /** Set for a worker that its pool can spare, and that takes no more tasks. */
   isLeaving: number;
   sandbox: SandboxChoice | null;

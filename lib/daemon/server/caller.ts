@@ -10,6 +10,7 @@ const ROLE_NAMES: Record<Role, string> = {
   stranger: "a connection that has not proved its session",
   session: "a session",
   concierge: "the concierge",
+  planner: "a planner",
   keeper: "a keeper",
 };
 
@@ -39,7 +40,7 @@ export class Identity {
   /** Binds the connection to the session that its process runs in. */
   descendFrom(row: SessionRow, extraOps: string[]): void {
     this.#proof = { session: row.id, token: row.token };
-    this.#role = row.role ?? "session";
+    this.#role = roleOf(row);
     this.#extraOps = extraOps;
     this.isDescendant = true;
   }
@@ -53,7 +54,7 @@ export class Identity {
       throw new RoostError("unauthorized", `This connection belongs to ${this.#proof.session} and cannot change`);
     }
     this.#proof = { session, token };
-    this.#role = token === row.keeperToken ? "keeper" : row.role ?? "session";
+    this.#role = token === row.keeperToken ? "keeper" : roleOf(row);
     return true;
   }
 
@@ -78,6 +79,10 @@ export class Identity {
       throw new RoostError("unsupported", `"${reserved}" is the hub's alone, not open to ${ROLE_NAMES[role]}`);
     }
   }
+}
+
+function roleOf({ role, plan }: SessionRow): Role {
+  return role ?? (plan === null ? "session" : "planner");
 }
 
 function liveSession(sessions: Sessions, session: string, token: string): SessionRow | undefined {

@@ -21,6 +21,7 @@ import { Projects } from "../gate/projects.ts";
 import { Takeovers } from "../gate/takeovers.ts";
 import { Verdicts } from "../gate/verdicts.ts";
 import { WorkRecords } from "../gate/work_records.ts";
+import { Plans } from "../planning/plans.ts";
 import { Attempts } from "../pools/attempts.ts";
 import { Conversations } from "../pools/conversations.ts";
 import { Origins } from "../pools/origins.ts";
@@ -42,7 +43,8 @@ import { costHandlers } from "./handlers/costs.ts";
 import { daemonHandlers } from "./handlers/daemon.ts";
 import { gateHandlers } from "./handlers/gate.ts";
 import { identityHandlers } from "./handlers/identity.ts";
-import { planHandlers } from "./handlers/plans.ts";
+import { planningHandlers } from "./handlers/planning.ts";
+import { importPartsOf, planHandlers } from "./handlers/plans.ts";
 import { poolHandlers } from "./handlers/pools.ts";
 import { projectHandlers } from "./handlers/project.ts";
 import { scheduleHandlers } from "./handlers/schedules.ts";
@@ -100,6 +102,7 @@ export class Daemon {
         if (move.effects?.includes("stopWorker")) attempts.revoke(row.id);
         conversations.moved(row, before, move, mail.moved(row, before, move.status));
         verdicts.moved(row, before, move);
+        if (before.stage === "proposed" && move.status.stage !== "proposed") plans.taskDecided(row.id);
         if (before.stage === "landing" && move.status.stage === "done") ledger.merged(row.id);
       },
     });
@@ -119,9 +122,13 @@ export class Daemon {
         const isTold = schedules.sessionEnded(row) || (row.pool !== null && pools.find(row.pool)?.state === "halted");
         if (!isTold) notices.tellOfDeath(row);
         concierge.sessionEnded(row);
+        plans.sessionRested(row);
         chores.sessionEnded();
       },
-      idle: (row) => deliveries.tellWatchers(row),
+      idle(row) {
+        plans.sessionRested(row);
+        deliveries.tellWatchers(row);
+      },
       renamed: (row) => moves.renameHolder(actorOf(row)),
       spent(row, costUsd) {
         if (row.pool !== null) {
@@ -158,6 +165,7 @@ export class Daemon {
     const attempts = new Attempts({ ledger, pools, tasks, moves, streaks, gate: entrance, ...talk });
 
     const core = { store, feed, tasks, moves, sessions, runs, deliveries, questions, notices, environments };
+    const plans: Plans = new Plans({ ...core, ...importPartsOf({ tasks, moves, attempts, records, mail }) });
     const schedules = new Schedules(core);
     const concierge = new Concierge(core);
     const clock = new ClockWatch(store, notices, () => {
@@ -182,6 +190,7 @@ export class Daemon {
       ledger,
       verdicts,
       clerks,
+      plans,
       schedules,
       concierge,
     };
@@ -204,6 +213,7 @@ export class Daemon {
       ...talkHandlers(subjects, this.inbox),
       ...poolHandlers(subjects),
       ...planHandlers(subjects),
+      ...planningHandlers(subjects),
       ...scheduleHandlers(subjects),
       ...gateHandlers(subjects),
       ...projectHandlers(subjects),

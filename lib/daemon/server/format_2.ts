@@ -230,6 +230,26 @@ export const TO_FORMAT_2 = `
     bookmark TEXT NOT NULL
   );
 
+  ALTER TABLE sessions ADD COLUMN plan INTEGER;
+  CREATE TABLE plannings (
+    id INTEGER PRIMARY KEY,
+    board INTEGER NOT NULL,
+    session TEXT NOT NULL DEFAULT '',
+    outcome TEXT,
+    isAwaited INTEGER NOT NULL DEFAULT 1,
+    isReminded INTEGER NOT NULL DEFAULT 0,
+    question INTEGER,
+    seenVersion TEXT,
+    updatedAt INTEGER NOT NULL,
+    file TEXT,
+    summary TEXT,
+    launch TEXT NOT NULL,
+    goal TEXT NOT NULL
+  );
+  CREATE INDEX plannings_open ON plannings (id) WHERE outcome IS NULL;
+  CREATE TABLE planned_tasks (task INTEGER PRIMARY KEY, plan INTEGER NOT NULL, key TEXT NOT NULL, position INTEGER NOT NULL);
+  CREATE INDEX planned_tasks_by_plan ON planned_tasks (plan, position);
+
   -- A worker of format 1 would make linked worktrees, so each starts again under this release.
   UPDATE sessions SET stopping = 'respawn', stoppedBy = 'roost', reason = 'roost was upgraded'
   WHERE endedAt IS NULL AND stopping IS NULL AND keeperPid IS NOT NULL AND kind = 'worker';

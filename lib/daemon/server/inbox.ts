@@ -33,8 +33,15 @@ function tasksIn(tasks: Tasks, phase: "review" | "failed"): InboxSource {
 export class Inbox {
   private readonly sources: InboxSource[];
 
-  constructor({ questions, notices, tasks }: Subjects) {
-    this.sources = [questions, new Proposals(tasks), tasksIn(tasks, "review"), notices, tasksIn(tasks, "failed")];
+  constructor({ questions, notices, tasks, plans }: Subjects) {
+    this.sources = [
+      questions,
+      plans,
+      new Proposals(tasks),
+      tasksIn(tasks, "review"),
+      notices,
+      tasksIn(tasks, "failed"),
+    ];
   }
 
   count(): number {

@@ -19,6 +19,8 @@ function lineFor({ kind, why, who, subject, task, text }: NewEntry): string | un
   if (kind === "task" && why === "fail") return `Task ${task} failed (${subject})${told}`;
   if (kind === "task" && why === "review") return `Task ${task} awaits review: ${subject}`;
   if (kind === "task" && why === "propose") return `Task ${task} awaits approval: ${subject}`;
+  if (kind === "plan" && why === "propose") return `${subject} awaits approval${told}`;
+  if (kind === "plan" && why === "stall") return `${subject} has no new proposal${told}`;
   if (kind === "notice" && why === "tell") return `${who}${told}`;
 }
 

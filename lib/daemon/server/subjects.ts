@@ -16,6 +16,7 @@ import type { Projects } from "../gate/projects.ts";
 import type { Takeovers } from "../gate/takeovers.ts";
 import type { Verdicts } from "../gate/verdicts.ts";
 import type { WorkRecords } from "../gate/work_records.ts";
+import type { Plans } from "../planning/plans.ts";
 import type { Attempts } from "../pools/attempts.ts";
 import type { Conversations } from "../pools/conversations.ts";
 import type { Pools } from "../pools/pools.ts";
@@ -51,6 +52,7 @@ export interface Subjects {
   ledger: Ledger;
   clerks: Clerks;
   verdicts: Verdicts;
+  plans: Plans;
   schedules: Schedules;
   concierge: Concierge;
 }

@@ -5,7 +5,7 @@ import { makePrivateFolder } from "../../platform/home.ts";
 import { TOTALS_MAX } from "../../protocol/costs.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import { Conversation } from "./conversation.ts";
+import { Conversation, type ConversationOptions } from "./conversation.ts";
 import { Mailbox } from "./mailbox.ts";
 
 const GO_ON = "[roost] You were restarted in the middle of a turn. Go on from where you were.";
@@ -22,7 +22,11 @@ interface Bookmark {
 }
 
 /** Runs a coding agent until it is stopped or dies. Between turns it is idle, and a delivery wakes it. */
-export async function runAgent(context: KeeperContext, sandbox: Sandbox | undefined): Promise<RunEnd> {
+export async function runAgent(
+  context: KeeperContext,
+  sandbox: Sandbox | undefined,
+  role: Partial<Pick<ConversationOptions, "cwd" | "toolSet" | "ask">> = {},
+): Promise<RunEnd> {
   const { home, session, launch, env, client, log, stopping } = context;
   const { prompt, options } = launch.agent!;
   const path = `${home.sessionFolder(session)}/conversation.json`;
@@ -49,6 +53,7 @@ export async function runAgent(context: KeeperContext, sandbox: Sandbox | undefi
     cancelled: stopping,
     log: (text) => log.write(text),
     onChange: () => showState(),
+    ...role,
   });
   const showState = (): void => {
     conversation.reporter.state(conversation.isBusy ? "working" : "idle");

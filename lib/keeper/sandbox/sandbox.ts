@@ -109,6 +109,22 @@ function scratchIn({ scratch }: Surroundings): string {
   return `${scratch}/sandbox-${crypto.randomUUID().slice(0, 8)}`;
 }
 
+function pathsOf(lender: Lender): string[] {
+  return [
+    lender.place.cwd,
+    lender.top,
+    lender.commonFolder,
+    ...lender.configFiles,
+    ...alternatesOf(`${lender.commonFolder}/objects`),
+  ];
+}
+
+/** The sandbox in which the user's own checkout can be read and not changed. */
+export function sandboxForReading(home: Home, site: Surroundings, lender: Lender): Sandbox {
+  const paths = { writable: [], readable: pathsOf(lender) };
+  return new Sandbox({ home, env: site.env, scratch: scratchIn(site), agent: undefined, gitSettings: {}, ...paths });
+}
+
 /** The sandbox around a checkout that borrows from `lender`. */
 export function sandboxForCheckout(home: Home, site: Surroundings, lender: Lender, top: string): Sandbox {
   return new Sandbox({
@@ -117,13 +133,7 @@ export function sandboxForCheckout(home: Home, site: Surroundings, lender: Lende
     scratch: scratchIn(site),
     agent: undefined,
     writable: [top],
-    readable: [
-      lender.place.cwd,
-      lender.top,
-      lender.commonFolder,
-      ...lender.configFiles,
-      ...alternatesOf(`${lender.commonFolder}/objects`),
-    ],
+    readable: pathsOf(lender),
     gitSettings: { ...UNSIGNED, "lfs.storage": `${top}/.git/lfs` },
   });
 }

@@ -32,7 +32,7 @@ export const costOps = {
       all: field.flag.describe("Every board"),
       board: field.board,
     }),
-    result: returns<CostPage>("{rows, before, total, other}"),
+    result: returns<CostPage>("{rows, before, total, planning, other}"),
     callers: HUB,
     changes: false,
   }),

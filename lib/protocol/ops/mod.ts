@@ -8,6 +8,7 @@ import { costOps } from "./costs.ts";
 import { daemonOps } from "./daemon.ts";
 import { gateOps } from "./gate.ts";
 import { identityOps } from "./identity.ts";
+import { planningOps } from "./planning.ts";
 import { planOps } from "./plans.ts";
 import { poolOps } from "./pools.ts";
 import { projectOps } from "./project.ts";
@@ -28,6 +29,7 @@ export const OPS = {
   ...talkOps,
   ...poolOps,
   ...planOps,
+  ...planningOps,
   ...scheduleOps,
   ...gateOps,
   ...projectOps,

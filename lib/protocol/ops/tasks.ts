@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { CostSum, RunCost } from "../costs.ts";
-import { CLAIMERS, HUB, IDENTIFIED } from "../roles.ts";
+import { CLAIMERS, HUB, IDENTIFIED, READERS } from "../roles.ts";
 import { type HistoryEntry, type Overlap, type PhaseCounts, type Task, TASK_STATES, type TaskLink } from "../shapes.ts";
 import * as field from "./fields.ts";
 import { op, returns } from "./op.ts";
@@ -86,7 +86,7 @@ export const taskOps = {
       board,
     }),
     result: returns<TaskPage>("{tasks, cursor, total, counts}"),
-    callers: IDENTIFIED,
+    callers: READERS,
     changes: false,
   }),
   "task.show": op({
@@ -95,7 +95,7 @@ export const taskOps = {
     result: returns<TaskDetails>(
       "{task, history, earlier, blockers, dependents, checkout, commit, overlaps, runs, spent, costUsd, agent, pr}",
     ),
-    callers: IDENTIFIED,
+    callers: READERS,
     changes: false,
   }),
   "task.next": op({

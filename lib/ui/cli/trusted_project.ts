@@ -1,5 +1,4 @@
-import process from "node:process";
-import { isTerminal, writeAll } from "../../platform/stdio.ts";
+import { isTerminal } from "../../platform/stdio.ts";
 import {
   distrustOf,
   distrustRefusal,
@@ -11,6 +10,7 @@ import {
 } from "../app/project/trust.ts";
 import type { Project } from "../app/project/work_flags.ts";
 import type { Context } from "./context.ts";
+import { readAnswer } from "./read_answer.ts";
 
 /**
  * The repository's project file, if it has one. A user at a terminal is asked to trust it if they have not.
@@ -22,14 +22,10 @@ export async function trustedProject(context: Context<unknown>): Promise<Project
   if (!standing || isTrusted(standing)) return standing?.project;
   if (!standing.project) return void context.remark(GONE_REMARK);
   if (context.json || !isTerminal(0) || !isTerminal(2)) throw distrustRefusal(standing);
-  writeAll(2, [`${distrustOf(standing)}:`, ...await settingLines(standing), "Trust it, and start? [y/N] "].join("\n"));
-  if (!/^y(es)?$/i.test((await readAnswer()).trim())) throw distrustRefusal(standing);
+  const question = [`${distrustOf(standing)}:`, ...await settingLines(standing), "Trust it, and start? [y/N] "].join(
+    "\n",
+  );
+  if (!/^y(es)?$/i.test(await readAnswer(question) ?? "")) throw distrustRefusal(standing);
   await context.client.call("project-trust", trustRequest(standing));
   return standing.project;
-}
-
-async function readAnswer(): Promise<string> {
-  const lines = (await import("node:readline")).createInterface({ input: process.stdin, terminal: false });
-  return await new Promise<string>((resolve) => lines.once("line", resolve).once("close", () => resolve("")))
-    .finally(() => lines.close());
 }

@@ -6,6 +6,7 @@ import { oneLine, plainText } from "../../protocol/text.ts";
 import { followLog, latestOutput, type LogSource } from "../app/live/follow_log.ts";
 import type { Live } from "../app/live/live.ts";
 import { Refresher } from "../app/live/refresher.ts";
+import { planText } from "../plans/proposal_text.ts";
 import { cutNote, renderPatch } from "../text/patch.ts";
 import { reviewSections } from "../text/review.ts";
 import { bold, cyan, dim, green, red, yellow } from "../text/style.ts";
@@ -23,6 +24,7 @@ export type Subject =
   & (
     | { kind: "text"; lines(): string[]; withOutputOf?: string }
     | { kind: TaskView; task: number }
+    | { kind: "plan"; plan: number }
     | { kind: "log"; session: string; isAgent: boolean }
   );
 
@@ -74,6 +76,8 @@ export class Detail {
   #cancelTimer: (() => void) | undefined;
   readonly #diffsOf = new WeakMap<string[], { task: number; commit: string }>();
   readonly #commitsShown = new Map<number, string>();
+  readonly #plansOf = new WeakMap<string[], { id: number; version: string }>();
+  readonly #versionsShown = new Map<number, string>();
   readonly #refresher: Refresher<string[]>;
   #log: { key: string; text: Promise<string>; stop(): void } | undefined;
 
@@ -83,6 +87,8 @@ export class Detail {
       if (!this.#isBehind) this.#scroller.setLines(lines);
       const diff = this.#diffsOf.get(lines);
       if (diff) this.#commitsShown.set(diff.task, diff.commit);
+      const plan = this.#plansOf.get(lines);
+      if (plan) this.#versionsShown.set(plan.id, plan.version);
       this.#loadingSince = -Infinity;
       this.#cancelTimer?.();
       live.redraw();
@@ -99,6 +105,11 @@ export class Detail {
     return this.#commitsShown.get(task);
   }
 
+  /** The version of the plan as the user saw it last, if they have. */
+  versionShownOf(plan: number): string | undefined {
+    return this.#versionsShown.get(plan);
+  }
+
   get pageRows(): number {
     return this.#scroller.pageRows;
   }
@@ -112,9 +123,10 @@ export class Detail {
     if (this.#subject) this.#refresher.soon();
   }
 
-  hear({ task, session, why }: FeedEntry): void {
+  hear({ kind, task, session, why }: FeedEntry): void {
     const subject = this.#subject;
     if (!subject || subject.kind === "text") return;
+    if (subject.kind === "plan") return kind === "plan" || kind === "task" ? this.refresh() : undefined;
     // A task's details name the state of its prerequisites and dependents too.
     const isNews = subject.kind === "log"
       ? session === subject.session
@@ -166,6 +178,12 @@ export class Detail {
       return [...subject.lines(), ...context];
     }
     if (subject.kind === "log") return this.#logLines({ session: subject.session }, subject.isAgent);
+    if (subject.kind === "plan") {
+      const { plan } = await client.call("plan", { plan: subject.plan });
+      const lines = (await planText(plan, "top")).split("\n");
+      this.#plansOf.set(lines, plan);
+      return lines;
+    }
     if (subject.kind === "diff" || subject.kind === "since") {
       const diff = await client.call("task.diff", { id: subject.task, since: subject.kind === "since" });
       const lines = diffLines(diff);

@@ -72,12 +72,13 @@ export function costTable(by: CostGroup, rows: CostPage["rows"]): Promise<string
   ]);
 }
 
-export function totalLines({ total, other }: Pick<CostPage, "total" | "other">): string {
+export function totalLines({ total, planning, other }: Pick<CostPage, "total" | "planning" | "other">): string {
   if (total.runs === 0) return "No agent has run here yet";
-  const each = price(total.costPerMergedUsd, total.unpricedRuns - other.unpricedRuns);
+  const each = price(total.costPerMergedUsd, total.unpricedRuns - planning.unpricedRuns - other.unpricedRuns);
   return [
     `In all: ${spentLine(total)}`,
     total.merged > 0 && `For each merged task: ${each} ${dim(`(${total.merged} merged; unmerged work is counted in)`)}`,
+    planning.runs > 0 && `Planning: ${spentLine(planning)}`,
     other.runs > 0 && `Sessions on no task: ${spentLine(other)}`,
   ].filter(Boolean).join("\n");
 }

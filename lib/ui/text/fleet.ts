@@ -94,6 +94,7 @@ function inboxEntry(item: InboxItem, repository: string): string {
     permission: [yellow, `${subject} asks permission${on}`, answer],
     review: [magenta, `#${id} ${subject} awaits review`, `roost task diff ${id}, then merge ${id} or back ${id} NOTE`],
     approval: [magenta, `#${id} ${subject} awaits approval`, `roost task approve ${id}, or drop ${id}`],
+    plan: [magenta, `Plan ${id}: ${subject}`, `roost plan show ${id}, then approve, edit, change or drop`],
     failed: [red, `#${id} ${subject} failed`, `roost task log ${id}, then reopen ${id} or drop ${id}`],
     notice: [plain, `${subject} says`, `roost dismiss ${id}`],
   };

@@ -1,5 +1,5 @@
 import type { ImportReport, PlanChange, PlanState } from "../../../protocol/plan.ts";
-import { DEFAULT_PRIORITY } from "../../../protocol/shapes.ts";
+import { APPROVAL_HOLD, DEFAULT_PRIORITY } from "../../../protocol/shapes.ts";
 import type { Actor } from "../../feed/actor.ts";
 import type { Store } from "../../store/store.ts";
 import { markPrerequisitesStale } from "../chains.ts";
@@ -33,7 +33,7 @@ export function importPlan(
     .take(REPORTED_MAX).map((step) => describe(tasks, step)).toArray();
   const notes = formerNotes(parts, plan, matching);
   if (!isDryRun) {
-    addTasks(tasks, actor, board, added);
+    addTasks(tasks, actor, board, added, plan.isProposal ? APPROVAL_HOLD : null);
     for (const step of updated) updateTask(parts, actor, step);
     for (const id of notes) updateTask(parts, actor, { id, changes: { state: "dropped", reason: NOTE_REASON } });
     if (!matching.isExcerpt) remember(tasks.store, board, matching, steps);
@@ -65,7 +65,7 @@ function describe(tasks: Tasks, { item: { line, title }, id, outcome, changes }:
 }
 
 /** Unlike `addTask`, this allows a task to wait on one that comes later, and never reads a new row back. */
-function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): void {
+function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[], hold: string | null): void {
   const { store, feed } = tasks;
   const firstId = steps[0]?.id;
   if (firstId === undefined) return;
@@ -73,7 +73,7 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
   const boardPath = tasks.boards.pathOf(board);
   const rows = new Batch(
     store,
-    "INSERT INTO tasks (id, board, state, priority, unmet, createdBy, createdAt, updatedAt, title, detail, result, reason, terms)",
+    "INSERT INTO tasks (id, board, state, priority, unmet, hold, createdBy, createdAt, updatedAt, title, detail, result, reason, terms)",
   );
   const links = new Batch(store, "INSERT INTO prerequisites (task, prerequisite)");
   const labelRows = new Batch(
@@ -94,6 +94,7 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
       state,
       priority,
       unmet,
+      hold,
       actor.name,
       now,
       now,
@@ -103,7 +104,7 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[]): voi
       reason,
       editedTerms({}, changes),
     );
-    const phase = PHASE_CODE[phaseOf({ state, unmet, hold: null })];
+    const phase = PHASE_CODE[phaseOf({ state, unmet, hold })];
     [...new Set(changes.labels)].forEach((label, position) =>
       labelRows.add(id, position, label, board, phase, priority, changes.agent || null)
     );

@@ -19,6 +19,8 @@ export interface PlanFile {
   store?: string;
   items: PlanItem[];
   asides?: string[];
+  /** A planner's items. Their new tasks await approval, and only `origin` ties an item to a task. */
+  isProposal?: boolean;
 }
 
 export interface Matching {
@@ -49,6 +51,10 @@ export function matchPlan(store: Store, board: number, planFile: PlanFile): Matc
   const isOwn = items.map(({ origin }) =>
     mayBeOwn && !!origin && !!store.get(ownSql, origin.id, origin.createdAt, board)
   );
+  if (planFile.isProposal) {
+    const unknown = { plan: undefined, source: undefined, known: [], earlier: [], strays: new Map() };
+    return { ...unknown, isSeries: false, isCopy: false, isExcerpt: true, isOwn };
+  }
   const ownIds = new Set(items.filter((_, position) => isOwn[position]).map(({ origin }) => origin!.id));
 
   const sourceSql = "SELECT plan AS value FROM plan_sources WHERE board = ? AND source = ?";

@@ -14,8 +14,10 @@ const LARGE_PLAN_ITEMS = 10_000;
 /** Late enough that the answer has left. */
 const COLLECT_AFTER_MS = 100;
 
-export function planHandlers({ tasks, moves, attempts, records, mail }: Subjects): HandlersOf<typeof planOps> {
-  const parts: ImportParts = {
+export function importPartsOf(
+  { tasks, moves, attempts, records, mail }: Pick<Subjects, "tasks" | "moves" | "attempts" | "records" | "mail">,
+): ImportParts {
+  return {
     tasks,
     moves,
     isAttemptRunning: (task) => attempts.isRunning(task),
@@ -23,6 +25,10 @@ export function planHandlers({ tasks, moves, attempts, records, mail }: Subjects
     hasUnmergedWork: (task) => (records.find(task)?.presence ?? "none") !== "none",
     edited: (...args) => mail.edited(...args),
   };
+}
+
+export function planHandlers(subjects: Subjects): HandlersOf<typeof planOps> {
+  const [{ tasks }, parts] = [subjects, importPartsOf(subjects)];
   /** In memory and by connection, so that an import which is cut short leaves nothing behind. */
   const uploads = new WeakMap<Connection, { items: PlanItem[]; chars: number }>();
 

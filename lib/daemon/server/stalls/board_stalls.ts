@@ -58,7 +58,15 @@ function taskStall({ tasks }: Subjects, task: number, blocked: number): Stall {
   return { kind: "blocked", text, next: `roost task show ${task}`, task };
 }
 
-function proposalStall({ tasks }: Subjects, { board, label }: Scope): Stall[] {
+function proposalStall({ tasks, plans }: Subjects, { board, label }: Scope): Stall[] {
+  const plan = plans.open().find((row) => row.board === board && row.summary !== null)?.id;
+  if (plan && label === undefined) {
+    return [{
+      kind: "proposed",
+      text: `Plan ${plan} is to approve, and nothing else can run`,
+      next: `roost plan resume ${plan}`,
+    }];
+  }
   const proposed = new Proposals(tasks).ids(0, PROPOSALS_MAX).map((id) => tasks.loadBrief(id))
     .filter((row) => row.board === board && (label === undefined || labelsOf(row).includes(label)));
   const task = proposed[0]?.id;

@@ -34,7 +34,7 @@ export const commands: Command[] = [
     async run(context) {
       const { client, board, json, flags: { by = "task", all } } = context;
       const limit = context.flags.limit ?? (json || by !== "task" ? undefined : TABLE_ROWS);
-      const { rows, total, other, ...page } = await client.call("costs", { by, all, board, limit });
+      const { rows, total, planning, other, ...page } = await client.call("costs", { by, all, board, limit });
       while (page.before !== null && rows.length !== limit) {
         const next = await client.call("costs", {
           by,
@@ -46,10 +46,10 @@ export const commands: Command[] = [
         (rows as TaskCostRow[]).push(...next.rows as TaskCostRow[]);
         page.before = next.before;
       }
-      await context.print({ by, rows, total, other }, async () => {
+      await context.print({ by, rows, total, planning, other }, async () => {
         const more = page.before === null ? "" : `\n${dim("Older tasks are not shown: raise --limit")}`;
         const table = rows.length > 0 ? `${await costTable(by, rows)}${more}\n\n` : "";
-        return table + totalLines({ total, other });
+        return table + totalLines({ total, planning, other });
       });
     },
   }),

@@ -32,7 +32,7 @@ const FLAG_OF_KIND: Record<Exclude<keyof ArgValues, "folder">, (arg: VerbArg) =>
 };
 
 function commandOf(name: VerbName, verb: Verb): Command {
-  const { summary, details, example, takesMany, awaits } = verb;
+  const { summary, details, example, takesMany, awaits, all } = verb;
   const declared = Object.entries(verb.args);
   const positionals = declared.filter(([, { positional }]) => positional);
   const flags: Flags = {};
@@ -41,14 +41,17 @@ function commandOf(name: VerbName, verb: Verb): Command {
   }
   if (awaits === "merge") flags.detach = toggle("Return as soon as it is in the merge queue");
   if (awaits === "gate") flags.detach = toggle("Return as soon as it is submitted");
+  if (all) flags.all = toggle(all.help);
   return command({
     name: `task ${name}`,
     summary,
-    positionals: [takesMany ? "ID…" : "ID", ...positionals.map(([, { positional }]) => positional)].join(" "),
+    positionals: [all ? "[ID…]" : takesMany ? "ID…" : "ID", ...positionals.map(([, { positional }]) => positional)]
+      .join(" "),
     flags: Object.keys(flags).length > 0 ? flags : undefined,
     details,
     example,
     run(context) {
+      if (all && context.flags.all) return runOnAll(context, name, all);
       const ids = takesMany ? [...new Set(context.args.flatMap(parseList).map(parseId))] : [parseId(context.args[0])];
       const args = Object.fromEntries(declared.map(([key, { kind, flag = key }]) => {
         const position = positionals.findIndex(([other]) => other === key) + 1;
@@ -79,6 +82,12 @@ async function runOnOne(context: Context, name: VerbName, args: { id: number }):
   if (next === undefined) return context.print(value, () => sentence);
   context.remark(next ? sentence : `${sentence}. No other is ready`);
   await context.print(result, () => next ? headline(next) : "");
+}
+
+async function runOnAll(context: Context, name: VerbName, { op, none }: NonNullable<Verb["all"]>): Promise<void> {
+  if (context.args.length > 0) throw usageError("Give either ids or --all, not both");
+  const { tasks } = await context.client.call(op, { board: context.board });
+  await context.print(tasks, () => tasks.map((task) => answerOf(name, { task }).sentence).join("\n") || none);
 }
 
 /** One task's refusal does not keep the verb from the others. All are asked for before any is waited for. */

@@ -3,8 +3,9 @@ import { FOREVER_MS } from "../../../protocol/duration.ts";
 import { indented } from "../../text/text.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
-import { showCosts } from "./show_costs.ts";
+import { openPlanForm } from "./plans.ts";
 import { askToResume, poolToResume } from "./pools.ts";
+import { showCosts } from "./show_costs.ts";
 import { openAddForm } from "./task_forms.ts";
 
 /** They read config.json, and its schema is slow to load. */
@@ -80,6 +81,13 @@ export const GENERAL_ACTIONS: Action<void>[] = [
     help: "Start an agent or a command",
     isMinor: (hub) => hub.pane !== hub.sessions && hub.pane.list.items.length > 0,
     run: (_, hub) => hub.deferKeys(launchForms().then(({ openSessionForm }) => openSessionForm(hub))),
+  },
+  {
+    key: "p",
+    label: "plan",
+    help: "Have an agent break a goal into tasks",
+    isMinor: true,
+    run: (_, hub) => hub.deferKeys(openPlanForm(hub)),
   },
   {
     key: "$",

@@ -6,6 +6,7 @@ import { bold, cyan, dim, magenta, type Paint, plain, red, yellow } from "../../
 import type { Column } from "../../text/table.ts";
 import { indented } from "../../text/text.ts";
 import { bind, type Binding } from "../actions/action.ts";
+import { PLAN_ACTIONS } from "../actions/plans.ts";
 import { choiceBindings, NOTICE_ACTIONS, QUESTION_ACTIONS } from "../actions/questions.ts";
 import { TASK_ACTIONS } from "../actions/tasks.ts";
 import { type Subject, taskSubject } from "../detail.ts";
@@ -21,6 +22,7 @@ const KINDS: Record<InboxItem["kind"], [label: string, Paint]> = {
   permission: ["! permit", yellow],
   review: ["◆ review", magenta],
   approval: ["+ approve", magenta],
+  plan: ["+ plan", magenta],
   failed: ["✗ failed", red],
   notice: ["· notice", plain],
 };
@@ -82,6 +84,7 @@ export class InboxPane extends Pane<InboxItem> {
 
   subjectOf(item: InboxItem): Subject {
     if (isTask(item)) return taskSubject(item.kind === "review" ? "diff" : "task", item.id);
+    if (item.kind === "plan") return { kind: "plan", key: keyOf(item), title: `Plan ${item.id}`, plan: item.id };
     const verb = item.kind === "notice" ? "says" : item.kind === "permission" ? "asks permission" : "asks";
     const place = this.#otherRepositoryOf(item) && `, in ${item.board}`;
     const title = oneLine(`${item.subject} ${verb}${item.task ? `, on #${item.task}` : ""}${place}`);
@@ -92,6 +95,7 @@ export class InboxPane extends Pane<InboxItem> {
 
   bindingsOf(item: InboxItem, hub: Hub): Binding[] {
     if (item.kind === "notice") return bind(NOTICE_ACTIONS, item, hub);
+    if (item.kind === "plan") return bind(PLAN_ACTIONS, item, hub);
     if (!isTask(item)) return [...bind(QUESTION_ACTIONS, item, hub), ...choiceBindings(item, hub)];
     const phase = item.kind === "approval" ? "blocked" : item.kind as "review" | "failed";
     const isProposed = item.kind === "approval";

@@ -1,5 +1,6 @@
 import { bold, dim } from "../../text/style.ts";
 import { GENERAL_ACTIONS } from "../actions/general.ts";
+import { PLAN_ACTIONS } from "../actions/plans.ts";
 import { POOL_ACTIONS } from "../actions/pools.ts";
 import { NOTICE_ACTIONS, QUESTION_ACTIONS } from "../actions/questions.ts";
 import { SESSION_ACTIONS } from "../actions/sessions.ts";
@@ -32,6 +33,7 @@ export const HELP: Subject = {
       ["Moving", MOVING],
       ["Anywhere", GENERAL_ACTIONS],
       ["A question or a notice", [{ key: "1-9", help: "Pick that choice" }, ...QUESTION_ACTIONS, ...NOTICE_ACTIONS]],
+      ["A plan in the inbox", PLAN_ACTIONS],
       ["A task", TASK_ACTIONS],
       ["A pool; U, P and W also work on its workers", POOL_ACTIONS],
       ["A session", SESSION_ACTIONS],
@@ -48,6 +50,7 @@ export const WELCOME: Subject = {
     "",
     ...keyLines([
       { key: "a", help: "Add a task" },
+      { key: "p", help: "Plan a goal: an agent proposes the tasks" },
       { key: "w", help: "Start workers: an agent or a command for each ready task" },
       { key: "n", help: "Start one session, with a prompt of its own" },
       { key: "?", help: "See every key" },
