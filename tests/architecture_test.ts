@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { columnsOf } from "../lib/daemon/board/status.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const SHARED = ["protocol", "platform", "git", "client"];
+const SHARED = ["protocol", "platform", "git", "client", "github"];
 
 /** What each top folder may import besides itself. The three kinds of process never import each other. */
 const MAY_IMPORT = {
@@ -13,6 +13,7 @@ const MAY_IMPORT = {
   platform: SHARED.slice(0, 1),
   git: SHARED.slice(0, 2),
   client: SHARED.slice(0, 3),
+  github: SHARED.slice(0, 3),
   daemon: SHARED.slice(0, 3),
   keeper: SHARED,
   ui: SHARED,

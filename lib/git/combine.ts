@@ -8,7 +8,7 @@ import { type Commit, commitsBetween, diffTrees, mergeTrees, treeOf } from "./tr
 
 /** A change on top of another commit. */
 export type Combined =
-  | { kind: "candidate"; commit: string; tree: string }
+  | { kind: "candidate"; commit: string; tree: string; basis?: string }
   /** `onto` has all of the change already. */
   | { kind: "contained"; tree: string }
   /** `onto` has the change's commits and has altered their work since, which applying it again would undo. */

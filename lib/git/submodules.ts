@@ -44,12 +44,25 @@ export async function fillSubmodules(place: GitPlace, usersTop: string): Promise
       const isFilled = (await tryGit(place, [...local, ...update])).ok;
       // From here on the submodule fetches from its real origin, which may have a commit that the user's copy lacks.
       if (isNew) await tryGit(place, ["submodule", "sync", "--quiet", "--", path]);
-      if (!isFilled) await tryGit(place, update);
+      if (!isFilled) await fillFromOrigin(place, theirs, { name, path }, update);
     }
     if (!exists(`${ours}/.git`)) empty.push(path);
     else empty.push(...(await fillSubmodules({ ...place, cwd: ours }, theirs)).map((inner) => `${path}/${inner}`));
   }
   return empty;
+}
+
+/** The URL is that of the user's own copy, since a worker can put any in `.gitmodules` and git has the user's credentials. */
+async function fillFromOrigin(
+  place: GitPlace,
+  usersCopy: string,
+  { name, path }: Submodule,
+  update: string[],
+): Promise<void> {
+  const url = (await tryGit({ ...place, cwd: usersCopy }, ["config", "remote.origin.url"])).stdout.trim();
+  if (!url) return;
+  await tryGit({ ...place, cwd: join(place.cwd, path) }, ["remote", "set-url", "origin", "--", url]);
+  await tryGit(place, ["-c", `submodule.${name}.url=${url}`, ...update]);
 }
 
 /** What is wrong with the submodules and nested repositories of a checkout whose change is `changes`, if anything. */

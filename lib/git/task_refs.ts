@@ -8,8 +8,8 @@ import { type Change, TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
 import { isAncestor, refOf } from "./repository.ts";
 import { git, type GitPlace } from "./run_git.ts";
 
-/** `start` is what the checkout stands on. `fork` and `tip` are the last change. `shown` is where roost last put the branch. */
-const HIDDEN = ["start", "fork", "tip", "shown"] as const;
+/** `start` is what the checkout stands on. `fork` and `tip` are the last change. `shown` is where roost last put the branch. `basis` is its pull request's. */
+const HIDDEN = ["start", "fork", "tip", "shown", "basis"] as const;
 export const TASK_REF_NAMES = [...HIDDEN, "branch"] as const;
 
 export type TaskRefs = { [Name in typeof TASK_REF_NAMES[number]]?: string } & {

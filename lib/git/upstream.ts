@@ -50,7 +50,11 @@ export function callRemote(place: GitPlace, args: string[]): Promise<GitResult> 
  *
  * @throws {RemoteRefusal}
  */
-export async function fetchBase(place: GitPlace, base: string, { remote, branch }: Upstream): Promise<void> {
+export async function fetchBase(
+  place: GitPlace,
+  base: string,
+  { remote, branch }: Omit<Upstream, "local">,
+): Promise<void> {
   const flags = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
   const args = ["fetch", ...flags, "--", remote, `+refs/heads/${branch}:${refOf(base)}`];
   for (let tries = 1;; tries++) {

@@ -25,6 +25,10 @@ const schema = z.strictObject({
   notify: z.union([z.string().min(1), command]).optional(),
   agents: z.record(z.string(), agent).default({}),
   sandbox: z.strictObject({ writable: paths, readable: paths, hidden: paths }).prefault({}),
+  github: z.strictObject({
+    pollSeconds: z.number().positive().default(30),
+    gatherSeconds: z.number().nonnegative().default(60),
+  }).prefault({}),
   maxSessions: z.int().min(1).max(1000).default(256),
   keepEndedSessions: z.int().min(0).max(10_000).default(500),
   keepEndedDays: z.number().positive().default(7),

@@ -1,5 +1,6 @@
 /** The gate: what stands between a holder's "done" and the board's. */
 
+import type { FollowedPull, Forge, Opened, Pull } from "./pull.ts";
 import type { Review, Reviewer } from "./review.ts";
 
 /** The holder of a task that is being checked or merged. */
@@ -27,7 +28,13 @@ export interface Upstream {
  * How work that has passed its checks reaches the user. Where there is an upstream, `base` is its remote-tracking
  * branch, such as `remotes/origin/main`.
  */
-export type Landing = { kind: "branch"; base: string } | { kind: "push"; base: string; upstream: Upstream };
+export type Landing =
+  | { kind: "branch"; base: string }
+  | { kind: "push"; base: string; upstream: Upstream }
+  /** With `merges`, roost merges the pull request once GitHub allows. */
+  | { kind: "pull"; base: string; upstream: Upstream; forge: Forge; merges: boolean };
+
+export type PullLanding = Extract<Landing, { kind: "pull" }>;
 
 export function upstreamOf({ landing }: Gate): Upstream | undefined {
   return landing && "upstream" in landing ? landing.upstream : undefined;
@@ -126,6 +133,8 @@ export interface Origin {
 export interface Candidate {
   onto: string;
   commit: string;
+  /** For a pull request's branch, which moves to it instead: its {@link Opened.basis}. */
+  basis?: string;
 }
 
 /** What the clerk is to do next with a task that the gate holds. */
@@ -165,6 +174,7 @@ export interface Ticket extends Dossier {
   takesTurns: boolean;
   /** How many attempts may still fail, this one included. */
   attemptsLeft: number;
+  pull: Pull | null;
 }
 
 /** A commit of the base that fails the gate's commands by itself. */
@@ -190,6 +200,8 @@ export type Verdict =
   | { kind: "land"; candidate: Candidate; pass: string | null }
   /** The base moved first, so the task is queued again. */
   | { kind: "overtaken" }
+  /** Its pull request is open, and is what the task now waits for. */
+  | { kind: "published"; opened: Opened; text: string }
   /** Without a candidate, the base had the change already. */
   | { kind: "landed"; candidate: Candidate | null; text: string };
 
@@ -238,6 +250,7 @@ export interface Agenda {
   tickets: Ticket[];
   chores: Chore[];
   errands: Errand[];
+  pulls: FollowedPull[];
   /** How many checks may run at once. */
   checksMax: number;
   /** Whether a pool is running that may bring more. */
@@ -245,4 +258,4 @@ export interface Agenda {
 }
 
 /** The name under which a pool's flags and the protocol know each end of a merge. `held` means obstructed. */
-export type MergeOutcome = "merged" | "conflict" | "rejected" | "held";
+export type MergeOutcome = "merged" | "published" | "conflict" | "rejected" | "held";

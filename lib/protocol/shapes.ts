@@ -24,6 +24,8 @@ export interface TaskTerms {
   agent?: string;
   /** The model that the agent is to use for it. */
   model?: string;
+  /** The URL of the GitHub issue that its pull request closes. */
+  issue?: string;
 }
 
 /** Times are milliseconds since the Unix epoch, here and in every other shape. */

@@ -104,7 +104,7 @@ export class Cast {
   wordFor({ do: action }, { code, result }) {
     if (code) return code;
     if (result.proposed) return "proposed";
-    if (action === "verdict") return result.accepted ? "ok" : "ignored";
+    if (action === "verdict" || action === "pullNews") return result.accepted ? "ok" : "ignored";
     if (action === "askToHandIn") return result.submission ? "yes" : "no";
     if (action !== "take") return "ok";
     if (!result.job) return "none";
@@ -174,9 +174,15 @@ export class Cast {
       case "rename":
         return { op: "rename", args: { session: this.session(args.session).id, name: `renamed ${this.#keys}` } };
       case "startPool": {
-        const { verify, worktree, merge, reviewer, reviewsMax, ...rest } = args;
+        const { verify, worktree, merge, reviewer, pr, reviewsMax, ...rest } = args;
         const reviewers = reviewer ? [{ command: "judge" }] : undefined;
-        const gate = { verify, merge, reviewers, reviewsMax, worktree: worktree ? { base: "main" } : undefined };
+        const gate = {
+          verify,
+          merge,
+          reviewers,
+          reviewsMax,
+          worktree: worktree ? { base: "main", ...pr && ON_GITHUB } : undefined,
+        };
         const launch = {
           ...args.budgetUsd ? { agent: { name: `agent-${this.#keys}` } } : { command: ["true"] },
           ...place,
@@ -206,6 +212,8 @@ export class Cast {
       }
       case "verdict":
         return { op: "gate-verdict", args: { task: id, turn: this.#turnOf(args.turn), verdict: verdictOf(args) } };
+      case "pullNews":
+        return { op: "gate-pull", args: { task: id, head: commitOf(0), news: PULL_NEWS[args.kind] } };
       case "tidied":
         return { op: "gate-tidied", args: { task: id, kept: args.isKept ? "it has uncommitted changes" : null } };
       default:
@@ -244,6 +252,27 @@ function verdictOf({ kind, text = "It could not go on", onto = 0, opinion, ...co
     land: { candidate, pass: null },
     landed: { candidate, text },
     overtaken: {},
+    published: {
+      text,
+      opened: {
+        number: 1,
+        url: "https://github.com/a/b/pull/1",
+        head: commitOf(0),
+        basis: commitOf(0),
+        tip: commitOf(collected.tip ?? 0),
+      },
+    },
   };
   return { kind, ...fields[kind] ?? { text } };
 }
+
+const ON_GITHUB = {
+  upstream: { remote: "origin", branch: "main", local: "main" },
+  forge: { host: "github.com", owner: "a", name: "b" },
+};
+const PULL_NEWS = {
+  feedback: { kind: "feedback", ids: [], summary: "1 comment", note: "A comment" },
+  ready: { kind: "ready" },
+  merged: { kind: "merged", commit: commitOf(1), onto: commitOf(0) },
+  closed: { kind: "closed", text: "It was closed" },
+};

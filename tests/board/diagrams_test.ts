@@ -30,6 +30,7 @@ function tableIn(text) {
 function placeOf({ to, event: { type, force, by } }) {
   if (type === "drop" || type === "import") return type;
   if (force && by.kind === "user") return "done --force";
+  if (type === "pull" && to === "done") return "Its pull request is merged";
   if (to === "taken") return "To you";
   if (to === "failed") return "Failure";
   return to === "open" && type !== "approve" ? "Back to the board" : "diagram";

@@ -58,6 +58,7 @@ export const EVENT_FIELDS = {
     gate: GATES.flatMap((gate) => [gate, { ...gate, isUsers: true }]),
     isOvertaken: BOTH,
   },
+  pull: { by: [GATE], to: ["done", "open", "queue", "review"], text: ["News"] },
   refund: { count: [1] },
   import: { state: PLAN_STATES, result: [null] },
 };

@@ -12,10 +12,12 @@ const POOL_KINDS = {
   bareReview: { worktree: true },
   merge: { worktree: true, merge: true, verify: true },
   bareMerge: { worktree: true, merge: true },
+  pull: { worktree: true, pr: true },
   judged: { worktree: true, merge: true, reviewer: true },
   judgedTwice: { worktree: true, verify: true, reviewer: true },
 };
 const OUTCOMES = { done: 12, failed: 3, rejected: 1, interrupted: 1, unstartable: 0.6, unready: 0.4, limited: 0.7 };
+const PULL_NEWS = { feedback: 8, ready: 2, merged: 1, closed: 1 };
 const VERDICT_WEIGHTS = {
   collecting: { collected: 6, rejected: 2, obstructed: 1 },
   checking: { passed: 6, rejected: 2, unready: 0.5, obstructed: 1 },
@@ -49,6 +51,7 @@ export const CLIMATES = {
   },
   nothingToDo: { pools: ["bareReview", "bareMerge"], outcomes: { done: 1, failed: 1 }, holders: 6, noChange: 0.9 },
   steered: { tasks: 9, steering: 7, budgets: 0.7 },
+  pulls: { pools: ["pull"], verdicts: { land: 3, landed: 0.2, published: 12 } },
   reviewers: { pools: ["judged", "judgedTwice", "merge"] },
   collisions: { pools: ["merge", "bareMerge"], verdicts: { conflict: 12 } },
 };
@@ -85,6 +88,7 @@ export class Generator {
     const unfinished = tasks.filter((task) => !/done|failed|dropped/.test(task.stage)).length;
     const isAnyDue = tasks.some((task) => AT_GATE.includes(task.stage) || task.checkout === "due");
     const inBriefStage = tasks.filter(({ stage }) => /recalled|collecting|landing/.test(stage));
+    const followed = tasks.filter(({ pull, checkout }) => pull && checkout === "live");
     if (tasks.length === 0) return [this.#add()];
     return [this.#choose([
       [tasks.length >= 14 ? 0 : unfinished < wanted ? 12 : 0.3, () => this.#add()],
@@ -92,6 +96,10 @@ export class Generator {
       [pools.length && (this.#climate.steering ?? (running > 0 ? 0.5 : 2)), () => this.#steerPool()],
       [awake.length && 14, () => this.#worker(awake)],
       isAnyDue ? [7, () => this.#clerk()] : [0.7, () => ({ do: "clerkExits", by: "world" })],
+      [
+        followed.length && 6,
+        () => ({ do: "pullNews", by: "clerk", id: this.#pick(followed).id, kind: this.#weighted(PULL_NEWS) }),
+      ],
       [holders, () => this.#holder()],
       [4, () => this.#user()],
       [inBriefStage.length && 2.5, () => this.#interrupt(this.#pick(inBriefStage))],
@@ -209,6 +217,7 @@ export class Generator {
       turn,
       kind,
       ...kind === "collected" ? this.#collected(task) : { text: this.#failure(), onto: this.#pick([1, 2]) },
+      ...kind === "published" && { tip: task.tip },
       ...kind === "passed" && task.gate?.reviewer &&
         { opinion: this.#weighted({ approved: 3, rejected: 6, undecided: 1 }) },
     });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { readRunFile } from "../../lib/platform/run_files.ts";
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { killClerkAndDaemon } from "../support/clerk.ts";
 import { addRemote } from "../support/remote.ts";
 import { appears, awaitFile, reaches, repositoryTest, script, workTask } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
@@ -112,10 +112,7 @@ repositoryTest(
     await world.ok("task", "add", "Feature");
     await world.ok("work", "--push", "--merge", "--detach", ...script(WRITE));
     await appears(shared, "pushes");
-    const shown = (await world.json("ps")).map(({ id }) => id);
-    const clerk = readdirSync(`${world.home.folder}/sessions`).find((id) => !shown.includes(id));
-    await world.killDaemon();
-    await world.kill(readRunFile(world.home, clerk, "keeper").pid);
+    await killClerkAndDaemon(world);
     shared.write({ go: "" });
     await reaches(world, 1, "done");
     assert.deepEqual([subjects(origin), subjects(repo), shared.read("pushes")], [["Feature", "Start"], [
@@ -124,3 +121,15 @@ repositoryTest(
     ], "\n"]);
   },
 );
+
+repositoryTest("work that began without --push goes upstream under a pool that has it", async (world, repo) => {
+  const { origin } = addRemote(world, repo);
+  repo.commit({ private: "" }, "Private");
+  await workTask(world, WRITE, "--worktree");
+  await world.ok("task", "back", 1, "Again");
+  await world.ok("work", "--push", "--merge", ...script(WRITE));
+  assert.deepEqual([origin.git("ls-tree", "--name-only", "main"), subjects(repo)], ["1.txt\na.txt", [
+    "Private",
+    "Start",
+  ]]);
+});

@@ -2,10 +2,10 @@
  * The life cycle of a task. {@link transition} is the only thing that decides a task's status, and it reads and writes
  * nothing itself. The diagrams in docs/protocol.md and docs/life-cycle.md are tested against it.
  */
-import { type Review, REVIEW_ROUNDS_MAX, withComments } from "../../protocol/review.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
 import type { Collected, Submission } from "../../protocol/gate.ts";
+import { type Review, REVIEW_ROUNDS_MAX, withComments } from "../../protocol/review.ts";
 import { counted, excerpt } from "../../protocol/text.ts";
 import { type Actor, USER } from "../feed/actor.ts";
 import {
@@ -254,9 +254,20 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
           : undefined;
       case "overtaken":
         return isInQueue ? { status: { stage: "queued", turn: status.turn } } : undefined;
+      case "published":
+        return isInQueue ? inReview(verdict.text, {}) : undefined;
       case "landed":
         return isInQueue ? finished(task, by, {}, verdict.text) : undefined;
     }
+  },
+
+  pull(task, { by, to, text }) {
+    const { stage } = task.status;
+    if (isAtGate(task.status) || stage === "done" || stage === "dropped" || stage === "proposed") return undefined;
+    if (to === "done") return finished(task, by, {}, text);
+    if (stage !== "review") return undefined;
+    if (to === "open") return reopened(task, "retry", text);
+    return to === "queue" ? { ...queued(task, {}), text } : inReview(text, {});
   },
 
   refund(task, { count }) {

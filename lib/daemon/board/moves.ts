@@ -14,7 +14,7 @@ import type { Tasks } from "./tasks.ts";
 export interface MoveHooks {
   isAttemptRunning(task: number): boolean;
   /** The task has moved from `before`. */
-  moved(row: TaskRow, before: Status, move: Move): void;
+  moved(row: TaskRow, before: Status, move: Move, by: Actor): void;
 }
 
 /** Applies events to tasks. This is the only writer of a task's status. */
@@ -40,7 +40,7 @@ export class Moves {
     if (why) this.tasks.saveMove(row, changes, { why, who, text });
     else if (Object.keys(changes).length > 0) this.tasks.saveSilently(row, changes);
     if (status.stage === "held" && status.lease) this.leases.setFor(status.lease.until);
-    this.hooks.moved(row, before, move);
+    this.hooks.moved(row, before, move, event.by);
     return true;
   }
 

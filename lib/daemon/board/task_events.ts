@@ -44,6 +44,8 @@ interface OtherArgs {
   settle: { end: AttemptEnd; attemptsMax: number; isUncounted: boolean; passage?: Passage };
   /** `isOvertaken`: the base has moved since the queue last sent the task back. */
   verdict: { verdict: Verdict; gate: GateFacts; isOvertaken: boolean };
+  /** Something has happened to the task's pull request. Only a merge can move a task that is not in review. */
+  pull: { to: "done" | "open" | "queue" | "review"; text: string };
   /** Failures that turned out to be the command's, and not the task's, are given back. */
   refund: { count: number };
   import: { state: PlanState; result: string | null };

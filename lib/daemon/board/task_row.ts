@@ -66,7 +66,7 @@ export function termsOf({ terms }: Pick<TaskRow, "terms">): TaskTerms {
   return terms === null ? {} : JSON.parse(terms);
 }
 
-export const TERM_NAMES = ["touches", "accept", "agent", "model"] as const satisfies (keyof TaskTerms)[];
+export const TERM_NAMES = ["touches", "accept", "agent", "model", "issue"] as const satisfies (keyof TaskTerms)[];
 
 /** The column `terms` after the fields that `edit` gives have replaced those of `earlier`. An empty one is cleared. */
 export function editedTerms(earlier: TaskTerms, edit: TaskTerms): string | null {

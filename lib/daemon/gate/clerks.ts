@@ -10,8 +10,9 @@ import type { Sessions } from "../fleet/sessions.ts";
 import type { Pools } from "../pools/pools.ts";
 import { Alarm } from "../store/alarm.ts";
 import type { Store } from "../store/store.ts";
+import { followedPullOf } from "./pulls.ts";
 import type { WorkRecords } from "./work_records.ts";
-import { changeNameOf, dossierOf } from "./work_row.ts";
+import { changeNameOf, dossierOf, pullOf } from "./work_row.ts";
 
 /** Signalled when the board's agenda may have changed. */
 export const agendaTopic = (board: number): string => `agenda:${board}`;
@@ -19,6 +20,7 @@ export const agendaTopic = (board: number): string => `agenda:${board}`;
 /** Enough for every check that can run at once, so that a long queue does not make each agenda long. */
 const TICKETS_MAX = 128;
 const CHORES_MAX = 16;
+const PULLS_MAX = 500;
 const RESTART_FIRST_MS = 25;
 const RESTART_MAX_MS = 30_000;
 /** The user is told once a clerk has failed this often in a row. */
@@ -95,7 +97,7 @@ export class Clerks {
       const { pass, pool } = row;
       const terms = { takesTurns: pools.find(pool)?.takesTurns === 1, attemptsLeft: row.attemptsMax - task.failures };
       const isAccepted = row.accepted !== null && row.accepted === changeNameOf(row);
-      const passage = { turn: status.turn, step: stepOf(status), summary, pass, isAccepted };
+      const passage = { turn: status.turn, step: stepOf(status), summary, pass, isAccepted, pull: pullOf(row) };
       return { ...dossierOf(row, task), ...passage, pool, ...terms };
     });
     const chores = ([["linked", "convert"], ["due", "tidy"]] as const).flatMap(([presence, kind]) =>
@@ -109,8 +111,9 @@ export class Clerks {
       const row = records.find(task)!;
       return row.presence === "linked" ? [] : { ...dossierOf(row, tasks.loadBrief(task)), id, ...terms };
     });
+    const pulls = records.withPulls(board, PULLS_MAX).map((row) => followedPullOf(row, tasks.loadBrief(row.id)));
     const expectsMore = pools.gated(board).length > 0;
-    return { version: this.versionOf(board), board, tickets, chores, errands, checksMax, expectsMore };
+    return { version: this.versionOf(board), board, tickets, chores, errands, pulls, checksMax, expectsMore };
   }
 
   /** Has the clerk look at a task's work. An errand is only in memory: after a crash its client asks again. */
@@ -172,7 +175,8 @@ export class Clerks {
     const sql = "SELECT 1 FROM sessions WHERE endedAt IS NULL AND kind = 'clerk' AND board = ?";
     if (runs.isClosing || this.#store.get(sql, path)) return;
     const { errands, restsUntil } = this.#deskOf(board);
-    if (errands.size === 0 && !records.isBusy(board) && pools.gated(board).length === 0) return;
+    const isIdle = errands.size === 0 && !records.isBusy(board) && records.withPulls(board, 1).length === 0;
+    if (isIdle && pools.gated(board).length === 0) return;
     // A rest that seems longer than any can be was set before the clock went back.
     const restMs = restsUntil - this.#store.now();
     if (restMs > 0 && restMs <= RESTART_MAX_MS) this.#restarts.setFor(restsUntil);

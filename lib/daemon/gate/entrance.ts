@@ -20,6 +20,7 @@ import type { SessionRow } from "../fleet/session_row.ts";
 import type { PoolGate } from "../pools/attempts.ts";
 import type { Pools } from "../pools/pools.ts";
 import { gateTermsOf, type PoolRow, reviewsMaxOf } from "../pools/schema.ts";
+import { columnsFor, landingOf, nextLanding } from "./landing.ts";
 import { nameCheckout } from "./name_checkout.ts";
 import { gateOfProject, ownCommandsOf } from "./project_gate.ts";
 import type { Projects } from "./projects.ts";
@@ -63,7 +64,16 @@ export class Entrance implements PoolGate {
     const { records } = this;
     if (row.presence === "none") {
       const checkout = nameCheckout(this.home, task, gateOf(row).landing!.base);
-      records.update(row, { checkout: JSON.stringify(checkout), change: null, hasLanded: 0, landed: null, pass: null });
+      const forgotten = {
+        change: null,
+        hasLanded: 0,
+        landed: null,
+        pass: null,
+        review: null,
+        sentBack: null,
+        pull: null,
+      };
+      records.update(row, { checkout: JSON.stringify(checkout), ...forgotten });
       records.tasks.save(task, {}, {
         why: "worktree",
         who: ROOST.name,
@@ -71,6 +81,7 @@ export class Entrance implements PoolGate {
       });
     }
     records.update(row, { presence: "live", kept: null });
+    records.update(row, columnsFor(gateOf(row).landing!, row));
   }
 
   /** Gives a task that the user has taken the gate of the newest live pool that would take it, else the project file's. */
@@ -154,7 +165,7 @@ export class Entrance implements PoolGate {
   }
 
   isBusy(board: number): boolean {
-    return this.records.isBusy(board);
+    return this.records.isBusy(board) || this.records.awaitsMerge(board);
   }
 
   /** A task with a checkout keeps its base, unless the user has renamed or deleted that. It then takes the pool's. */
@@ -216,14 +227,14 @@ export class Entrance implements PoolGate {
     const row = this.records.findOrAdd(task);
     const earlier = row.gate === "" ? undefined : gateOf(row);
     const keepsCheckout = row.presence !== "none";
-    const asked = terms?.worktree && landingOf(terms.worktree);
-    const landing = (keepsCheckout ? earlier?.landing : asked ?? earlier?.landing) ?? null;
+    const landing = nextLanding(earlier?.landing ?? null, terms, keepsCheckout);
     const commands = terms?.verify === undefined ? ownCommandsOf(earlier) : [terms.verify];
     const project = this.projects.termsOf(task.board);
     const checks: Check[] = commands.map((command) => ({ kind: "command", command }));
     const reviewers = landing ? terms?.reviewers ?? reviewersOf(earlier) : [];
     checks.push(...reviewers.map((reviewer): Check => ({ kind: "reviewer", reviewer })));
-    if (landing && !terms?.merge) checks.push({ kind: "user" });
+    // A pull request is reviewed on GitHub.
+    if (landing && landing.kind !== "pull" && !terms?.merge) checks.push({ kind: "user" });
     const origin = this.records.origins.find(pool.origin, pool.board);
     const ownSubfolder = terms?.worktree?.subfolder ?? (origin && !landing ? subfolderOf(origin.cwd) : undefined);
     const gate: Gate = {
@@ -243,6 +254,7 @@ export class Entrance implements PoolGate {
       checksMax: terms?.checks ?? pool.workers,
       origin: this.pools.originOf(pool),
       gate: JSON.stringify(gate),
+      ...keepsCheckout && landing && columnsFor(landing, row),
     });
     return row;
   }
@@ -254,10 +266,6 @@ export class Entrance implements PoolGate {
 
 export function handedInColumns({ change, files }: { change: Change; files?: string[] }): Partial<WorkRow> {
   return { change: JSON.stringify(change), hasLanded: 0, landed: null, ...files && { files: JSON.stringify(files) } };
-}
-
-function landingOf({ base, upstream }: NonNullable<GateTerms["worktree"]>): Landing {
-  return upstream ? { kind: "push", base, upstream } : { kind: "branch", base };
 }
 
 /** Whether the clerk is to remove or convert the checkout. */

@@ -4,16 +4,18 @@ import type { Moves } from "../board/moves.ts";
 import { GATE, isAtGate, type Status, statusOf } from "../board/status.ts";
 import type { Move } from "../board/task_events.ts";
 import type { TaskRow } from "../board/task_row.ts";
-import { ROOST, USER } from "../feed/actor.ts";
+import { type Actor, ROOST, USER } from "../feed/actor.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { Pools } from "../pools/pools.ts";
 import type { Streaks } from "../pools/streaks.ts";
 import { handedInColumns } from "./entrance.ts";
+import type { Pulls } from "./pulls.ts";
 import type { WorkRecords } from "./work_records.ts";
 import { changeNameOf, changeOf, gateFactsOf, workOf, type WorkRow } from "./work_row.ts";
 
 const OUTCOMES: Partial<Record<Verdict["kind"], MergeOutcome>> = {
   landed: "merged",
+  published: "published",
   conflict: "conflict",
   clash: "rejected",
   rejected: "rejected",
@@ -27,6 +29,7 @@ export interface VerdictParts {
   pools: Pools;
   streaks: Streaks;
   notices: Notices;
+  pulls: Pulls;
 }
 
 /** Records what a clerk reports, and keeps the facts about a task's work in step with its moves. */
@@ -43,6 +46,7 @@ export class Verdicts {
     const isOvertaken = "onto" in verdict && verdict.onto !== row.returnedAt;
     if (!moves.apply(task, { type: "verdict", by: GATE, verdict, gate: gateFactsOf(row), isOvertaken })) return false;
     records.update(records.find(task.id)!, { outcome: OUTCOMES[verdict.kind] ?? null, ...factsFrom(verdict, row) });
+    this.parts.pulls.judged(task, verdict);
 
     if (verdict.kind === "unready") this.#holdBack(task, result, verdict.text);
     if ("redBase" in verdict && verdict.redBase) this.#tellOfRedBase(task, row, verdict.redBase);
@@ -52,7 +56,7 @@ export class Verdicts {
     if (!pool) return true;
     // Many first tries may fail one test suite alike and then be put right, which is what the gate is for.
     if (verdict.kind === "rejected" && task.state === "failed") streaks.failed(pool, task, verdict.text, task.failures);
-    if (verdict.kind === "passed" || verdict.kind === "landed") streaks.succeeded(pool);
+    if (["passed", "published", "landed"].includes(verdict.kind)) streaks.succeeded(pool);
     return true;
   }
 
@@ -97,8 +101,10 @@ export class Verdicts {
   }
 
   /** Follows a move of the life cycle. */
-  moved(task: TaskRow, before: Status, { status, effects, why }: Move): void {
-    const { records } = this.parts;
+  moved(task: TaskRow, before: Status, move: Move, by: Actor): void {
+    const { records, pulls } = this.parts;
+    const { status, effects, why } = move;
+    pulls.moved(task, before, move, by);
     if (isAtGate(before) || isAtGate(status)) records.announce(task.board);
     const returned = (why === "back" || why === "reopen") && records.find(task.id);
     if (returned) records.update(returned, { rejections: 0, sentBack: why === "back" ? returned.change : null });
@@ -109,12 +115,11 @@ export class Verdicts {
     }
     // What is merged from review and then fails goes to the workers, whoever wrote it.
     const merged = before.stage === "review" && status.stage === "queued" && records.find(task.id);
-    if (merged) records.update(merged, { isUsers: 0 });
+    if (merged) records.update(merged, { isUsers: 0, ...by.kind === "user" && { accepted: changeNameOf(merged) } });
     // The notice of a checkout that was kept is out of date once the task is to be worked on again.
     if (returned && returned.kept !== null) this.parts.notices.dismissAbout(task.id);
     const row = (effects?.includes("retireCheckout") || status.stage === "queued") && records.find(task.id);
     if (!row) return;
-    if (status.stage === "queued" && before.stage === "review") records.update(row, { accepted: changeNameOf(row) });
     if (status.stage === "queued") records.update(row, { outcome: null });
     else if (row.presence === "none") records.update(row, { origin: null });
     else if (row.presence !== "linked") records.update(row, { presence: "due" });
@@ -194,6 +199,8 @@ function factsFrom(verdict: Verdict, row: WorkRow): Partial<WorkRow> {
     case "conflict":
     case "clash":
       return { returns: row.returns + 1, returnedAt: verdict.onto };
+    case "published":
+      return { returns: 0, isUsers: 0 };
     case "landed":
       return { hasLanded: 1, landed: verdict.candidate && JSON.stringify(verdict.candidate), returns: 0 };
     default:

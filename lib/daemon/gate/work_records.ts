@@ -5,6 +5,9 @@ import type { Origins } from "../pools/origins.ts";
 import type { Store } from "../store/store.ts";
 import type { Presence, WorkRow } from "./work_row.ts";
 
+const WITH_PULL = `INDEXED BY work_with_pull
+  WHERE board = ? AND pull IS NOT NULL AND presence = 'live' AND pull ->> '$.opened' IS NOT NULL`;
+
 /** Finds and saves the rows of the table `work`, and reads what the gate has to do. */
 export class WorkRecords {
   readonly store: Store;
@@ -70,6 +73,18 @@ export class WorkRecords {
   count(board: number, presence: Exclude<Presence, "none">): number {
     const sql = "SELECT count(*) AS value FROM work WHERE board = ? AND presence = ? AND presence != 'none'";
     return this.store.value(sql, board, presence)!;
+  }
+
+  /** The first rows of unfinished tasks whose pull requests have been opened. */
+  withPulls(board: number, limit: number): WorkRow[] {
+    return this.#isUsed ? this.store.all(`SELECT * FROM work ${WITH_PULL} LIMIT ?`, board, limit) : [];
+  }
+
+  /** Whether a pull request is open that roost is to merge, and that needs no word from the user first. */
+  awaitsMerge(board: number): boolean {
+    const sql = `SELECT 1 FROM work ${WITH_PULL} AND pull ->> '$.standing' = 'open' AND gate ->> '$.landing.merges'
+      AND pull ->> '$.opened.tip' = change ->> '$.tip' AND (SELECT state FROM tasks WHERE id = work.id) = 'review'`;
+    return this.#isUsed && this.store.get(sql, board) !== undefined;
   }
 
   hasChores(board: number): boolean {

@@ -1,13 +1,16 @@
 import {
   type Candidate,
   type Change,
+  type Checkout,
   commandsOf,
   type Dossier,
   type Gate,
   type MergeOutcome,
   reviewersOf,
+  TASK_BRANCH_PREFIX,
   type Work,
 } from "../../protocol/gate.ts";
+import type { Pull } from "../../protocol/pull.ts";
 import { type Review, REVIEW_ROUNDS_MAX } from "../../protocol/review.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { GateFacts } from "../board/task_events.ts";
@@ -69,6 +72,8 @@ export interface WorkRow {
   rejections: number;
   /** The last tip that passed the gate's commands, by itself or merged. */
   passedTip: string | null;
+  /** Its `Pull` as JSON, if its gate opens one. */
+  pull: string | null;
 }
 
 export function gateOf(row: WorkRow): Gate {
@@ -83,6 +88,17 @@ export function changeOf(row: WorkRow): Change | null {
 export function changeNameOf(row: WorkRow): string | null {
   const change = changeOf(row);
   return change && `${change.fork} ${change.tip}`;
+}
+
+export function pullOf(row: WorkRow): Pull | null {
+  return row.pull === null ? null : JSON.parse(row.pull);
+}
+
+/** The column for a pull request that is yet to be opened. Its branch has a name that no other home would choose. */
+export function newPull({ branch }: Pick<Checkout, "branch">): Pick<WorkRow, "pull"> {
+  const facts = { opened: null, standing: "open" as const, heard: [], rounds: 0, isAccepted: false };
+  const name = `${branch.replace(TASK_BRANCH_PREFIX, "roost/")}-${crypto.randomUUID().slice(0, 6)}`;
+  return { pull: JSON.stringify({ branch: name, ...facts } satisfies Pull) };
 }
 
 export function reviewOf(row: WorkRow): Review | null {

@@ -4,6 +4,7 @@ import { isConfinedApart } from "../../platform/sandbox_tool.ts";
 import { Boards } from "../board/boards.ts";
 import { noteAnswer } from "../board/content.ts";
 import { Moves } from "../board/moves.ts";
+import { GATE, isAtGate } from "../board/status.ts";
 import { Tasks } from "../board/tasks.ts";
 import { Concierge } from "../concierge/concierge.ts";
 import { Ledger } from "../costs/ledger.ts";
@@ -18,6 +19,7 @@ import { Supervisor } from "../fleet/supervisor.ts";
 import { Clerks } from "../gate/clerks.ts";
 import { Entrance } from "../gate/entrance.ts";
 import { Projects } from "../gate/projects.ts";
+import { Pulls } from "../gate/pulls.ts";
 import { Takeovers } from "../gate/takeovers.ts";
 import { Verdicts } from "../gate/verdicts.ts";
 import { WorkRecords } from "../gate/work_records.ts";
@@ -98,12 +100,13 @@ export class Daemon {
     const ledger = new Ledger(store, boards, home);
     const moves: Moves = new Moves(tasks, {
       isAttemptRunning: (task) => attempts.isRunning(task),
-      moved(row, before, move) {
+      moved(row, before, move, by) {
         if (move.effects?.includes("stopWorker")) attempts.revoke(row.id);
         conversations.moved(row, before, move, mail.moved(row, before, move.status));
-        verdicts.moved(row, before, move);
+        verdicts.moved(row, before, move, by);
+        const isLanding = before.stage === "landing" || (by === GATE && !isAtGate(before));
+        if (isLanding && move.status.stage === "done") ledger.merged(row.id);
         if (before.stage === "proposed" && move.status.stage !== "proposed") plans.taskDecided(row.id);
-        if (before.stage === "landing" && move.status.stage === "done") ledger.merged(row.id);
       },
     });
 
@@ -157,7 +160,8 @@ export class Daemon {
     const streaks = new Streaks(pools, tasks, moves);
     const projects = new Projects(store);
     const entrance = new Entrance(records, pools, home, projects);
-    const verdicts = new Verdicts({ records, moves, pools, streaks, notices });
+    const pulls = new Pulls({ records, moves, pools, notices });
+    const verdicts = new Verdicts({ records, moves, pools, streaks, notices, pulls });
     const clerks = new Clerks({ records, sessions, runs, pools, notices });
     const mail = new TaskMail(tasks, sessions, deliveries);
     const conversations = new Conversations(store, ledger);
@@ -189,6 +193,7 @@ export class Daemon {
       projects,
       ledger,
       verdicts,
+      pulls,
       clerks,
       plans,
       schedules,

@@ -140,9 +140,11 @@ export const TO_FORMAT_2 = `
     review TEXT,
     rejections INTEGER NOT NULL DEFAULT 0,
     sentBack TEXT,
+    pull TEXT,
     passedTip TEXT
   );
   CREATE INDEX work_by_presence ON work (board, presence) WHERE presence != 'none';
+  CREATE INDEX work_with_pull ON work (board) WHERE pull IS NOT NULL AND presence = 'live';
   CREATE INDEX work_by_origin ON work (origin) WHERE origin IS NOT NULL;
 
   INSERT INTO work (id, board, pool, attemptsMax, origin, presence, kept, returns, returnedAt, outcome, hasLanded, landed,

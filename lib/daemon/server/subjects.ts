@@ -13,6 +13,7 @@ import type { Supervisor } from "../fleet/supervisor.ts";
 import type { Clerks } from "../gate/clerks.ts";
 import type { Entrance } from "../gate/entrance.ts";
 import type { Projects } from "../gate/projects.ts";
+import type { Pulls } from "../gate/pulls.ts";
 import type { Takeovers } from "../gate/takeovers.ts";
 import type { Verdicts } from "../gate/verdicts.ts";
 import type { WorkRecords } from "../gate/work_records.ts";
@@ -53,6 +54,7 @@ export interface Subjects {
   clerks: Clerks;
   verdicts: Verdicts;
   plans: Plans;
+  pulls: Pulls;
   schedules: Schedules;
   concierge: Concierge;
 }

@@ -7,10 +7,12 @@ import { messageOf } from "../../protocol/errors.ts";
 import type { Agenda, Dossier, Ticket, Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
+import { landerOf } from "../landing/lander_of.ts";
 import { Blame, type Judges } from "./blame.ts";
 import { Checker } from "./checker.ts";
 import { runChore, runErrand } from "./chores.ts";
 import { Desk } from "./desk.ts";
+import { PullWatch } from "./pull_watch.ts";
 import { Queue } from "./queue.ts";
 import { Reviews } from "./reviews.ts";
 import { Slots } from "./slots.ts";
@@ -53,14 +55,15 @@ export async function runClerk(context: KeeperContext): Promise<RunEnd> {
   return { state: "done", exitCode: 0, reason: null };
 }
 
-function isIdle({ tickets, chores, errands, expectsMore }: Agenda): boolean {
-  return tickets.length + chores.length + errands.length === 0 && !expectsMore;
+function isIdle({ tickets, chores, errands, pulls, expectsMore }: Agenda): boolean {
+  return tickets.length + chores.length + errands.length + pulls.length === 0 && !expectsMore;
 }
 
 class Clerk {
   readonly desk: Desk;
   readonly #judges: Judges;
   readonly #reviews: Reviews;
+  readonly #pullWatch: PullWatch;
   readonly #queues = new Map<string, Queue>();
   readonly #duties = new Map<string, Duty>();
   /** By task, the last duty that touches its checkout. Those of one task run one after another. */
@@ -79,6 +82,7 @@ class Clerk {
       this.desk.report("gate-crowded", { task, cause }).catch(this.#fault.reject);
     });
     const checker = new Checker(context.home, turns);
+    this.#pullWatch = new PullWatch(this.desk);
     this.#reviews = new Reviews(this.desk);
     this.#judges = { checker, blame: new Blame(checker) };
     this.#fault.promise.catch(() => {});
@@ -91,7 +95,7 @@ class Clerk {
 
   /** Starts what is new on the agenda, and cancels what has left it. */
   follow(agenda: Agenda): void {
-    const { tickets, chores, errands, checksMax, board } = agenda;
+    const { tickets, chores, errands, pulls, checksMax, board } = agenda;
     const { desk } = this;
     this.#judges.checker.turns.slots.max = this.#reviews.slots.max = checksMax;
     const listed = new Set<string>();
@@ -122,12 +126,14 @@ class Clerk {
       duty.abort.abort();
       if (duty.isOver) this.#duties.delete(key);
     }
-    desk.keepOnly([...tickets, ...chores, ...errands]);
-    if (isIdle(agenda)) this.#scrub();
+    this.#pullWatch.follow(pulls);
+    desk.keepOnly([...tickets, ...chores, ...errands, ...pulls]);
+    if (isIdle({ ...agenda, pulls: [] })) this.#scrub();
   }
 
   async stop(): Promise<void> {
     for (const { abort } of this.#duties.values()) abort.abort();
+    await this.#pullWatch.stop();
     await Promise.all([...this.#duties.values()].map(({ ended }) => ended));
     await Promise.all([...this.#queues.values()].map((queue) => queue.settled()));
     await this.#scrub();
@@ -153,8 +159,16 @@ class Clerk {
   async #pass(ticket: Ticket, site: Site): Promise<void> {
     const { step, work } = ticket;
     if (step.kind === "queue" || step.kind === "land") {
-      if (work?.change) return await this.#queueOf(work.checkout.base).pass(ticket, site);
-      return void await this.desk.judge(ticket, { kind: "obstructed", text: "It has no branch to merge" });
+      if (!work?.change) {
+        return void await this.desk.judge(ticket, { kind: "obstructed", text: "It has no branch to merge" });
+      }
+      const lander = landerOf(ticket, this.desk.context.client);
+      const key = lander.standsAlone ? `turn ${ticket.turn}` : work.checkout.base;
+      const queue = this.#queues.get(key) ?? new Queue(work.checkout.base, this.desk, this.#judges);
+      this.#queues.set(key, queue);
+      await queue.pass(ticket, site, lander);
+      if (lander.standsAlone) await queue.settled().then(() => this.#queues.delete(key));
+      return;
     }
     const verdict =
       await (step.kind === "check"
@@ -162,11 +176,6 @@ class Clerk {
         : this.#onCheckout(ticket, () => collectStep(this.desk.context.home, ticket, site, step.submission)))
         .catch((error): Verdict => ({ kind: "obstructed", text: messageOf(error) }));
     if (!site.signal.aborted) await this.desk.judge(ticket, verdict);
-  }
-
-  #queueOf(base: string): Queue {
-    if (!this.#queues.has(base)) this.#queues.set(base, new Queue(base, this.desk, this.#judges));
-    return this.#queues.get(base)!;
   }
 
   #onCheckout<Result>({ task }: Dossier, run: () => Promise<Result>): Promise<Result> {

@@ -1,13 +1,14 @@
 import { baseGoneText, type Lender, readLender } from "../../git/lender.ts";
 import { tipOf } from "../../git/repository.ts";
 import { RemoteRefusal } from "../../git/upstream.ts";
+import { GitHubError } from "../../github/gh.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import type { Candidate, Ticket, Verdict } from "../../protocol/gate.ts";
+import type { Ticket, Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
+import type { Arrival, Lander } from "../landing/lander.ts";
 import type { Judges } from "./blame.ts";
 import type { Desk } from "./desk.ts";
-import { landerOf } from "./landers.ts";
 import { type Entrant, type Finding, Trial } from "./trial.ts";
 
 /** A task goes back to the user once somebody else has moved the base from under it this often, for this long. */
@@ -40,9 +41,10 @@ export class Queue {
   constructor(private readonly base: string, private readonly desk: Desk, private readonly judges: Judges) {}
 
   /** Takes a task through the queue. Resolves once it has left, by a verdict or because its site's signal is aborted. */
-  pass(ticket: Ticket, site: Site): Promise<void> {
+  pass(ticket: Ticket, site: Site, lander: Lander): Promise<void> {
     const entrant: Entrant = {
       ticket,
+      lander,
       site,
       passes: passesOf(ticket),
       failedTrees: new Set(),
@@ -80,7 +82,7 @@ export class Queue {
         baseTip = await this.#advance(head, baseTip);
       } catch (error) {
         baseTip = undefined;
-        const kind = error instanceof RemoteRefusal ? "unready" : "obstructed";
+        const kind = error instanceof RemoteRefusal || error instanceof GitHubError ? "unready" : "obstructed";
         await this.#dismiss(head, { kind, text: messageOf(error) }).catch(() => {});
       }
       for (const entrant of this.#entrants) if (entrant.site.signal.aborted) this.#remove(entrant);
@@ -94,11 +96,10 @@ export class Queue {
     const { step } = head.ticket;
     if (step.kind === "land") {
       head.ticket = { ...head.ticket, step: { kind: "queue" } };
-      const hasLanded = await landerOf(head.ticket).recover(head.site, step.candidate);
-      if (hasLanded) return await this.#landed(head, step.candidate);
-      await this.desk.judge(head.ticket, { kind: "overtaken" });
+      const arrival = await head.lander.recover(head.site, step.candidate);
+      if (await this.#arrive(head, arrival)) return undefined;
     }
-    const baseTip = await this.#readBase(head, knownTip);
+    const baseTip = head.lander.standsAlone && head.trial?.onto || await this.#readBase(head, knownTip);
     if (!baseTip) throw new Error(baseGoneText(this.base, head.site.cwd));
     if (head.trial && head.trial.onto !== baseTip) {
       const rounds = head.overtakenAt.push(Date.now());
@@ -114,15 +115,15 @@ export class Queue {
     if (finding.kind === "passed") return await this.#land(head, finding);
     // roost's own part can fail for a passing reason, as when the user's `git gc` prunes a candidate.
     if (finding.kind === "mishap" && head.mishaps++ === 0) return head.trial = undefined;
-    if (finding.kind === "mishap") throw new Error(finding.text);
+    if (finding.kind === "mishap") throw finding.error;
     if (finding.kind === "rejected" || finding.kind === "clash") this.#remember(true);
     await this.#dismiss(head, finding);
   }
 
-  async #readBase({ ticket, site }: Entrant, knownTip: string | undefined): Promise<string | undefined> {
+  async #readBase({ lander, site }: Entrant, knownTip: string | undefined): Promise<string | undefined> {
     const isFresh = performance.now() - this.#lenderReadAt < LENDER_FRESH_MS && this.#lender!.place.cwd === site.cwd;
     if (isFresh) return knownTip ?? await tipOf(site, this.base);
-    await landerOf(ticket).refresh(site);
+    await lander.refresh(site);
     this.#lender = await readLender(site, this.base);
     this.#lenderReadAt = performance.now();
     return this.#lender.baseTip;
@@ -172,28 +173,32 @@ export class Queue {
 
   async #land(head: Entrant, { candidate, pass }: Extract<Finding, { kind: "passed" }>): Promise<string | undefined> {
     const { desk, base } = this;
-    const { ticket, site } = head;
+    const { ticket, site, lander } = head;
     if (!candidate) {
-      if (await tipOf(site, base) !== head.trial!.onto) return undefined;
+      if (!lander.standsAlone && await tipOf(site, base) !== head.trial!.onto) return undefined;
       const { fork, tip } = ticket.work!.change!;
       const text = fork === tip ? "changed nothing, so there is nothing to merge" : `${base} already has its changes`;
       return void await this.#dismiss(head, { kind: "landed", candidate, text });
     }
     // From here on the task cannot be taken from the queue, and a new clerk would find out whether it has landed.
     if (!await desk.judge(ticket, { kind: "land", candidate, pass })) return void this.#remove(head);
-    const lander = landerOf(ticket);
-    const landed = await lander.land(site, candidate);
-    if (landed.kind === "obstructed") throw new Error(`${landed.reason}, then merge again`);
-    if (landed.kind === "moved") return void await desk.judge(ticket, { kind: "overtaken" });
-    await this.#landed(head, candidate);
+    const arrival = await lander.land(site, candidate);
+    if (!await this.#arrive(head, arrival) || arrival.kind !== "landed") return undefined;
     await lander.afterwards?.({ ...site, signal: desk.context.stopping }, this.#lender!, candidate).catch(() => {});
-    return candidate.commit;
+    return arrival.candidate?.commit;
   }
 
-  async #landed(head: Entrant, candidate: Candidate): Promise<undefined> {
+  /** Records how a landing has ended, and tells whether the task has left the queue. */
+  async #arrive(head: Entrant, arrival: Arrival): Promise<boolean> {
+    if (arrival.kind === "obstructed") throw new Error(`${arrival.reason}, then merge again`);
+    if (arrival.kind === "moved") {
+      if (head.lander.standsAlone) head.trial = undefined;
+      await this.desk.judge(head.ticket, { kind: "overtaken" });
+      return false;
+    }
     this.#remember(false);
-    const text = `${landerOf(head.ticket).outcome} as ${candidate.commit.slice(0, 10)}`;
-    await this.desk.judge(head.ticket, { kind: "landed", candidate, text }).finally(() => this.#remove(head));
+    await this.desk.judge(head.ticket, arrival).finally(() => this.#remove(head));
+    return true;
   }
 
   async #dismiss(entrant: Entrant, verdict: Verdict): Promise<void> {

@@ -1,21 +1,23 @@
 import { setImmediate } from "node:timers";
-import { combine, type Combined } from "../../git/combine.ts";
+import type { Combined } from "../../git/combine.ts";
 import type { Lender } from "../../git/lender.ts";
 import { protectedConcern } from "../../git/protected_paths.ts";
 import { namesOf } from "../../git/raw_path.ts";
 import { committerWith } from "../../git/repository.ts";
+import { git } from "../../git/run_git.ts";
 import { treeOf } from "../../git/trees.ts";
 import { hasUnpushedCommits } from "../../git/upstream.ts";
-import { messageOf } from "../../protocol/errors.ts";
 import { type Candidate, commandsOf, type Ticket, upstreamOf, type Verdict } from "../../protocol/gate.ts";
 import type { Failure } from "../checks/run_step.ts";
 import type { Site } from "../checks/site.ts";
+import type { Lander } from "../landing/lander.ts";
 import type { Judges } from "./blame.ts";
 import { passOf } from "./checker.ts";
 
 /** A queued task, with what has been learnt about it. */
 export interface Entrant {
   ticket: Ticket;
+  lander: Lander;
   /** Aborted when the task leaves the queue. */
   site: Site;
   /** The passes that it has earned. */
@@ -32,7 +34,7 @@ export interface Entrant {
 /** What a trial comes to. It counts only once the base is at the commit that the trial stands on. */
 export type Finding =
   | { kind: "passed"; candidate: Candidate | null; pass: string | null }
-  | { kind: "mishap"; text: string }
+  | { kind: "mishap"; error: unknown }
   | Extract<Verdict, { kind: "rejected" | "unready" | "obstructed" | "conflict" | "clash" }>;
 
 /** One task's change on top of one commit, which the base may not have reached yet. */
@@ -57,12 +59,11 @@ export class Trial {
 
   /** Resolves once `top` is known. `ended` resolves once the trial's processes are gone. */
   async start(): Promise<{ ended: Promise<void> }> {
-    const { task, work } = this.entrant.ticket;
-    const combining = combine(committerWith(this.#site, this.lender.config), work!.change!, this.onto, task);
+    const combining = this.entrant.lander.combine(committerWith(this.#site, this.lender.config), this.onto);
     const combined = await combining.catch(() => undefined);
     if (combined?.kind === "candidate") this.top = combined.commit;
     const ended = combining.then((combined) => this.#judge(combined))
-      .catch((error): Finding => ({ kind: "mishap", text: messageOf(error) }))
+      .catch((error): Finding => ({ kind: "mishap", error }))
       .then((finding) => {
         if (this.#site.signal.aborted) return;
         if (finding.kind !== "passed") this.top = this.onto;
@@ -96,9 +97,10 @@ export class Trial {
         `The branch has commits of the user's ${upstream.local} that are not pushed. Keep only your own, on top of ${base}`;
       return { kind: "rejected", text };
     }
-    const candidate = combined.kind === "candidate" ? { onto, commit: combined.commit } : null;
+    const candidate = combined.kind === "candidate" ? { onto, commit: combined.commit, basis: combined.basis } : null;
     // A merge can carry a change to other paths than it was handed in with, as when the base has renamed a file.
-    const concern = !entrant.ticket.isAccepted && await protectedConcern(this.#site, onto, this.top, gate.protect);
+    const from = entrant.lander.standsAlone ? await git(this.#site, ["merge-base", onto, this.top]) : onto;
+    const concern = !entrant.ticket.isAccepted && await protectedConcern(this.#site, from, this.top, gate.protect);
     if (concern) return { kind: "obstructed", text: concern };
     if (commandsOf(gate).length === 0) return { kind: "passed", candidate, pass: null };
     const failure = await this.#check(this.top, combined.tree, `Merging into ${base}`);

@@ -69,6 +69,9 @@ export const taskTerms = {
   accept: list(title, CRITERIA_MAX).optional().describe("Acceptance criteria, one line each"),
   agent: z.union([z.literal(""), name]).optional().describe("Only a worker with this agent takes it"),
   model: z.union([z.literal(""), name]).optional().describe("The model that its agent is to use"),
+  issue: z.string().max(500).regex(/^(https?:\/\/[\w.:-]+\/[\w.-]+\/[\w.-]+\/issues\/\d+)?$/, "is not an issue's URL")
+    .optional()
+    .describe("The GitHub issue that its pull request closes"),
 };
 export const lineComment = z.strictObject({
   file: line(4096),

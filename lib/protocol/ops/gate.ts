@@ -5,7 +5,7 @@ import { HUB, KEEPER } from "../roles.ts";
 import type { Task } from "../shapes.ts";
 import { meterSchema } from "./costs.ts";
 import * as field from "./fields.ts";
-import { changeSchema, sightingSchema, verdictSchema } from "./gate_fields.ts";
+import { changeSchema, pullNewsSchema, sightingSchema, verdictSchema } from "./gate_fields.ts";
 import { op, returns } from "./op.ts";
 
 export interface TaskDiff {
@@ -72,7 +72,7 @@ export const gateOps = {
     summary: "After `task merge`, wait until the task has left the merge queue and, if merged, has been tidied away",
     args: z.strictObject({ id, waitMs }),
     result: returns<{ task: Task; outcome: MergeOutcome | null; commit: string | null; kept: string | null }>(
-      "{task, outcome, commit, kept}; outcome is merged, conflict, rejected, held or null",
+      "{task, outcome, commit, kept}; outcome is merged, published, conflict, rejected, held or null",
     ),
     callers: HUB,
     changes: false,
@@ -116,6 +116,13 @@ export const gateOps = {
     summary: "Tell how a step of a task's passage through the gate ended",
     args: z.strictObject({ task: id, turn: id, verdict: verdictSchema }),
     result: returns<{ accepted: boolean }>("{accepted}, false if the task has left that passage"),
+    callers: KEEPER,
+    changes: true,
+  }),
+  "gate-pull": op({
+    summary: "Tell what has happened to a task's pull request, whose verified commit the clerk knows as `head`",
+    args: z.strictObject({ task: id, head: field.name, news: pullNewsSchema }),
+    result: returns<{ accepted: boolean }>("{accepted}"),
     callers: KEEPER,
     changes: true,
   }),

@@ -2,11 +2,19 @@
 import * as z from "zod";
 import type { Sighting, Verdict } from "../gate.ts";
 import { CHANGED_FILES_MAX } from "../limits.ts";
+import type { PullNews } from "../pull.ts";
 import { COMMENTS_MAX } from "../review.ts";
 import * as field from "./fields.ts";
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
-const candidate = z.strictObject({ onto: commit, commit });
+const candidate = z.strictObject({ onto: commit, commit, basis: commit.optional() });
+const opened = z.strictObject({
+  number: field.id,
+  url: z.url().max(2048),
+  head: commit,
+  tip: commit.nullable(),
+  basis: commit,
+});
 const pass = z.string().max(128).nullable();
 const { text } = field;
 const redBase = z.strictObject({ commit, error: text }).optional();
@@ -37,7 +45,21 @@ export const verdictSchema: z.ZodType<Verdict, Verdict> = z.discriminatedUnion("
   z.strictObject({ kind: z.enum(["conflict", "clash"]), text, onto: commit, redBase }),
   z.strictObject({ kind: z.literal("land"), candidate, pass }),
   z.strictObject({ kind: z.literal("overtaken") }),
+  z.strictObject({ kind: z.literal("published"), opened, text }),
   z.strictObject({ kind: z.literal("landed"), candidate: candidate.nullable(), text }),
+]);
+
+export const pullNewsSchema: z.ZodType<PullNews, PullNews> = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("merged"), commit, onto: commit }),
+  z.strictObject({ kind: z.literal("closed"), text }),
+  z.strictObject({
+    kind: z.literal("feedback"),
+    ids: z.array(z.string().max(200)).max(10_000),
+    summary: text,
+    note: text,
+  }),
+  z.strictObject({ kind: z.literal("pushed"), taken: z.strictObject({ change, basis: commit }).nullable() }),
+  z.strictObject({ kind: z.enum(["reopened", "behind", "ready"]) }),
 ]);
 
 export const changeSchema = change.nullable();

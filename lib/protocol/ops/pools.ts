@@ -65,6 +65,8 @@ const gate = z.strictObject({
     base: field.branch,
     upstream: z.strictObject({ remote: field.branch, branch: field.branch, local: field.branch }).optional()
       .describe("Push each change there. `base` is then its remote-tracking branch, as `remotes/origin/main`"),
+    forge: z.strictObject({ host: field.name, owner: field.name, name: field.name }).optional()
+      .describe("With `upstream`: open a pull request in this GitHub repository instead"),
     subfolder: z.string().max(4096).refine(
       (path) => !/^\/|(^|\/)\.\.(\/|$)|\0/.test(path),
       "must lie in the repository",

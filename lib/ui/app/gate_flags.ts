@@ -4,6 +4,7 @@ import { RoostError } from "../../protocol/errors.ts";
 import { REVIEWS_MAX, type Upstream } from "../../protocol/gate.ts";
 import type { Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
+import type { Forge } from "../../protocol/pull.ts";
 import type { Reviewer } from "../../protocol/review.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
@@ -22,6 +23,7 @@ export const GATE_FLAGS = {
   "review-model": word("MODEL", "The reviewer's model"),
   merge: toggle("Merge the tasks that pass, without your review"),
   push: toggle("Land on this branch's upstream: start from its latest commit, verify on top of it, and push"),
+  pr: toggle("Open a pull request for each task through gh, and bring its feedback back; with --merge, merge it too"),
   checks: integer("How many checks run at once; the default is -j", { min: 1 }),
   cache: words("PATH", "An untracked path, such as node_modules, that survives when a checkout is reused"),
   "max-reviews": integer(`Pause while this many tasks await review; the default is ${REVIEWS_MAX}`, { min: 1 }),
@@ -30,7 +32,7 @@ export const GATE_FLAGS = {
 type GateContext = Asked<FlagValues<typeof GATE_FLAGS> & { "no-sandbox"?: boolean; budget?: number }>;
 
 /** The flags that give each task a checkout. */
-export const CHECKOUT_FLAGS = ["worktree", "setup", "merge", "push", "review", "review-agent"] as const;
+export const CHECKOUT_FLAGS = ["worktree", "setup", "merge", "push", "pr", "review", "review-agent"] as const;
 
 /** The gate that the flags ask for, if any. Refuses at once where git has no branch to build on. */
 export async function gateFrom(
@@ -42,6 +44,7 @@ export async function gateFrom(
   for (const name of ["setup", "verify", "review"] as const) {
     if (flags[name]?.trim() === "") throw usageError(`--${name} is empty. Give it a command, such as "npm test"`);
   }
+  if (flags.push && flags.pr) throw usageError("Give --push or --pr, not both");
   const asking = CHECKOUT_FLAGS.find((name) => flags[name] !== undefined);
   if (asking && flags["no-worktree"]) throw usageError(`--${asking} cannot go with --no-worktree`);
   const isDefault = launch.agent !== undefined && !flags["no-worktree"] && repositoryOf(launch.cwd) !== "";
@@ -52,7 +55,9 @@ export async function gateFrom(
   const { currentBase } = await import("../../git/repository.ts");
   try {
     const { branch: base, subfolder, isDirty } = await currentBase(launch);
-    if (flags.push) return { ...terms, worktree: { ...await upstreamFrom(context, launch, base), subfolder } };
+    if (flags.push || flags.pr) {
+      return { ...terms, worktree: { ...await upstreamFrom(context, launch, base), subfolder } };
+    }
     if (isDirty) {
       context.remark(oneLine(`Tasks start from the last commit of ${base}, without your uncommitted changes`));
     }
@@ -84,10 +89,18 @@ async function upstreamFrom(
   context: GateContext,
   launch: Launch,
   local: string,
-): Promise<{ base: string; upstream: Upstream }> {
+): Promise<{ base: string; upstream: Upstream; forge?: Forge }> {
   const { fetchBase, findUpstream } = await import("../../git/upstream.ts");
   const { base, upstream } = await findUpstream(launch, local);
   await fetchBase({ ...launch, cwd: repositoryOf(launch.cwd) }, base, upstream);
-  context.remark(oneLine(`Tasks start from ${upstream.remote}/${upstream.branch}, and what lands is pushed there`));
-  return { base, upstream };
+  const start = `Tasks start from ${upstream.remote}/${upstream.branch}`;
+  if (!context.flags.pr) {
+    context.remark(oneLine(`${start}, and what lands is pushed there`));
+    return { base, upstream };
+  }
+  const { forge, mayWrite } = await (await import("../../github/forge.ts")).findForge(launch, upstream.remote);
+  const name = `${forge.owner}/${forge.name}`;
+  if (!mayWrite) throw new RoostError("unsupported", `gh's account cannot write to ${name}. Log in with one that can`);
+  context.remark(oneLine(`${start}, and each gets a pull request in ${name}`));
+  return { base, upstream, forge };
 }

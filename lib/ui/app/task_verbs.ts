@@ -102,6 +102,7 @@ function mergeOutcomeOf({ task, task: { id }, outcome, commit, kept }: ResultOf<
     };
   }
   const why = task.reason ?? "It was taken from the queue";
+  if (outcome === "published") return { value: task, sentence: `Task ${id} stays in review. ${oneLine(why)}` };
   if (outcome === "held") throw new RoostError("conflict", `Task ${id} stays in review. ${why}`);
   const fates: Partial<Record<TaskState, string>> = {
     failed: "has failed",

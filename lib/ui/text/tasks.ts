@@ -66,6 +66,8 @@ export function taskDetails(details: TaskDetails): string {
     ["Overlaps", overlapsLine(overlaps)],
     ["Attempts", task.attempts > 0 ? String(task.attempts) : ""],
     ["Cost", spentLine(details.spent)],
+    ["Issue", oneLine(task.issue ?? "")],
+    ["PR", oneLine(details.pr ?? "")],
     ["Checkout", oneLine(checkout ?? "")],
     ["Commit", commit?.slice(0, 10) ?? ""],
     ["Board", oneLine(task.board)],

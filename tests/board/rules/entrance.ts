@@ -13,7 +13,10 @@ export function adoptGate(model, task, pool) {
   const verify = pool.verify ?? coveringPool(model, task)?.verify ?? task.gate?.verify;
   const hasCheckout = Boolean(pool.worktree || task.gate?.hasCheckout);
   const reviewer = hasCheckout && (pool.reviewer ?? task.gate?.reviewer);
-  if (verify || hasCheckout) task.gate = { pool, verify, reviewer, hasCheckout, hasReview: hasCheckout && !pool.merge };
+  const isPull = pool.pr || (task.gate?.isPull && (task.checkout !== "none" || !pool.worktree));
+  if (verify || hasCheckout) {
+    task.gate = { pool, verify, reviewer, isPull, hasCheckout, hasReview: hasCheckout && !pool.merge && !isPull };
+  }
 }
 
 /** Work that is not in the task's checkout has nothing to land. */

@@ -1,7 +1,8 @@
 /** The model's rules for review, and for what the clerk reports. */
 import { handIn } from "./entrance.ts";
+import { forceDone } from "./holders.ts";
 import { noteFailures, noteSuccess } from "./streaks.ts";
-import { giveUp, move, sendToGate, useUpAttempt } from "./tasks.ts";
+import { AT_GATE, giveSay, giveUp, move, sendToGate, useUpAttempt } from "./tasks.ts";
 
 const IN_QUEUE = ["queued", "landing"];
 
@@ -9,8 +10,8 @@ const IN_QUEUE = ["queued", "landing"];
 export const VERDICTS = {
   collecting: ["collected", "rejected", "obstructed"],
   checking: ["passed", "rejected", "obstructed", "unready"],
-  queued: ["land", "landed", "overtaken", "conflict", "clash", "rejected", "obstructed", "unready"],
-  landing: ["land", "landed", "overtaken", "conflict", "clash", "rejected", "obstructed", "unready"],
+  queued: ["land", "landed", "published", "overtaken", "conflict", "clash", "rejected", "obstructed", "unready"],
+  landing: ["land", "landed", "published", "overtaken", "conflict", "clash", "rejected", "obstructed", "unready"],
 };
 
 export const gateRules = {
@@ -19,6 +20,7 @@ export const gateRules = {
     if (task.stage !== "review" && !IN_QUEUE.includes(task.stage)) return "conflict";
     const tip = (task.stage === "review" && byHand) || task.tip;
     if (commit && commit !== tip) return "conflict";
+    if (task.stage === "review") giveSay(task);
     if (task.stage === "review") sendToGate(model, task, "queue", "queued", { tip, isUsers: false });
   },
 
@@ -30,20 +32,41 @@ export const gateRules = {
   back(_, task) {
     if (task.stage !== "review") return "conflict";
     task.history.push("note");
+    giveSay(task);
     move(task, "back", "open", { failures: 0, rejections: 0 });
   },
 
   verdict(model, task, { turn, ...verdict }) {
     if (turn !== task.turn || !VERDICTS[task.stage]?.includes(verdict.kind)) return "ignored";
+    if (verdict.kind === "obstructed" && task.pull?.standing === "open") task.pull.standing = "stuck";
     ON_VERDICT[verdict.kind](model, task, verdict);
     // What another holder hands in says nothing of a pool's command.
     if (!task.worker) return;
     const { kind, text } = verdict;
-    if (kind === "passed" || kind === "landed") noteSuccess(task.gate.pool);
+    if (["passed", "published", "landed"].includes(kind)) noteSuccess(task.gate.pool);
     if (kind === "rejected" && task.stage === "failed") noteFailures(task.gate.pool, task, text, task.failures);
   },
 
+  pullNews(model, task, { kind }) {
+    const { pull, stage } = task;
+    const isWaiting = stage === "review" && pull.tip === task.tip;
+    if (AT_GATE.includes(stage) || (!isWaiting && (kind === "feedback" || kind === "ready"))) return "ignored";
+    if (kind === "ready") {
+      pull.standing = "open";
+      return sendToGate(model, task, "queue", "queued");
+    }
+    if (kind === "merged") {
+      task.pull = undefined;
+      return forceDone(model, task, {});
+    }
+    if (kind === "feedback") task.history.push("note");
+    if (kind === "feedback" && pull.rounds++ < 3 && pull.standing === "open") return move(task, "retry", "open");
+    pull.standing = kind === "closed" ? kind : "stuck";
+    if (isWaiting) move(task, "review", "review");
+  },
+
   tidied(_, task, { isKept }) {
+    if (task.checkout === "due" && !isKept) task.pull = undefined;
     if (task.checkout === "due") task.checkout = isKept ? "kept" : "none";
   },
 
@@ -85,7 +108,11 @@ const ON_VERDICT = {
   clash: sendBack,
   land: (_, task) => task.stage = "landing",
   overtaken: (_, task) => task.stage = "queued",
-  landed: (_, task) => move(task, "done", "done", { returns: 0 }),
+  published(_, task, { tip }) {
+    if (task.gate.isPull) task.pull = { standing: "open", rounds: 0, ...task.pull, tip };
+    move(task, "review", "review", { returns: 0, isUsers: false });
+  },
+  landed: (_, task) => move(task, "done", "done", { returns: 0, pull: undefined }),
 };
 
 /** It uses up an attempt only if the base has not moved since the task was last sent back. */

@@ -92,7 +92,7 @@ function holds(who, task) {
   return task.holder === who && task.stage !== "recalled";
 }
 
-function forceDone(model, task, { result }) {
+export function forceDone(model, task, { result }) {
   if (task.stage === "done") return;
   if (task.stage === "landing") return "conflict";
   stopWorker(model, task);

@@ -20,12 +20,12 @@ export const poolRules = {
   startPool(
     model,
     _,
-    { workers = 1, attempts = 3, reviewsMax = 20, label, watch, verify, worktree, merge, reviewer, budgetUsd },
+    { workers = 1, attempts = 3, reviewsMax = 20, label, watch, verify, worktree, merge, reviewer, pr, budgetUsd },
   ) {
     const id = model.pools.length + 1;
     const pool = { id, state: "running", empties: 0, attempts, reviewsMax, label, watch, verify, worktree, merge };
     model.pools.push(
-      Object.assign(pool, { reviewer, size: workers, budgetUsd, costUsd: 0, runsAgent: budgetUsd !== undefined }),
+      Object.assign(pool, { reviewer, pr, size: workers, budgetUsd, costUsd: 0, runsAgent: budgetUsd !== undefined }),
     );
     hire(model, pool);
   },

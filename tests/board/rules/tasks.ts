@@ -43,6 +43,7 @@ export function waitOutcome(model, task) {
 export function move(task, why, stage, fields = {}) {
   Object.assign(task, { stage, holder: null, offeredTo: null, leaseMs: undefined, submission: null }, fields);
   task.history.push(why);
+  if (why === "reopen") giveSay(task);
   if (stage === "open") task.result = null;
   if ((stage === "done" || stage === "dropped") && task.checkout !== "none") task.checkout = "due";
 }
@@ -81,4 +82,9 @@ export function forgetSession(model, name) {
     }
     if (task.offeredTo === name) task.offeredTo = null;
   }
+}
+
+/** The user has a say about a task, so its pull request has fresh rounds, or is replaced if it was closed. */
+export function giveSay(task) {
+  task.pull = task.pull && task.pull.standing !== "closed" ? { ...task.pull, standing: "open", rounds: 0 } : undefined;
 }

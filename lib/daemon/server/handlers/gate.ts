@@ -121,6 +121,8 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       accepted: verdicts.apply(ownTask(task, call), turn, verdict),
     }),
 
+    "gate-pull": ({ task, head, news }, call) => ({ accepted: subjects.pulls.hear(ownTask(task, call), head, news) }),
+
     "gate-crowded"({ task, cause }, call) {
       verdicts.crowded(ownTask(task, call), cause);
       return {};

@@ -13,7 +13,7 @@ import { addOrPropose } from "../../concierge/approval.ts";
 import { costsOfTask } from "../../costs/sums.ts";
 import { type Actor, namedHolder } from "../../feed/actor.ts";
 import { overlapsOn } from "../../gate/overlaps.ts";
-import { workOf } from "../../gate/work_row.ts";
+import { pullOf, workOf } from "../../gate/work_row.ts";
 import { storeId } from "../../store/meta.ts";
 import type { Call, HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
@@ -80,7 +80,7 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
       const overlaps = checkout && overlapsOn(records, row.board).get(row.id) || [];
       const [task, { runs, spent }] = [toTask(row), costsOfTask(store, row.id)];
       const agent = task.agent ?? runs.findLast(({ kind, agent }) => kind === "work" && agent)?.agent ?? null;
-      const costs = { runs, spent, costUsd: spent.costUsd, agent, pr: null };
+      const costs = { runs, spent, costUsd: spent.costUsd, agent, pr: found && pullOf(found)?.opened?.url || null };
       return { task, ...historyOf(store, row, args.skip), ...links, ...costs, checkout, commit, overlaps };
     },
 

@@ -1,0 +1,169 @@
+/** What the stand-in for GitHub knows, and what people can do there. `root` answers the schema's queries. */
+
+export const REPOSITORY_URL = "http://github.localhost/team/app";
+const PAGE_MAX = 100;
+
+function refuse(type, message) {
+  throw Object.assign(new Error(message), { type });
+}
+
+/** A list as GitHub pages it. */
+export function connection(items) {
+  return ({ first, last, after }) => {
+    const page = (pick) => () => {
+      const size = first ?? last;
+      if (!size || size > PAGE_MAX) throw new Error(`first or last must be from 1 to ${PAGE_MAX}`);
+      const start = last ? Math.max(0, items.length - last) : Number(after ?? 0);
+      return pick(items.slice(start, start + size), start + size);
+    };
+    return {
+      totalCount: items.length,
+      nodes: page((nodes) => nodes),
+      pageInfo: page((_, end) => ({ hasNextPage: end < items.length, endCursor: String(end) })),
+    };
+  };
+}
+
+export class Hub {
+  token = "gho_secret";
+  permissions = { me: "ADMIN", mate: "WRITE", reader: "READ" };
+  pulls = [];
+  /** The name of each operation that was asked for. */
+  requests = [];
+  faults = [];
+  logs = new Map();
+  /** Whether a merge needs an approving review. */
+  needsApproval = false;
+  /** Called with an operation's name before it is carried out, and after. The first may give another response. */
+  before = (_name) => undefined;
+  after = (_name) => undefined;
+  #ids = 0;
+
+  constructor(remote) {
+    Object.assign(this, remote);
+  }
+
+  headOf({ headRefName }) {
+    return this.origin.git("rev-parse", `refs/heads/${headRefName}`);
+  }
+
+  fileOf(pull, path) {
+    return this.origin.git("show", `${this.headOf(pull)}:${path}`);
+  }
+
+  #said(login, body, fields) {
+    const author = { __typename: login.endsWith("[bot]") ? "Bot" : "User", login: login.replace("[bot]", "") };
+    return { id: `C_${++this.#ids}`, author, body, publishedAt: new Date().toISOString(), ...fields };
+  }
+
+  comment(pull, login, body) {
+    pull.comments.push(this.#said(login, body));
+  }
+
+  review(pull, login, state, body = "") {
+    pull.reviews.push(this.#said(login, body, { state }));
+  }
+
+  commentOnLine(pull, login, path, line, body, { isResolved = false, state = "SUBMITTED" } = {}) {
+    this.review(pull, login, state === "PENDING" ? state : "COMMENTED");
+    pull.threads.push({ isResolved, path, line, comments: connection([this.#said(login, body, { state })]) });
+  }
+
+  /** Sets a check of the pull request's latest commit. A null `conclusion` means that it is running. */
+  check(pull, name, conclusion, log = "") {
+    const databaseId = ++this.#ids;
+    this.logs.set(databaseId, log);
+    const run = {
+      __typename: "CheckRun",
+      id: `CR_${databaseId}`,
+      databaseId,
+      name,
+      conclusion,
+      head: this.headOf(pull),
+    };
+    pull.checks = [...pull.checks.filter((other) => other.name !== name), {
+      ...run,
+      checkSuite: { app: { slug: "github-actions" } },
+    }];
+  }
+
+  /** The tree of its merge, unless it conflicts. */
+  #mergedTree(pull) {
+    try {
+      return this.origin.git("merge-tree", "--write-tree", pull.baseRefName, this.headOf(pull));
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Squashes it onto its base. */
+  merge(pull, message = pull.title) {
+    const [base, head] = [`refs/heads/${pull.baseRefName}`, this.headOf(pull)];
+    const identity = ["-c", "user.name=GitHub", "-c", "user.email=github@example.invalid"];
+    const oid = this.origin.git(...identity, "commit-tree", "-p", base, "-m", message, this.#mergedTree(pull));
+    this.origin.git("update-ref", base, oid);
+    Object.assign(pull, { state: "MERGED", mergeCommit: { oid }, mergedHead: head });
+  }
+
+  #viewOf(pull) {
+    const oid = pull.mergedHead ?? this.headOf(pull);
+    const checks = pull.checks.filter(({ head }) => head === oid);
+    const has = (wanted) => checks.some(({ conclusion }) => conclusion === wanted);
+    const state = has("FAILURE") ? "FAILURE" : has(null) ? "PENDING" : "SUCCESS";
+    const decided = pull.reviews.findLast(({ state }) => state === "APPROVED" || state === "CHANGES_REQUESTED")?.state;
+    const reviewDecision = decided ?? (this.needsApproval ? "REVIEW_REQUIRED" : null);
+    const conflicts = pull.state === "OPEN" && !this.#mergedTree(pull);
+    const isBlocked = this.needsApproval && decided !== "APPROVED";
+    const statusCheckRollup = checks.length > 0 ? { state, contexts: connection(checks) } : null;
+    return {
+      ...pull,
+      headRefOid: oid,
+      reviewDecision,
+      mergeable: conflicts ? "CONFLICTING" : "MERGEABLE",
+      mergeStateStatus: conflicts ? "DIRTY" : isBlocked ? "BLOCKED" : state === "SUCCESS" ? "CLEAN" : "UNSTABLE",
+      comments: connection(pull.comments),
+      reviews: connection(pull.reviews),
+      reviewThreads: connection(pull.threads),
+      commits: connection([{ commit: { oid, statusCheckRollup } }]),
+    };
+  }
+
+  get repository() {
+    return {
+      id: "R_1",
+      url: REPOSITORY_URL,
+      viewerPermission: this.permissions.me,
+      squashMergeAllowed: true,
+      mergeCommitAllowed: true,
+      collaborators: ({ login }) => ({
+        edges: this.permissions[login] ? [{ permission: this.permissions[login], node: { login } }] : [],
+      }),
+      pullRequest: ({ number }) => this.#viewOf(this.pulls[number - 1] ?? refuse("NOT_FOUND", "No such pull request")),
+      pullRequests: ({ headRefName, ...page }) =>
+        connection(this.pulls.filter((pull) => pull.headRefName === headRefName))(page),
+    };
+  }
+
+  get root() {
+    return {
+      repository: ({ owner, name }) =>
+        `${owner}/${name}` === "team/app" ? this.repository : refuse("NOT_FOUND", "Could not resolve to a Repository"),
+      createPullRequest: ({ input }) => {
+        this.headOf(input);
+        const number = this.pulls.length + 1;
+        const fixed = { isDraft: false, isCrossRepository: false, isMergeQueueEnabled: false, isInMergeQueue: false };
+        const names = { id: `PR_${number}`, number, url: `${REPOSITORY_URL}/pull/${number}` };
+        const lists = { comments: [], reviews: [], threads: [], checks: [] };
+        this.pulls.push({ ...input, ...fixed, ...names, ...lists, state: "OPEN", updatedAt: new Date().toISOString() });
+        return { pullRequest: this.pulls.at(-1) };
+      },
+      mergePullRequest: ({ input: { pullRequestId, expectedHeadOid, commitHeadline, commitBody } }) => {
+        const pull = this.pulls.find(({ id }) => id === pullRequestId);
+        if (expectedHeadOid !== this.headOf(pull)) refuse("UNPROCESSABLE", "Head branch was modified");
+        if (pull.state !== "OPEN" || !this.#mergedTree(pull)) refuse("UNPROCESSABLE", "Pull Request is not mergeable");
+        this.merge(pull, `${commitHeadline}\n\n${commitBody}`);
+        return { pullRequest: this.#viewOf(pull) };
+      },
+    };
+  }
+}
