@@ -1,5 +1,5 @@
 /** Signs that a change is not all of its worker's work, or not only that. Each is a reason for the user to look. */
-import { TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
+import { pullBranchStem, TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
 import { isInBase } from "./appraise.ts";
 import { writtenAt } from "./ignored_work.ts";
 import { namesOf, type RawPath, statAt, toRaw } from "./raw_path.ts";
@@ -39,11 +39,12 @@ export async function restagedByHook(checkout: TaskCheckout, stagedTree: string,
   return unlike.map(({ path }) => path).filter((path) => paths.has(path));
 }
 
-/** The user's branches and tags whose commits are among the task's own. */
-export function usersRefsIn({ lender }: TaskCheckout, commits: Commit[]): RawPath[] {
+/** The user's branches and tags whose commits are among the task's own. Its pull request's branch is not the user's. */
+export function usersRefsIn({ lender, branch }: TaskCheckout, commits: Commit[]): RawPath[] {
   const ids = new Set(commits.map(({ id }) => id));
+  const ownMarks = [`/${TASK_BRANCH_PREFIX}`, toRaw(`/${pullBranchStem(branch)}`)];
   return lender.refs.map((ref) => ref.split(" ") as [string, string]).filter(([id, name]) =>
-    ids.has(id) && !name.includes(`/${TASK_BRANCH_PREFIX}`)
+    ids.has(id) && !ownMarks.some((mark) => name.includes(mark))
   )
     .map(([, name]) => name.replace(/^refs\/\w+\//, ""));
 }

@@ -10,17 +10,22 @@ const LOGINS_AT_ONCE = 50;
 /**
  * The GitHub repository behind a remote, or else the one that `gh` takes for the folder's.
  *
+ * @param remote By default, the one that the current branch follows, or `origin`.
+ *
  * @throws {GitHubError} If `gh` is missing or logged out, or knows of no such repository.
  */
 export async function findForge(place: GhPlace, remote?: string): Promise<{ forge: Forge; mayWrite: boolean }> {
-  const url = remote && (await tryGit(place, ["config", `remote.${remote}.url`], { searchesUp: true })).stdout.trim();
+  const read = async (...args: string[]): Promise<string> =>
+    (await tryGit(place, args, { searchesUp: true })).stdout.trim();
+  remote ??= await read("config", `branch.${await read("branch", "--show-current")}.remote`) || "origin";
+  const url = await read("config", `remote.${remote}.url`);
   const view = (...named: string[]): ReturnType<typeof runGh> =>
     runGh(place, ["repo", "view", "--json", "url,viewerPermission", "--", ...named]);
   // gh resolves an alias of the user's SSH config only in the remotes that it reads by itself.
   const named = place.env.GH_REPO ||
     (url && /^\w+:\/\/[^/]|^\w+@/.test(url) ? url.replace(/\/\/[^/@]*@/, "//") : undefined);
   const first = named ? await view(named) : undefined;
-  const { ok, stdout, complaint } = first?.ok ? first : await view();
+  const { ok, stdout, complaint } = first && (first.ok || /^https?:/.test(named!)) ? first : await view();
   if (!ok) throw new GitHubError(`gh cannot reach this repository on GitHub: ${first?.complaint ?? complaint}`);
   const repository: { url: string; viewerPermission: string } = JSON.parse(stdout);
   const { host, pathname } = new URL(repository.url);

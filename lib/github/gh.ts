@@ -19,6 +19,8 @@ const UNATTENDED = {
 /** GitHub gives at most this many items of a list at once. */
 export const PAGE_MAX = 100;
 
+export const REPOSITORY = "repository(owner: $owner, name: $name)";
+
 export interface GhPlace {
   cwd: string;
   env: Environment;

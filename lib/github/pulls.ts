@@ -1,10 +1,9 @@
 /** Opens, looks at and merges pull requests. */
 import type { Forge } from "../protocol/pull.ts";
-import { type GhPlace, graphql } from "./gh.ts";
+import { type GhPlace, graphql, REPOSITORY } from "./gh.ts";
 
 /** GitHub works out whether each can be merged while it answers, and ends a query after ten seconds. */
 const GLANCES_AT_ONCE = 25;
-const REPOSITORY = "repository(owner: $owner, name: $name)";
 
 /** What one cheap read tells of a pull request. Anything new on it changes one of these fields. */
 export interface Glance {

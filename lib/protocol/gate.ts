@@ -13,6 +13,11 @@ export const CHECK_TIMEOUT_MS = 15 * 60_000;
 /** How the name of every task's branch begins. */
 export const TASK_BRANCH_PREFIX = "roost-task/";
 
+/** How the branches of a task's pull requests begin, given the task's own branch. */
+export function pullBranchStem(branch: string): string {
+  return `${branch.replace(TASK_BRANCH_PREFIX, "roost/")}-`;
+}
+
 /** One thing that work must pass: a shell line, a reviewer, or the user's review. */
 export type Check = { kind: "command"; command: string } | { kind: "reviewer"; reviewer: Reviewer } | { kind: "user" };
 

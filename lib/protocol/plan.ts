@@ -57,6 +57,10 @@ export interface PlanItem extends TaskTerms {
   version?: number;
   /** The task that the item was exported from. `version` is then its `rev`. */
   origin?: { id: number; createdAt: number };
+  /** Its author cannot write to the repository, so only the user's approval lets an agent read it. */
+  isOutsiders?: boolean;
+  /** GitHub has just said that the issue is closed. These are the URLs of the merged pull requests that close it. */
+  closedBy?: string[];
   /** The `place` that 0.1.0 gave the item. */
   formerPlace?: string;
   /** The `formerKey` of each step that 0.1.0 made a task of in place of this item. */
@@ -87,6 +91,8 @@ export interface PlanChange {
 
 export interface ImportReport {
   added: number;
+  /** Those of the new tasks that await approval. */
+  proposed: number;
   updated: number;
   unchanged: number;
   /** Items that differ from a task which is newer or in progress, and was left alone. */

@@ -28,7 +28,7 @@ const OPEN_TO = {
     dispatch ps session stop rm respawn pin rename reorder reply inbox dismiss pool-start pool pools pool-stop
     pool-pause pool-set pool-resume
     plan-start plans plan plan-edit plan-change plan-approve plan-drop approve-all
-    project project-trust costs boards log merge-queue timeline
+    project project-trust costs boards log merge-queue timeline task.issues
     task.stage task.import schedule-add schedule-list schedule-pause schedule-resume schedule-rm schedule-run
     task.take task.submit task.open task.attach
     task.diff task.merge task.back task.clean merge-wait leftovers

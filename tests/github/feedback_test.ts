@@ -113,6 +113,7 @@ needingGh(() => {
     for (const title of ["One", "Two", "Three"]) await world.ok("task", "add", title);
     await startPool(world, ["-j", 3]);
     for (const id of [1, 2, 3]) await pullOf(world, hub, id);
+    await until("each has been read whole", () => hub.requests.filter((name) => name === "Feedback").length >= 3);
     await polled(hub);
     hub.requests.length = 0;
     await polled(hub);

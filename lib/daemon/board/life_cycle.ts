@@ -279,11 +279,18 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     return { status: status.stage === "failed" ? OPEN : status, why: "refund", text, tally };
   },
 
-  import(task, { by, state, result }) {
+  import(task, { by, state, result, needsApproval }) {
     const current = STATE_OF[task.status.stage];
     if (current === "claimed" || current === "review" || task.isAttemptRunning()) throw conflict(task, "is");
     const text = "by import";
-    if (state === "open") return { status: OPEN, why: "reopen", text, tally: { failures: 0, result } };
+    if (state === "open") {
+      return {
+        status: needsApproval ? { stage: "proposed" } : OPEN,
+        why: "reopen",
+        text,
+        tally: { failures: 0, result },
+      };
+    }
     if (state === "done") return finished(task, by, { reason: task.reason }, text);
     if (state === "failed") return { ...failed(task.reason), text };
     return { status: { stage: "dropped" }, why: "drop", text, effects: ["retireCheckout"] };

@@ -48,7 +48,7 @@ interface OtherArgs {
   pull: { to: "done" | "open" | "queue" | "review"; text: string };
   /** Failures that turned out to be the command's, and not the task's, are given back. */
   refund: { count: number };
-  import: { state: PlanState; result: string | null };
+  import: { state: PlanState; result: string | null; needsApproval?: boolean };
 }
 
 export type EventType = VerbName | keyof OtherArgs;

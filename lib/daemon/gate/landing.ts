@@ -23,7 +23,10 @@ export function columnsFor({ kind, base }: Landing, row: WorkRow): Partial<WorkR
   return { checkout: JSON.stringify(checkout), ...kind === "pull" && row.pull === null && newPull(checkout) };
 }
 
-export function landingOf({ base, upstream, forge }: NonNullable<GateTerms["worktree"]>, merges: boolean = false): Landing {
+export function landingOf(
+  { base, upstream, forge }: NonNullable<GateTerms["worktree"]>,
+  merges: boolean = false,
+): Landing {
   if (!upstream) return { kind: "branch", base };
   return forge ? { kind: "pull", base, upstream, forge, merges } : { kind: "push", base, upstream };
 }

@@ -6,8 +6,8 @@ import {
   type Dossier,
   type Gate,
   type MergeOutcome,
+  pullBranchStem,
   reviewersOf,
-  TASK_BRANCH_PREFIX,
   type Work,
 } from "../../protocol/gate.ts";
 import type { Pull } from "../../protocol/pull.ts";
@@ -97,7 +97,7 @@ export function pullOf(row: WorkRow): Pull | null {
 /** The column for a pull request that is yet to be opened. Its branch has a name that no other home would choose. */
 export function newPull({ branch }: Pick<Checkout, "branch">): Pick<WorkRow, "pull"> {
   const facts = { opened: null, standing: "open" as const, heard: [], rounds: 0, isAccepted: false };
-  const name = `${branch.replace(TASK_BRANCH_PREFIX, "roost/")}-${crypto.randomUUID().slice(0, 6)}`;
+  const name = `${pullBranchStem(branch)}${crypto.randomUUID().slice(0, 6)}`;
   return { pull: JSON.stringify({ branch: name, ...facts } satisfies Pull) };
 }
 

@@ -8,7 +8,7 @@ import type { SessionRow } from "../fleet/session_row.ts";
 /** The commands of roost's own that the user can have a session run, as on a schedule, with the hub's ops that each needs. */
 const OPS_BY_COMMAND: Record<string, OpName[]> = {
   "work": ["project", "overview", "subscribe", "pool-start", "pool", "pool-stop"],
-  "task import": ["task.stage", "task.import"],
+  "task import": ["task.stage", "task.import", "task.issues"],
 };
 
 /**

@@ -3,7 +3,7 @@ import { createReadStream, existsSync, readdirSync, realpathSync, statSync } fro
 import { dirname, join, relative } from "node:path";
 import process from "node:process";
 import { errnoOf, messageOf, RoostError } from "../../protocol/errors.ts";
-import { PLAN_BYTES_MAX } from "../../protocol/plan.ts";
+import { PLAN_BYTES_MAX, type PlanNotice } from "../../protocol/plan.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { located } from "./locate.ts";
 import { checkItemCount, type Plan, tooLarge } from "./plan.ts";
@@ -29,6 +29,8 @@ export interface LoadedPlan {
   shown: string;
   /** Its real path, unless it came from a pipe, which has none that lasts. */
   file?: string;
+  /** What is told at every import, unlike the plan's own notices. */
+  remarks?: PlanNotice[];
 }
 
 /** Reads the plan in a file or a folder, or on stdin for `-`. */

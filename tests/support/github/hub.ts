@@ -28,6 +28,7 @@ export class Hub {
   token = "gho_secret";
   permissions = { me: "ADMIN", mate: "WRITE", reader: "READ" };
   pulls = [];
+  issues = [];
   /** The name of each operation that was asked for. */
   requests = [];
   faults = [];
@@ -49,6 +50,37 @@ export class Hub {
 
   fileOf(pull, path) {
     return this.origin.git("show", `${this.headOf(pull)}:${path}`);
+  }
+
+  /** Opens an issue. Its numbers start high, so that they are no pull request's. */
+  open(login, title, { labels = ["agent"], blockedBy = [], body = "" } = {}) {
+    const number = 101 + this.issues.length;
+    const url = `${REPOSITORY_URL}/issues/${number}`;
+    this.issues.push({ ...this.#said(login, body), number, url, title, labels, blockedBy, state: "OPEN" });
+    return this.edit(this.issues.at(-1), {});
+  }
+
+  edit(issue, changes) {
+    return Object.assign(issue, changes, { updatedAt: new Date().toISOString() });
+  }
+
+  close(issue, stateReason = "COMPLETED") {
+    this.edit(issue, { state: "CLOSED", stateReason });
+  }
+
+  #closes(pull, { number }) {
+    return new RegExp(`\\bCloses team/app#${number}\\b`).test(pull.body);
+  }
+
+  #issueView(issue) {
+    return {
+      ...issue,
+      viewerDidAuthor: issue.author.login === "me",
+      labels: connection(issue.labels.map((name) => ({ name }))),
+      blockedBy: connection(issue.blockedBy),
+      closedByPullRequestsReferences: (page) =>
+        connection(this.pulls.filter((pull) => this.#closes(pull, issue)))(page),
+    };
   }
 
   #said(login, body, fields) {
@@ -103,6 +135,7 @@ export class Hub {
     const oid = this.origin.git(...identity, "commit-tree", "-p", base, "-m", message, this.#mergedTree(pull));
     this.origin.git("update-ref", base, oid);
     Object.assign(pull, { state: "MERGED", mergeCommit: { oid }, mergedHead: head });
+    for (const issue of this.issues) if (this.#closes(pull, issue)) this.close(issue);
   }
 
   #viewOf(pull) {
@@ -138,6 +171,18 @@ export class Hub {
       collaborators: ({ login }) => ({
         edges: this.permissions[login] ? [{ permission: this.permissions[login], node: { login } }] : [],
       }),
+      label: (asked) => {
+        const name = this.issues.flatMap(({ labels }) => labels).find((it) =>
+          it.toLowerCase() === asked.name.toLowerCase()
+        );
+        return name && { name };
+      },
+      issue: ({ number }) => this.#issueView(this.issues[number - 101] ?? refuse("NOT_FOUND", "No such issue")),
+      issues: ({ states, labels, ...page }) => {
+        const hasLabel = (issue) => !labels || labels.some((label) => issue.labels.includes(label));
+        const found = this.issues.filter((issue) => states.includes(issue.state) && hasLabel(issue));
+        return connection(found.map((issue) => this.#issueView(issue)))(page);
+      },
       pullRequest: ({ number }) => this.#viewOf(this.pulls[number - 1] ?? refuse("NOT_FOUND", "No such pull request")),
       pullRequests: ({ headRefName, ...page }) =>
         connection(this.pulls.filter((pull) => pull.headRefName === headRefName))(page),

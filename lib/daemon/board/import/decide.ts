@@ -11,6 +11,7 @@ import type { TaskRow } from "../task_row.ts";
 import type { Tasks } from "../tasks.ts";
 import { type Fields, fieldsOfItem, fieldsOfRow, mergeFields, remembered, rememberedFields } from "./fields.ts";
 import { isDoneInSteps } from "./former.ts";
+import { AUTHORS_FIELDS, CLOSED_REASON, closingOf } from "./issues.ts";
 import { type KnownItem, ownDetailOf } from "./known.ts";
 import { findLoop } from "./loops.ts";
 import type { Matching, PlanFile } from "./match.ts";
@@ -24,6 +25,7 @@ export interface ImportParts {
   isAttemptRunning(task: number): boolean;
   /** Whether the task still has a checkout, which may hold work that has not landed. */
   hasUnmergedWork(task: number): boolean;
+  pullUrlOf(task: number): string | undefined;
   /** Is told of each task whose fields have changed. */
   edited(by: Actor, before: TaskRow, after: TaskRow): void;
 }
@@ -56,10 +58,17 @@ export function decide(
   // One Backlog.md file, or a list of some issues, says nothing of the sub-tasks and blockers that it leaves out.
   const inFile = plan.format === "backlog" || plan.format === "github" ? new Set(ids) : undefined;
   let byName: Map<string, number> | undefined;
+  const closings = plan.items.map((item, at) =>
+    item.closedBy && earlier[at] && closingOf(parts, item, tasks.loadBrief(ids[at]!))
+  );
+  /** An issue that somebody else has completed holds nothing back, though its task is dropped. */
+  const stillBlocks = (at: number): boolean => closings[at] !== "stop" || plan.items[at]!.state !== "done";
 
   function prerequisitesOf({ line, after, afterTasks = [], afterNames = [] }: PlanItem): number[] | undefined {
     if (!after) return undefined;
-    const found = after.map((position) => ids[position] ?? refuse(line, `there is no item ${position} in the plan`));
+    const found = after.filter(stillBlocks).map((position) =>
+      ids[position] ?? refuse(line, `there is no item ${position} in the plan`)
+    );
     for (const id of afterTasks) {
       const exists = mayNameTasks && store.get("SELECT 1 FROM tasks WHERE id = ? AND board = ?", id, board);
       found.push(
@@ -80,6 +89,12 @@ export function decide(
     if (known && file.after && inFile) {
       const absent = (JSON.parse(known.seen) as Fields).after?.filter((other) => !inFile.has(other)) ?? [];
       file.after = [...new Set([...file.after, ...absent])].sort((a, b) => a - b);
+    }
+    if (closings[position] === "wait") return { item, id, outcome: "unchanged", changes: {} };
+    if (closings[position] === "stop") {
+      const seen = JSON.stringify({ ...JSON.parse(known!.seen), state: "dropped", reason: remembered(CLOSED_REASON) });
+      if (tasks.loadBrief(id).state === "dropped") return { item, id, outcome: "unchanged", changes: {}, seen };
+      return { item, id, outcome: "updated", changes: { state: "dropped", reason: CLOSED_REASON }, seen };
     }
     const seen = isOwn[position] ? undefined : JSON.stringify(rememberedFields(file));
     if (!known && !isOwn[position]) {
@@ -160,6 +175,16 @@ function revise(
       ? "has unmerged work"
       : "was changed on the board too";
     tell(`${cause}, and keeps its ${clashes.join(", ")}`);
+  }
+  // A task that is opened again awaits approval anew, so its text may change with it.
+  const isApproved = item.isOutsiders && row.hold === null && changes.state !== "open";
+  const rewritten = isApproved ? AUTHORS_FIELDS.filter((name) => name in changes) : [];
+  for (const name of rewritten) delete changes[name];
+  clashes.push(...rewritten);
+  if (rewritten.length > 0) {
+    tell(
+      `keeps the ${rewritten.join(", ")} that you approved, since the issue's author cannot write to the repository`,
+    );
   }
   if ((changes.labels?.length ?? 0) > LABELS_MAX || (changes.after?.length ?? 0) > IDS_MAX) {
     throw lineError(item.line, `task ${row.id} would have too many labels or prerequisites`, "limit");

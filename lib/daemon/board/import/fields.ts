@@ -11,7 +11,18 @@ export type Fields =
     state?: PlanState | TaskState;
   };
 
-const SCALARS = ["title", "detail", "state", "priority", "result", "reason", "accept", "agent", "model"] as const;
+const SCALARS = [
+  "title",
+  "detail",
+  "state",
+  "priority",
+  "result",
+  "reason",
+  "accept",
+  "agent",
+  "model",
+  "issue",
+] as const;
 const DEFAULTS = {
   title: "",
   detail: "",
@@ -22,12 +33,13 @@ const DEFAULTS = {
   accept: [],
   agent: "",
   model: "",
+  issue: "",
 };
 const SETS = ["labels", "after", "touches"] as const;
 const SHORT_TEXT_MAX = 16;
 
 export function fieldsOfItem(item: PlanItem, after: number[] | undefined): Fields {
-  const { title, state, priority, result, reason, labels, touches, accept, agent, model } = item;
+  const { title, state, priority, result, reason, labels, touches, accept, agent, model, issue } = item;
   return {
     title,
     detail: wholeDetail(item),
@@ -41,6 +53,7 @@ export function fieldsOfItem(item: PlanItem, after: number[] | undefined): Field
     accept,
     agent,
     model,
+    issue,
   };
 }
 

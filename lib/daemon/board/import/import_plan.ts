@@ -33,13 +33,14 @@ export function importPlan(
     .take(REPORTED_MAX).map((step) => describe(tasks, step)).toArray();
   const notes = formerNotes(parts, plan, matching);
   if (!isDryRun) {
-    addTasks(tasks, actor, board, added, plan.isProposal ? APPROVAL_HOLD : null);
+    addTasks(tasks, actor, board, added, plan.isProposal);
     for (const step of updated) updateTask(parts, actor, step);
     for (const id of notes) updateTask(parts, actor, { id, changes: { state: "dropped", reason: NOTE_REASON } });
     if (!matching.isExcerpt) remember(tasks.store, board, matching, steps);
   }
   return {
     added: added.length,
+    proposed: added.filter(isOutsiders).length,
     updated: updated.length,
     unchanged: unchanged.length,
     kept: kept.length,
@@ -49,6 +50,10 @@ export function importPlan(
     notices: notices.slice(0, REPORTED_MAX),
     moreNotices: Math.max(0, notices.length - REPORTED_MAX),
   };
+}
+
+function isOutsiders({ item, changes: { state = "open" } }: Step): boolean {
+  return state === "open" && item.isOutsiders === true;
 }
 
 function describe(tasks: Tasks, { item: { line, title }, id, outcome, changes }: Step): PlanChange {
@@ -65,7 +70,7 @@ function describe(tasks: Tasks, { item: { line, title }, id, outcome, changes }:
 }
 
 /** Unlike `addTask`, this allows a task to wait on one that comes later, and never reads a new row back. */
-function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[], hold: string | null): void {
+function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[], isProposal: boolean = false): void {
   const { store, feed } = tasks;
   const firstId = steps[0]?.id;
   if (firstId === undefined) return;
@@ -80,7 +85,9 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[], hold
     store,
     "INSERT INTO task_labels (task, position, label, board, phase, priority, forAgent)",
   );
-  for (const { id, item: { title }, changes } of steps) {
+  for (const step of steps) {
+    const { id, item: { title }, changes } = step;
+    const hold = isProposal || isOutsiders(step) ? APPROVAL_HOLD : null;
     const { state = "open", priority = DEFAULT_PRIORITY, detail = "", result = null, reason = null } = changes;
     let unmet = 0;
     for (const other of changes.after ?? []) {
@@ -115,13 +122,16 @@ function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[], hold
     const text = state === "open" ? null : `imported as ${state}`;
     feed.append({ kind: "task", why: "add", who: actor.name, task: id, board: boardPath, subject: title, text });
   }
+  for (const { id } of steps.filter(isOutsiders)) {
+    tasks.announce(tasks.loadBrief(id), { why: "propose", who: actor.name });
+  }
   store.signal(boardTopic(board));
 }
 
 function updateTask(
   { tasks, moves, edited: onEdit }: ImportParts,
   actor: Actor,
-  { id, changes }: Pick<Step, "id" | "changes">,
+  { id, changes, item }: Pick<Step, "id" | "changes"> & Partial<Step>,
 ): void {
   const { store } = tasks;
   const row = tasks.load(id);
@@ -143,7 +153,19 @@ function updateTask(
     tasks.save(row, edits, { why: "edit", who: actor.name, text: `${edited.join(", ")}, by import` });
     onEdit(actor, before, row);
   }
-  if (state) moves.apply(row, { type: "import", by: actor, state: state as PlanState, result: changes.result ?? null });
+  // Only a closed issue drops a task that is being worked on, which takes the user's own way to stop it.
+  if (state === "dropped" && item?.closedBy) {
+    moves.apply(row, { type: "drop", by: actor, reason: changes.reason ?? undefined });
+  } else if (state) {
+    const needsApproval = item?.isOutsiders;
+    moves.apply(row, {
+      type: "import",
+      by: actor,
+      state: state as PlanState,
+      result: changes.result ?? null,
+      needsApproval,
+    });
+  }
 }
 
 /** Records which task each item is, and what it said, for the next import. */

@@ -4,6 +4,8 @@ import type { planOps } from "../../../protocol/ops/plans.ts";
 import { PLAN_BYTES_MAX, PLAN_ITEMS_MAX, type PlanItem } from "../../../protocol/plan.ts";
 import type { ImportParts } from "../../board/import/decide.ts";
 import { importPlan } from "../../board/import/import_plan.ts";
+import { unfinishedIssues } from "../../board/import/issues.ts";
+import { pullOf } from "../../gate/work_row.ts";
 import type { Connection } from "../connection.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
@@ -23,6 +25,10 @@ export function importPartsOf(
     isAttemptRunning: (task) => attempts.isRunning(task),
     // That a change of the task's has landed proves nothing: the task may have been reopened and worked on since.
     hasUnmergedWork: (task) => (records.find(task)?.presence ?? "none") !== "none",
+    pullUrlOf(task) {
+      const row = records.find(task);
+      return row && pullOf(row)?.opened?.url;
+    },
     edited: (...args) => mail.edited(...args),
   };
 }
@@ -48,6 +54,10 @@ export function planHandlers(subjects: Subjects): HandlersOf<typeof planOps> {
       uploads.delete(connection);
       throw new RoostError("limit", "The plan is too large for one import. Split it into several files");
     },
+
+    "task.issues": ({ repository, board }, call) => ({
+      numbers: unfinishedIssues(tasks.store, boardFor(tasks, call, board), repository),
+    }),
 
     "task.import"({ staged = 0, items, dryRun = false, board, ...plan }, call) {
       const ahead = staged > 0 ? uploads.get(call.connection)?.items ?? [] : [];

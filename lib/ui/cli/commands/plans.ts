@@ -5,17 +5,19 @@ import { counted, oneLine } from "../../../protocol/text.ts";
 import { type GraphTask, withPrerequisites } from "../../plans/graph_layout.ts";
 import { mermaidLines } from "../../plans/graph_mermaid.ts";
 import { treeLines } from "../../plans/graph_text.ts";
-import type { FileReport } from "../../plans/import_file.ts";
-import { parseId, parseList, toggle, word } from "../../text/flags.ts";
+import type { FileReport } from "../../plans/import_loaded.ts";
+import { parseId, parseList, toggle, usageError, word, words } from "../../text/flags.ts";
 import { dim, STATE_PAINT } from "../../text/style.ts";
 import { renderTable } from "../../text/table.ts";
 import { idList } from "../../text/text.ts";
 import { type Command, command } from "../command.ts";
 
-function summaryOf({ dryRun, added, updated, unchanged, kept, dropped, firstId }: FileReport): string {
+function summaryOf({ dryRun, added, proposed, updated, unchanged, kept, dropped, firstId }: FileReport): string {
   const ids = firstId === null ? "" : added === 1 ? ` (#${firstId})` : ` (#${firstId} to #${firstId + added - 1})`;
   return [
     `${dryRun ? "Would add" : "Added"} ${counted(added, "task")}${ids}`,
+    proposed > 0 &&
+    `${proposed} by people without write access ${dryRun ? "would await" : "awaiting"} \`roost task approve\``,
     updated > 0 && `${dryRun ? "update" : "updated"} ${updated}`,
     dropped > 0 && `${dryRun ? "drop" : "dropped"} ${dropped} that ${dropped === 1 ? "was a note" : "were notes"}`,
     unchanged > 0 && `${unchanged} already on the board`,
@@ -45,8 +47,10 @@ export const commands: Command[] = [
   command({
     name: "task import",
     summary: "Add a plan: Markdown, GitHub issues, or the tasks of another tool",
-    positionals: "FILE|FOLDER",
+    positionals: "[FILE|FOLDER]",
     flags: {
+      github: toggle("Import this repository's open issues, through gh"),
+      label: words("LABEL", "With --github, only issues with this label"),
       "dry-run": toggle("Show what would change, and change nothing"),
       parallel: toggle("Ignore the order that phases and numbers only imply"),
     },
@@ -57,10 +61,16 @@ export const commands: Command[] = [
       "Importing again adds only what is new. FILE may be - for stdin.",
     example: "roost task import plan.md",
     async run(context) {
-      const { importFile } = await import("../../plans/import_file.ts");
+      const { client, board, args: [path], flags } = context;
+      const { github = false, label, "dry-run": dryRun, parallel: isParallel = false } = flags;
+      if (github === (path !== undefined)) throw usageError("Give either a FILE or FOLDER, or --github");
+      if (label && !github) throw usageError("--label chooses among GitHub's issues, so it needs --github");
+      const { importLoaded } = await import("../../plans/import_loaded.ts");
       const { describe } = await import("../../plans/understanding.ts");
-      const { "dry-run": dryRun, parallel: isParallel = false } = context.flags;
-      const report = await importFile(context.client, context.args[0], { board: context.board, dryRun, isParallel });
+      const loaded = path === undefined
+        ? await (await import("../../plans/load_issues.ts")).loadIssues(client, board, label ?? [])
+        : await (await import("../../plans/load_plan.ts")).loadPlan(path, isParallel);
+      const report = await importLoaded(client, loaded, { board, dryRun });
       for (const line of describe(report, isParallel)) context.remark(line);
       for (const { file, line, text } of report.notices) context.remark(oneLine(`${file ?? `Line ${line}`}: ${text}`));
       if (report.moreNotices > 0) context.remark(`and ${report.moreNotices} more`);

@@ -4,14 +4,18 @@ import { splitCriteria } from "../markdown/survey.ts";
 import { keyword, Notices, paragraphs, type Plan, priorityOf, quoted, tidyLabels, tidyLine } from "../plan.ts";
 import { isObject, JsonRecord, recordsOf } from "./record.ts";
 
-const ISSUE_URL = /^https?:\/\/[^/]+\/([^/]+\/[^/]+)\/(issues|pull)\/(\d+)/;
+const ISSUE_URL = /^https?:\/\/[\w.:-]+\/([\w.-]+\/[\w.-]+)\/(issues|pull)\/(\d+)/;
 /** "Blocked by #3, #4", also as a heading with a list below it. */
 const BLOCKED_BY =
   /\b(?<!not )(?:blocked[ -]by|depends[ -]on)\b[*_: ]{0,6}((?:[\s,&*-]{0,9}(?:and |\[[ x]\] )?#\d+\b(?: \([^()\n]{0,200}\))?)+)/gi;
 const PRIORITY_LABEL = /^p[0-4]$|^prio(?:rity)?\W+(.+)/i;
 
-/** Reads what `gh issue list --json` prints, with any choice of fields. An issue is known by its number. */
-export function readGithub(records: JsonRecord[]): Plan {
+/**
+ * Reads what `gh issue list --json` prints, with any choice of fields. An issue is known by its number.
+ *
+ * @param readsBodies Whether "Blocked by #3" in a body is a link.
+ */
+export function readGithub(records: JsonRecord[], { readsBodies = true } = {}): Plan {
   const notices = new Notices();
   const issues = new Map<string, TaskNode & { record: JsonRecord }>();
   for (const record of records) {
@@ -37,10 +41,8 @@ export function readGithub(records: JsonRecord[]): Plan {
       else (item.afterNames ??= []).push(`${isElsewhere ? repositoryOf(other) : ""}#${other.integer("number")}`);
     };
     listed(record, "blockedBy").forEach(waitOn);
-    for (const [, list] of (record.text("body") ?? "").matchAll(BLOCKED_BY)) {
-      for (const [number] of list!.replace(/\(.*?\)/g, "").matchAll(/\d+/g)) {
-        waitOn(new JsonRecord({ number }, node.line));
-      }
+    for (const number of readsBodies ? blockersInBody(record.text("body") ?? "") : []) {
+      waitOn(new JsonRecord({ number }, node.line));
     }
     for (const other of listed(record, "blocking")) find(other)?.needs.push(node);
     for (const child of listed(record, "subIssues").map(find)) if (child && child !== node) child.parent ??= node;
@@ -52,6 +54,10 @@ export function readGithub(records: JsonRecord[]): Plan {
     if (!record.has("body") && !record.has("blockedBy") && item.after?.length === 0) delete item.after;
   }
   return { format: "github", ...linked, notices: notices.list() };
+}
+
+export function blockersInBody(body: string): number[] {
+  return [...body.matchAll(BLOCKED_BY)].flatMap(([, list]) => list!.replace(/\(.*?\)/g, "").match(/\d+/g)!.map(Number));
 }
 
 export function isGithubIssue(record: JsonRecord): boolean {
@@ -87,6 +93,7 @@ function readIssue(record: JsonRecord): TaskNode {
     priority: priorities.find((priority) => priority !== undefined),
     labels,
     accept,
+    issue: urlOf(record)?.[0],
     version: Date.parse(record.text("updatedAt") ?? "") || undefined,
   });
 }

@@ -1,6 +1,6 @@
 import type { Client } from "../../client/client.ts";
 import type { ImportReport, PlanNotice } from "../../protocol/plan.ts";
-import { loadPlan } from "./load_plan.ts";
+import type { LoadedPlan } from "./load_plan.ts";
 import { located } from "./locate.ts";
 import { sendPlan } from "./send_plan.ts";
 import { understand, type Understanding } from "./understanding.ts";
@@ -13,17 +13,15 @@ export interface FileReport extends ImportReport, Understanding {
   notices: (PlanNotice & { file?: string })[];
 }
 
-/** Imports the plan in the file or folder at `path`, or on stdin for `-`. */
-export async function importFile(
+export async function importLoaded(
   client: Client,
-  path: string,
-  { board, dryRun = false, isParallel = false }: { board?: string; dryRun?: boolean; isParallel?: boolean },
+  { plan, shown, file, remarks = [] }: LoadedPlan,
+  { board, dryRun = false }: { board?: string; dryRun?: boolean },
 ): Promise<FileReport> {
-  const { plan, shown, file } = await loadPlan(path, isParallel);
   const { files } = plan;
   const report = await located({ shown, files }, () => sendPlan(client, plan, { file, board, dryRun }));
   // What the reader says of an item matters only when the item arrives.
-  const ownNotices = report.added + report.updated > 0 ? plan.notices : [];
+  const ownNotices = [...remarks, ...report.added + report.updated > 0 ? plan.notices : []];
   const notices = ownNotices.slice(0, NOTICES_MAX).concat(report.notices).sort((a, b) => a.line - b.line);
   const moreNotices = report.moreNotices + Math.max(0, ownNotices.length - NOTICES_MAX);
   const inFile = <Placed extends { line: number }>(placed: Placed): Placed =>
