@@ -8,6 +8,9 @@ import type { Command } from "./command.ts";
 import { COMMON_FLAGS, usageOf } from "./parse.ts";
 import { allCommands, findCommand } from "./table_of_commands.ts";
 
+/** The commands that bare `roost help` puts first, in the order in which a new user needs them. */
+const FIRST_COMMANDS = ["demo", "init", "plan", "task add", "work", "hub", "status", "inbox", "task diff", "task merge"];
+
 function columns(rows: string[][]): string {
   const width = Math.max(...rows.map(([left]) => left!.length));
   return rows.map(([left, right]) => `  ${left!.padEnd(width)}  ${right}`).join("\n");
@@ -45,6 +48,7 @@ export async function helpInstead(words: string[]): Promise<number> {
 
   const groups = await allCommands();
   if (noun === undefined) return print(overview(groups));
+  if (asksForHelp && (noun === "--all" || noun === "all")) return print(everyCommand(groups));
   const commands = [...groups.values()].flat();
   const family = commands.filter(({ name }) => name.startsWith(`${noun} `));
   if (family.length > 0 && (verb === undefined || verb === "--help" || verb === "-h")) {
@@ -56,19 +60,38 @@ export async function helpInstead(words: string[]): Promise<number> {
   const near = commands.find(({ name }) => name.endsWith(` ${typed}`) || isNear(name, typed));
   const advice = near
     ? `Did you mean \`roost ${near.name}\`?`
-    : `See \`roost ${family.length > 0 ? `${noun} ` : ""}--help\``;
+    : `See \`roost ${family.length > 0 ? `${noun} --help` : "help --all"}\``;
   throw usageError(`There is no command "${excerpt(typed, 40)}". ${advice}`);
 }
 
+const HEADING = `roost ${VERSION}: run a fleet of coding agents on a shared task board`;
+
+/** Fits on one screen: the first commands with their summaries, and the others by their first word. */
 function overview(groups: Map<string, Command[]>): string {
+  const commands = [...groups.values()].flat();
+  const first = FIRST_COMMANDS.map((name) => [name, commands.find((command) => command.name === name)!.summary]);
+  const listed = new Set<string>();
+  const others = [...groups].map(([title, members]) => {
+    const words = new Set(
+      members.filter(({ name }) => !FIRST_COMMANDS.includes(name)).map(({ name }) => name.split(" ")[0]!),
+    ).difference(listed);
+    for (const word of words) listed.add(word);
+    const hasVerbs = (word: string): boolean => commands.some(({ name }) => name.startsWith(`${word} `));
+    return [title, [...words].map((word) => hasVerbs(word) ? `${word} …` : word).join(", ")];
+  });
+  return [
+    HEADING,
+    `${bold("Usage:")} roost COMMAND [--json] [--help]`,
+    `${bold("Start here")}\n${columns(first)}`,
+    `${bold("More")}\n${columns(others.filter(([, words]) => words))}`,
+    "`roost help COMMAND` explains one, with an example. `roost help --all` lists them all.\n",
+  ].join("\n\n");
+}
+
+function everyCommand(groups: Map<string, Command[]>): string {
   const width = Math.max(...[...groups.values()].flat().map(({ name }) => name.length));
   const sections = [...groups].map(([title, commands]) =>
     `${bold(title)}\n${columns(commands.map(({ name, summary }) => [name.padEnd(width), summary]))}`
   );
-  return [
-    `roost ${VERSION}: run a fleet of coding agents on a shared task board`,
-    `${bold("Usage:")} roost COMMAND [--json] [--help]`,
-    ...sections,
-    `${bold("Example:")}\n  roost task add "Write the README"\n  roost work -j 4 --agent claude\n  roost hub\n`,
-  ].join("\n\n");
+  return `${[HEADING, ...sections].join("\n\n")}\n`;
 }

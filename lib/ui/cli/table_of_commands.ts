@@ -11,7 +11,7 @@ export interface CommandGroup {
   load(): Promise<{ commands: Command[] }>;
 }
 
-/** The command table, in the order of `roost --help`. */
+/** The command table, in the order of `roost help --all`. */
 export const GROUPS: CommandGroup[] = [
   {
     title: "The board",
