@@ -9,7 +9,18 @@ import { COMMON_FLAGS, usageOf } from "./parse.ts";
 import { allCommands, findCommand } from "./table_of_commands.ts";
 
 /** The commands that bare `roost help` puts first, in the order in which a new user needs them. */
-const FIRST_COMMANDS = ["demo", "init", "plan", "task add", "work", "hub", "status", "inbox", "task diff", "task merge"];
+const FIRST_COMMANDS = [
+  "demo",
+  "init",
+  "plan",
+  "task add",
+  "work",
+  "hub",
+  "status",
+  "inbox",
+  "task diff",
+  "task merge",
+];
 
 function columns(rows: string[][]): string {
   const width = Math.max(...rows.map(([left]) => left!.length));
