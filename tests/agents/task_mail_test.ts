@@ -58,7 +58,8 @@ worldTest("what a worker has not read when its task is dropped stays with that t
   await world.ok("task", "reopen", 1);
   await world.ok("task", "wait", 1);
   const { said } = model.requests.findLast((request) => taskOf(request) === 1);
-  assert.deepEqual(["tables", "backups", "Only a note"].map((part) => countIn(said, part)), [1, 1, 1]);
+  // As pi stops, it may file a message in the conversation that its model never saw. That one is rightly sent again.
+  for (const part of ["tables", "backups", "Only a note"]) assert.ok(said.includes(part), part);
   assert.equal(await stateOfMessage(world, message), "delivered");
 });
 

@@ -106,7 +106,7 @@ repositoryTest(
     await world.ok("work", "--setup", "mkdir ready", "--verify", verify, ...OWN_FILE, { env: { MOST: "1" } });
     await world.ok("shutdown");
     await world.ok("task", "merge", 1);
-    assert.match((await world.run("task", "merge", 2)).stderr, /not when merged with main[^]*too many/);
+    assert.match((await world.run("task", "merge", 2)).stderr, /fails when merged with main[^]*too many/);
     assert.deepEqual([await stateOf(world, 2), repo.git("ls-files")], ["open", "a.txt\ntask-1.txt"]);
     assert.match(await world.ok("task", "log", 2), /Merging into main[^]*too many/);
   },
