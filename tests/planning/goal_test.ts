@@ -149,6 +149,25 @@ repositoryTest("a plan outlives the daemon and its planner, and keeps the user's
   assert.equal(await world.ok("task", "approve", "--all"), "No task awaits approval");
 });
 
+repositoryTest(
+  "a plan for a repository with no commit is not approved while it waits on a dropped task",
+  async (world, _, shared) => {
+    await using _model = useModel(
+      world,
+      ({ results }) => [propose(planned("one"), planned("two", "one"), planned("three"))][results.length],
+    );
+    shared.git("init", "-q");
+    shared.write({ "deep/file": "" });
+    world.cwd = `${shared.cwd}/deep`;
+    await world.ok("plan", "Keep notes", "--agent", "pi");
+    await world.ok("task", "drop", 1);
+    assert.match((await world.run("plan", "approve")).stderr, /Task 2 waits on task 1, which is dropped/);
+    await world.ok("task", "approve", 3);
+    assert.match(await world.ok("plan", "drop"), /The tasks that you approved stay/);
+    assert.deepEqual((await world.json("task", "list")).map(({ id, phase }) => [id, phase]), [[3, "ready"]]);
+  },
+);
+
 repositoryTest("a planner that only talks is reminded once, and bad input starts none", async (world, repo, shared) => {
   await using model = useModel(world, () => ({ text: "I would \x1b[31mrather not" }));
   repo.write({ "empty.md": " \n" });

@@ -83,6 +83,18 @@ export function writeDraft(parts: ImportParts, actor: Actor, row: PlanRow, draft
   }
 }
 
+/** @throws {RoostError} `conflict`, if a proposed task could never start because its prerequisite has been dropped. */
+export function refuseDeadEnds(tasks: Tasks, row: PlanRow): void {
+  for (const { id, afterIds } of readDraft(tasks, row).tasks) {
+    const dropped = afterIds.find((other) => tasks.loadBrief(other).state === "dropped");
+    if (dropped === undefined) continue;
+    throw new RoostError(
+      "conflict",
+      `Task ${id} waits on task ${dropped}, which is dropped. Take that out with \`roost plan edit ${row.id}\``,
+    );
+  }
+}
+
 function refuseFaults(
   drafts: DraftTask[],
   positions: Map<string, number>,

@@ -20,7 +20,7 @@ import type { Runs } from "../fleet/runs.ts";
 import { actorOf, type SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
 import type { Store } from "../store/store.ts";
-import { readDraft, tasksOfPlan, writeDraft } from "./drafts.ts";
+import { readDraft, refuseDeadEnds, tasksOfPlan, writeDraft } from "./drafts.ts";
 import { type PlannerLaunch, type PlanRow, planTopic, titleOf } from "./plan_row.ts";
 
 const REMINDER = "The user has no plan yet. Call plan_propose.";
@@ -124,6 +124,7 @@ export class Plans {
 
   approve(actor: Actor, row: PlanRow): void {
     this.#requireProposal(row);
+    refuseDeadEnds(this.parts.tasks, row);
     for (const id of this.#proposedOf(row.id)) {
       this.parts.moves.apply(this.parts.tasks.load(id), { type: "approve", by: actor });
     }
