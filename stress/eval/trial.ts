@@ -10,7 +10,6 @@ import type { CostPage } from "../../lib/protocol/costs.ts";
 import type { AgentChoice } from "../../lib/protocol/launch.ts";
 import type { TaskDiff } from "../../lib/protocol/ops/gate.ts";
 import { draftOf, type ProposedPlan } from "../../lib/protocol/planning.ts";
-import type { Review } from "../../lib/protocol/review.ts";
 import { git } from "../git/plain_git.ts";
 import type { Change } from "./changes.ts";
 import type { Goal } from "./goals.ts";
@@ -63,6 +62,8 @@ export class Trial extends ScratchHome {
     let plan = await this.#roost<ProposedPlan>("plan", goal.goal, ...this.#agentFlags("--"));
     const { question } = plan;
     if (question) plan = await this.#roost("plan", "change", goal.answer ?? "Decide by yourself");
+    // The planner's turn goes on after its proposal, and that costs too.
+    if (plan.state === "proposed") await this.#roost("wait", plan.session, "--idle");
     return {
       name: goal.name,
       kind: "goal",
@@ -82,7 +83,7 @@ export class Trial extends ScratchHome {
     await this.#roost("work", "--attempts", "1", ...this.#agentFlags("--review-"), "--", ...worker);
     const { review, task } = await this.#roost<TaskDiff>("task", "diff", "1");
     if (!review) throw new Error(`The change never reached the reviewer: ${task.reason}`);
-    const { outcome, reason, comments }: Review = review;
+    const { outcome, reason, comments } = review;
     return {
       name,
       kind: flaw ? "flawed" : "good",

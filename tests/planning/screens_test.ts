@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { PseudoTerminal } from "../../stress/bench/pseudo_terminal.ts";
-import { ENTER, openHub } from "../hub/open_hub.ts";
+import { ENTER, openHub, TAB } from "../hub/open_hub.ts";
 import { useModel } from "../support/model/agent_world.ts";
 import { repositoryTest } from "../support/repository_world.ts";
 import { planned, propose, shapeOf } from "./support.ts";
@@ -57,19 +57,20 @@ repositoryTest("on a terminal, one command answers, edits, changes and approves"
   await assertApproved(world);
 });
 
-repositoryTest("the hub takes a goal to an approved plan", async (world, _, shared) => {
+repositoryTest("the hub takes a spec to an approved plan", async (world, _, shared) => {
   await using _model = useModel(world, planner);
   useEditor(world, shared);
   const hub = await openHub(world, { columns: 160, rows: 48 });
   await hub.press("p", "An agent reads the repository");
-  await hub.press(`Keep notes${ENTER}`, "Plan 1 is being written");
+  await hub.press(`${TAB}a.tx${ENTER}`, "There is no file");
+  await hub.press(`t${ENTER}`, "Plan 1 is being written");
   await hub.press("I", "? question");
   await hub.press("r");
   await hub.press(`SQLite${ENTER}`, "Plan 1 awaits your approval", "accept: two.txt says right");
   await hub.press("e", "There is a loop");
   await hub.press("e", "Plan 1 is saved", "#1 Write first");
   await hub.press("b", "Change plan 1");
-  await hub.press(`Add docs${ENTER}`, "#3 Write docs", "Plan 1 awaits your approval");
+  await hub.press(`Add docs${ENTER}`, "accept: docs.txt says right", "Plan 1 awaits your approval");
   await hub.press("y", "Approve plan 1");
   await hub.press("y", "Plan 1 is approved, with 3 tasks");
   await assertApproved(world);

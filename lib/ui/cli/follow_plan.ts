@@ -50,8 +50,9 @@ export async function followPlan(context: Context<unknown>, plan: ProposedPlan):
   return exitStatusOf(plan);
 }
 
-function exitStatusOf({ state }: ProposedPlan): number {
-  return state === "stalled" ? 1 : 0;
+/** A planner that was asked for a plan or a change, and gave none, has failed. */
+function exitStatusOf({ remark }: ProposedPlan): number {
+  return remark === null ? 0 : 1;
 }
 
 /** Asks what to do with the plan, and does it. Undefined if the user leaves that for later. */

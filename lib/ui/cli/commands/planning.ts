@@ -51,7 +51,8 @@ export const commands: Command[] = [
     },
     details:
       "The planner reads the repository and cannot change it. It may ask one round of questions. No worker takes " +
-      "its tasks until you approve them. On a terminal you are asked what to do, and elsewhere the commands are named.",
+      "its tasks until you approve them. On a terminal you are asked what to do, and elsewhere the commands are named: " +
+      "`roost plan list`, `show`, `resume`, `edit`, `change`, `approve` and `drop`.",
     example: 'roost plan "Let users export their notes as CSV"\nroost plan --file docs/export.md --agent codex',
     async run(context) {
       const { client, flags: { file, agent, model }, args: [typed] } = context;

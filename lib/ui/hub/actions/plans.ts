@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import process from "node:process";
 import type { InboxItem } from "../../../protocol/shapes.ts";
 import { counted, excerpt } from "../../../protocol/text.ts";
@@ -23,12 +24,15 @@ export async function openPlanForm(hub: Hub): Promise<void> {
     verb: "plan",
     fields: [
       { name: "goal", label: "Goal", isLong: true },
+      { name: "file", label: "Or a file", hint: "such as a spec" },
       { name: "agent", label: "Planner", choices: [...new Set([usual.name ?? [], installed, known].flat())] },
       { name: "model", label: "Model", hint: usual.model ? `${usual.model} for ${usual.name}` : "the agent's default" },
     ],
-    async submit({ goal, agent, model }) {
+    async submit({ goal, file, agent, model }) {
       const remarks: string[] = [];
-      const wish = { goal, agent, model: model || (agent === usual.name ? usual.model : undefined) };
+      // The path is resolved here, since `-` would otherwise mean stdin, which is the hub's keyboard.
+      const source = file ? { goal: goal || undefined, file: resolve(file) } : { goal };
+      const wish = { ...source, agent, model: model || (agent === usual.name ? usual.model : undefined) };
       const { plan } = await hub.change(
         "plan-start",
         await planRequestFrom(client, wish, (text) => remarks.push(text)),
