@@ -1,4 +1,6 @@
 export type StallKind =
+  /** The daemon fails to give a worker its next task or to record its last, as on a full disk. */
+  | "fault"
   /** The user has paused the pool, or it has paused itself until they deal with the cause. */
   | "paused"
   /** A provider's limit or outage, which ends by itself. */

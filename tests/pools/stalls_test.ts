@@ -195,3 +195,16 @@ stallTest("the rows that are read do not grow with the board", async (_, { raw, 
   };
   assert.equal(await rowsReadAt(1100), await rowsReadAt(1300));
 });
+
+stallTest("a worker that the daemon cannot serve is not shown as idle", async (after, { inner, cast }) => {
+  await after(add(), pool());
+  for (const step of [worker("take"), settle(1, "failed")]) {
+    const mend = inner.failCommits();
+    await cast.send([step], cast.requestsFor([step]));
+    mend();
+    const [[kind, text, next]] = await after();
+    assert.deepEqual([kind, next], ["fault", "roost doctor"]);
+    assert.match(text, /pool 1's workers, which keep trying: .*deleted or replaced/);
+    assert.deepEqual(await after(step), []);
+  }
+});

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { IDLE, runScript, untilLogged } from "../support/fleet.ts";
-import { repositoryTest, script } from "../support/repository_world.ts";
+import { awaitFile, appears, repositoryTest, script } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
 
 repositoryTest("status and a waiting `roost work` give the reason and the next command", async (world) => {
@@ -58,4 +58,31 @@ repositoryTest("repositories of one name are told apart in the inbox", async (wo
   const [inbox, items] = [await world.ok("inbox"), await world.json("inbox")];
   assert.equal(new Set(items.map(({ board }) => board)).size, 2);
   for (const { board } of items) assert.ok(inbox.includes(`in ${board},`), inbox);
+});
+
+repositoryTest("a pool prints its own merges, and not another's", async (world, _, shared) => {
+  await world.ok("task", "add", "Ours", "--label", "a");
+  await world.ok("task", "add", "Theirs", "--label", "b");
+  const slow = script(`touch a "$SHARED/begun"; ${awaitFile("go")}`);
+  const ours = world.start("work", "--merge", "--label", "a", ...slow);
+  await appears(shared, "begun");
+  assert.match(await world.ok("work", "--merge", "--label", "b", ...script("touch b")), /✓ #2 Theirs/);
+  shared.write({ go: "" });
+  const { stdout } = await ours.ended;
+  assert.match(stdout, /✓ #1 Ours/);
+  assert.doesNotMatch(stdout, /Theirs/);
+});
+
+repositoryTest("the notice of a stopped pool goes once another has its tasks, or you stop it", async (world) => {
+  await world.ok("task", "add", "Any", "--label", "a");
+  const stopped = async () => (await world.json("inbox")).filter(({ kind }) => kind === "notice").map(({ pool }) => pool);
+  const unready = ["--setup", "false", "--", "true"];
+  await world.run("work", "--label", "a", ...unready);
+  await world.run("work", "--label", "b", "--", "true");
+  assert.deepEqual(await stopped(), [1]);
+  await world.ok("work", "--detach", ...unready);
+  await until("the new pool has paused", async () => (await stopped()).includes(3));
+  assert.deepEqual(await stopped(), [3]);
+  await world.ok("pool", "stop", 3);
+  assert.deepEqual(await stopped(), []);
 });

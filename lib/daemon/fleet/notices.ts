@@ -1,4 +1,5 @@
 import { RoostError } from "../../protocol/errors.ts";
+import { resumeCommand } from "../../protocol/pool_resume.ts";
 import type { InboxItem } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
@@ -8,6 +9,7 @@ import type { SessionRow } from "./session_row.ts";
 
 const NOTICES_MAX = 200;
 const DEATH_LEAD = "The session ";
+const REST_TAIL = " lets it go on";
 /** As SQL: the repository of whatever a notice is about. It is not stored, since a repository can move. */
 const BOARD_OF_NOTICE = `
   (SELECT path FROM tasks JOIN boards ON boards.id = tasks.board WHERE tasks.id = notices.task),
@@ -45,11 +47,28 @@ export class Notices {
 
   /** Dismisses what roost itself has said about a task. */
   dismissAbout(task: number): void {
-    this.#dismissOwn("task", task);
+    this.#dismissOwn("task = ?", task);
   }
 
   dismissAboutPool(pool: number): void {
-    this.#dismissOwn("pool", pool);
+    this.#dismissOwn("pool = ?", pool);
+  }
+
+  /** Tells that a pool has stopped or paused, in the place of what was last told of that. */
+  tellOfRest(pool: Parameters<typeof resumeCommand>[0], what: string): void {
+    this.dismissRestOf(pool.id);
+    this.add(ROOST, { pool: pool.id, text: `Pool ${pool.id} ${what}\n\`${resumeCommand(pool)}\`${REST_TAIL}` });
+  }
+
+  dismissRestOf(pool: number): void {
+    this.#dismissOwn("pool = ? AND text LIKE ?", pool, `%${REST_TAIL}`);
+  }
+
+  /** Call it when a new pool starts, which takes the place of those that had stopped on its tasks. */
+  dismissRestOfReplaced(board: number, label: string | null): void {
+    const isReplaced = `(SELECT board = ? AND label IS coalesce(?, label) AND state != 'running'
+      FROM pools WHERE pools.id = notices.pool)`;
+    this.#dismissOwn(`${isReplaced} AND text LIKE ?`, board, label, `%${REST_TAIL}`);
   }
 
   /** Tells of a session that has ended in failure. The concierge tells of its own. */
@@ -61,10 +80,7 @@ export class Notices {
 
   /** Call it once the session has been removed or started again. */
   dismissDeathOf({ id }: SessionRow): void {
-    const sql = "SELECT id AS value FROM notices WHERE session = ? AND author = ? AND text LIKE ?";
-    for (const notice of this.store.column<number>(sql, id, ROOST.name, `${DEATH_LEAD}%) died: %`)) {
-      this.dismiss(ROOST, notice);
-    }
+    this.#dismissOwn("session = ? AND text LIKE ?", id, `${DEATH_LEAD}%) died: %`);
   }
 
   count(): number {
@@ -84,8 +100,8 @@ export class Notices {
     return { kind: "notice", id, subject: oneLine(author), ...rest, choices: [], suggestion: null };
   }
 
-  #dismissOwn(about: "task" | "pool", which: number): void {
-    const sql = `SELECT id AS value FROM notices WHERE ${about} = ? AND author = ?`;
-    for (const id of this.store.column<number>(sql, which, ROOST.name)) this.dismiss(ROOST, id);
+  #dismissOwn(condition: string, ...values: (string | number | null)[]): void {
+    const sql = `SELECT id AS value FROM notices WHERE ${condition} AND author = ?`;
+    for (const id of this.store.column<number>(sql, ...values, ROOST.name)) this.dismiss(ROOST, id);
   }
 }

@@ -142,6 +142,7 @@ export class Pools {
     this.#store.run("DELETE FROM pools WHERE id = ? AND endedAt IS NOT NULL", id - ENDED_POOLS_KEPT);
     const pool = this.load(id);
     this.#store.run("UPDATE pools SET isShelved = 0 WHERE isShelved AND board = ? AND label IS ?", board, pool.label);
+    this.notices.dismissRestOfReplaced(board, pool.label);
     this.save(pool, { workers, launchTerms: JSON.stringify({ ...launch, env: undefined }) }, "start", actor);
     this.crew.adjust(actor, pool, launch);
     if (owner) this.alarm.setFor(this.#store.now() + OWNER_POLL_MS);
@@ -152,6 +153,7 @@ export class Pools {
   /** Stops the workers, which reopens their tasks. */
   stop(actor: Actor, pool: PoolRow, reason: string | null = null): void {
     if (pool.state === "running") this.save(pool, { state: "stopped", reason }, "stop", actor);
+    if (actor.kind === "user") this.notices.dismissRestOf(pool.id);
     for (const worker of this.workersOf(pool)) this.runs.stop(actor, worker, reason);
   }
 
@@ -159,7 +161,7 @@ export class Pools {
   halt(pool: PoolRow, reason: string): void {
     if (pool.state !== "running") return;
     this.save(pool, { state: "halted", reason }, "halt", ROOST);
-    this.#askToResume(pool, `stopped: ${reason}`);
+    this.notices.tellOfRest(pool, `stopped: ${reason}`);
   }
 
   /** Takes no task for a while: as long as the provider asks, else longer each time. */
@@ -177,7 +179,7 @@ export class Pools {
     if (pool.state !== "running" || (pool.pausedFor !== null && pool.pausedUntil === null)) return;
     if (pool.ownerPid !== null && !pool.watch) return this.halt(pool, cause);
     this.pauseUntilResumed(ROOST, pool, cause);
-    this.#askToResume(pool, `is paused: ${cause}`);
+    this.notices.tellOfRest(pool, `is paused: ${cause}`);
   }
 
   pauseUntilResumed(actor: Actor, pool: PoolRow, cause: string): void {
@@ -319,13 +321,6 @@ export class Pools {
 
   #originFor(board: number, { cwd, env }: Launch, gate: GateTerms | undefined): number | null {
     return gate ? this.origins.add(board, { cwd, env, umask: gate.umask ?? DEFAULT_UMASK }) : null;
-  }
-
-  #askToResume(pool: PoolRow, what: string): void {
-    this.notices.add(ROOST, {
-      pool: pool.id,
-      text: `Pool ${pool.id} ${what}\n\`${resumeCommand(pool)}\` lets it go on`,
-    });
   }
 
   #requireRunning(pool: PoolRow): void {

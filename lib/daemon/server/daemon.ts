@@ -30,6 +30,7 @@ import { Origins } from "../pools/origins.ts";
 import { Pools } from "../pools/pools.ts";
 import { Streaks } from "../pools/streaks.ts";
 import { TaskMail } from "../pools/task_mail.ts";
+import { WorkerFaults } from "../pools/worker_faults.ts";
 import { Schedules } from "../schedules/schedules.ts";
 import { Environments } from "../store/environments.ts";
 import { RequestKeys } from "../store/request_keys.ts";
@@ -185,6 +186,7 @@ export class Daemon {
       supervisor,
       pools,
       attempts,
+      workerFaults: new WorkerFaults(store),
       mail,
       conversations,
       takeovers: new Takeovers(records, entrance, projects, conversations),

@@ -22,6 +22,7 @@ import type { Attempts } from "../pools/attempts.ts";
 import type { Conversations } from "../pools/conversations.ts";
 import type { Pools } from "../pools/pools.ts";
 import type { TaskMail } from "../pools/task_mail.ts";
+import type { WorkerFaults } from "../pools/worker_faults.ts";
 import type { Schedules } from "../schedules/schedules.ts";
 import type { Environments } from "../store/environments.ts";
 import type { RequestKeys } from "../store/request_keys.ts";
@@ -44,6 +45,7 @@ export interface Subjects {
   environments: Environments;
   pools: Pools;
   attempts: Attempts;
+  workerFaults: WorkerFaults;
   mail: TaskMail;
   takeovers: Takeovers;
   conversations: Conversations;

@@ -3,12 +3,13 @@ import { followFeed } from "../../client/feed.ts";
 import { onEndingSignal } from "../../platform/hang_up.ts";
 import { isTerminal } from "../../platform/stdio.ts";
 import { FOREVER_MS } from "../../protocol/duration.ts";
-import { MERGE_QUEUE, REVIEWS_MAX } from "../../protocol/gate.ts";
+import { REVIEWS_MAX } from "../../protocol/gate.ts";
 import type { PoolReport } from "../../protocol/ops/pools.ts";
 import type { Task } from "../../protocol/shapes.ts";
 import type { StallKind } from "../../protocol/stalls.ts";
 import { LiveRegion } from "../text/live_region.ts";
-import { isAllDone, poolNews, poolProgress, poolSummary } from "../text/pool.ts";
+import { isAllDone, poolProgress, poolSummary } from "../text/pool.ts";
+import { poolNews } from "../text/pool_news.ts";
 import { stallLines } from "../text/stalls.ts";
 import type { Context } from "./context.ts";
 
@@ -35,7 +36,7 @@ export async function followPool(context: Context<unknown>, start: () => Promise
   });
   let status = await starting;
   const { id, board } = status.pool;
-  const workers = new Set([MERGE_QUEUE, ...status.workers.map(({ name }) => name)]);
+  const newsOf = poolNews(status);
 
   let frameTimer: ReturnType<typeof setTimeout> | undefined;
   let told: string[] = [];
@@ -62,8 +63,7 @@ export async function followPool(context: Context<unknown>, start: () => Promise
   followFeed(client, {
     after: cursor,
     onEntry(entry) {
-      if (entry.why === "hire" && entry.subject === `pool ${id}`) workers.add(entry.text!);
-      const news = entry.board === board && !json && poolNews(entry, workers, id);
+      const news = !json && newsOf(entry);
       if (news) region.print(news);
       refreshSoon();
     },

@@ -1,8 +1,7 @@
 import { formatDuration } from "../../protocol/duration.ts";
-import type { Why } from "../../protocol/feed_events.ts";
 import type { PoolReport, PoolStatus } from "../../protocol/ops/pools.ts";
 import { resumeCommand } from "../../protocol/pool_resume.ts";
-import { type FeedEntry, type PhaseCounts, PHASES, type Pool, type Task } from "../../protocol/shapes.ts";
+import { type PhaseCounts, PHASES, type Pool, type Task } from "../../protocol/shapes.ts";
 import { counted, excerpt, gistOf, oneLine } from "../../protocol/text.ts";
 import { stallLines } from "./stalls.ts";
 import { bold, cyan, dim, green, magenta, red, yellow } from "./style.ts";
@@ -86,28 +85,6 @@ export function poolProgress(
       return `${who}${cyan(`#${job.task}`)} ${oneLine(job.title)} ${dim(age(job.since) + attempt + step)}${overlaps}`;
     }),
   ];
-}
-
-/** The line that stays on screen for a feed entry, if it is news of this pool. */
-export function poolNews(entry: FeedEntry, workers: ReadonlySet<string>, pool: number): string | undefined {
-  const { kind, why, who, task, session, subject = "", text = "" } = entry;
-  if (kind === "pool" && subject === `pool ${pool}` && why === "pause") return yellow(`Paused ${oneLine(text)}`);
-  if (kind === "task" && (why === "keep" || why === "overlap")) return yellow(`! #${task} ${oneLine(text)}`);
-  if (kind === "task" && why === "take") {
-    return `${cyan("✎")} #${task} ${oneLine(subject)}${dim(": taken over by you")}`;
-  }
-  if (!workers.has(who)) return undefined;
-  if (kind === "question" && why === "ask") {
-    return `${yellow("?")} ${oneLine(`${who} asks: ${text}`)}\n${dim(`  → roost reply ${session} TEXT`)}`;
-  }
-  const marks: Partial<Record<Why, string>> = {
-    done: green("✓"),
-    review: magenta("◆"),
-    retry: yellow("↻"),
-    fail: red("✗"),
-  };
-  const mark = kind === "task" && marks[why];
-  return mark ? `${mark} #${task} ${oneLine(subject)}${text ? dim(`: ${excerpt(text, 160)}`) : ""}` : undefined;
 }
 
 /** `reviews` and `failed` are the first tasks in those states. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { until } from "../until.ts";
 import { worldTest } from "../world.ts";
 import { taskOf, untilAsked, untilSession, useModel } from "./agent_world.ts";
-import { REPLY_COST_USD } from "./server.ts";
+import { REPLY_COST_USD, REPLY_TOKENS } from "./server.ts";
 
 /** @param traits `costs`: it reports its cost. `steers`: a message reaches it mid-turn. */
 export function agentScenarios(agent, { costs, steers }) {
@@ -31,7 +31,7 @@ export function agentScenarios(agent, { costs, steers }) {
     assert.ok(existsSync(join(world.cwd, "made")));
     assert.match(model.requests[0].said, /Paint the shed\s+Two coats/);
     const [worker] = await world.json("ps");
-    assert.ok(worker.tokens > 0);
+    assert.ok(worker.tokens >= model.requests.length * REPLY_TOKENS.input, `only ${worker.tokens} tokens`);
     assert.equal(worker.costUsd > 0, costs);
     assert.match(await world.ok("task", "log", 1), /^\* .*cat made\n {2}\| 1$[^]*^ {2}Painted it$/m);
   });
@@ -76,6 +76,7 @@ export function agentScenarios(agent, { costs, steers }) {
     assert.equal(resumed.costUsd > idle.costUsd, costs);
     // Claude Code has prices of its own, and adds side requests.
     if (costs && agent !== "claude") assert.equal(Math.round(resumed.costUsd / REPLY_COST_USD), callsBefore + 1);
+    assert.ok(resumed.tokens - idle.tokens < 3 * REPLY_TOKENS.input, "earlier tokens are not counted again");
   });
 }
 

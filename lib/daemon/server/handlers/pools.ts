@@ -15,7 +15,7 @@ import { Wait } from "../wait.ts";
 import { environmentIn, launchIn } from "./launch.ts";
 
 export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
-  const { pools, attempts, tasks, questions, records } = subjects;
+  const { pools, attempts, tasks, questions, records, workerFaults } = subjects;
 
   return {
     "pool-start"(args, { actor }) {
@@ -59,7 +59,7 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
     "work-next"({ needsShare }, { session }) {
       if (session!.pool === null) throw new RoostError("unsupported", "This session is no pool's worker");
       const pool = pools.load(session!.pool);
-      const job = attempts.next(session!, pool, needsShare);
+      const job = workerFaults.watch(session!, () => attempts.next(session!, pool, needsShare));
       if (job !== undefined) return { job };
       // Workers in a folder may each wait for their own check, so one that finds nothing cannot speak for the rest.
       const queue = records.isUsed && !gateTermsOf(pool)?.worktree ? undefined : poolTopic(pool.id);
@@ -109,7 +109,7 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
     }),
 
     "work-settle"({ task, ...end }, { session }) {
-      attempts.settle(session!, task, end);
+      workerFaults.watch(session!, () => attempts.settle(session!, task, end));
       return {};
     },
   };

@@ -16,7 +16,16 @@ import { CAUSE_MAX, type Scope } from "./scope.ts";
 const LABELS_NAMED = 5;
 
 export function heldPools(subjects: Subjects, { running }: Scope): Stall[] {
-  return running.flatMap((pool) => pauseOf(pool) ?? limitOf(subjects, pool) ?? reviewPileOf(subjects, pool) ?? []);
+  return running.flatMap((pool) =>
+    faultOf(subjects, pool) ?? pauseOf(pool) ?? limitOf(subjects, pool) ?? reviewPileOf(subjects, pool) ?? []
+  );
+}
+
+function faultOf({ pools, workerFaults }: Subjects, pool: PoolRow): Stall | undefined {
+  const fault = pools.workersOf(pool).map((worker) => workerFaults.of(worker)).find(Boolean);
+  if (!fault) return undefined;
+  const text = `The daemon cannot serve pool ${pool.id}'s workers, which keep trying: ${excerpt(fault, CAUSE_MAX)}`;
+  return { kind: "fault", text, next: "roost doctor", pool: pool.id };
 }
 
 function pauseOf(pool: PoolRow): Stall | undefined {

@@ -53,6 +53,8 @@ export class AcpDriver implements AgentDriver {
   #openPermissions = 0;
   #isInterrupted = false;
   #costUsd: number | undefined;
+  /** How much of the total that opencode's server tells has been counted. Undefined where there is no such total. */
+  #tokens: number | undefined;
   #server: OpencodeServer | undefined;
 
   constructor(options: DriverOptions, events: AgentEvents) {
@@ -76,6 +78,7 @@ export class AcpDriver implements AgentDriver {
     const isResumed = this.#session.id === this.#options.resume;
     if (!isResumed) this.#costUsd = 0;
     const { id: conversation, model } = this.#session;
+    this.#tokens = await this.#server?.totalTokens(conversation, this.#options.cwd);
     return { conversation, model, isResumed, reportsCost: this.#options.agent.reportsCost ?? false };
   }
 
@@ -147,7 +150,7 @@ export class AcpDriver implements AgentDriver {
     try {
       const response = await this.#connection.agent.request("session/prompt", this.#request(batch));
       const { stopReason } = response;
-      if (turn.prompts === 1) this.#events.spent(spendingOfTurn(response));
+      if (turn.prompts === 1 && this.#tokens === undefined) this.#events.spent(spendingOfTurn(response));
       if (turn.failure !== undefined) end = turnFailure(turn.failure.trim() || "The turn failed", { timeZone });
       else if (stopReason === "end_turn" || stopReason === "cancelled") end = { cause: "finished" };
       else end = { cause: "error", error: `The turn was cut short: ${stopReason.replaceAll("_", " ")}` };
@@ -157,6 +160,7 @@ export class AcpDriver implements AgentDriver {
       const status = await this.#server?.lastStatus(this.#session.id, this.#options.cwd);
       end = turnFailure(acpErrorText(error), { code: status ?? code, data, timeZone });
     }
+    if (this.#tokens !== undefined) await this.#countTokens();
     end = turn.limit ?? end;
     if (--turn.prompts > 0 || this.#isInterrupted) return;
     for (const sent of [...turn.taken, ...turn.steered]) sent.arrived();
@@ -166,6 +170,13 @@ export class AcpDriver implements AgentDriver {
     // An agent with messages still to read is not idle.
     if (end.cause !== "finished" || (this.#queue.length === 0 && !this.#steering)) this.#events.turnEnded(end);
     this.#sendQueued();
+  }
+
+  async #countTokens(): Promise<void> {
+    const total = await this.#server!.totalTokens(this.#session.id, this.#options.cwd) ?? 0;
+    if (total <= this.#tokens!) return;
+    this.#events.spent({ tokens: total - this.#tokens! });
+    this.#tokens = total;
   }
 
   async #steer(turn: Turn, batch: Outgoing[]): Promise<void> {

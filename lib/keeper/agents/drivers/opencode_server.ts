@@ -1,6 +1,7 @@
 /**
- * opencode waits out a provider's `retry-after`, be it hours, and tells ACP neither of that nor of an error's status. The
- * HTTP server that it runs beside ACP does tell, so roost gives that a known port and a password, and asks it.
+ * opencode waits out a provider's `retry-after`, be it hours, and tells ACP neither of that, nor of an error's status, nor
+ * of any tokens but those of a turn's last reply. The HTTP server that it runs beside ACP does tell, so roost gives that a
+ * known port and a password, and asks it.
  */
 import { Buffer } from "node:buffer";
 import { Agent, get } from "node:http";
@@ -55,6 +56,13 @@ export class OpencodeServer {
     type Message = { info?: { error?: { data?: { statusCode?: number } } } };
     const messages = await this.#get<Message[]>(`${conversation}/message`, cwd);
     return messages?.[0]?.info?.error?.data?.statusCode;
+  }
+
+  /** All the tokens that the conversation has used, in this process and in earlier ones. */
+  async totalTokens(conversation: string, cwd: string): Promise<number | undefined> {
+    type Tokens = { input: number; output: number; reasoning: number; cache?: { read: number; write: number } };
+    const { input, output, reasoning, cache } = (await this.#get<{ tokens?: Tokens }>(conversation, cwd))?.tokens ?? {};
+    return cache && input! + output! + reasoning! + cache.read + cache.write;
   }
 
   close(): void {
