@@ -75,7 +75,7 @@ export async function describeNoChange(
     "The worker changed nothing that can be merged",
     ...seen.filter(([, paths]) => paths.length > 0).map(([what, paths]) => `${what}: ${namesOf(paths, 10)}`),
     ...lastWords ? [`Its last words: ${lastWords}`] : [],
-  ].join("\n");
+  ].join(".\n");
 }
 
 /** The files of the user's own checkout that have uncommitted changes, and were written after `since`. */

@@ -162,6 +162,8 @@ export interface MessageStatus {
   id: number;
   to: string;
   state: "queued" | "delivered";
+  /** When it is sent to a task: why that may be done before anybody reads it. */
+  caveat?: string;
 }
 
 export interface Question {

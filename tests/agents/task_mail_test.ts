@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { deliveriesOn, joinPeer, rejoin } from "../support/fleet.ts";
 import { taskOf, useModel } from "../support/model/agent_world.ts";
 import { countIn } from "../support/model/resume_scenarios.ts";
+import { appears, awaitFile, repositoryTest, script } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
 import { worldTest } from "../support/world.ts";
 
@@ -96,4 +97,20 @@ worldTest("a command finds the task's messages in its brief", async (world) => {
   await world.ok("work", "--", "cat");
   assert.match((await world.json("task", "show", 1)).result, /user:\n> Use tabs/);
   assert.equal(await stateOfMessage(world, message), "delivered");
+});
+
+repositoryTest("a message that comes too late is never taken for read", async (world, _, shared) => {
+  await world.ok("task", "add", "Hasty");
+  const held = (name) => `touch "$SHARED/${name}" made; ${awaitFile(`${name}-over`)}`;
+  const work = world.start("work", "--merge", "--verify", held("check"), ...script(held("work")));
+  await appears(shared, "work");
+  assert.match((await world.run("send", "#1", "First")).stderr, /takes no messages.*roost task release 1/);
+  shared.write({ "work-over": "" });
+  await appears(shared, "check");
+  const sending = world.start("send", "#1", "Do not merge", "--wait", "1h");
+  await until("it warns", () => /has been handed in.*roost task release 1/.test(sending.stderr));
+  shared.write({ "check-over": "" });
+  assert.equal((await sending.ended).code, 4);
+  await work.ended;
+  assert.match(await world.ok("inbox"), /Task 1 is done, and nobody read 2 messages of yours. The last: Do not merge/);
 });

@@ -95,3 +95,10 @@ Deno.test("an outage, an empty account and an ended login are told from the task
     for (const [error, clues] of cases) assert.equal(turnFailure(error, clues).cause, cause, error);
   }
 });
+
+Deno.test("a provider's refusal is told in its words, and not in its JSON", () => {
+  const body = JSON.stringify({ type: "error", error: { type: "rate_limit_error", message: "Slow down" } });
+  assert.equal(turnFailure(`429 ${body}`).error, "429 Slow down");
+  assert.equal(turnFailure('402: {"message":"No credit"}').error, "402: No credit");
+  for (const error of ['429 {"message":', '429 {"code":7}']) assert.equal(turnFailure(error).error, error);
+});

@@ -83,6 +83,6 @@ repositoryTest("the notice of a stopped pool goes once another has its tasks, or
   await world.ok("work", "--detach", ...unready);
   await until("the new pool has paused", async () => (await stopped()).includes(3));
   assert.deepEqual(await stopped(), [3]);
-  await world.ok("pool", "stop", 3);
+  await world.ok("pool", "stop");
   assert.deepEqual(await stopped(), []);
 });

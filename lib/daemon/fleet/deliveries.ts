@@ -14,6 +14,11 @@ export const deliveryTopic = (id: number): string => `delivery:${id}`;
 /** Stands in the place of a session for a message that waits for whoever works the task. */
 export const taskAddress = (task: number): string => `#${task}`;
 
+/** The task that an address names, if it is no session's. */
+export function addressedTask(address: string): number | undefined {
+  return /^#\d{1,15}$/.test(address) ? Number(address.slice(1)) : undefined;
+}
+
 const QUEUED = "session = ? AND deliveredAt IS NULL";
 
 /** Receipts are kept for this many later deliveries, so that a sender can ask about its message. */
@@ -108,6 +113,11 @@ export class Deliveries {
       "SELECT count(*) AS value FROM deliveries WHERE session = ? AND deliveredAt IS NULL",
       session,
     )!;
+  }
+
+  /** The texts of the user's messages that wait at an address, the oldest first. */
+  unreadFromUser(address: string): string[] {
+    return this.#store.column(`SELECT text AS value FROM deliveries WHERE ${QUEUED} AND fromUser ORDER BY id`, address);
   }
 
   /** Whether a session has nothing to do. One that has unread messages, or is about to be restarted, has. */

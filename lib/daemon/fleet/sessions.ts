@@ -49,7 +49,8 @@ export class Sessions {
     const byName = "SELECT * FROM sessions WHERE name = ? ORDER BY endedAt IS NOT NULL, number DESC LIMIT 1";
     const row = this.byId(idOrName) ?? this.store.get<SessionRow>(byName, idOrName);
     if (!row || row.kind === "clerk") {
-      throw new RoostError("not_found", `There is no session "${idOrName}". \`roost ps\` lists them`);
+      const hint = /^\d+$/.test(idOrName) ? `. In \`roost send\`, task ${idOrName} is '#${idOrName}', in quotes` : "";
+      throw new RoostError("not_found", `There is no session "${idOrName}". \`roost ps\` lists them${hint}`);
     }
     return row;
   }

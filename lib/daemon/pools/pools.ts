@@ -75,7 +75,7 @@ export class Pools {
   constructor(
     private readonly tasks: Tasks,
     private readonly runs: Runs,
-    private readonly notices: Notices,
+    readonly notices: Notices,
     private readonly origins: Origins,
     private readonly onGatedChange: (board: number) => void,
   ) {

@@ -34,6 +34,8 @@ export function setPool(pools: Pools, actor: Actor, pool: PoolRow, { workers, bu
   if (pool.budgetUsd !== null && budgetUsd !== undefined) {
     pools.crew.raiseBudgets(pool, budgetUsd === null ? ENDLESS_USD : budgetUsd - pool.budgetUsd);
   }
+  // The notice of a spent budget names a resume that would now lower it again.
+  if (isBudgetSpent(pool) && budgetUsd !== undefined) pools.notices.dismissRestOf(pool.id);
   pools.save(pool, changes, "set", actor, told.join(", "));
   if (workers !== undefined && pool.state === "running") pools.restaff(actor, pool);
 }

@@ -1,11 +1,13 @@
 import { RoostError } from "../../protocol/errors.ts";
 import type { MessageStatus } from "../../protocol/shapes.ts";
+import { excerpt } from "../../protocol/text.ts";
 import { addNote } from "../board/content.ts";
-import { type Holder, holds, type Status, statusOf } from "../board/status.ts";
+import { type Holder, holds, isAtGate, type Status, statusOf } from "../board/status.ts";
 import type { TaskRow } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
 import { type Deliveries, taskAddress } from "../fleet/deliveries.ts";
+import type { Notices } from "../fleet/notices.ts";
 import { type SessionRow, takesMessages } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
 import { headOf } from "./brief.ts";
@@ -19,6 +21,7 @@ export class TaskMail {
     private readonly tasks: Tasks,
     private readonly sessions: Sessions,
     private readonly deliveries: Deliveries,
+    private readonly notices: Notices,
   ) {}
 
   /** The session that works the task, if it takes messages. */
@@ -30,14 +33,33 @@ export class TaskMail {
 
   /** The message counts as queued until somebody who works the task has it. */
   send(from: Actor, row: TaskRow, text: string): MessageStatus {
-    if (row.state === "done" || row.state === "dropped") {
-      throw new RoostError("conflict", `Task ${row.id} is ${row.state}, so nobody will read a message for it`);
-    }
+    requireUnfinished(row);
     addNote(this.tasks, from.name, row, text);
     const message = { kind: "message", text, task: row.id, entry: row.lastHistory! } as const;
     const status = this.deliveries.enqueue(from, { id: taskAddress(row.id), name: "", board: row.boardPath }, message);
     this.#tell(from, row, "message", text);
-    return status;
+    return { ...status, caveat: this.#caveatOf(row) };
+  }
+
+  /** Tells the user of their messages that a task, which is now done, had nobody to read. */
+  tellOfUnread({ id }: TaskRow): void {
+    const unread = this.deliveries.unreadFromUser(taskAddress(id));
+    if (unread.length === 0) return;
+    const what = unread.length === 1 ? "your message" : `${unread.length} messages of yours. The last`;
+    this.notices.add(ROOST, { task: id, text: `Task ${id} is done, and nobody read ${what}: ${excerpt(unread.at(-1)!, 300)}` });
+  }
+
+  /** Why the task may be done before anybody reads a message that is sent now. */
+  #caveatOf(row: TaskRow): string | undefined {
+    const [{ id }, status] = [row, statusOf(row)];
+    if (status.stage === "review") {
+      return `Task ${id} is in review, so it is read only after \`roost task back ${id} NOTE\``;
+    }
+    const isHandedIn = isAtGate(status) || (status.stage === "working" && status.submission !== null);
+    const isDeaf = (status.stage === "held" || status.stage === "working") && !this.listenerOf(row);
+    if (!isHandedIn && !isDeaf) return undefined;
+    const cause = isHandedIn ? "has been handed in" : "has a holder that takes no messages";
+    return `Task ${id} ${cause}, so it may be done before this is read. \`roost task release ${id}\` takes it back`;
   }
 
   /** Call it right after the note was added. */
@@ -92,6 +114,11 @@ export class TaskMail {
     if (!to || (holds(from, statusOf(row)) && kind !== "message")) return;
     this.deliveries.enqueue(from, to, { kind, text, task: row.id, entry: row.lastHistory! });
   }
+}
+
+export function requireUnfinished({ id, state }: TaskRow): void {
+  if (state !== "done" && state !== "dropped") return;
+  throw new RoostError("conflict", `Task ${id} is ${state}, so nobody will read a message for it`);
 }
 
 function sessionAt(status: Status): Holder | undefined {

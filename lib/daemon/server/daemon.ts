@@ -108,6 +108,7 @@ export class Daemon {
         const isLanding = before.stage === "landing" || (by === GATE && !isAtGate(before));
         if (isLanding && move.status.stage === "done") ledger.merged(row.id);
         if (before.stage === "proposed" && move.status.stage !== "proposed") plans.taskDecided(row.id);
+        if (move.status.stage === "done" && before.stage !== "done") mail.tellOfUnread(row);
       },
     });
 
@@ -164,7 +165,7 @@ export class Daemon {
     const pulls = new Pulls({ records, moves, pools, notices });
     const verdicts = new Verdicts({ records, moves, pools, streaks, notices, pulls });
     const clerks = new Clerks({ records, sessions, runs, pools, notices });
-    const mail = new TaskMail(tasks, sessions, deliveries);
+    const mail = new TaskMail(tasks, sessions, deliveries, notices);
     const conversations = new Conversations(store, ledger);
     const talk = { questions, deliveries, mail, conversations };
     const attempts = new Attempts({ ledger, pools, tasks, moves, streaks, gate: entrance, ...talk });

@@ -17,7 +17,7 @@ export const talkOps = {
       session: session.describe("A session's id or name, or #ID for a task"),
       text: field.someText,
     }),
-    result: returns<{ message: MessageStatus }>("{message: {id, to, state}}"),
+    result: returns<{ message: MessageStatus }>("{message: {id, to, state, caveat?}}"),
     callers: IDENTIFIED,
     changes: true,
   }),

@@ -68,7 +68,9 @@ function refuseFlag({ name, takesCommand }: Command, shown: string): never {
 function checkCount(command: Command, args: string[]): void {
   const names = command.positionals?.split(" ") ?? [];
   const missing = names.filter((name) => !name.startsWith("["))[args.length];
-  if (missing) throw usageError(`${missing.replace("…", "")} is missing. Usage: ${usageOf(command)}`);
+  // To a shell script, and to bash, an unquoted `#7` begins a comment.
+  const hint = command.name === "send" && args.length === 0 ? ". Put a task's '#7' in quotes" : "";
+  if (missing) throw usageError(`${missing.replace("…", "")} is missing. Usage: ${usageOf(command)}${hint}`);
   const extra = names.some((name) => name.includes("…")) ? undefined : args[names.length];
   if (extra === undefined) return;
   const advice = command.takesCommand

@@ -3,11 +3,13 @@ import type { talkOps } from "../../../protocol/ops/talk.ts";
 import type { MessageStatus } from "../../../protocol/shapes.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import type { Actor } from "../../feed/actor.ts";
-import { deliveryTopic, type NewDelivery } from "../../fleet/deliveries.ts";
+import { taskTopic } from "../../board/tasks.ts";
+import { addressedTask, deliveryTopic, type NewDelivery } from "../../fleet/deliveries.ts";
 import { countMessage } from "../../fleet/message_rate.ts";
 import { toQuestion } from "../../fleet/questions.ts";
 import { type SessionRow, takesMessages } from "../../fleet/session_row.ts";
 import { sessionTopic } from "../../fleet/sessions.ts";
+import { requireUnfinished } from "../../pools/task_mail.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Inbox } from "../inbox.ts";
 import type { Subjects } from "../subjects.ts";
@@ -27,9 +29,9 @@ export function talkHandlers(subjects: Subjects, inbox: Inbox): HandlersOf<typeo
 
   return {
     send({ session, text }, call) {
-      const task = /^#(\d{1,15})$/.exec(session)?.[1];
-      if (task) {
-        const row = tasks.load(Number(task), call.actor);
+      const task = addressedTask(session);
+      if (task !== undefined) {
+        const row = tasks.load(task, call.actor);
         const listener = mail.listenerOf(row);
         if (call.session && listener) countMessage(store, notices, call.actor, listener);
         return { message: mail.send(call.actor, row, text) };
@@ -42,9 +44,10 @@ export function talkHandlers(subjects: Subjects, inbox: Inbox): HandlersOf<typeo
 
     sent({ id, waitMs }, { actor }) {
       const result = { message: deliveries.status(actor, id) };
-      return result.message.state === "queued"
-        ? new Wait({ topics: [deliveryTopic(id)], waitMs, empty: result })
-        : result;
+      if (result.message.state !== "queued") return result;
+      const task = waitMs ? addressedTask(result.message.to) : undefined;
+      if (task) requireUnfinished(tasks.loadBrief(task));
+      return new Wait({ topics: [deliveryTopic(id), ...task ? [taskTopic(task)] : []], waitMs, empty: result });
     },
 
     ack({ id }, { session }) {

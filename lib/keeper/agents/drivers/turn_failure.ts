@@ -77,7 +77,21 @@ export function turnFailure(error: string, { code, data, now = Date.now(), timeZ
     (code === AUTH_REQUIRED ? "unauthorized" : undefined) ??
     (poolId === "credits" && !retryAfterMs ? "unpaid" : undefined) ??
     causeInWords(`${error} ${code ?? ""} ${JSON.stringify(data) ?? ""}`.trim(), code === QUOTA_EXCEEDED, retryAfterMs);
-  return cause === "limited" ? { cause, error, retryAfterMs } : { cause, error };
+  // The task's own failure keeps every detail, for the agent that is to mend it.
+  if (cause === "error") return { cause, error };
+  return cause === "limited" ? { cause, error: inWords(error), retryAfterMs } : { cause, error: inWords(error) };
+}
+
+/** Puts its message in the place of a provider's JSON, which would push the cause out of a one-line status. */
+function inWords(error: string): string {
+  const start = error.indexOf("{");
+  try {
+    const body = JSON.parse(error.slice(start));
+    const message = body.error?.message ?? body.message;
+    return start >= 0 && message && typeof message === "string" ? error.slice(0, start) + message : error;
+  } catch {
+    return error;
+  }
 }
 
 function causeInWords(words: string, isQuota: boolean, retryAfterMs: number | undefined): Cause {

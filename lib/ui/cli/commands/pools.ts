@@ -27,7 +27,7 @@ async function poolMeant(
   ...fits: Fit[]
 ): Promise<Pool> {
   if (identity) {
-    throw new RoostError("unsupported", "Only the user can pause, change or resume a pool, and this is a session");
+    throw new RoostError("unsupported", "Only the user can pause, change, stop or resume a pool, and this is a session");
   }
   const id = typed === undefined ? undefined : parseId(typed);
   // Naming the folder also lets the daemon notice that a repository has moved here.
@@ -116,10 +116,11 @@ export const commands: Command[] = [
   command({
     name: "pool stop",
     summary: "Stop a pool's workers and reopen their tasks",
-    positionals: "ID",
+    positionals: "[ID]",
+    details: WITHOUT_ID,
     example: "roost pool stop 1",
     async run(context) {
-      const id = parseId(context.args[0]);
+      const { id } = await poolMeant(context, context.args[0], ({ endedAt }) => endedAt === null);
       await context.client.call("pool-stop", { id });
       const status = await context.client.call("pool", { id, waitMs: 60_000 });
       await tell(context, status, `is ${status.pool.state}: ${countsLine(status.counts) || "no tasks"}`);

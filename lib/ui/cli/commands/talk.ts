@@ -101,6 +101,7 @@ export const commands: Command[] = [
     async run(context) {
       const { args: [session, text], flags: { wait: waitMs }, client } = context;
       let { message } = await client.call("send", { session, text: parseText(text) });
+      if (message.caveat) context.remark(message.caveat);
       if (waitMs) ({ message } = await client.call("sent", { id: message.id, waitMs }));
       await context.print(message, () => describe(message, session));
       if (waitMs && message.state === "queued") context.remark("It was not read in time, and stays queued");

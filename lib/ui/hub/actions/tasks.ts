@@ -114,7 +114,8 @@ export const TASK_ACTIONS: Action<TaskRef>[] = [
         verb: "send",
         fields: [{ name: "text", label: "Message", isLong: true }],
         submit: ({ text }) =>
-          hub.change("send", { session: `#${task.id}`, text }).then(() => `Whoever works task ${task.id} is told`),
+          hub.change("send", { session: `#${task.id}`, text })
+.then(({ message }) => message.caveat ?? `Whoever works task ${task.id} is told`),
       }),
   },
   ...TAKEOVER_ACTIONS,
