@@ -15,6 +15,15 @@ export interface AgentLaunch extends AgentChoice {
   options?: Record<string, unknown>;
 }
 
+/** The agents that roost knows without any settings. */
+export const PRESET_NAMES = ["pi", "claude", "codex", "gemini", "opencode"] as const;
+
+/** Reads `NAME[:MODEL]`. */
+export function parseAgentChoice(typed: string): AgentChoice {
+  const [name = "", ...model] = typed.trim().split(":");
+  return { name, model: model.join(":") || undefined };
+}
+
 /** The agent and its fallbacks. */
 export function choicesOf({ name, model, fallbacks = [] }: AgentLaunch): AgentChoice[] {
   return [{ name, model }, ...fallbacks];

@@ -28,6 +28,7 @@ export function permissionScenario(agent, guarded = (file) => ({ shell: `touch $
     await world.ok("reply", id, "no: It is generated");
     await until("the model hears why", () => /touch refused.* is no: It is generated/.test(model.requests.at(-1).said));
     await untilSession(world, id, "idle");
+    assert.equal(model.requests.at(-1).said.match(/It is generated/g).length, 1);
     assert.deepEqual(["granted", "refused"].map((file) => existsSync(join(world.cwd, file))), [true, false]);
   });
 }

@@ -60,6 +60,14 @@ twoAgentTest("a model that the agent lacks fails that task, and the pool goes on
   assert.deepEqual(await results(), ["ann usual"]);
 });
 
+twoAgentTest("a task takes NAME:MODEL as a pool does, and a misspelt agent is named", async (world, { results }) => {
+  await world.ok("task", "add", "Both at once", "--agent", "ann:large");
+  await world.ok("task", "add", "Misspelt", "--agent", "Ann");
+  const { stdout } = await world.run("work", "--agent", "ann");
+  assert.deepEqual(await results(), ["ann large"]);
+  assert.match(stdout, /#2 is for Ann, but the agents are pi, .*ann, bob\n +→ roost task edit 2 --agent NAME/);
+});
+
 twoAgentTest("a limit holds for every pool, and the next agent takes over meanwhile", async (world, agents) => {
   const { refuse, serve, results, status } = agents;
   refuse("ann", LIMIT);

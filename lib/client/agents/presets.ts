@@ -1,4 +1,5 @@
 import { RoostError } from "../../protocol/errors.ts";
+import type { PRESET_NAMES } from "../../protocol/launch.ts";
 
 /** How to run one coding agent. */
 export interface Preset {
@@ -93,7 +94,7 @@ export const PRESETS: Record<string, Preset> = {
     steersByPrompt: true,
     hasOpencodeServer: true,
   },
-};
+} satisfies Record<typeof PRESET_NAMES[number], Preset>;
 
 /**
  * A preset with the user's changes, or an ACP agent of the user's own.

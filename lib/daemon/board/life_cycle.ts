@@ -71,7 +71,7 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
     if (by.kind === "user" && STATE_OF[status.stage] === "open") requireReady(task, advice);
     else requireHolder(task, by, advice);
     // Any task can be taken, but none lands ahead of those that it waits on.
-    if (status.stage === "taken") requireUnblocked(task, advice);
+    if (status.stage === "taken") requireUnblocked(task, ". Your work is kept: submit it once that is done");
     if (!passage) return finished(task, by, { result });
     if (passage.isCheckoutBusy) {
       throw new RoostError("conflict", `Task ${task.id}'s checkout is being tidied. Try again shortly`);

@@ -21,6 +21,8 @@ import type { AgentDriver, AgentEvents, DriverOptions, Opened, TurnEnd } from ".
 import { Metering } from "./metering.ts";
 import { Transcript } from "./transcript.ts";
 
+/** pi says this of every new conversation, ahead of whatever has really gone wrong. */
+const PI_NEW_SESSION = /^.*No project session found with id.*\n/m;
 const OPEN_PATIENCE_MS = 120_000;
 /** How long the first prompt is held back for the agent to list its tools. Some list them only when prompted. */
 const TOOLS_PATIENCE_MS = 5000;
@@ -162,7 +164,7 @@ export class Conversation {
       this.#closed.abort();
     });
 
-    const died = process.ended.then(({ description }) => new Error(description));
+    const died = process.ended.then(({ description }) => new Error(description.replace(PI_NEW_SESSION, "")));
     // A process that dies takes its protocol down first, and its own last words say more.
     const refused = async (error: Error): Promise<Error> => await within(1000, died) ?? error;
     const opened = await within(OPEN_PATIENCE_MS, Promise.race([this.#driver.open(process).catch(refused), died])) ??

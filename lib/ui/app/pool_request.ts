@@ -1,4 +1,4 @@
-import type { AgentChoice, Launch } from "../../protocol/launch.ts";
+import { type AgentChoice, type Launch, parseAgentChoice } from "../../protocol/launch.ts";
 import type { ArgsOf } from "../../protocol/ops/mod.ts";
 import { amount, duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
 import { GATE_FLAGS, gateFrom } from "./gate_flags.ts";
@@ -36,11 +36,6 @@ async function launchOfAgents(context: Asked<FlagValues<typeof POOL_FLAGS>>): Pr
     await launchOf(fallback);
   }
   return fallbacks.length > 0 ? { ...launch, agent: { ...launch.agent!, fallbacks } } : launch;
-}
-
-function parseAgentChoice(typed: string): AgentChoice {
-  const [name = "", ...model] = typed.trim().split(":");
-  return { name, model: model.join(":") || undefined };
 }
 
 /** The pool that the user asked for, here and with this environment. */

@@ -1,6 +1,7 @@
 import { repositoryOf } from "../../../git/repository_of.ts";
 import { exists } from "../../../platform/home.ts";
 import { RoostError } from "../../../protocol/errors.ts";
+import { parseAgentChoice } from "../../../protocol/launch.ts";
 import type { taskOps } from "../../../protocol/ops/tasks.ts";
 import { type Phase, PHASES, type Task } from "../../../protocol/shapes.ts";
 import { addTask, editTask } from "../../board/content.ts";
@@ -58,7 +59,7 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
   return {
     "task.add"(args, call) {
       const add = call.actor.kind === "concierge" ? addOrPropose : addTask;
-      return answer(add(tasks, call.actor, boardFor(tasks, call, args.board), { ...args, labels: labelsIn(args) }));
+      return answer(add(tasks, call.actor, boardFor(tasks, call, args.board), { ...args, ...agentIn(args), labels: labelsIn(args) }));
     },
 
     "task.list": ({ state, all, board, ...query }, call) =>
@@ -95,7 +96,7 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
 
     "task.edit"(args, call) {
       const before = load(args, call);
-      const row = editTask(tasks, call.actor, { ...before }, { ...args, labels: labelsIn(args) });
+      const row = editTask(tasks, call.actor, { ...before }, { ...args, ...agentIn(args), labels: labelsIn(args) });
       mail.edited(call.actor, before, row);
       return answer(row);
     },
@@ -114,4 +115,11 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
       return { store: storeId(store), board: tasks.boards.pathOf(board), next, tasks: page, cursor };
     },
   };
+}
+
+/** `roost work --agent` takes `NAME:MODEL`, so a task that is given that must not wait for an agent of such a name. */
+function agentIn({ agent, model }: { agent?: string; model?: string }): { agent?: string; model?: string } {
+  if (!agent?.includes(":")) return {};
+  const choice = parseAgentChoice(agent);
+  return { agent: choice.name, model: model ?? choice.model };
 }

@@ -1,4 +1,7 @@
 /** Pools that take no task, and ready tasks that no pool would take. */
+import { readConfig } from "../../../platform/config.ts";
+import type { Home } from "../../../platform/home.ts";
+import { PRESET_NAMES } from "../../../protocol/launch.ts";
 import type { Unserved } from "../../../protocol/ops/pools.ts";
 import { isBudgetSpent, resumeCommand } from "../../../protocol/pool_resume.ts";
 import { shellLine } from "../../../protocol/shell_line.ts";
@@ -66,7 +69,7 @@ export function unattendedTasks(subjects: Subjects, scope: Scope): Stall[] {
   return [
     ...strays,
     ...cutShort.map(endedPool),
-    ...unserved.map(agentStall),
+    ...unserved.map((tasks) => agentStall(subjects.home, tasks)),
     ...isExplained ? [] : noPool(subjects, scope, shelved[0]),
   ];
 }
@@ -96,9 +99,23 @@ function noPool(
   return [{ kind: "label", text: `${ready}, but none has the label ${labels}`, ...remedy }];
 }
 
-function agentStall({ agent, count, task }: Unserved): Stall {
-  const text = `#${task}${count > 1 ? " and others are" : " is"} for ${agent}, which no pool has`;
-  return { kind: "agent", text, next: shellLine(["roost", "work", "--agent", agent]), task };
+function agentStall(home: Home, { agent, count, task }: Unserved): Stall {
+  const lead = `#${task}${count > 1 ? " and others are" : " is"} for ${agent}`;
+  const known = knownAgents(home);
+  if (!known || known.includes(agent)) {
+    return { kind: "agent", text: `${lead}, which no pool has`, next: shellLine(["roost", "work", "--agent", agent]), task };
+  }
+  const text = oneLine(`${lead}, but the agents are ${known.join(", ")}`);
+  return { kind: "agent", text, next: `roost task edit ${task} --agent NAME`, task };
+}
+
+/** Undefined while the settings cannot be read, which must not hide the board's status. */
+function knownAgents(home: Home): string[] | undefined {
+  try {
+    return [...new Set([...PRESET_NAMES, ...Object.keys(readConfig(home).agents)])];
+  } catch {
+    return undefined;
+  }
 }
 
 function endedPool(pool: PoolRow): Stall {

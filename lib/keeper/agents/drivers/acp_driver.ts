@@ -32,6 +32,10 @@ interface Turn {
   closed: boolean;
   /** Codex ends a failed turn as if it had gone well: it only flags the thread, and then says the error. */
   failure?: string;
+  /** Set once the user has refused one of its calls. */
+  wasRefused?: boolean;
+  /** Set if the agent has broken the turn off, as Codex does at a refusal, and so has dropped what was steered in. */
+  wasAborted?: boolean;
   /** Set if roost has cancelled the turn, rather than have the agent wait for a limit to end. */
   limit?: TurnEnd;
   /** Withdraws the turn's open questions. */
@@ -150,6 +154,7 @@ export class AcpDriver implements AgentDriver {
     try {
       const response = await this.#connection.agent.request("session/prompt", this.#request(batch));
       const { stopReason } = response;
+      turn.wasAborted = stopReason === "cancelled" && this.#session.steerable && turn.wasRefused;
       if (turn.prompts === 1 && this.#tokens === undefined) this.#events.spent(spendingOfTurn(response));
       if (turn.failure !== undefined) end = turnFailure(turn.failure.trim() || "The turn failed", { timeZone });
       else if (stopReason === "end_turn" || stopReason === "cancelled") end = { cause: "finished" };
@@ -163,7 +168,9 @@ export class AcpDriver implements AgentDriver {
     if (this.#tokens !== undefined) await this.#countTokens();
     end = turn.limit ?? end;
     if (--turn.prompts > 0 || this.#isInterrupted) return;
-    for (const sent of [...turn.taken, ...turn.steered]) sent.arrived();
+    const unproven = [...turn.taken, ...turn.steered];
+    if (turn.wasAborted) this.#queue.unshift(...unproven);
+    else for (const sent of unproven) sent.arrived();
     turn.over.abort();
     this.#calls.clear();
     this.#turn = undefined;
@@ -186,7 +193,7 @@ export class AcpDriver implements AgentDriver {
     const answer = await this.#connection.agent.request<{ outcome: string }>("_session/steering", request)
       .catch(() => undefined);
     this.#steering = false;
-    if (answer?.outcome !== "injected") {
+    if (answer?.outcome !== "injected" || turn.wasAborted) {
       turn.closed = true;
       this.#queue.unshift(...batch);
     } else if (this.#turn === turn) turn.steered.push(...batch);
@@ -258,7 +265,10 @@ export class AcpDriver implements AgentDriver {
     this.#openPermissions++;
     const answer = await this.#events.ask(permissionPrompt(call, options), this.#duringTurn(signal))
       .finally(() => this.#openPermissions--);
-    if (turn && this.#options.agent.steersByPrompt && !isGrant(answer, options)) turn.closed = true;
+    if (turn && !isGrant(answer, options)) {
+      turn.wasRefused = true;
+      turn.closed ||= this.#options.agent.steersByPrompt === true;
+    }
     this.#sendQueued();
     return verdictOf(answer, options);
   }

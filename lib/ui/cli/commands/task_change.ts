@@ -15,7 +15,7 @@ const content = {
   label: words("LABEL", "A label"),
   touches: words("GLOB", "Files that it will change; pools keep such tasks apart"),
   accept: words("TEXT", "An acceptance criterion: something that must be true once it is done"),
-  agent: word("NAME", "Only a worker with this agent takes it"),
+  agent: word("NAME[:MODEL]", "Only a worker with this agent takes it"),
   model: word("MODEL", "The model that its agent is to use"),
 };
 
