@@ -11,11 +11,12 @@ worldTest("a task is added with every field, and a refusal keeps what was typed"
   await world.ok("task", "add", "First");
   const hub = await openHub(world);
   await hub.press(
-    `aSecond${TAB}one\n${paste("two\r\n\x1b[2Jthree")}${TAB}#9${TAB}1${TAB}api, docs${ENTER}`,
+    `aSecond${TAB}one\n${paste("two\r\n\x1b[2Jthree")}${TAB}#9${TAB}1${TAB}api, docs${TAB}codex${TAB}mini${ENTER}`,
     /[Tt]ask 9/,
   );
   await hub.press(`${TAB}${TAB}${TAB}${KILL_LINE}1${ENTER}`, "Added #2", /blocked +#2 +P1 +Second +waits on #1/);
-  const { title, detail, after, priority, labels } = await world.json("task", "show", 2);
+  const { title, detail, after, priority, labels, agent, model } = await world.json("task", "show", 2);
+  assert.deepEqual([agent, model], ["codex", "mini"]);
   assert.deepEqual([title, detail, after, priority, labels], ["Second", "one\ntwo\nthree", [1], 1, ["api", "docs"]]);
 });
 

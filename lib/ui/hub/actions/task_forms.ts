@@ -7,7 +7,7 @@ import type { FieldSpec } from "../dialogs/field.ts";
 import type { Hub } from "../hub.ts";
 import { takesMessages } from "./sessions.ts";
 
-type Name = "title" | "detail" | "after" | "priority" | "labels";
+type Name = "title" | "detail" | "after" | "priority" | "labels" | "agent" | "model";
 type Content = Pick<ArgsOf<"task.edit">, Name>;
 
 function contentFields(task?: Task): FieldSpec<Name>[] {
@@ -23,13 +23,14 @@ function contentFields(task?: Task): FieldSpec<Name>[] {
       hint: "0 is the most urgent",
     },
     { name: "labels", label: "Labels", value: task?.labels.join(", "), hint: "with commas between them" },
+    { name: "agent", label: "Agent", value: task?.agent, hint: "only a worker with this agent takes it" },
+    { name: "model", label: "Model", value: task?.model, hint: "the pool's own" },
   ];
 }
 
-function contentOf({ title, detail, after, priority, labels }: Partial<Record<Name, string>>): Content {
+function contentOf({ after, priority, labels, ...texts }: Partial<Record<Name, string>>): Content {
   return {
-    title,
-    detail,
+    ...texts,
     after: after?.split(/[\s,]+/).filter(Boolean).map(parseId),
     priority: priority === undefined ? undefined : Number(priority),
     labels: labels === undefined ? undefined : parseList(labels),
