@@ -33,6 +33,8 @@ function doneOnlyThroughGate(before, operations, now, id) {
     return assert.equal(work?.presence ?? "none", "none", `An import has finished task ${id}, which has a checkout`);
   }
   const hasVerdict = (wanted) => sent.some(({ kind }) => kind === wanted);
+  // Whoever merges a pull request decides as the user does with `--force`.
+  if (hasVerdict("merged")) return;
   if (hasVerdict("landed")) return assert.match(status.stage, /queued|landing/);
   if (hasVerdict("passed")) {
     // A change that passes is done only once it has landed, so this one must be empty or have been made in place.

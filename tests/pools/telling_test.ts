@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { IDLE, runScript, untilLogged } from "../support/fleet.ts";
-import { awaitFile, appears, repositoryTest, script } from "../support/repository_world.ts";
+import { appears, awaitFile, repositoryTest, script } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
 
 repositoryTest("status and a waiting `roost work` give the reason and the next command", async (world) => {
@@ -75,7 +75,8 @@ repositoryTest("a pool prints its own merges, and not another's", async (world, 
 
 repositoryTest("the notice of a stopped pool goes once another has its tasks, or you stop it", async (world) => {
   await world.ok("task", "add", "Any", "--label", "a");
-  const stopped = async () => (await world.json("inbox")).filter(({ kind }) => kind === "notice").map(({ pool }) => pool);
+  const stopped = async () =>
+    (await world.json("inbox")).filter(({ kind }) => kind === "notice").map(({ pool }) => pool);
   const unready = ["--setup", "false", "--", "true"];
   await world.run("work", "--label", "a", ...unready);
   await world.run("work", "--label", "b", "--", "true");

@@ -46,7 +46,10 @@ export class TaskMail {
     const unread = this.deliveries.unreadFromUser(taskAddress(id));
     if (unread.length === 0) return;
     const what = unread.length === 1 ? "your message" : `${unread.length} messages of yours. The last`;
-    this.notices.add(ROOST, { task: id, text: `Task ${id} is done, and nobody read ${what}: ${excerpt(unread.at(-1)!, 300)}` });
+    this.notices.add(ROOST, {
+      task: id,
+      text: `Task ${id} is done, and nobody read ${what}: ${excerpt(unread.at(-1)!, 300)}`,
+    });
   }
 
   /** Why the task may be done before anybody reads a message that is sent now. */

@@ -59,7 +59,13 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
   return {
     "task.add"(args, call) {
       const add = call.actor.kind === "concierge" ? addOrPropose : addTask;
-      return answer(add(tasks, call.actor, boardFor(tasks, call, args.board), { ...args, ...agentIn(args), labels: labelsIn(args) }));
+      return answer(
+        add(tasks, call.actor, boardFor(tasks, call, args.board), {
+          ...args,
+          ...agentIn(args),
+          labels: labelsIn(args),
+        }),
+      );
     },
 
     "task.list": ({ state, all, board, ...query }, call) =>

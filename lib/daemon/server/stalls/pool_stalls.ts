@@ -103,7 +103,12 @@ function agentStall(home: Home, { agent, count, task }: Unserved): Stall {
   const lead = `#${task}${count > 1 ? " and others are" : " is"} for ${agent}`;
   const known = knownAgents(home);
   if (!known || known.includes(agent)) {
-    return { kind: "agent", text: `${lead}, which no pool has`, next: shellLine(["roost", "work", "--agent", agent]), task };
+    return {
+      kind: "agent",
+      text: `${lead}, which no pool has`,
+      next: shellLine(["roost", "work", "--agent", agent]),
+      task,
+    };
   }
   const text = oneLine(`${lead}, but the agents are ${known.join(", ")}`);
   return { kind: "agent", text, next: `roost task edit ${task} --agent NAME`, task };

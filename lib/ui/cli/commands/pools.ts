@@ -27,7 +27,10 @@ async function poolMeant(
   ...fits: Fit[]
 ): Promise<Pool> {
   if (identity) {
-    throw new RoostError("unsupported", "Only the user can pause, change, stop or resume a pool, and this is a session");
+    throw new RoostError(
+      "unsupported",
+      "Only the user can pause, change, stop or resume a pool, and this is a session",
+    );
   }
   const id = typed === undefined ? undefined : parseId(typed);
   // Naming the folder also lets the daemon notice that a repository has moved here.

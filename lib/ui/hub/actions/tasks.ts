@@ -115,7 +115,7 @@ export const TASK_ACTIONS: Action<TaskRef>[] = [
         fields: [{ name: "text", label: "Message", isLong: true }],
         submit: ({ text }) =>
           hub.change("send", { session: `#${task.id}`, text })
-.then(({ message }) => message.caveat ?? `Whoever works task ${task.id} is told`),
+            .then(({ message }) => message.caveat ?? `Whoever works task ${task.id} is told`),
       }),
   },
   ...TAKEOVER_ACTIONS,
