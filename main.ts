@@ -11,6 +11,7 @@ function load(subcommand: string | undefined): Promise<Entry> {
   if (subcommand === "keeper") return import("./lib/keeper/main.ts");
   if (subcommand === "step") return import("./lib/keeper/checks/step_main.ts");
   if (subcommand === "workshop") return import("./lib/keeper/workshop/workshop_main.ts");
+  if (subcommand === "copy-store") return import("./lib/daemon/store/copy_main.ts");
   if (subcommand === "stress-agent") return import("./stress/agent/main.ts");
   if (subcommand === "sweep") return import("./lib/platform/scratch_home.ts");
   return import("./lib/ui/cli/main.ts");

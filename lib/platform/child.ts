@@ -84,7 +84,7 @@ export async function startChild(command: string[], options: ChildOptions): Prom
     drain(err?.readFd ?? child.stderr, onErrorOutput ?? onOutput),
   ]);
   let stopping: Promise<void> | undefined;
-  const sweep = (): Promise<void> => endTree({ roots: orphansOf(pid), mark });
+  const sweep = (): Promise<void> => endTree({ roots: orphansOf(pid), mark, isOwn: true });
   const ended = exited.then(async (exit) => {
     await stopping;
     // Reading the whole process table costs more than a short command, so a clean exit with an empty group skips it.
@@ -92,7 +92,7 @@ export async function startChild(command: string[], options: ChildOptions): Prom
     if (!looksClean) await sweep().then(() => within(DRAIN_PATIENCE_MS, drained));
     return exit;
   });
-  return { pid, id, ended, stop: () => stopping ??= endTree({ roots: id ? [id] : [], mark }) };
+  return { pid, id, ended, stop: () => stopping ??= endTree({ roots: id ? [id] : [], mark, isOwn: true }) };
 }
 
 async function drain(

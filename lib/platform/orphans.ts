@@ -6,7 +6,7 @@
 import process from "node:process";
 import { SERVICE_MARK } from "./environment.ts";
 import { libc } from "./libc.ts";
-import { endTree } from "./process_tree.ts";
+import { endTree, noteAdoptingOrphans } from "./process_tree.ts";
 import { identify, processTable } from "./processes.ts";
 import { endStrays, type Tenancy } from "./strays.ts";
 
@@ -29,6 +29,7 @@ export type EndOrphans = (isSpared?: (pid: number) => boolean, tenancy?: Tenancy
 export function adoptOrphans(mark: string): EndOrphans {
   if (!CAN_ADOPT) return (isSpared, tenancy) => endStrays(mark, tenancy, isSpared);
   libc().prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+  noteAdoptingOrphans();
   const children = (): number[] => processTable.childrenOf(process.pid);
   // Neither runtime reaps a child that it did not start. One of its own is gone by the next look, and so is left to it.
   let [ended, isLookDue] = [new Set<number>(), false];
@@ -48,7 +49,7 @@ export function adoptOrphans(mark: string): EndOrphans {
     for (let round = 0; round < ROUNDS_MAX; round++) {
       const roots = children().filter((pid) => !isSpared(pid)).flatMap((pid) => identify(pid) ?? []);
       if (roots.length === 0) break;
-      await endTree({ roots, mark }, round === 0 ? undefined : 0);
+      await endTree({ roots, mark, isOwn: true }, round === 0 ? undefined : 0);
     }
     // An ended process that nobody has reaped still holds its id, so a script would take it for a running one.
     for (const pid of children()) libc().waitpid(pid, null, WNOHANG);

@@ -53,13 +53,13 @@ export async function startPipedProcess(
   let stopping: Promise<void> | undefined;
   const ended = new Promise<ChildExit>((resolve) => child.once("exit", (code, signal) => resolve(exitOf(code, signal))))
     .then(async ({ exitCode, description }) => {
-      await Promise.all([stopping, endTree({ roots: orphansOf(pid), mark })]);
+      await Promise.all([stopping, endTree({ roots: orphansOf(pid), mark, isOwn: true })]);
       await within(DRAIN_PATIENCE_MS, drained);
       stdin.destroy();
       return { exitCode, description: stopping ? description : `${description}\n${complaint.text()}`.trim() };
     });
   const stop = (): Promise<unknown> => {
-    stopping ??= endTree({ roots: id ? [id] : [], mark });
+    stopping ??= endTree({ roots: id ? [id] : [], mark, isOwn: true });
     stdin.end();
     return ended;
   };

@@ -12,11 +12,28 @@ export interface ProcessTree {
   roots: ProcessId[];
   /** A `NAME=value` that the members inherit, which finds those that left their parent and their session. */
   mark?: string;
+  /** This process started the roots, so if it adopts orphans, the members are all among its descendants. */
+  isOwn?: boolean;
+}
+
+let adoptsOrphans = false;
+
+export function noteAdoptingOrphans(): void {
+  adoptsOrphans = true;
+}
+
+/** Reading only these spares each of many keepers a look at every other one's processes. */
+function descendantsAnd(roots: ProcessId[]): ProcessEntry[] {
+  const pids = new Set([process.pid, ...roots.map(({ pid }) => pid)]);
+  for (const pid of pids) processTable.childrenOf(pid).forEach((child) => pids.add(child));
+  return [...pids].flatMap((pid) => processTable.read(pid) ?? []);
 }
 
 /** The tree's live processes: its roots, their sessions, all that carry the mark, and all their descendants. */
-export function membersOf({ roots, mark }: ProcessTree): ProcessEntry[] {
-  const table: (ProcessEntry & { isMarked?: boolean })[] = mark
+export function membersOf({ roots, mark, isOwn }: ProcessTree): ProcessEntry[] {
+  const table: (ProcessEntry & { isMarked?: boolean })[] = isOwn && adoptsOrphans
+    ? descendantsAnd(roots).map((entry) => ({ ...entry, isMarked: !!mark && processTable.carries(entry.pid, mark) }))
+    : mark
     ? processTable.readMarked(mark)
     : processTable.readAll();
   const all = table.filter(({ pid }) => pid !== process.pid);
@@ -33,7 +50,7 @@ export function membersOf({ roots, mark }: ProcessTree): ProcessEntry[] {
 
 /** What is left of the session of a child that has only just exited, whose pid cannot have been reused yet. */
 export function orphansOf(leader: number): ProcessId[] {
-  return processTable.readAll().filter((entry) => entry.leader === leader);
+  return (adoptsOrphans ? descendantsAnd([]) : processTable.readAll()).filter((entry) => entry.leader === leader);
 }
 
 /** Ends every process of the tree: SIGTERM, then SIGKILL after the grace. Resolves once they are gone. */
@@ -47,7 +64,7 @@ export async function endTree(tree: ProcessTree, graceMs: number = STOP_GRACE_MS
   }
   for (let pauseMs = 2; members.length > 0; pauseMs = Math.min(pauseMs * 2, 100)) {
     await delay(pauseMs);
-    members = membersOf({ roots: members, mark: tree.mark });
+    members = membersOf({ ...tree, roots: members });
     const overdueMs = performance.now() - startedAt - graceMs;
     if (overdueMs > KILL_PATIENCE_MS) return;
     if (overdueMs >= 0) members.forEach((member) => signal(member, "SIGKILL"));

@@ -13,6 +13,7 @@ export interface ListQuery {
   label?: string;
   /** Titles are scanned, so this filter alone costs more on a larger board. */
   search?: string;
+  under?: number[];
   limit?: number;
   cursor?: string;
   order?: "rank" | "id";
@@ -64,7 +65,7 @@ function bestForAnyone(store: Store, board: number, label?: string): number | un
 export function listTasks(tasks: Tasks, query: ListQuery): TaskPage {
   const counts = countsOf(tasks.store, query.boards, query.label);
   const total = query.phases.reduce((sum, phase) => sum + counts[phase], 0);
-  const runs: Run[] = query.order === "id"
+  const runs: Run[] = query.order === "id" || query.under
     ? [{ phases: query.phases, priorities: PRIORITIES }]
     : PHASES.filter((phase) => query.phases.includes(phase))
       .flatMap((phase) => PRIORITIES.map((priority) => ({ phases: [phase], priorities: [priority] })));
@@ -73,7 +74,8 @@ export function listTasks(tasks: Tasks, query: ListQuery): TaskPage {
   let cursor = "";
   for (let index = firstRun; index < runs.length; index++) {
     const run = { ...runs[index]!, phases: runs[index]!.phases.filter((phase) => counts[phase] > 0) };
-    for (const id of idsIn(tasks.store, query, run, index === firstRun ? lastId : 0, page.room + 1)) {
+    const findIds = query.under ? idsUnder : idsIn;
+    for (const id of findIds(tasks.store, query, run, index === firstRun ? lastId : 0, page.room + 1)) {
       if (page.room === 0) return { tasks: page.items, cursor, total, counts };
       const row = query.brief ? tasks.loadBrief(id) : tasks.load(id);
       page.add(toTask(row), charsOf(row));
@@ -81,6 +83,23 @@ export function listTasks(tasks: Tasks, query: ListQuery): TaskPage {
     }
   }
   return { tasks: page.items, cursor: null, total, counts };
+}
+
+/** Like {@link idsIn}, among `query.under` and all that those wait on. */
+function idsUnder(store: Store, query: ListQuery, { phases }: Run, afterId: number, limit: number): number[] {
+  const { under, boards, label = null, search = null } = query;
+  const sql = `WITH RECURSIVE reached (id) AS (
+      SELECT value FROM json_each(?) UNION SELECT prerequisite FROM reached JOIN prerequisites ON task = id)
+    SELECT id AS value FROM reached CROSS JOIN tasks USING (id)
+    WHERE id > ? AND board IN (SELECT value FROM json_each(?)) AND phase IN (SELECT value FROM json_each(?))
+      AND (? IS NULL OR EXISTS (SELECT 1 FROM task_labels WHERE task = tasks.id AND label = ?)) AND title LIKE ? ESCAPE '\\'
+    ORDER BY id LIMIT ?`;
+  const lists = [boards, phases.map((phase) => PHASE_CODE[phase])].map((list) => JSON.stringify(list));
+  return store.column(sql, JSON.stringify(under), afterId, ...lists, label, label, containing(search ?? ""), limit);
+}
+
+function containing(text: string): string {
+  return `%${text.replace(/[\\%_]/g, "\\$&")}%`;
 }
 
 /** The lowest ids after `afterId` in a run. */
@@ -98,7 +117,7 @@ export function idsIn(
     AND ${source.id} > ? ${search ? `AND ${source.title} LIKE ? ESCAPE '\\'` : ""}`;
   const sql = `${select} AND namesAgent = 0 UNION ALL ${select} AND namesAgent = 1 ORDER BY value LIMIT ?`;
   const labelled = label ? [label] : [];
-  const pattern = search ? [`%${search.replace(/[\\%_]/g, "\\$&")}%`] : [];
+  const pattern = search ? [containing(search)] : [];
   return boards.flatMap((board) =>
     run.phases.flatMap((phase) =>
       run.priorities.flatMap((priority) => {

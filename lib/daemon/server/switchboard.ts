@@ -106,7 +106,12 @@ export class Switchboard implements ConnectionHost {
     for (const connection of this.#attended) queued += connection.queuedLines;
     const splits = !isOverlapping && queued >= OVERLAP_FROM;
     if (isOverlapping || splits) this.store.beginOverlapping();
-    this.#gather({ quota: splits ? queued / 2 : isOverlapping ? queued : Infinity, isOverlapping, taken: 0, busyMs: 0 });
+    this.#gather({
+      quota: splits ? queued / 2 : isOverlapping ? queued : Infinity,
+      isOverlapping,
+      taken: 0,
+      busyMs: 0,
+    });
   }
 
   #isFull({ quota, taken, busyMs }: Turn): boolean {

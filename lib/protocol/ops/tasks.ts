@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { CostSum, RunCost } from "../costs.ts";
+import { IDS_MAX } from "../limits.ts";
 import { CLAIMERS, HUB, IDENTIFIED, READERS } from "../roles.ts";
 import { type HistoryEntry, type Overlap, type PhaseCounts, type Task, TASK_STATES, type TaskLink } from "../shapes.ts";
 import * as field from "./fields.ts";
@@ -78,6 +79,7 @@ export const taskOps = {
       state: states.optional(),
       label,
       search: field.title.optional().describe("Only titles that contain this"),
+      under: field.list(id, IDS_MAX).optional().describe("Only these tasks and all that they wait on, by id"),
       limit: field.pageLimit,
       cursor,
       order: z.enum(["rank", "id"]).optional().describe("By id, no task is missed or repeated while the board changes"),

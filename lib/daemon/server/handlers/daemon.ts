@@ -40,8 +40,9 @@ export function daemonHandlers(daemon: Daemon): HandlersOf<typeof daemonOps> {
 
     shutdown: ({ keepSessions = false }) => ({ pid: process.pid, sessions: daemon.onShutdown(keepSessions) }),
 
-    // SQLite copies only outside a transaction, so this waits for the change to end.
-    backup: ({ file }) => Promise.resolve().then(() => backUp(store, file, WITHOUT_TOKENS)),
+    // The copy is to hold the changes that share this request's transaction too.
+    backup: ({ file }) =>
+      new Promise((resolve) => store.onOutcome(resolve)).then(() => backUp(store.path, file, WITHOUT_TOKENS)),
 
     events({ after, last, limit }) {
       const from = feed.nearestCursor(after ?? (last === undefined ? 0 : feed.head() - last));

@@ -93,7 +93,10 @@ export const commands: Command[] = [
       const ids = context.args.flatMap(parseList).map(parseId);
       const state = PHASES.filter((phase) => !unfinished || phase !== "done");
       let tasks: GraphTask[] = [];
-      for await (const page of taskPages(client, { state, label, board, order: "id", brief: true })) {
+      const query = { state, label, board, order: "id", brief: true } as const;
+      const near = ids.length > 0 ? await client.call("task.list", { ...query, under: ids }) : undefined;
+      // Each further page would walk the prerequisites again, which soon costs more than reading the board.
+      for await (const page of near?.cursor === null ? [near] : taskPages(client, query)) {
         for (const { id, title, phase, holder, after, blockedBy } of page.tasks) {
           tasks.push({ id, title, phase, holder, after: unfinished ? blockedBy : after });
         }
