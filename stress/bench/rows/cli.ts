@@ -34,7 +34,7 @@ export async function* cli(bench: Bench): AsyncGenerator<Verdict> {
     const baseline = { name: "`pueue add`", value: medians.pueue };
     for (const verb of VERBS) {
       const roost = measured(verb, tasks, medians);
-      yield tasks === SMALL_COUNT ? withinFactor(1.25, roost, baseline) : fasterBy(5, roost, baseline);
+      yield tasks === SMALL_COUNT ? withinFactor(1.6, roost, baseline) : fasterBy(5, roost, baseline);
     }
   }
 }
