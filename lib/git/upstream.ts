@@ -13,6 +13,8 @@ const NO_PROMPTS = { GIT_ASKPASS: "", SSH_ASKPASS_REQUIRE: "never", GCM_INTERACT
 const FETCH_TIMEOUT_MS = 5 * 60_000;
 /** git's words when another fetch has moved the remote-tracking branch first. */
 const RACED = /cannot lock ref|unable to update local ref/;
+/** git repeats a URL's user name when it lacks the password, and that name may be a token. */
+const LOGIN_IN_URL = /:\/\/[^\s/@]+@/g;
 const FETCHES_MAX = 4;
 
 /** The remote could not be reached, or has refused. No work on the task would change that. */
@@ -21,7 +23,7 @@ export class RemoteRefusal extends RoostError {
     const lines = `${stdout}\n${stderr}`.split("\n").filter((line) =>
       !/^(To |Done$|hint:|error: failed to push|\s*$)/.test(line)
     );
-    super("unreachable", `${what}: ${excerpt(lines.join(" "), 1000)}`);
+    super("unreachable", `${what}: ${excerpt(lines.join(" ").replace(LOGIN_IN_URL, "://"), 1000)}`);
   }
 }
 

@@ -1,5 +1,6 @@
 /** Where tools keep their credentials, their caches and their state, by each tool's own rules. */
 import { readdirSync, realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import process from "node:process";
 import { piFolder } from "../../client/agents/own_settings.ts";
 import type { Environment } from "../../platform/environment.ts";
@@ -25,6 +26,27 @@ export interface StateFolder {
 /** Variables that lead out of a sandbox, or that hold the login with which roost itself pushes. */
 export const WITHHELD_VARIABLES =
   /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|TMUX|KUBECONFIG|DOCKER_HOST|GIT_ASKPASS|VSCODE_(GIT_)?IPC_.*|(GH|GITHUB)(_ENTERPRISE)?_TOKEN)$/;
+
+/** Shorter than any real token, so that a placeholder is not looked for in other variables. */
+const TOKEN_MIN_CHARS = 20;
+
+/** `env` without the copies of GitHub's token that other variables hold, as after `export PAT=$(gh auth token)`. */
+export function withoutTokenCopies(env: Environment, original: Environment): Environment {
+  const tokens = Object.entries(original).flatMap(([name, value = ""]) =>
+    name.endsWith("_TOKEN") && !(name in env) && value.length >= TOKEN_MIN_CHARS ? value : []
+  );
+  const clean = (value: string): string =>
+    tokens.reduce((rest, token) => rest.replaceAll(token, ""), value).replace(/\bgho_\w{20,}/g, "");
+  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value && clean(value)]));
+}
+
+/** The files in which git's helper `store` has been told to keep passwords. */
+export function credentialFiles(config: Map<string, string>, top: string, env: Environment): string[] {
+  return [...config].flatMap(([key, value]) => {
+    const named = /^credential\.(.+\.)?helper$/.test(key) && /\bstore\s+--file[=\s]\s*(["']?)(.+?)\1\s*$/.exec(value);
+    return named ? resolve(top, named[2]!.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => foldersOf(env).user)) : [];
+  });
+}
 
 export function foldersOf(env: Environment): Record<"user" | "config" | "data" | "state" | "cache", string> {
   const user = env.HOME ?? "/nonexistent";

@@ -27,6 +27,7 @@ export interface LayoutTerms {
   config: SandboxConfig;
   writable: string[];
   readable: string[];
+  hidden?: string[];
   /** The program, and the files that its arguments name. */
   programs?: string[];
   /** Whose state and login it needs: one agent's, any agent's, as a plain command may, or none. */
@@ -49,7 +50,8 @@ const SETTINGS =
   "settings.json settings.local.json config.toml models.json mcp.json hooks.json trust.json trustedFolders.json .env hooks extensions plugins commands agents skills rules AGENTS.md CLAUDE.md GEMINI.md"
     .split(" ");
 
-export function layOut({ home, env, config, writable, readable, programs = [], agent }: LayoutTerms): Rule[] {
+export function layOut(terms: LayoutTerms): Rule[] {
+  const { home, env, config, writable, readable, hidden = [], programs = [], agent } = terms;
   const user = env.HOME ?? "/nonexistent";
   const expand = (path: string): string => resolve(user, path.replace(/^~(\/|$)/, ""));
   const rules = (access: Rule["access"], paths: (string | undefined)[]): Rule[] =>
@@ -73,7 +75,7 @@ export function layOut({ home, env, config, writable, readable, programs = [], a
       isMade: findProgram("npm", { env }) !== undefined,
     })),
     ...rules("hide", [...RUNTIME, env.XDG_RUNTIME_DIR, ...homes.map(({ folder }) => folder), home.socketFolder]),
-    ...rules("hide", [...credentialStores(env), ...othersLogins]),
+    ...rules("hide", [...credentialStores(env), ...hidden, ...othersLogins]),
   ];
   // An argument may name a folder that the program is to write in, such as that of a conversation which it resumes.
   const named = programs.filter((path) => !writable.some((folder) => path.startsWith(`${folder}/`)));

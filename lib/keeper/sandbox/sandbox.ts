@@ -13,7 +13,7 @@ import { orNothing } from "../../platform/processes.ts";
 import { findSandboxTool, sandboxFault } from "../../platform/sandbox_tool.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";
 import { Denials } from "./denials.ts";
-import { claudeFolder, foldersOf, WITHHELD_VARIABLES } from "./known_paths.ts";
+import { claudeFolder, credentialFiles, foldersOf, WITHHELD_VARIABLES, withoutTokenCopies } from "./known_paths.ts";
 import { layOut, type LayoutTerms } from "./layout.ts";
 import { ownGitSettings } from "./own_git_settings.ts";
 import { seatbeltArguments } from "./seatbelt.ts";
@@ -56,9 +56,8 @@ export class Sandbox implements Enclosure {
   /** `env` as it is inside. */
   environment(env: Environment): Environment {
     const { gitSettings, passed = [], scratch, agent } = this.terms;
-    const inside = Object.fromEntries(
-      Object.entries(env).filter(([name]) => !WITHHELD_VARIABLES.test(name) || passed.includes(name)),
-    );
+    const kept = Object.entries(env).filter(([name]) => !WITHHELD_VARIABLES.test(name) || passed.includes(name));
+    const inside = withoutTokenCopies(Object.fromEntries(kept), env);
     let count = Number(env.GIT_CONFIG_COUNT) || 0;
     for (const [key, value] of Object.entries(gitSettings)) {
       Object.assign(inside, { [`GIT_CONFIG_KEY_${count}`]: key, [`GIT_CONFIG_VALUE_${count++}`]: value });
@@ -121,7 +120,11 @@ function pathsOf(lender: Lender): string[] {
 
 /** The sandbox in which the user's own checkout can be read and not changed. */
 export function sandboxForReading(home: Home, site: Surroundings, lender: Lender): Sandbox {
-  const paths = { writable: [], readable: pathsOf(lender) };
+  const paths = {
+    writable: [],
+    readable: pathsOf(lender),
+    hidden: credentialFiles(lender.config, lender.top, site.env),
+  };
   return new Sandbox({ home, env: site.env, scratch: scratchIn(site), agent: undefined, gitSettings: {}, ...paths });
 }
 
@@ -134,6 +137,7 @@ export function sandboxForCheckout(home: Home, site: Surroundings, lender: Lende
     agent: undefined,
     writable: [top],
     readable: pathsOf(lender),
+    hidden: credentialFiles(lender.config, lender.top, site.env),
     gitSettings: { ...UNSIGNED, "lfs.storage": `${top}/.git/lfs` },
   });
 }

@@ -49,5 +49,7 @@ export async function poolRequestFrom(context: Asked<FlagValues<typeof POOL_FLAG
     if (fault) context.remark(`The agents run with no sandbox, so with all your rights: ${fault}`);
     launch.sandbox = fault ? "unavailable" : "on";
   }
+  const remote = launch.sandbox === "on" && gate?.worktree?.upstream?.remote;
+  if (remote) await (await import("../../git/exposed_login.ts")).requireNoExposedLogin(launch, remote);
   return { ...launch, workers, label, attempts, timeoutMs, watch, budgetUsd, gate };
 }

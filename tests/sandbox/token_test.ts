@@ -1,0 +1,43 @@
+import assert from "node:assert/strict";
+import { addRemote } from "../support/remote.ts";
+import { script, workTask } from "../support/repository_world.ts";
+import { needingSandbox, sandboxTest } from "./support.ts";
+
+const TOKEN = `ghp_${"secret".repeat(6)}`;
+
+needingSandbox(() => {
+  sandboxTest("no copy of the token and no file of git's passwords is inside", async (world, repo, shared, user) => {
+    addRemote(world, repo);
+    user.write({ "my logins": `https://me:${TOKEN}@host.invalid\n` });
+    repo.git("config", "credential.helper", `store --file "${user.cwd}/my logins"`);
+    Object.assign(world.env, { GH_TOKEN: TOKEN, PAT: TOKEN, FROM_GH: `token gho_${"secret".repeat(6)}` });
+    const look =
+      `{ env; cat ~/my*; printf 'url=https://host.invalid\\n\\n' | git credential fill; } > "$SHARED/seen"; touch x`;
+    assert.equal((await workTask(world, look, "--sandbox", "--push", "--merge")).state, "done");
+    assert.match(shared.read("seen"), /^PAT=$/m);
+    assert.doesNotMatch(shared.read("seen"), /secretsecret/);
+  });
+
+  sandboxTest("a pool that pushes is not confined beside a login in git's config", async (world, repo) => {
+    addRemote(world, repo);
+    repo.git("config", "remote.origin.pushurl", "https://me@host.invalid/app.git");
+    const start = () => world.run("work", "--sandbox", "--push", ...script("true"));
+    for (
+      const [key, value] of [
+        ["remote.other.url", "https://me:secret@host.invalid/app.git"],
+        [`url.https://${TOKEN}@host.invalid/.insteadOf`, "https://host.invalid/"],
+        ["http.https://host.invalid/.extraheader", "AUTHORIZATION: basic secret"],
+        ["credential.helper", "!f() { echo password=secret; }; f"],
+      ]
+    ) {
+      repo.git("config", key, value);
+      const { stderr } = await start();
+      assert.match(stderr, /in \.git\/config holds a login/);
+      assert.doesNotMatch(stderr, /secret/);
+      repo.git("config", "--unset", key);
+    }
+    repo.git("config", "credential.helper", "!f() { echo password=$GH_TOKEN; }; f");
+    repo.git("config", "http.proxy", "http://me:secret@proxy.invalid");
+    assert.equal((await start()).code, 0);
+  });
+});
