@@ -13,7 +13,8 @@ export type Combined =
   | { kind: "contained"; tree: string }
   /** `onto` has the change's commits and has altered their work since, which applying it again would undo. */
   | { kind: "altered" }
-  | { kind: "conflict"; files: RawPath[] };
+  /** With `theirs`, the conflict is with that commit of its pull request, and not with `onto`. */
+  | { kind: "conflict"; files: RawPath[]; theirs?: string };
 
 /**
  * Builds the one commit that puts a change on top of `onto`. It touches no branch and no file, so a crash costs nothing.

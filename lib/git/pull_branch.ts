@@ -1,10 +1,9 @@
 /** A pull request's branch, which only ever moves forward, and to which other people may add. */
-import type { Change } from "../protocol/gate.ts";
+import type { Change, Checkout } from "../protocol/gate.ts";
 import type { Opened } from "../protocol/pull.ts";
 import { combine, type Combined } from "./combine.ts";
-import { namesOf } from "./raw_path.ts";
 import { type Committer, isAncestor, refOf, tipOf } from "./repository.ts";
-import { git, type GitPlace } from "./run_git.ts";
+import { git, type GitPlace, tryGit } from "./run_git.ts";
 import { readTaskRefs } from "./task_refs.ts";
 import { type Merged, mergeTrees, readCommits, scratchCommit, treeOf } from "./trees.ts";
 import { fetchBase, RemoteRefusal } from "./upstream.ts";
@@ -21,21 +20,37 @@ export async function fetchHead(place: GitPlace, remote: string, branch: string)
   return await tipOf(place, tracking);
 }
 
-/** `onto` with what other people have added to the branch, which is now at `head`. */
-async function withOthersWork(place: GitPlace, basis: string, head: string, onto: string): Promise<Merged> {
-  return await mergeTrees(place, { fork: basis, tip: await scratchCommit(place, head, basis) }, onto);
+/** The work that `commit` has beyond `base`, on top of the base's commit `onto` instead. */
+async function movedOnto(place: GitPlace, commit: string, base: string, onto: string): Promise<Merged> {
+  const fork = await git(place, ["merge-base", commit, base]);
+  return fork === onto ? { tree: await treeOf(place, commit) } : await mergeTrees(place, { fork, tip: commit }, onto);
+}
+
+/**
+ * The commit `own` with what other people have added to the branch since `basis`. What they have only merged in from the
+ * base is not theirs, and the base may have undone it since.
+ */
+async function withOthersWork(
+  place: GitPlace,
+  { basis, head, base }: Record<"basis" | "head" | "base", string>,
+  own: string,
+): Promise<Merged> {
+  const shared = await git(place, ["merge-base", head, base]);
+  const fork = await scratchCommit(place, (await movedOnto(place, basis, base, shared)).tree, shared);
+  return await mergeTrees(place, { fork, tip: await scratchCommit(place, head, fork) }, own);
 }
 
 /**
  * The commit that the branch is to have next: the change on top of `onto`, with all that others have added.
  *
- * @param head Where the branch is, if it exists.
+ * @param branch The task's own branch.
+ * @param head Where the pull request's branch is, if it exists.
  */
 export async function nextHead(
   place: Committer,
   change: Change,
   onto: string,
-  { task, opened, head }: { task: number; opened: Opened | null; head: string | undefined },
+  { task, branch, opened, head }: { task: number; branch: string; opened: Opened | null; head: string | undefined },
 ): Promise<Combined> {
   if (head && opened?.tip === change.tip) {
     return { kind: "candidate", commit: head, tree: await treeOf(place, head), basis: opened.basis };
@@ -43,12 +58,11 @@ export async function nextHead(
   const own = await combine(place, change, onto, task);
   if (own.kind !== "candidate") return own;
   if (!head) return { ...own, basis: own.commit };
-  const { tree, conflicts } = opened ? await withOthersWork(place, opened.basis, head, own.commit) : own as Merged;
-  if (conflicts) {
-    throw new Error(
-      `Commits that somebody added to its pull request conflict with the new work in ${namesOf([...conflicts.keys()])}`,
-    );
-  }
+  const basis = opened?.basis ?? await firstPushOf(place, branch, head);
+  const { tree, conflicts } = basis && !await isAncestor(place, head, change.tip)
+    ? await withOthersWork(place, { basis, head, base: onto }, own.commit)
+    : own as Merged;
+  if (conflicts) return { kind: "conflict", files: [...conflicts.keys()], theirs: head };
   const hasBase = await isAncestor(place, onto, head);
   if (hasBase && tree === await treeOf(place, head)) {
     return { kind: "candidate", commit: head, tree, basis: own.commit };
@@ -59,19 +73,48 @@ export async function nextHead(
   return { kind: "candidate", commit, tree, basis: own.commit };
 }
 
+/** What roost pushed to a branch whose pull request it has no record of, as when GitHub's answer was lost. */
+async function firstPushOf(place: GitPlace, branch: string, head: string): Promise<string | undefined> {
+  const { basis } = await readTaskRefs(place, branch);
+  return basis && await isAncestor(place, basis, head) ? basis : undefined;
+}
+
 /**
- * Commits what others have added to the pull request on the task's own branch, as the user might by hand, so that the
- * next worker sees it. Returns false if it does not fit there.
+ * Commits the pull request's work on the task's own branch, as the user might by hand, so that the next worker sees
+ * what others have added. Returns false if it does not fit there, or if the user has commits of their own there.
+ *
+ * @param change What the pull request had before it was pushed to.
  */
-export async function takeOthersWork(place: Committer, branch: string, basis: string, head: string): Promise<boolean> {
+export async function takeOthersWork(
+  place: Committer,
+  { branch, base }: Checkout,
+  change: Change,
+  head: string,
+): Promise<boolean> {
   const { branch: tip, checkedOutIn } = await readTaskRefs(place, branch);
   if (!tip || checkedOutIn) return false;
-  const { tree, conflicts } = await withOthersWork(place, basis, head, tip);
+  const shared = await git(place, ["merge-base", head, refOf(base)]);
+  const fork = await isAncestor(place, change.fork, shared) ? shared : change.fork;
+  const { tree, conflicts } = await movedOnto(place, head, refOf(base), fork);
   if (conflicts) return false;
-  if (tree === await treeOf(place, tip)) return true;
+  const hasFork = await isAncestor(place, fork, tip);
+  if (hasFork && tree === await treeOf(place, tip)) return true;
+  if (tip !== change.tip) return false;
   const [last] = await readCommits(place, [`${head}^!`]);
   const options = { input: last!.message, variables: last!.author, durable: true };
-  const commit = await git(place, ["commit-tree", "--no-gpg-sign", "-p", tip, tree], options);
+  const parents = ["-p", tip, ...hasFork ? [] : ["-p", fork]];
+  const commit = await git(place, ["commit-tree", "--no-gpg-sign", ...parents, tree], options);
   await git(place, ["update-ref", "-m", "roost: take commits from the pull request", refOf(branch), commit, tip]);
   return true;
+}
+
+/** The base's commit before a merge that ended in `commit`. A merge by rebase puts a copy of each commit of `head` there. */
+export async function baseBefore(place: GitPlace, commit: string, head: string): Promise<string> {
+  const marksOf = async (...range: string[]): Promise<string[]> =>
+    (await tryGit(place, ["rev-list", "--no-commit-header", "--format=%at %ae %s", ...range, "--"])).stdout.split("\n")
+      .filter(Boolean);
+  const own = await marksOf("--no-merges", head, `^${commit}`);
+  const landed = await marksOf("--first-parent", `--max-count=${own.length + 1}`, commit);
+  const copies = landed.findIndex((mark) => !own.includes(mark));
+  return await git(place, ["rev-parse", `${commit}~${Math.max(1, copies)}`]);
 }

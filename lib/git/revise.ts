@@ -5,8 +5,8 @@ import { saveNotes } from "./checkout_notes.ts";
 import type { Workshop } from "./checkout_ops.ts";
 import { latestFork } from "./collect.ts";
 import type { Lender } from "./lender.ts";
-import { isAncestor, refOf, tipOf } from "./repository.ts";
-import { git } from "./run_git.ts";
+import { isAncestor, isRemoteTracking, refOf, tipOf } from "./repository.ts";
+import { git, tryGit } from "./run_git.ts";
 import { takeObjects } from "./take_objects.ts";
 import { isIntact, type TaskCheckout } from "./task_checkout.ts";
 import { readTaskRefs, recordChange, usersTipOf } from "./task_refs.ts";
@@ -58,6 +58,11 @@ export async function revise(
 
   let { fork } = await latestFork(repository, repository, base, { fork: recorded.fork, tip });
   if (!await isAncestor(repository, fork, tip)) fork = await git(repository, ["merge-base", tip, refOf(base)]);
+  else if (isRemoteTracking(base)) {
+    // A fetch skips commits, so the one that a teammate has merged in need not be in the base's reflog.
+    const shared = (await tryGit(repository, ["merge-base", tip, refOf(base)])).stdout.trim();
+    if (shared && await isAncestor(repository, fork, shared)) fork = shared;
+  }
   if (checkout && ownTip !== tip) await git(checkout.place, ["reset", "--quiet", "--keep", tip]);
   await recordChange(repository, branch, refs, { fork, tip });
   if (checkout) saveNotes(path, checkout.notes, { fork, published: tip });

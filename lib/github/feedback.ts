@@ -1,18 +1,19 @@
 /** Reads what people and checks have said about a pull request. */
 import type { Forge } from "../protocol/pull.ts";
 import { plainText } from "../protocol/text.ts";
-import { allOf, type GhPlace, graphql, type Page, PAGE_INFO, PAGE_MAX, runGh } from "./gh.ts";
+import { allOf, type GhPlace, GitHubError, graphql, type Page, PAGE_INFO, PAGE_MAX, runGh } from "./gh.ts";
 
 const LOG_READ_BYTES = 256 * 1024;
 const LOG_KEPT_CHARS = 6000;
 const FAILED = ["FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"];
+const HALTED = ["CANCELLED", "ACTION_REQUIRED", "STALE"];
 
 export interface Remark {
   id: string;
   /** Null for a bot, which may have the same name as a user, and for a deleted account. */
   author: string | null;
   at: number;
-  /** Such as `src/a.ts:12`, for a comment on a line. */
+  /** Such as `src/a.ts:12` or `src/a.ts:12-14`, for a comment on lines. */
   place?: string;
   requestsChanges?: boolean;
   body: string;
@@ -30,7 +31,9 @@ export interface FailedCheck {
 export interface Feedback {
   remarks: Remark[];
   failed: FailedCheck[];
-  /** Whether a check is still running. */
+  /** The names of the checks that have ended with no result, such as cancelled ones. */
+  halted: string[];
+  /** Whether a check is still running, or GitHub has yet to show those of the commit. */
   isPending: boolean;
 }
 
@@ -40,12 +43,15 @@ interface Comment {
   body: string;
   state?: string;
   publishedAt: string | null;
+  isMinimized: boolean;
 }
 interface Thread {
   isResolved: boolean;
   path: string;
   line: number | null;
+  startLine: number | null;
   originalLine: number | null;
+  originalStartLine: number | null;
   comments: { nodes: Comment[] };
 }
 /** A check run or a commit status. */
@@ -55,7 +61,11 @@ interface Context {
   verdict?: string | null;
   state?: string;
   databaseId?: number;
-  checkSuite?: { app: { slug: string } | null };
+  checkSuite?: {
+    id: string;
+    app: { slug: string } | null;
+    workflowRun: { event: string; workflow: { id: string } } | null;
+  };
   title?: string | null;
   summary?: string | null;
   text?: string | null;
@@ -67,18 +77,19 @@ interface Lists {
   commits: { nodes: { commit: { oid: string; statusCheckRollup: { contexts: Page<Context> } | null } }[] };
 }
 
-const COMMENT = "id author { __typename login } body publishedAt";
+const COMMENT = "id author { __typename login } body publishedAt isMinimized";
 const paged = (list: string, fields: string): string =>
   `${list}(first: ${PAGE_MAX}, after: $after) { ${PAGE_INFO} nodes { ${fields} } }`;
-const CONTEXT =
-  `... on CheckRun { id name verdict: conclusion databaseId checkSuite { app { slug } } title summary text }
+const CONTEXT = `... on CheckRun { id name verdict: conclusion databaseId title summary text
+    checkSuite { id app { slug } workflowRun { event workflow { id } } } }
   ... on StatusContext { id name: context state summary: description }`;
 const LISTS: Record<keyof Lists, string> = {
   reviews: paged("reviews", `${COMMENT} state`),
   comments: paged("comments", COMMENT),
   reviewThreads: paged(
     "reviewThreads",
-    `isResolved path line originalLine comments(last: ${PAGE_MAX}) { nodes { ${COMMENT} state } }`,
+    `isResolved path line startLine originalLine originalStartLine
+    comments(last: ${PAGE_MAX}) { nodes { ${COMMENT} state } }`,
   ),
   commits: `commits(last: 1) { nodes { commit { oid statusCheckRollup { ${paged("contexts", CONTEXT)} } } } }`,
 };
@@ -97,7 +108,7 @@ export async function readFeedback(place: GhPlace, forge: Forge, number: number,
   const reviews = await whole("reviews", ({ reviews }) => reviews);
   const comments = await whole("comments", ({ comments }) => comments);
   const threads = await whole("reviewThreads", ({ reviewThreads }) => reviewThreads);
-  const contexts = await whole(
+  const runs = await whole(
     "commits",
     ({ commits: { nodes: [last] } }): Page<Context> =>
       last?.commit.oid === head && last.commit.statusCheckRollup?.contexts ||
@@ -112,23 +123,46 @@ export async function readFeedback(place: GhPlace, forge: Forge, number: number,
     ...reviews.flatMap((review, index) => {
       const requestsChanges = review.state === "CHANGES_REQUESTED";
       const counts = requestsChanges || (review.state === "COMMENTED" && review.body.trim() !== "");
-      return counts && !approvedSince(index) ? { ...remarkOf(review), requestsChanges } : [];
+      return counts && isShown(review) && !approvedSince(index) ? { ...remarkOf(review), requestsChanges } : [];
     }),
-    ...threads.filter(({ isResolved }) => !isResolved).flatMap(({ path, line, originalLine, comments }) => {
-      const place = [path, line ?? originalLine].filter(Boolean).join(":");
-      // The user sees the drafts of their own unfinished review.
-      return comments.nodes.filter(({ state }) => state !== "PENDING").map((comment) => ({
-        ...remarkOf(comment),
-        place,
-      }));
-    }),
-    ...comments.map(remarkOf),
+    ...threads.filter(({ isResolved }) => !isResolved).flatMap((thread) =>
+      thread.comments.nodes.filter(isShown).map((comment) => ({ ...remarkOf(comment), place: placeOf(thread) }))
+    ),
+    ...comments.filter(isShown).map(remarkOf),
   ];
+  const contexts = latestOf(runs);
+  const halted = contexts.flatMap(({ name, verdict }) => HALTED.includes(verdict ?? "") ? name : []);
   const failed = contexts.filter(({ verdict, state }) => FAILED.includes(verdict ?? state ?? "")).map(failureOf);
-  const isPending = contexts.some(({ verdict, state }) =>
-    verdict === null || state === "PENDING" || state === "EXPECTED"
-  );
-  return { remarks, failed, isPending };
+  const isPending = first.commits.nodes[0]?.commit.oid !== head ||
+    contexts.some(({ verdict, state }) => verdict === null || state === "PENDING" || state === "EXPECTED");
+  return { remarks, failed, halted, isPending };
+}
+
+export function arePassed({ failed, halted, isPending }: Feedback): boolean {
+  return failed.length + halted.length === 0 && !isPending;
+}
+
+/** The user also sees the drafts of their own unfinished review, and the comments that somebody has hidden. */
+function isShown({ state, isMinimized }: Comment): boolean {
+  return state !== "PENDING" && !isMinimized;
+}
+
+function placeOf({ path, line, startLine, originalLine, originalStartLine }: Thread): string {
+  const lines = new Set((line ? [startLine, line] : [originalStartLine, originalLine]).filter(Boolean));
+  return lines.size > 0 ? `${path}:${[...lines].join("-")}` : path;
+}
+
+/**
+ * When a workflow runs again on a commit, as after an edit of the title, GitHub lists the checks of both runs. Jobs of
+ * one run may share a name, and all of those count.
+ */
+function latestOf(contexts: Context[]): Context[] {
+  const keyOf = ({ name, checkSuite: suite }: Context): string =>
+    JSON.stringify([name, suite?.app?.slug, suite?.workflowRun]);
+  return [...Map.groupBy(contexts, keyOf).values()].flatMap((alike) => {
+    const last = alike.reduce((best, other) => (other.databaseId ?? 0) > (best.databaseId ?? 0) ? other : best);
+    return alike.filter(({ checkSuite }) => checkSuite?.id === last.checkSuite?.id);
+  });
 }
 
 function remarkOf({ id, author, body, publishedAt }: Comment): Remark {
@@ -140,7 +174,11 @@ function failureOf({ id, name, title, summary, text, databaseId, checkSuite }: C
   return { id, name, summary: [title, summary, text].filter(Boolean).join("\n").slice(-LOG_KEPT_CHARS), job };
 }
 
-/** The end of a job's log, up to its last error: the steps after that only clean up. Empty if it cannot be had. */
+/**
+ * The end of a job's log, up to its last error: the steps after that only clean up. Empty if GitHub has none.
+ *
+ * @throws {GitHubError}
+ */
 export async function readJobLog(place: GhPlace, { host, owner, name }: Forge, job: number): Promise<string> {
   const args = ["api", "--hostname", host, `repos/${owner}/${name}/actions/jobs/${job}/logs`];
   const read = (...flags: string[]): ReturnType<typeof runGh> =>
@@ -148,7 +186,8 @@ export async function readJobLog(place: GhPlace, { host, owner, name }: Forge, j
   let result = await read();
   // A newer gh prints colours only when asked, with a flag that an older one refuses.
   if (result.complaint.includes("--allow-escape-sequences")) result = await read("--allow-escape-sequences");
-  if (!result.ok) return "";
+  if (!result.ok && /HTTP (404|410)/.test(result.complaint)) return "";
+  if (!result.ok) throw new GitHubError(`GitHub: ${result.complaint.replace(/^gh: /, "")}`);
   const log = plainText(result.stdout).replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
   const end = log.indexOf("\n", log.includes("##[error]") ? log.lastIndexOf("##[error]") : log.length);
   return log.slice(0, end < 0 ? undefined : end).slice(-LOG_KEPT_CHARS).toWellFormed();

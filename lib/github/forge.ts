@@ -1,5 +1,6 @@
 import { tryGit } from "../git/run_git.ts";
 import type { Forge } from "../protocol/pull.ts";
+import type { Remark } from "./feedback.ts";
 import { type GhPlace, GitHubError, graphql, runGh } from "./gh.ts";
 
 const WRITING = ["WRITE", "MAINTAIN", "ADMIN"];
@@ -45,6 +46,14 @@ export class Writers {
     const unknown = [...new Set(logins)].filter(isStale);
     while (unknown.length > 0) await this.#learn(place, unknown.splice(0, LOGINS_AT_ONCE));
     return new Set(logins.filter((login) => this.#known.get(login)!.canWrite));
+  }
+
+  /** The remarks that are by those who can, and that are not among the ids `heard`. */
+  async unheardOf(place: GhPlace, remarks: Remark[], heard: string[]): Promise<Remark[]> {
+    const known = new Set(heard);
+    const unheard = remarks.filter(({ id, author }) => author !== null && !known.has(id));
+    const trusted = await this.among(place, unheard.map(({ author }) => author!));
+    return unheard.filter(({ author }) => trusted.has(author!));
   }
 
   async #learn(place: GhPlace, logins: string[]): Promise<void> {

@@ -32,6 +32,10 @@ export class GitHubError extends RoostError {
   constructor(message: string) {
     super("unreachable", message);
   }
+
+  get isRateLimit(): boolean {
+    return /rate limit|HTTP 429/i.test(this.message);
+  }
 }
 
 export interface GhResult {

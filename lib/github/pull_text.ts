@@ -6,7 +6,7 @@ import type { Remark } from "./feedback.ts";
 
 /** GitHub takes 65,536 characters in a body. */
 const PART_MAX_CHARS = 10_000;
-const REMARK_MAX_CHARS = 16_000;
+const REMARK_MAX_CHARS = 65_536;
 const WORD_JOINER = "\u2060";
 
 /** Text that mentions nobody, closes no issue, loads no picture and hides nothing after it. */
@@ -34,8 +34,9 @@ export function pullBody(task: Task, passed: string[], review: Review | null): s
 
 export function remarkText({ author, place, requestsChanges, body }: Remark): string {
   const deed = requestsChanges ? "requests changes" : place ? `comments on ${oneLine(place)}` : "comments";
-  // A comment in HTML is not shown on GitHub, so its author may not know of it.
-  const shown = body.replace(/<!--.*?-->/gs, "").slice(0, REMARK_MAX_CHARS).toWellFormed();
+  // A comment in HTML is not shown on GitHub, so its author may not know of it. In code, it is shown.
+  const shown = body.slice(0, REMARK_MAX_CHARS).toWellFormed()
+    .replace(/(```.*?```|`[^`\n]+`)|<!--.*?-->/gs, (_, code = "") => code);
   return `${author} ${deed}${shown.trim() ? `:\n${quoted(shown)}` : "."}`;
 }
 

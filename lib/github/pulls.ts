@@ -19,6 +19,8 @@ export interface Glance {
   isMergeQueueEnabled: boolean;
   isInMergeQueue: boolean;
   mergeCommit: { oid: string } | null;
+  reviews: { totalCount: number };
+  comments: { totalCount: number };
   commits: { nodes: { commit: { statusCheckRollup: { state: string; contexts: { totalCount: number } } | null } }[] };
 }
 
@@ -47,14 +49,16 @@ export function checksOf({ commits }: Glance): string | undefined {
 }
 
 /**
- * Whether its checks and reviews are all that they should be. An administrator could merge it in other states too.
+ * Whether GitHub's rules and its reviews let it be merged. An administrator could merge it in other states too. The
+ * checks are for a whole read to judge, since a glance counts the runs that later ones have replaced.
  *
  * @param alsoIn GitHub's state is `UNKNOWN` for a moment whenever the base has moved.
  */
 export function allowsMerge(glance: Glance, alsoIn: string[] = []): boolean {
   const { isDraft, isInMergeQueue, mergeStateStatus, reviewDecision } = glance;
-  return !isDraft && !isInMergeQueue && ["CLEAN", "HAS_HOOKS", ...alsoIn].includes(mergeStateStatus) &&
-    (reviewDecision ?? "APPROVED") === "APPROVED" && (checksOf(glance) ?? "SUCCESS") === "SUCCESS";
+  const ifReplaced = checksOf(glance) === "FAILURE" ? ["UNSTABLE"] : [];
+  return !isDraft && !isInMergeQueue && ["CLEAN", "HAS_HOOKS", ...ifReplaced, ...alsoIn].includes(mergeStateStatus) &&
+    (reviewDecision ?? "APPROVED") === "APPROVED";
 }
 
 /** The pull request from `head`, in whatever state. It is opened if there has never been one. */

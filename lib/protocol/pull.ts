@@ -4,6 +4,11 @@ import type { Change, Dossier } from "./gate.ts";
 /** The user decides once feedback has sent a task back this often. */
 export const PULL_ROUNDS_MAX = 3;
 
+/** roost closes no pull request, since other people may have work or words in it. */
+export function leftPullText(url: string): string {
+  return `roost no longer follows its pull request, and has not closed it. To do that: gh pr close ${url}`;
+}
+
 /** A repository on GitHub. */
 export interface Forge {
   host: string;
@@ -26,6 +31,8 @@ export interface Pull {
   rounds: number;
   /** The user has said to merge it as it is. */
   isAccepted: boolean;
+  /** What the user has been told to stand in its way. */
+  obstacle?: string;
 }
 
 export interface Opened {
@@ -37,6 +44,8 @@ export interface Opened {
   tip: string | null;
   /** A commit with the task's work and no more. What else the branch has is other people's. */
   basis: string;
+  /** roost has put `head` in GitHub's merge queue. */
+  isEnqueued?: boolean;
 }
 
 /** A pull request that the clerk is to watch. */
@@ -50,9 +59,14 @@ export interface FollowedPull extends Dossier {
 
 /** What the clerk has found on GitHub. */
 export type PullNews =
-  | { kind: "merged"; commit: string; onto: string }
+  /** With `isPartial`, the merge came just before roost's last push. */
+  | { kind: "merged"; commit: string; onto: string; isPartial?: boolean }
   /** Only the user can say what is to become of the task. */
-  | { kind: "closed"; text: string }
+  | { kind: "closed" | "stuck"; text: string }
+  /** Something that no worker can mend has come in its way, or has gone. */
+  | { kind: "hindered"; obstacle?: string }
+  /** Its base is gone, and GitHub has moved it to `branch`. */
+  | { kind: "moved"; branch: string }
   | { kind: "reopened" }
   /** `note` has all of it, for the worker. */
   | { kind: "feedback"; ids: string[]; summary: string; note: string }

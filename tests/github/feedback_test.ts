@@ -29,6 +29,8 @@ needingGh(() => {
     await startPool(world);
     const pull = await openPull(world, hub);
     for (const login of ["stranger", "reader", "mate[bot]"]) hub.comment(pull, login, "UNHEARD");
+    hub.comment(pull, "mate", "UNHEARD");
+    pull.comments.at(-1).isMinimized = true;
     for (let count = 0; count < 120; count++) {
       hub.commentOnLine(pull, "mate", "1.txt", 1, "UNHEARD", { isResolved: true });
     }
@@ -109,13 +111,14 @@ needingGh(() => {
     assert.match(shared.read("brief-1"), /Still more/);
   });
 
-  gitHubTest("quiet pull requests cost one request for all", async (world, _, __, hub) => {
+  gitHubTest("quiet pull requests cost one request for all, also when the base moves", async (world, _, __, hub) => {
     for (const title of ["One", "Two", "Three"]) await world.ok("task", "add", title);
     await startPool(world, ["-j", 3]);
-    for (const id of [1, 2, 3]) await pullOf(world, hub, id);
+    for (const id of [1, 2, 3]) hub.review(await pullOf(world, hub, id), "mate", "APPROVED");
     await until("each has been read whole", () => hub.requests.filter((name) => name === "Feedback").length >= 3);
     await polled(hub);
     hub.requests.length = 0;
+    hub.isPondering = true;
     await polled(hub);
     assert.deepEqual([...new Set(hub.requests)], ["Glances"]);
   });

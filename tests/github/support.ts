@@ -31,3 +31,10 @@ export async function polled(hub) {
   const before = count();
   await until("GitHub is polled", () => count() >= before + 2);
 }
+
+export function toldOf(world, words) {
+  return until(
+    `the inbox says "${words}"`,
+    async () => (await world.json("inbox")).some(({ text }) => text.includes(words)),
+  );
+}

@@ -20,12 +20,12 @@ import type { SessionRow } from "../fleet/session_row.ts";
 import type { PoolGate } from "../pools/attempts.ts";
 import type { Pools } from "../pools/pools.ts";
 import { gateTermsOf, type PoolRow, reviewsMaxOf } from "../pools/schema.ts";
-import { columnsFor, landingOf, nextLanding } from "./landing.ts";
+import { branchOf, columnsFor, landingOf, nextLanding } from "./landing.ts";
 import { nameCheckout } from "./name_checkout.ts";
 import { gateOfProject, ownCommandsOf } from "./project_gate.ts";
 import type { Projects } from "./projects.ts";
 import type { WorkRecords } from "./work_records.ts";
-import { gateFactsOf, gateOf, workOf, type WorkRow } from "./work_row.ts";
+import { gateFactsOf, gateOf, pullOf, workOf, type WorkRow } from "./work_row.ts";
 
 const PROJECT_ATTEMPTS = 3;
 /**
@@ -173,9 +173,12 @@ export class Entrance implements PoolGate {
     const { records } = this;
     const { base } = landing;
     const row = records.find(task.id);
-    if (!row?.checkout || row.presence === "none" || gateOf(row).landing?.kind !== "branch") return;
+    if (!row?.checkout || row.presence === "none") return;
+    const earlier = gateOf(row).landing;
+    // GitHub says where an open pull request goes, and work that was bound for a remote stays bound for one.
+    if (!earlier || pullOf(row)?.opened || (earlier.kind !== "branch" && earlier.kind !== landing.kind)) return;
     const checkout = JSON.parse(row.checkout);
-    if (checkout.base === base || !lacksBranch(task.boardPath, checkout.base)) return;
+    if (checkout.base === base || !lacksBranch(task.boardPath, branchOf(earlier))) return;
     const gate: Gate = { ...gateOf(row), landing };
     records.update(row, { checkout: JSON.stringify({ ...checkout, base }), gate: JSON.stringify(gate) });
     const text = `${checkout.base} no longer exists, so the work goes to ${base}`;

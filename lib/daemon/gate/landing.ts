@@ -1,5 +1,5 @@
 /** Where a task's work is to land, as pools with different flags take it up. */
-import type { Checkout, Landing } from "../../protocol/gate.ts";
+import type { Checkout, Landing, PullLanding } from "../../protocol/gate.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import { newPull, type WorkRow } from "./work_row.ts";
 
@@ -31,7 +31,14 @@ export function landingOf(
   return forge ? { kind: "pull", base, upstream, forge, merges } : { kind: "push", base, upstream };
 }
 
+/** The landing on another branch of the same remote. The user's branch is taken to be renamed with its upstream. */
+export function movedTo(landing: PullLanding, branch: string): PullLanding {
+  const { remote, local, branch: earlier } = landing.upstream;
+  const upstream = { remote, branch, local: local === earlier ? branch : local };
+  return { ...landing, base: `remotes/${remote}/${branch}`, upstream };
+}
+
 /** The user's own branch. */
-function branchOf(landing: Landing): string {
+export function branchOf(landing: Landing): string {
   return landing.kind === "branch" ? landing.base : landing.upstream.local;
 }

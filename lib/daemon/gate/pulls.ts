@@ -1,6 +1,6 @@
 /** Keeps the facts about each task's pull request, and moves the task when they change. */
-import type { Verdict } from "../../protocol/gate.ts";
-import { type FollowedPull, type Pull, PULL_ROUNDS_MAX, type PullNews } from "../../protocol/pull.ts";
+import type { Gate, PullLanding, Verdict } from "../../protocol/gate.ts";
+import { type FollowedPull, leftPullText, type Pull, PULL_ROUNDS_MAX, type PullNews } from "../../protocol/pull.ts";
 import { addNote } from "../board/content.ts";
 import type { Moves } from "../board/moves.ts";
 import { GATE, isAtGate, type Status, statusOf } from "../board/status.ts";
@@ -10,6 +10,7 @@ import { type Actor, ROOST } from "../feed/actor.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { Pools } from "../pools/pools.ts";
 import { handedInColumns } from "./entrance.ts";
+import { columnsFor, movedTo } from "./landing.ts";
 import type { WorkRecords } from "./work_records.ts";
 import { changeOf, dossierOf, gateOf, newPull, pullOf, type WorkRow } from "./work_row.ts";
 
@@ -29,20 +30,20 @@ export class Pulls {
     const row = records.find(task.id);
     if (row?.presence !== "live" || pullOf(row)?.opened?.head !== head || isAtGate(statusOf(task))) return false;
     const { pull, pull: { opened }, isWaiting } = followedPullOf(row, task);
-    if (!isWaiting && !["merged", "closed", "reopened"].includes(news.kind)) return false;
+    if (!isWaiting && !["merged", "closed", "reopened", "moved"].includes(news.kind)) return false;
     const move = (to: EventOf<"pull">["to"], text: string): void => {
       moves.apply(task, { type: "pull", by: GATE, to, text });
       this.parts.pools.count(row.pool, task);
     };
     const leaveToUser = (standing: Pull["standing"], text: string): void => {
-      this.#save(row, { standing });
+      this.#save(row, { standing, obstacle: undefined });
       if (isWaiting) move("review", text);
       else notices.add(ROOST, { text: `Task ${task.id}: ${text}`, task: task.id });
     };
     switch (news.kind) {
       case "merged": {
         // Work that was handed in after the merged commit has not landed, and so is kept.
-        const hasLanded = Number(opened.tip === changeOf(row)?.tip);
+        const hasLanded = Number(opened.tip === changeOf(row)?.tip && !news.isPartial);
         records.update(row, { hasLanded, landed: JSON.stringify({ onto: news.onto, commit: news.commit }) });
         this.#save(row, { standing: "merged" });
         move("done", `${opened.url} is merged as ${news.commit.slice(0, 10)}`);
@@ -51,6 +52,24 @@ export class Pulls {
       case "closed":
         leaveToUser("closed", `${news.text}. \`roost task merge\` or \`back\` opens another, and \`drop\` gives it up`);
         break;
+      case "stuck":
+        leaveToUser("stuck", `${news.text}, so you decide: \`roost task back\`, or \`merge\``);
+        break;
+      case "hindered":
+        if (pull.standing !== "open") return false;
+        this.#save(row, { obstacle: news.obstacle });
+        move("review", `${opened.url} ${news.obstacle ?? "is open"}`);
+        break;
+      case "moved": {
+        const earlier = gateOf(row).landing as PullLanding;
+        const landing = movedTo(earlier, news.branch);
+        const gate: Gate = { ...gateOf(row), landing };
+        records.update(row, { gate: JSON.stringify(gate), ...columnsFor(landing, row) });
+        const text = `${earlier.base} no longer exists, so the work goes to ${landing.base}`;
+        records.tasks.save(task, {}, { why: "worktree", who: ROOST.name, text });
+        records.announce(row.board);
+        break;
+      }
       case "reopened":
         this.#save(row, { standing: "open" });
         notices.dismissAbout(task.id);
@@ -93,14 +112,23 @@ export class Pulls {
   judged(task: TaskRow, verdict: Verdict): void {
     const row = this.parts.records.find(task.id)!;
     if (row.pull === null) return;
-    if (verdict.kind === "published") this.#save(row, { opened: verdict.opened });
+    if (verdict.kind === "published") this.#save(row, { opened: verdict.opened, obstacle: undefined });
     if (verdict.kind === "landed") this.#save(row, { standing: "merged" });
     if (verdict.kind === "obstructed" && pullOf(row)!.standing === "open") this.#save(row, { standing: "stuck" });
   }
 
+  /** The URL of the task's pull request, unless that is known to be merged or closed. */
+  leftBy(task: TaskRow): string | undefined {
+    const row = this.parts.records.find(task.id);
+    const pull = row && pullOf(row);
+    return pull && pull.standing !== "merged" && pull.standing !== "closed" ? pull.opened?.url : undefined;
+  }
+
   /** Follows a move of the life cycle. */
-  moved(task: TaskRow, before: Status, { status, why }: Move, by: Actor): void {
-    const { records } = this.parts;
+  moved(task: TaskRow, before: Status, { status, why, effects }: Move, by: Actor): void {
+    const { records, notices } = this.parts;
+    const left = effects?.includes("retireCheckout") && before.stage !== "landing" && this.leftBy(task);
+    if (left) notices.add(ROOST, { task: task.id, text: `Task ${task.id} is ${status.stage}. ${leftPullText(left)}` });
     if (!isAtGate(before) && before.stage !== "review" && why !== "reopen") return;
     const row = records.find(task.id);
     const pull = row && pullOf(row);

@@ -20,6 +20,8 @@ export class PullWatch {
   #pulls: FollowedPull[] = [];
   /** By URL. */
   readonly #readers = new Map<string, PullReader>();
+  /** By URL, how often in a row a pull request alone could not be read, and when it is tried again. */
+  readonly #setbacks = new Map<string, { failures: number; retryAt: number }>();
   readonly #writers = new Map<string, Writers>();
   readonly #stopped = new AbortController();
   #woken = Promise.withResolvers<void>();
@@ -30,7 +32,9 @@ export class PullWatch {
   follow(pulls: FollowedPull[]): void {
     this.#pulls = pulls;
     const urls = new Set(pulls.map(({ pull }) => pull.opened.url));
-    for (const url of this.#readers.keys()) if (!urls.has(url)) this.#readers.delete(url);
+    for (const byUrl of [this.#readers, this.#setbacks]) {
+      for (const url of byUrl.keys()) if (!urls.has(url)) byUrl.delete(url);
+    }
     if (pulls.length > 0) this.#polling ??= this.#keepPolling();
   }
 
@@ -51,11 +55,15 @@ export class PullWatch {
         failures = 0;
       } catch (error) {
         if (this.#stopped.signal.aborted) return;
-        const text = `roost cannot read its pull requests, and keeps trying: ${messageOf(error)}`;
-        if (++failures === FAILURES_TOLD_AT) await desk.report("keeper-tell", { text }).catch(() => {});
+        await this.#tellIfDue(++failures, "its pull requests", error);
       }
-      await within(Math.max(pollMs, Math.min(BACKOFF_MAX_MS, pollMs * 2 ** failures)), this.#woken.promise);
+      await within(backOff(pollMs, failures), this.#woken.promise);
     }
+  }
+
+  async #tellIfDue(failures: number, what: string, error: unknown): Promise<void> {
+    const text = `roost cannot read ${what}, and keeps trying: ${messageOf(error)}`;
+    if (failures === FAILURES_TOLD_AT) await this.desk.report("keeper-tell", { text }).catch(() => {});
   }
 
   async #poll(key: string, pulls: FollowedPull[], times: { pollMs: number; gatherMs: number }): Promise<void> {
@@ -70,9 +78,9 @@ export class PullWatch {
       forge,
       pulls.map(({ pull }) => pull.opened.number),
     );
-    const failures: unknown[] = [];
     for (const followed of pulls) {
       const { task, gate, pull: { opened: { url, number, head } } } = followed;
+      if (Date.now() < (this.#setbacks.get(url)?.retryAt ?? 0)) continue;
       if (!this.#readers.has(url)) this.#readers.set(url, new PullReader());
       const site = await desk.siteOf({ ...followed, origin: newest.origin }, signal);
       const look = {
@@ -86,12 +94,18 @@ export class PullWatch {
       try {
         const news = await this.#readers.get(url)!.newsOf(look, glances.get(number));
         if (news) await desk.report("gate-pull", { task, head, news });
+        this.#setbacks.delete(url);
       } catch (error) {
-        // One pull request's trouble must not keep the others unread, but GitHub's own is everybody's.
-        if (error instanceof GitHubError) throw error;
-        failures.push(error);
+        // One pull request's trouble must not keep the others unread, but a rate limit is everybody's.
+        if (signal.aborted || (error instanceof GitHubError && error.isRateLimit)) throw error;
+        const failures = (this.#setbacks.get(url)?.failures ?? 0) + 1;
+        this.#setbacks.set(url, { failures, retryAt: Date.now() + backOff(times.pollMs, failures) });
+        await this.#tellIfDue(failures, url, error);
       }
     }
-    if (failures.length > 0) throw failures[0];
   }
+}
+
+function backOff(pollMs: number, failures: number): number {
+  return Math.max(pollMs, Math.min(BACKOFF_MAX_MS, pollMs * 2 ** failures));
 }

@@ -89,7 +89,12 @@ export class Trial {
       return { kind: "obstructed", text };
     }
     if (combined.kind === "conflict") {
-      return { kind: "conflict", onto, text: `It conflicts with ${base} in: ${namesOf(combined.files)}` };
+      const { files, theirs } = combined;
+      const text = theirs
+        ? `It conflicts with what somebody has pushed to its pull request, in: ${namesOf(files)}\n` +
+          `Run \`git merge ${theirs}\`, and keep the work of both sides`
+        : `It conflicts with ${base} in: ${namesOf(files)}`;
+      return { kind: "conflict", onto, text };
     }
     const upstream = upstreamOf(gate);
     if (upstream && await hasUnpushedCommits(this.#site, base, upstream, work!.change!)) {

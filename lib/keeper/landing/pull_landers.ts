@@ -3,14 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../../client/client.ts";
 import { combine } from "../../git/combine.ts";
 import { trailerOf } from "../../git/commit_message.ts";
-import { fetchHead, nextHead } from "../../git/pull_branch.ts";
-import { isAncestor, tipOf } from "../../git/repository.ts";
+import { baseBefore, fetchHead, nextHead } from "../../git/pull_branch.ts";
+import { isAncestor, refOf, tipOf } from "../../git/repository.ts";
 import { git } from "../../git/run_git.ts";
 import { writeTaskRefs } from "../../git/task_refs.ts";
 import { fetchBase, pushCommit, RemoteRefusal } from "../../git/upstream.ts";
+import { arePassed, readFeedback } from "../../github/feedback.ts";
+import { Writers } from "../../github/forge.ts";
 import { GitHubError } from "../../github/gh.ts";
 import { pullBody } from "../../github/pull_text.ts";
-import { allowsMerge, ensurePull, glanceAt, mergePull } from "../../github/pulls.ts";
+import { allowsMerge, ensurePull, type Glance, glanceAt, mergePull } from "../../github/pulls.ts";
 import { type Candidate, commandsOf, type PullLanding, type Ticket } from "../../protocol/gate.ts";
 import type { Opened } from "../../protocol/pull.ts";
 import { excerpt } from "../../protocol/text.ts";
@@ -61,7 +63,7 @@ export function publisher(ticket: Ticket, landing: PullLanding, client: Client):
     },
     async combine(place, onto) {
       seenHead = await fetchHead(place, remote, branch);
-      return await nextHead(place, change, onto, { task, opened, head: seenHead });
+      return await nextHead(place, change, onto, { task, branch: work!.checkout.branch, opened, head: seenHead });
     },
     async land(site, candidate) {
       // A push to a branch whose pull request is over would reach nobody.
@@ -86,7 +88,20 @@ export function publisher(ticket: Ticket, landing: PullLanding, client: Client):
 export function merger(ticket: Ticket, { base, upstream, forge }: PullLanding): Lander {
   const opened: Opened = ticket.pull!.opened!;
   const { number, url, head } = opened;
-  const waits = (why: string): Arrival => ({ kind: "published", opened, text: `${url} ${why}` });
+  const waits = (why: string, isEnqueued?: true): Arrival => ({
+    kind: "published",
+    opened: { ...opened, isEnqueued },
+    text: `${url} ${why}`,
+  });
+  /** The verification may have taken long, and people have gone on meanwhile. */
+  const isStillReady = async (site: Site, glance: Glance): Promise<boolean> => {
+    if (glance.state !== "OPEN" || glance.baseRefName !== upstream.branch || !allowsMerge(glance, ["UNKNOWN"])) {
+      return false;
+    }
+    const feedback = await readFeedback(site, forge, number, head);
+    const unheard = await new Writers(forge).unheardOf(site, feedback.remarks, ticket.pull!.heard);
+    return arePassed(feedback) && unheard.length === 0;
+  };
   return {
     refresh: (site) => fetchBase(site, base, upstream),
     async combine(place, onto) {
@@ -98,13 +113,14 @@ export function merger(ticket: Ticket, { base, upstream, forge }: PullLanding): 
       if (await tipOf(site, base) !== onto) return { kind: "moved" };
       try {
         const glance = (await glanceAt(site, forge, [number])).get(number);
-        if (glance?.state !== "OPEN" || !allowsMerge(glance, ["UNKNOWN"])) return waits("is merged once GitHub allows");
+        if (!glance || !await isStillReady(site, glance)) return waits("is merged once GitHub allows");
         const message = { headline: `${subjectOf(ticket)} (#${number})`, body: trailerOf(ticket.task) };
         const commit = await mergePull(site, forge, glance, { head, ...message });
-        if (!commit) return waits("is in GitHub's merge queue");
+        if (!commit) return waits("is in GitHub's merge queue", true);
         await fetchBase(site, base, upstream);
+        if (!await isAncestor(site, commit, refOf(base))) return waits(`is merged, and not yet seen on ${base}`);
         await follow(site, base, upstream);
-        return landedAs(`${url} is merged`, { onto, commit });
+        return landedAs(`${url} is merged`, { onto: await baseBefore(site, commit, head), commit });
       } catch (error) {
         if (error instanceof GitHubError || error instanceof RemoteRefusal) {
           return waits(`is not merged yet. ${error.message}`);

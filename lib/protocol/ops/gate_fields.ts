@@ -14,6 +14,7 @@ const opened = z.strictObject({
   head: commit,
   tip: commit.nullable(),
   basis: commit,
+  isEnqueued: z.boolean().optional(),
 });
 const pass = z.string().max(128).nullable();
 const { text } = field;
@@ -50,8 +51,10 @@ export const verdictSchema: z.ZodType<Verdict, Verdict> = z.discriminatedUnion("
 ]);
 
 export const pullNewsSchema: z.ZodType<PullNews, PullNews> = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("merged"), commit, onto: commit }),
-  z.strictObject({ kind: z.literal("closed"), text }),
+  z.strictObject({ kind: z.literal("merged"), commit, onto: commit, isPartial: z.boolean().optional() }),
+  z.strictObject({ kind: z.enum(["closed", "stuck"]), text }),
+  z.strictObject({ kind: z.literal("hindered"), obstacle: text.optional() }),
+  z.strictObject({ kind: z.literal("moved"), branch: text }),
   z.strictObject({
     kind: z.literal("feedback"),
     ids: z.array(z.string().max(200)).max(10_000),

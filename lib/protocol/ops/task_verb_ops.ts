@@ -11,6 +11,8 @@ export interface VerbResult {
   next?: Task | null;
   /** The concierge may not act, so the user has been asked to, and the task is as it was. */
   proposed?: true;
+  /** The URL of a pull request that the task has ended without. */
+  leftPull?: string;
 }
 
 const SCHEMAS: { [Kind in keyof ArgValues]: z.ZodType<ArgValues[Kind]> } = {

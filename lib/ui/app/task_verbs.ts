@@ -4,6 +4,7 @@ import { FOREVER_MS } from "../../protocol/duration.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { ResultOf } from "../../protocol/ops/mod.ts";
 import type { VerbResult } from "../../protocol/ops/task_verb_ops.ts";
+import { leftPullText } from "../../protocol/pull.ts";
 import type { Task, TaskState } from "../../protocol/shapes.ts";
 import { TASK_VERBS, type Verb, type VerbName } from "../../protocol/task_verbs.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -26,14 +27,15 @@ export function callVerb(client: Client, name: VerbName, args: { id: number }): 
 }
 
 /** What the verb's answer says, without waiting for more. */
-export function answerOf(name: VerbName, { task, proposed }: VerbResult): VerbEnd {
+export function answerOf(name: VerbName, { task, proposed, leftPull }: VerbResult): VerbEnd {
   const isSubmitted = name === "done" && task.state !== "done";
   const outcome = proposed
     ? "is left to the user"
     : isSubmitted
     ? "is submitted for checking"
     : TASK_VERBS[name].outcome;
-  return { value: task, sentence: `Task ${task.id} ${outcome}: ${oneLine(task.title)}` };
+  const rest = leftPull ? `\n${oneLine(leftPullText(leftPull))}` : "";
+  return { value: task, sentence: `Task ${task.id} ${outcome}: ${oneLine(task.title)}${rest}` };
 }
 
 /**

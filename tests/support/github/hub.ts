@@ -25,7 +25,7 @@ export function connection(items) {
 }
 
 export class Hub {
-  token = "gho_secret";
+  token = "ghp_secretsecretsecretsecret";
   permissions = { me: "ADMIN", mate: "WRITE", reader: "READ" };
   pulls = [];
   issues = [];
@@ -35,8 +35,11 @@ export class Hub {
   logs = new Map();
   /** Whether a merge needs an approving review. */
   needsApproval = false;
-  /** Called with an operation's name before it is carried out, and after. The first may give another response. */
-  before = (_name) => undefined;
+  hasMergeQueue = false;
+  /** GitHub works out anew whether each pull request can be merged, as it does after every move of the base. */
+  isPondering = false;
+  /** Called with an operation's name and variables before it is carried out, and after. The first may give another response. */
+  before = (_name, _variables) => undefined;
   after = (_name) => undefined;
   #ids = 0;
 
@@ -46,6 +49,31 @@ export class Hub {
 
   headOf({ headRefName }) {
     return this.origin.git("rev-parse", `refs/heads/${headRefName}`);
+  }
+
+  /** Has the teammate do something on the latest commit of a pull request's branch, and push that with force. */
+  pushTo(pull, act) {
+    const { teammate } = this;
+    teammate.git("fetch", "-q");
+    teammate.git("switch", "-q", "--detach", `origin/${pull.headRefName}`);
+    act(teammate);
+    this.origin.git("fetch", "-q", teammate.cwd, `+HEAD:refs/heads/${pull.headRefName}`);
+    teammate.git("switch", "-q", "main");
+    return this.headOf(pull);
+  }
+
+  /** Deleting its branch closes an open pull request. */
+  deleteBranch(pull) {
+    Object.assign(pull, {
+      lastHead: pull.lastHead ?? this.headOf(pull),
+      ...pull.state === "OPEN" && { state: "CLOSED" },
+    });
+    this.origin.git("branch", "-qD", pull.headRefName);
+  }
+
+  renameBranch(from, to) {
+    this.origin.git("branch", "-m", from, to);
+    for (const pull of this.pulls) if (pull.state === "OPEN" && pull.baseRefName === from) pull.baseRefName = to;
   }
 
   fileOf(pull, path) {
@@ -85,7 +113,14 @@ export class Hub {
 
   #said(login, body, fields) {
     const author = { __typename: login.endsWith("[bot]") ? "Bot" : "User", login: login.replace("[bot]", "") };
-    return { id: `C_${++this.#ids}`, author, body, publishedAt: new Date().toISOString(), ...fields };
+    return {
+      id: `C_${++this.#ids}`,
+      author,
+      body,
+      publishedAt: new Date().toISOString(),
+      isMinimized: false,
+      ...fields,
+    };
   }
 
   comment(pull, login, body) {
@@ -96,27 +131,29 @@ export class Hub {
     pull.reviews.push(this.#said(login, body, { state }));
   }
 
-  commentOnLine(pull, login, path, line, body, { isResolved = false, state = "SUBMITTED" } = {}) {
+  commentOnLine(pull, login, path, line, body, { isResolved = false, state = "SUBMITTED", startLine } = {}) {
     this.review(pull, login, state === "PENDING" ? state : "COMMENTED");
-    pull.threads.push({ isResolved, path, line, comments: connection([this.#said(login, body, { state })]) });
+    pull.threads.push({
+      isResolved,
+      path,
+      line,
+      startLine,
+      comments: connection([this.#said(login, body, { state })]),
+    });
   }
 
-  /** Sets a check of the pull request's latest commit. A null `conclusion` means that it is running. */
-  check(pull, name, conclusion, log = "") {
+  /**
+   * Sets a check of the pull request's latest commit. A null `conclusion` means that it is running. The checks of an
+   * earlier `run` of the workflow stay listed.
+   */
+  check(pull, name, conclusion, log = "", run = 1) {
     const databaseId = ++this.#ids;
     this.logs.set(databaseId, log);
-    const run = {
-      __typename: "CheckRun",
-      id: `CR_${databaseId}`,
-      databaseId,
-      name,
-      conclusion,
-      head: this.headOf(pull),
-    };
-    pull.checks = [...pull.checks.filter((other) => other.name !== name), {
-      ...run,
-      checkSuite: { app: { slug: "github-actions" } },
-    }];
+    const workflowRun = { event: "pull_request", workflow: { id: "W_1" } };
+    const checkSuite = { id: `CS_${run}`, app: { slug: "github-actions" }, workflowRun };
+    const names = { __typename: "CheckRun", id: `CR_${databaseId}`, databaseId, name };
+    const others = pull.checks.filter((other) => other.name !== name || other.checkSuite.id !== checkSuite.id);
+    pull.checks = [...others, { ...names, conclusion, head: this.headOf(pull), checkSuite }];
   }
 
   /** The tree of its merge, unless it conflicts. */
@@ -128,21 +165,24 @@ export class Hub {
     }
   }
 
-  /** Squashes it onto its base. */
-  merge(pull, message = pull.title) {
+  merge(pull, message = pull.title, method = "SQUASH") {
     const [base, head] = [`refs/heads/${pull.baseRefName}`, this.headOf(pull)];
     const identity = ["-c", "user.name=GitHub", "-c", "user.email=github@example.invalid"];
-    const oid = this.origin.git(...identity, "commit-tree", "-p", base, "-m", message, this.#mergedTree(pull));
+    const parents = ["-p", base, ...method === "MERGE" ? ["-p", head] : []];
+    const rebase = (teammate) => teammate.git("rebase", "-q", "--force-rebase", `origin/${pull.baseRefName}`);
+    const oid = method === "REBASE"
+      ? this.pushTo(pull, rebase)
+      : this.origin.git(...identity, "commit-tree", ...parents, "-m", message, this.#mergedTree(pull));
     this.origin.git("update-ref", base, oid);
-    Object.assign(pull, { state: "MERGED", mergeCommit: { oid }, mergedHead: head });
+    Object.assign(pull, { state: "MERGED", mergeCommit: { oid }, lastHead: head });
     for (const issue of this.issues) if (this.#closes(pull, issue)) this.close(issue);
   }
 
   #viewOf(pull) {
-    const oid = pull.mergedHead ?? this.headOf(pull);
+    const oid = pull.lastHead ?? this.headOf(pull);
     const checks = pull.checks.filter(({ head }) => head === oid);
     const has = (wanted) => checks.some(({ conclusion }) => conclusion === wanted);
-    const state = has("FAILURE") ? "FAILURE" : has(null) ? "PENDING" : "SUCCESS";
+    const state = has("FAILURE") || has("CANCELLED") ? "FAILURE" : has(null) ? "PENDING" : "SUCCESS";
     const decided = pull.reviews.findLast(({ state }) => state === "APPROVED" || state === "CHANGES_REQUESTED")?.state;
     const reviewDecision = decided ?? (this.needsApproval ? "REVIEW_REQUIRED" : null);
     const conflicts = pull.state === "OPEN" && !this.#mergedTree(pull);
@@ -154,6 +194,8 @@ export class Hub {
       reviewDecision,
       mergeable: conflicts ? "CONFLICTING" : "MERGEABLE",
       mergeStateStatus: conflicts ? "DIRTY" : isBlocked ? "BLOCKED" : state === "SUCCESS" ? "CLEAN" : "UNSTABLE",
+      ...this.isPondering && { mergeable: "UNKNOWN", mergeStateStatus: "UNKNOWN" },
+      isMergeQueueEnabled: this.hasMergeQueue,
       comments: connection(pull.comments),
       reviews: connection(pull.reviews),
       reviewThreads: connection(pull.threads),
@@ -196,11 +238,15 @@ export class Hub {
       createPullRequest: ({ input }) => {
         this.headOf(input);
         const number = this.pulls.length + 1;
-        const fixed = { isDraft: false, isCrossRepository: false, isMergeQueueEnabled: false, isInMergeQueue: false };
+        const fixed = { isDraft: false, isCrossRepository: false, isInMergeQueue: false };
         const names = { id: `PR_${number}`, number, url: `${REPOSITORY_URL}/pull/${number}` };
         const lists = { comments: [], reviews: [], threads: [], checks: [] };
         this.pulls.push({ ...input, ...fixed, ...names, ...lists, state: "OPEN", updatedAt: new Date().toISOString() });
         return { pullRequest: this.pulls.at(-1) };
+      },
+      enqueuePullRequest: ({ input }) => {
+        this.pulls.find(({ id }) => id === input.pullRequestId).isInMergeQueue = true;
+        return {};
       },
       mergePullRequest: ({ input: { pullRequestId, expectedHeadOid, commitHeadline, commitBody } }) => {
         const pull = this.pulls.find(({ id }) => id === pullRequestId);

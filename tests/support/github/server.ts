@@ -23,7 +23,7 @@ async function answer(hub, request) {
   const body = request.method === "POST" ? await request.json() : {};
   const name = /(?:query|mutation) (\w+)/.exec(body.query ?? "")?.[1] ?? pathname;
   hub.requests.push(name);
-  const refusal = await hub.before(name);
+  const refusal = await hub.before(name, body.variables ?? {});
   if (refusal) return refusal;
   if (!request.headers.get("authorization")?.endsWith(hub.token)) {
     return Response.json({ message: "Bad credentials" }, { status: 401 });

@@ -30,7 +30,8 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
   const load = ({ id }: { id: number }, { actor }: Call): TaskRow => tasks.load(id, actor);
   const apply = (row: TaskRow, event: TaskEvent): VerbResult => {
     moves.apply(row, event);
-    return { task: toTask(row) };
+    const leftPull = (event.type === "drop" || (event.type === "done" && event.force)) && subjects.pulls.leftBy(row);
+    return leftPull ? { task: toTask(row), leftPull } : { task: toTask(row) };
   };
 
   /** A task cannot be taken from the gate while the base moves, so the request waits that out. */
