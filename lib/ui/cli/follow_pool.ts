@@ -68,10 +68,13 @@ export async function followPool(context: Context<unknown>, start: () => Promise
       refreshSoon();
     },
   });
+  // The pool stops when this command ends, so it must outlast a restart of the daemon, as for an upgrade.
+  client.options.persistent = true;
   await draw();
   try {
     status = await client.call("pool", { id, waitMs: FOREVER_MS });
   } finally {
+    client.options.persistent = false;
     isOver = true;
     clearInterval(ticker);
     clearTimeout(frameTimer);
