@@ -5,6 +5,7 @@ import { currentEnvironment, withoutSession } from "../platform/environment.ts";
 import type { Home } from "../platform/home.ts";
 import { selfCommand } from "../platform/self.ts";
 import { errnoOf, RoostError } from "../protocol/errors.ts";
+import { startThroughService } from "./start_service.ts";
 
 /** A turn that is older than this belongs to a starter that died. */
 const TURN_MAX_MS = 2000;
@@ -34,6 +35,7 @@ export function takeTurn(home: Home): (() => void) | undefined {
  * @throws {RoostError} With the daemon's own words if it cannot start.
  */
 export async function startDaemon(home: Home): Promise<void> {
+  if (await startThroughService(home)) return;
   const env = {
     ...withoutBunVariables(withoutSession(currentEnvironment())),
     ROOST_HOME: home.folder,

@@ -100,6 +100,11 @@ export class Home {
     return `${this.folder}/starting`;
   }
 
+  /** Exists while a service runs the daemon, and holds the shell line that starts that service. */
+  get serviceStarter(): string {
+    return `${this.folder}/start-service`;
+  }
+
   /** Holds a `roost` for sessions to call by name. */
   get bin(): string {
     return `${this.folder}/${SESSION_BIN}`;
@@ -243,6 +248,6 @@ export function realPathOf(path: string): string {
   }
 }
 
-function hashOf(text: string): string {
+export function hashOf(text: string): string {
   return process.getBuiltinModule("node:crypto").hash("sha256", text).slice(0, 16);
 }

@@ -63,6 +63,7 @@ export const GROUPS: CommandGroup[] = [
     words: ["serve", "status", "shutdown", "events", "backup"],
     load: () => import("./commands/daemon.ts"),
   },
+  { title: "The daemon", words: ["service"], load: () => import("./commands/service.ts") },
   { title: "Checking and installing", words: ["demo"], load: () => import("./commands/demo.ts") },
   { title: "Checking and installing", words: ["doctor", "completions"], load: () => import("./commands/install.ts") },
   { title: "Checking and installing", words: ["stress"], load: () => import("./commands/stress.ts") },

@@ -1,0 +1,22 @@
+/** What a service runs. */
+export interface Service {
+  /** `roost` for the default home. Each other home has a name of its own. */
+  name: string;
+  command: string[];
+  env: Record<string, string>;
+}
+
+/** A system's service manager, as far as one service goes. Each list holds command lines. */
+export interface Manager {
+  file: string;
+  text: string;
+  /** Fails where the manager does not run for this user. */
+  probe: string[];
+  /** Has the manager read the file, and start the service at each login. */
+  load: string[][];
+  /** Starts the service, and does nothing if it runs. */
+  start: string[];
+  /** Stops the service and has the manager forget it. */
+  unload: string[];
+  advice: string;
+}
