@@ -1,27 +1,40 @@
-/** `deno task package [FOLDER]` writes the release archive for this system, and its checksum, to FOLDER or dist/. */
-import { execFileSync } from "node:child_process";
-import { hash } from "node:crypto";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+/**
+ * `deno task package [FOLDER] [--only PLATFORM]…` writes each platform's archive and checksum to FOLDER or dist/, and the
+ * npm packages to its `npm`. It publishes nothing.
+ */
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import process from "node:process";
-import { VERSION } from "../lib/protocol/version.ts";
-
-const CONTENTS = ["dist/roost", ".tasks/install.sh", "README.md", "CHANGELOG.md", "docs"];
-
-const project = resolve(import.meta.dirname!, "..");
-const folder = process.argv[2] ? resolve(process.env.INIT_CWD ?? "", process.argv[2]) : join(project, "dist");
-const name = `roost-${VERSION}-${process.platform}-${process.arch}`;
-const archive = join(folder, `${name}.tar.gz`);
+import { parseArgs } from "node:util";
+import { messageOf } from "../lib/protocol/errors.ts";
+import { writeArchive } from "./package/archive.ts";
+import { buildFor } from "./package/build_for.ts";
+import { stageLauncher, stagePlatformPackage, writeNpmPackage } from "./package/npm_packages.ts";
+import { PLATFORMS, PROJECT } from "./package/platforms.ts";
 
 const stage = mkdtempSync(join(tmpdir(), "roost-package-"));
 try {
-  for (const path of CONTENTS) cpSync(join(project, path), join(stage, name, basename(path)), { recursive: true });
-  mkdirSync(folder, { recursive: true });
-  execFileSync("tar", ["-czf", archive, "-C", stage, name], { stdio: "inherit" });
+  const { values, positionals } = parseArgs({
+    options: { only: { type: "string", multiple: true } },
+    allowPositionals: true,
+  });
+  const unknown = values.only?.find((name) => !PLATFORMS.includes(name));
+  if (unknown !== undefined) throw new Error(`There is no platform "${unknown}". Choose from ${PLATFORMS.join(", ")}`);
+  if (positionals.length > 1) throw new Error("Usage: deno task package [FOLDER] [--only PLATFORM]…");
+  const folder = positionals[0] ? resolve(process.env.INIT_CWD ?? "", positionals[0]) : join(PROJECT, "dist");
+  const npmFolder = join(folder, "npm");
+  mkdirSync(npmFolder, { recursive: true });
+
+  for (const platform of new Set(values.only ?? PLATFORMS)) {
+    const binary = buildFor(platform, stage);
+    console.log(writeArchive(platform, binary, folder, stage));
+    console.log(writeNpmPackage(stagePlatformPackage(platform, binary, stage), npmFolder));
+  }
+  console.log(writeNpmPackage(stageLauncher(stage), npmFolder));
+} catch (error) {
+  console.error(`Cannot package roost: ${messageOf(error)}`);
+  process.exitCode = 1;
 } finally {
   rmSync(stage, { recursive: true });
 }
-// The form that `sha256sum -c` and `shasum -c` read.
-writeFileSync(`${archive}.sha256`, `${hash("sha256", readFileSync(archive))}  ${basename(archive)}\n`);
-console.log(`${archive}\n${archive}.sha256`);

@@ -1,19 +1,17 @@
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, writeFileSync } from "node:fs";
-import process from "node:process";
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { fileURLToPath } from "node:url";
+import { writeArchive } from "../../.tasks/package/archive.ts";
+import { NPM_NAME, stageLauncher, stagePlatformPackage } from "../../.tasks/package/npm_packages.ts";
+import { THIS_PLATFORM } from "../../.tasks/package/platforms.ts";
 import { VERSION } from "../../lib/protocol/version.ts";
+import { succeed } from "../support/first_job.ts";
 import { until } from "../support/until.ts";
 import { BINARY, worldTest } from "../support/world.ts";
 
 const TASKS = fileURLToPath(new URL("../../.tasks", import.meta.url));
-
-async function succeed(world, words, options) {
-  const { code, stdout, stderr } = await world.spawn(words, options).ended;
-  assert.equal(code, 0, stderr);
-  return stdout;
-}
 
 /** Installs the built binary, and has the world use that copy. */
 async function install(world) {
@@ -23,34 +21,38 @@ async function install(world) {
   return said;
 }
 
-worldTest(
-  "the archive matches its checksum, installs, and runs the README's examples with nothing but that file",
-  async (world) => {
-    const [release, home] = [`${world.folder}/release`, `${world.folder}/user`];
-    const written = await succeed(world, [Deno.execPath(), "run", "-A", `${TASKS}/package.ts`, release]);
-    const [archive, checksum] = written.trim().split("\n");
-    const name = `roost-${VERSION}-${process.platform}-${process.arch}`;
-    assert.equal(archive, `${release}/${name}.tar.gz`);
-    assert.equal(readFileSync(checksum, "utf8"), `${hash("sha256", readFileSync(archive))}  ${name}.tar.gz\n`);
+worldTest("an archive matches its checksum, and installs what it holds in the user's home", async (world) => {
+  const [program, home] = [`${world.folder}/program`, `${world.folder}/user`];
+  // Compressing the real binary takes too long for this suite. tests/release does that.
+  writeFileSync(program, `#!/bin/sh\nexec "${BINARY}" "$@"\n`, { mode: 0o755 });
+  const archive = writeArchive("linux-x64", program, world.cwd, `${world.folder}/stage`);
+  const name = `roost-${VERSION}-linux-x64`;
+  assert.equal(readFileSync(`${archive}.sha256`, "utf8"), `${hash("sha256", readFileSync(archive))}  ${name}.tar.gz\n`);
 
-    await succeed(world, ["tar", "-xzf", archive], { cwd: release });
-    assert.ok(readdirSync(`${release}/${name}/docs`).includes("cli.md"));
-    const said = await succeed(world, [`${release}/${name}/install.sh`], { env: { HOME: home, PREFIX: "" } });
-    assert.match(said, /Add it to your PATH/);
-    const readme = readFileSync(`${release}/${name}/README.md`, "utf8");
-    rmSync(release, { recursive: true });
+  await succeed(world, ["tar", "-xzf", `${name}.tar.gz`]);
+  assert.ok(readdirSync(`${world.cwd}/${name}/docs`).includes("cli.md"));
+  const said = await succeed(world, [`${name}/install.sh`], { env: { HOME: home, PREFIX: "" } });
+  assert.match(said, /Add it to your PATH/);
+  assert.equal(await succeed(world, [`${home}/.local/bin/roost`, "--version"]), `roost ${VERSION}\n`);
+});
 
-    world.program = ["roost"];
-    Object.assign(world.env, { HOME: home, PATH: `${home}/.local/bin:/usr/bin:/bin` });
-    assert.equal(await world.ok("--version"), `roost ${VERSION}`);
-    const examples = /^```sh\n(roost [^]*?)^```/m.exec(readme)[1];
-    await succeed(world, ["sh", "-ec", examples]);
-    assert.deepEqual(await world.json("task", "list"), []);
-    assert.notDeepEqual(await world.json("task", "list", "--state", "done"), []);
-    assert.equal(readlinkSync(`${world.home.bin}/roost`), `${home}/.local/bin/roost`);
-    assert.equal((await world.json("doctor")).ok, true);
-  },
-);
+worldTest("npm's launcher says which package it lacks, and with that gives its place to the binary", async (world) => {
+  const modules = `${world.folder}/my lib/node_modules`;
+  const place = (staged) => renameSync(staged, `${modules}/${basename(dirname(staged))}`);
+  mkdirSync(modules, { recursive: true });
+  place(stageLauncher(`${world.folder}/stage`));
+  symlinkSync(`${modules}/${NPM_NAME}/bin/roost`, `${world.cwd}/roost`);
+  const call = ["sh", "-c", "./roost task add 'Two words'"];
+  const { code, stderr } = await world.spawn(call).ended;
+  assert.equal(code, 1);
+  assert.match(stderr, new RegExp(`${NPM_NAME}-${THIS_PLATFORM} is missing`));
+
+  place(stagePlatformPackage(THIS_PLATFORM, BINARY, `${world.folder}/stage`));
+  assert.equal(await succeed(world, call), "1\n");
+  assert.equal(statSync(`${world.cwd}/roost`).size, statSync(BINARY).size);
+  await succeed(world, ["node", `${modules}/${NPM_NAME}/place_binary.cjs`]);
+  assert.deepEqual(readdirSync(`${modules}/${NPM_NAME}/bin`), ["roost"]);
+});
 
 worldTest("replacing the binary, and then the daemon, while a session and a pool run loses nothing", async (world) => {
   await install(world);
@@ -79,6 +81,9 @@ worldTest("replacing the binary, and then the daemon, while a session and a pool
   const oldDaemon = await world.killDaemon();
   await until("the keepers bring a daemon back", async () => (await world.run("status")).code === 0);
   assert.notEqual((await world.json("status")).pid, oldDaemon);
+  // The documented upgrade must not end the `roost work` in the foreground, whose pool would stop with it.
+  await world.ok("shutdown", "--keep-sessions");
+  await world.ok("ps");
 
   writeFileSync(`${world.cwd}/gate`, "");
   assert.equal((await pool.ended).code, 0, pool.stderr);
