@@ -47,10 +47,11 @@ worldTest("a home that 0.1.0 wrote opens whole, and its work goes on to land", a
 
 worldTest("the conversion of 0.1.0's worktrees survives a kill at each of its git calls", async (world) => {
   const realGit = (await world.spawn(["sh", "-c", "command -v git"]).ended).stdout.trim();
-  // Each clerk gets one call further than the last before it is killed, until the worktrees are gone.
+  // Each clerk gets one call further than the last before it is killed, until the worktrees are gone. The worker
+  // that is back on task 4 meanwhile is spared.
   new Checkout(world.folder).write({
     "bin/git": `#!/bin/sh
-      if [ -n "$ROOST_GIT" ] && [ -n "$(ls "$TOP/repo/.git/worktrees")" ]; then
+      if [ -n "$ROOST_GIT" ] && [ "$ROOST_TASK_ID $ROOST_TASK_ATTEMPT" != "4 2" ] && [ -n "$(ls "$TOP/repo/.git/worktrees")" ]; then
         echo >> "$TOP/calls-$PPID"
         [ $(wc -l < "$TOP/calls-$PPID") -le $(ls "$TOP" | grep -c ^calls-) ] || kill -9 $PPID
       fi 2>/dev/null

@@ -144,7 +144,7 @@ export class Concierge {
       throw new RoostError("limit", `The concierge is held back: ${limit.reason}. ${advice}`);
     }
     // The user may have just put right what made it fail.
-    saveConcierge(store, { retryAt: null });
+    saveConcierge(store, { failures: 0, retryAt: null });
     const { id } = deliveries.send(actor, this.#liveSession(), { kind: "reply", text });
     openAsk(store, id);
     return id;
