@@ -24,7 +24,13 @@ const schema = z.strictObject({
   /** A shell line, or a program and its arguments, that is told on stdin whenever something needs the user. */
   notify: z.union([z.string().min(1), command]).optional(),
   agents: z.record(z.string(), agent).default({}),
-  sandbox: z.strictObject({ writable: paths, readable: paths, hidden: paths }).prefault({}),
+  sandbox: z.strictObject({
+    writable: paths,
+    readable: paths,
+    hidden: paths,
+    /** Which confined programs have the tokens of package registries. */
+    registryTokens: z.enum(["none", "setup", "all"]).default("setup"),
+  }).prefault({}),
   github: z.strictObject({
     pollSeconds: z.number().positive().default(30),
     gatherSeconds: z.number().nonnegative().default(60),

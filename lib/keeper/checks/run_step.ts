@@ -41,7 +41,8 @@ export async function runStep(
   command: string,
   timeoutMs: number,
 ): Promise<Failure | undefined> {
-  const { signal, log, watcher, sandbox } = site;
+  const { signal, log, watcher } = site;
+  const sandbox = step === "setup" ? site.sandbox?.forSetup() : site.sandbox;
   const denials = sandbox?.watchDenials();
   const output = new OutputDigest(OUTPUT_MAX_BYTES);
   log(`── ${step}: ${command}\n`);
@@ -50,7 +51,7 @@ export async function runStep(
     denials?.add(chunk);
     log(chunk);
   };
-  const { exitCode, description: how } = await runLine(site, command, timeoutMs, { onOutput });
+  const { exitCode, description: how } = await runLine({ ...site, sandbox }, command, timeoutMs, { onOutput });
   if (watcher) watcher.saysAddressIsInUse ||= output.saysAddressIsInUse;
   if (signal.aborted) log(`── ${step} was interrupted\n`);
   signal.throwIfAborted();

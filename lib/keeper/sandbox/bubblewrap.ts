@@ -1,4 +1,5 @@
-import { copyFileSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { hash } from "node:crypto";
+import { copyFileSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { exists } from "../../platform/home.ts";
 import { orNothing } from "../../platform/processes.ts";
 import { BUBBLEWRAP_FLAGS } from "../../platform/sandbox_tool.ts";
@@ -31,6 +32,7 @@ export function bubblewrapArguments(rules: Rule[], scratch: string): string[] {
     mounted.push(rule);
     if (access === "read" || access === "write") args.push(access === "read" ? "--ro-bind" : "--bind", real, real);
     else if (access === "private") args.push("--bind", privateFolder(rule, scratch), real);
+    else if (rule.standIn !== undefined) args.push("--ro-bind", fileWith(rule.standIn, scratch), real);
     else if (!statSync(real).isDirectory()) args.push("--ro-bind", "/dev/null", real);
     else {
       args.push("--tmpfs", real);
@@ -46,6 +48,12 @@ export function bubblewrapArguments(rules: Rule[], scratch: string): string[] {
     if (path !== real && access !== "hide" && isWalledOff) args.push("--symlink", real, path);
   }
   return [...args, ...sealed];
+}
+
+function fileWith(text: string, scratch: string): string {
+  const file = `${scratch}/stand-in-${hash("sha256", text)}`;
+  if (!exists(file)) writeFileSync(file, text, { encoding: "latin1", mode: 0o600 });
+  return file;
 }
 
 function privateFolder({ path, copies = {} }: Rule, scratch: string): string {

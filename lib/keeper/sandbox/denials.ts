@@ -5,6 +5,9 @@ import { excerpt } from "../../protocol/text.ts";
 
 /** macOS refuses a write with the third, and Linux with the others. Node.js tells of the last when it makes parents too. */
 const REFUSAL = /Read-only file system|EROFS|Operation not permitted|ENOENT: no such file or directory, mkdir/i;
+/** How package managers tell that a registry wants a login. npm's own says that a private package does not exist. */
+const NO_LOGIN =
+  /code E40[134]\b|ENEEDAUTH|ERR_PNPM_FETCH_40[134]|YN00(33|41)|Request failed \\?"40[13]|error: GET http\S+ - 40[134]|Could not (transfer|GET|HEAD) .*\b40[13]\b|NU1301|401 Error, Credentials|User for \S+: |index URL .* authentication/;
 /** A path in quotes or after a colon may hold spaces. */
 const PATH = /['"‘`](\/[^'"’`\n]+)['"’`]|(?:^|[\s(])(\/(?:[^\s'"’`:,)]| (?=[^\s/'"’`:,)][^'"’`:,)\n]*: [RO]))+)/g;
 const ABOUT_A_FOLDER = /mkdir|director|folder/i;
@@ -22,21 +25,24 @@ export interface DenialTerms {
   guarded: string[];
   /** A write that fails in one of these has another cause. */
   open: string[];
+  /** Whether the user has a token for a registry that the program is without. */
+  keepsTokensBack?(): boolean;
 }
 
 const isIn = (path: string, folders: string[]): boolean =>
   folders.some((folder) => `${path}/`.startsWith(`${folder}/`));
 
-/** Notices in a confined program's output that the sandbox has refused it a write. */
+/** Notices in a confined program's output that the sandbox has refused it a write, or a registry's token. */
 export class Denials {
   #refused: { path: string; isFolder: boolean } | undefined;
+  #lacksLogin = false;
 
   constructor(private readonly terms: DenialTerms) {}
 
   add(data: string | Uint8Array): void {
-    if (this.#refused) return;
     const text = typeof data === "string" ? data : new TextDecoder().decode(data);
-    if (!REFUSAL.test(text)) return;
+    this.#lacksLogin ||= NO_LOGIN.test(text);
+    if (this.#refused || !REFUSAL.test(text)) return;
     for (const line of text.replace(CAUSE_BELOW, " ").split("\n")) {
       const at = line.search(REFUSAL);
       const near = at < 0 ? "" : line.slice(Math.max(0, at - REACH), at + REACH);
@@ -50,8 +56,12 @@ export class Denials {
 
   /** A line to add to a failure, with what was refused and how to allow it. Empty if nothing was. */
   get advice(): string {
+    const { home, wide, guarded, keepsTokensBack } = this.terms;
+    if (this.#lacksLogin && keepsTokensBack?.()) {
+      return "\nA registry refused a request, and the sandbox keeps the user's tokens for registries from this command. " +
+        `Install private packages in --setup, or the user can add this to ${home.config}: "sandbox": {"registryTokens": "all"}`;
+    }
     if (!this.#refused) return "";
-    const { home, wide, guarded } = this.terms;
     const { path, isFolder } = this.#refused;
     const refusal = `\nThe sandbox refused a write to ${excerpt(path, 300)}. `;
     if (isIn(path, guarded)) {

@@ -59,7 +59,8 @@ export function foldersOf(env: Environment): Record<"user" | "config" | "data" |
   };
 }
 
-const within = (folder: string, names: string): string[] => names.split(/\s+/).map((name) => `${folder}/${name}`);
+export const within = (folder: string, names: string): string[] =>
+  names.split(/\s+/).map((name) => `${folder}/${name}`);
 
 /** The stores, and the files of the user's that links in them lead to, as a manager of dotfiles makes them. */
 export function credentialStores(env: Environment): string[] {

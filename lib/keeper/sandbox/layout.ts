@@ -9,6 +9,7 @@ import { orNothing } from "../../platform/processes.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { agentStates, credentialStores, npmCache, packageCaches, type StateFolder } from "./known_paths.ts";
 import { listeningSockets } from "./listening_sockets.ts";
+import { withoutTokens } from "./registry_tokens.ts";
 
 /** Everything that no rule names can be read and not written. Of two rules, the one with the longer path holds. */
 export interface Rule {
@@ -17,6 +18,8 @@ export interface Rule {
   access: "read" | "write" | "hide" | "private";
   /** The files that a private folder starts with, by their names in it. */
   copies?: Record<string, string>;
+  /** For a hidden file: what it seems to hold, where the system can show that. One character is one byte. */
+  standIn?: string;
   /** It is made if it is missing. */
   isMade?: boolean;
 }
@@ -32,6 +35,11 @@ export interface LayoutTerms {
   programs?: string[];
   /** Whose state and login it needs: one agent's, any agent's, as a plain command may, or none. */
   agent: { name: string } | "any" | undefined;
+  isSetup?: boolean;
+}
+
+export function hidesRegistryTokens({ registryTokens }: SandboxConfig, isSetup: boolean | undefined): boolean {
+  return registryTokens === "none" || (registryTokens === "setup" && !isSetup);
 }
 
 /** Shared by all programs, so they hold the sockets of SSH agents, terminals and displays. */
@@ -51,7 +59,7 @@ const SETTINGS =
     .split(" ");
 
 export function layOut(terms: LayoutTerms): Rule[] {
-  const { home, env, config, writable, readable, hidden = [], programs = [], agent } = terms;
+  const { home, env, config, writable, readable, hidden = [], programs = [], agent, isSetup } = terms;
   const user = env.HOME ?? "/nonexistent";
   const expand = (path: string): string => resolve(user, path.replace(/^~(\/|$)/, ""));
   const rules = (access: Rule["access"], paths: (string | undefined)[]): Rule[] =>
@@ -86,6 +94,8 @@ export function layOut(terms: LayoutTerms): Rule[] {
     ...rules("read", [home.bin, dirname(home.sessionSocket), ...selfPaths()]),
     ...[...caches.shared, ...states].flatMap(overlay),
     ...caches.apart.map(({ path, isMade }): Rule => ({ path, access: "write", isMade })),
+    ...(hidesRegistryTokens(config, isSetup) ? withoutTokens(env, readable) : [])
+      .map((file): Rule => ({ ...file, access: "hide" })),
     ...rules("read", [...readable, ...config.readable.map(expand)]),
     ...rules("write", writable),
     ...config.writable.map((path): Rule => ({ path: expand(path), access: "write", isMade: path.endsWith("/") })),

@@ -14,8 +14,9 @@ import { findSandboxTool, sandboxFault } from "../../platform/sandbox_tool.ts";
 import { bubblewrapArguments } from "./bubblewrap.ts";
 import { Denials } from "./denials.ts";
 import { claudeFolder, credentialFiles, foldersOf, WITHHELD_VARIABLES, withoutTokenCopies } from "./known_paths.ts";
-import { layOut, type LayoutTerms } from "./layout.ts";
+import { hidesRegistryTokens, layOut, type LayoutTerms } from "./layout.ts";
 import { ownGitSettings } from "./own_git_settings.ts";
+import { emptiedTokenVariables, withoutTokens } from "./registry_tokens.ts";
 import { seatbeltArguments } from "./seatbelt.ts";
 
 export interface SandboxTerms extends Omit<LayoutTerms, "config"> {
@@ -53,11 +54,21 @@ export class Sandbox implements Enclosure {
     return new Sandbox({ ...this.terms, agent, writable: [...this.terms.writable, ...writable] });
   }
 
+  /** The same sandbox for a setup command, which may have to install private packages. */
+  forSetup(): Sandbox {
+    return new Sandbox({ ...this.terms, isSetup: true });
+  }
+
+  #hidesTokens(): boolean {
+    return hidesRegistryTokens(readConfig(this.terms.home).sandbox, this.terms.isSetup);
+  }
+
   /** `env` as it is inside. */
   environment(env: Environment): Environment {
     const { gitSettings, passed = [], scratch, agent } = this.terms;
     const kept = Object.entries(env).filter(([name]) => !WITHHELD_VARIABLES.test(name) || passed.includes(name));
     const inside = withoutTokenCopies(Object.fromEntries(kept), env);
+    if (this.#hidesTokens()) Object.assign(inside, emptiedTokenVariables(env));
     let count = Number(env.GIT_CONFIG_COUNT) || 0;
     for (const [key, value] of Object.entries(gitSettings)) {
       Object.assign(inside, { [`GIT_CONFIG_KEY_${count}`]: key, [`GIT_CONFIG_VALUE_${count++}`]: value });
@@ -95,7 +106,11 @@ export class Sandbox implements Enclosure {
   watchDenials(): Denials {
     const { home, env, readable, writable } = this.terms;
     const wide = [...Object.values(foldersOf(env)), home.folder];
-    return new Denials({ home, wide, guarded: readable.filter((path) => !wide.includes(path)), open: writable });
+    const guarded = readable.filter((path) => !wide.includes(path));
+    const keepsTokensBack = (): boolean =>
+      withoutTokens(env, readable).length + Object.keys(emptiedTokenVariables(env)).length > 0 &&
+      orNothing(() => [this.#hidesTokens()])[0] === true;
+    return new Denials({ home, wide, guarded, open: writable, keepsTokensBack });
   }
 
   /** Call it once its programs have ended. */
