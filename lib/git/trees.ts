@@ -1,6 +1,7 @@
 /** Trees, commits and index entries. Nothing here touches a branch or a working file. */
 import { copyFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import type { Environment } from "../platform/environment.ts";
+import { driversOf, keepsBothSides, withoutDrivers } from "./merge_drivers.ts";
 import type { RawPath } from "./raw_path.ts";
 import { FALLBACK_IDENTITY } from "./repository.ts";
 import { fieldsOf, git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
@@ -109,9 +110,18 @@ export async function commitsBetween(place: GitPlace, fork: string, tip: string)
 }
 
 /** The commits that `revisions` name as they would for `git rev-list`, the newest first. */
-export async function readCommits(place: GitPlace, revisions: string[]): Promise<Commit[]> {
+export async function readCommits(place: GitPlace, revisions: string[], max: number = -1): Promise<Commit[]> {
   const format = "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%B%x00";
-  const args = ["rev-list", "--topo-order", "--no-commit-header", "--encoding=UTF-8", format, "--stdin", "--"];
+  const args = [
+    "rev-list",
+    "--topo-order",
+    "--no-commit-header",
+    "--encoding=UTF-8",
+    format,
+    `--max-count=${max}`,
+    "--stdin",
+    "--",
+  ];
   return fieldsOf(await git(place, args, { input: `${revisions.join("\n")}\n` })).map((record) => {
     const [id = "", tree = "", parents = "", name = "", email = "", date = "", ...lines] = record.trimStart().split(
       "\n",
@@ -132,6 +142,7 @@ export function scratchCommit(place: GitPlace, tree: string, parent: string): Pr
 
 /**
  * Applies the difference from `fork` to `tip` to the commit `onto`, whether or not `onto` descends from `fork`.
+ * The user's merge drivers only get to settle a conflict, and only by keeping the lines of both sides.
  *
  * @param label Stores the two sides under names for the conflict markers, and gives those names.
  */
@@ -142,10 +153,24 @@ export async function mergeTrees(
   label: (base: string, task: string) => string[] = (...sides) => sides,
 ): Promise<Merged> {
   // Before git 2.40 a merge's base cannot be named, so `onto` is given `fork` as its only parent.
-  const sides = label(await scratchCommit(place, onto, fork), tip);
-  const args = ["merge-tree", "--write-tree", "--no-messages", "-z", ...sides];
-  const result = await tryGit(place, args, { raw: true, durable: true });
-  const [tree, ...stages] = fieldsOf(result.stdout);
-  if (!tree || (!result.ok && result.status !== 1)) throw gitFailure(place, args, result);
-  return result.ok ? { tree } : { tree, conflicts: byPath(stages) };
+  const [scratch, drivers] = await Promise.all([scratchCommit(place, onto, fork), driversOf(place)]);
+  const sides = label(scratch, tip);
+  const merge = async ({ flags = [], variables }: Partial<ReturnType<typeof withoutDrivers>>): Promise<Merged> => {
+    const args = ["merge-tree", "--write-tree", "--no-messages", "-z", ...sides];
+    const result = await tryGit(place, [...flags, ...args], { raw: true, durable: true, variables });
+    const [tree, ...stages] = fieldsOf(result.stdout);
+    if (!tree || (!result.ok && result.status !== 1)) throw gitFailure(place, args, result);
+    return result.ok ? { tree } : { tree, conflicts: byPath(stages) };
+  };
+  const plain = await merge(withoutDrivers(drivers, sides));
+  if (!plain.conflicts) return plain;
+  const driven = await merge({}).catch(() => plain);
+  const settled = [...plain.conflicts].filter(([path]) => !driven.conflicts?.has(path));
+  if (settled.length === 0) return plain;
+  const results = new Map((await diffTrees(place, plain.tree, driven.tree)).map(({ path, after }) => [path, after]));
+  for (const [path, stages] of settled) {
+    const result = results.get(path);
+    if (!result || !await keepsBothSides(place, stages, idOf(result))) return plain;
+  }
+  return results.keys().every((path) => plain.conflicts!.has(path)) ? driven : plain;
 }
