@@ -4,7 +4,9 @@ import type { Change, Checkout } from "../protocol/gate.ts";
 import { saveNotes } from "./checkout_notes.ts";
 import type { Workshop } from "./checkout_ops.ts";
 import { latestFork } from "./collect.ts";
+import { leaveOutByproducts } from "./leave_out_byproducts.ts";
 import type { Lender } from "./lender.ts";
+import { namesOf } from "./raw_path.ts";
 import { isAncestor, isRemoteTracking, refOf, tipOf } from "./repository.ts";
 import { git, tryGit } from "./run_git.ts";
 import { takeObjects } from "./take_objects.ts";
@@ -15,6 +17,7 @@ import { readTaskRefs, recordChange, usersTipOf } from "./task_refs.ts";
  * The task's change with the user's commits, which are then in their repository.
  *
  * @throws {RoostError} `conflict` if the checkout and the branch have both moved, and neither has the other's commits.
+ * Also, once, if the commits hold a file that both setup and the user have changed.
  */
 export function reviseIn(workshop: Workshop, names: Checkout, change: Change): Promise<Change> {
   return isIntact(names.path) ? workshop.call("revise", change) : revise(workshop.lender, names, change);
@@ -64,7 +67,16 @@ export async function revise(
     if (shared && await isAncestor(repository, fork, shared)) fork = shared;
   }
   if (checkout && ownTip !== tip) await git(checkout.place, ["reset", "--quiet", "--keep", tip]);
-  await recordChange(repository, branch, refs, { fork, tip });
-  if (checkout) saveNotes(path, checkout.notes, { fork, published: tip });
-  return { ...change, fork, tip };
+  const own = checkout && handTip ? await leaveOutByproducts(checkout, { fork, tip }) : { tip, mixed: [] };
+  if (own.tip !== tip) await takeObjects(lender, path, tip, own.tip);
+  await recordChange(repository, branch, refs, { fork, tip: own.tip });
+  if (checkout) saveNotes(path, checkout.notes, { fork, published: own.tip });
+  if (own.mixed.length > 0) {
+    throw new RoostError(
+      "conflict",
+      `Your commits hold what setup wrote, along with your own edits, in ${namesOf(own.mixed)}. If that is to land, ` +
+        "run this again",
+    );
+  }
+  return { ...change, fork, tip: own.tip };
 }
