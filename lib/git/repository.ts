@@ -4,6 +4,8 @@ import { fieldsOf, git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
 
 /** `git merge-tree --write-tree` came with this version. */
 const GIT_VERSION_MIN = "2.38";
+/** A filter that hangs costs the start of a pool this long, and the hint that the checkout is dirty. */
+const FILTER_PATIENCE_MS = 5000;
 const REFLOG_READ_MAX = 1000;
 export const FALLBACK_IDENTITY = { name: "roost", email: "roost@localhost" };
 
@@ -34,7 +36,7 @@ export async function currentBase(place: GitPlace): Promise<Base> {
     tryGit(place, ["rev-parse", "--is-inside-work-tree", "--show-prefix"], up),
     tryGit(place, ["symbolic-ref", "--quiet", "HEAD"], up),
     tryGit(place, ["rev-parse", "--quiet", "--verify", "HEAD"], up),
-    tryGit(place, ["status", "--porcelain", "-uno"], { ...up, maxBytes: 1 }),
+    tryGit({ ...place, timeoutMs: FILTER_PATIENCE_MS }, ["status", "--porcelain", "-uno"], { ...up, maxBytes: 1 }),
   ]);
   const refuse = (why: string): RoostError => new RoostError("bad_request", why);
   requireRecentGit(version);

@@ -6,7 +6,7 @@ import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { later } from "../platform/delay.ts";
 import type { Environment } from "../platform/environment.ts";
-import { trySignal } from "../platform/processes.ts";
+import { processTable, trySignal } from "../platform/processes.ts";
 import { withUmask } from "../platform/umask.ts";
 import { formatDuration } from "../protocol/duration.ts";
 import { errnoOf, RoostError } from "../protocol/errors.ts";
@@ -20,7 +20,7 @@ export interface GitPlace {
   umask?: number;
   /** Ends a running git, with its hooks. */
   signal?: AbortSignal;
-  /** How long the user's hooks, or their signing program, may take. */
+  /** How long the user's hooks, filters, merge drivers or signing program may take. */
   timeoutMs?: number;
   /** Where the user started roost. Nothing else leads to the checkout of a git folder that lies apart from it. */
   startedIn?: string;
@@ -143,13 +143,20 @@ export function startGit(place: GitPlace, args: string[], options: GitOptions = 
   let [stderr, timedOut] = ["", false];
   // TERM, because git then removes its lock files.
   const end = (): void => void (child.pid && trySignal(-child.pid, "SIGTERM"));
-  const timeoutMs = (options.hooks || options.signs) && place.timeoutMs || GIT_TIMEOUT_MS;
+  const [timeoutMs, startedAt] = [place.timeoutMs || GIT_TIMEOUT_MS, performance.now()];
   const result = new Promise<GitResult>((resolve, reject) => {
-    let cancelTimer = later(timeoutMs, () => {
+    const timeOut = (): void => {
+      const program = programRunBy(child.pid!);
+      // git's own work, as on a large checkout, may take longer than the user's programs are given.
+      if (!options.hooks && !options.signs && !program && performance.now() - startedAt < GIT_TIMEOUT_MS) {
+        return void (cancelTimer = later(timeoutMs, timeOut));
+      }
       timedOut = true;
-      stderr += `\nIt timed out after ${formatDuration(timeoutMs)}.`;
+      stderr += `\nIt timed out after ${formatDuration(timeoutMs)}`;
+      stderr += program && !options.hooks && !options.signs ? `, waiting for ${program}: a filter or the like.` : ".";
       end();
-    });
+    };
+    let cancelTimer = later(timeoutMs, timeOut);
     const release = (): void => {
       cancelTimer();
       signal?.removeEventListener("abort", end);
@@ -176,6 +183,14 @@ export function startGit(place: GitPlace, args: string[], options: GitOptions = 
     child.on("close", finish);
   });
   return { stdin: child.stdin, stdout: child.stdout, result, end };
+}
+
+/** The name of a program other than git that runs below the process, if one does. */
+function programRunBy(pid: number): string | undefined {
+  return processTable.childrenOf(pid).map((child) => {
+    const name = processTable.read(child)?.name;
+    return programRunBy(child) ?? (name === "git" ? undefined : name);
+  }).find(Boolean);
 }
 
 async function runOnce(place: GitPlace, args: string[], options: GitOptions): Promise<GitResult> {
