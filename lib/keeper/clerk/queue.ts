@@ -14,6 +14,9 @@ import { type Entrant, type Finding, Trial } from "./trial.ts";
 /** A task goes back to the user once somebody else has moved the base from under it this often, for this long. */
 const ROUNDS_MAX = 10;
 const ROUNDS_PATIENCE_MS = 60_000;
+/** The user is told why nothing lands well before that. */
+const ROUNDS_TOLD_AT = 4;
+const ROUNDS_TOLD_AFTER_MS = 2000;
 /** The latest verdicts from which the queue tells how common failures are. */
 const VERDICTS_REMEMBERED = 16;
 /** Checks go on for about this many failures ahead: what stands behind a failure is checked in vain. */
@@ -32,6 +35,7 @@ export class Queue {
   #failures: boolean[] = [];
   #news = Promise.withResolvers<void>();
   #isDistrusted = false;
+  #hasToldOfStarving = false;
   /** The user's repository, and when it was read. */
   #lender: Lender | undefined;
   #lenderReadAt = -Infinity;
@@ -88,6 +92,7 @@ export class Queue {
       for (const entrant of this.#entrants) if (entrant.site.signal.aborted) this.#remove(entrant);
     } while (this.#entrants.length > 0);
     this.#draining = undefined;
+    this.#hasToldOfStarving = false;
     this.#lenderReadAt = -Infinity;
   }
 
@@ -103,7 +108,9 @@ export class Queue {
     if (!baseTip) throw new Error(baseGoneText(this.base, head.site.cwd));
     if (head.trial && head.trial.onto !== baseTip) {
       const rounds = head.overtakenAt.push(Date.now());
-      if (rounds >= ROUNDS_MAX && Date.now() - head.overtakenAt[0]! > ROUNDS_PATIENCE_MS) {
+      const waitedMs = Date.now() - head.overtakenAt[0]!;
+      if (rounds >= ROUNDS_TOLD_AT && waitedMs > ROUNDS_TOLD_AFTER_MS) this.#tellOfStarving(head);
+      if (rounds >= ROUNDS_MAX && waitedMs > ROUNDS_PATIENCE_MS) {
         throw new Error(`${this.base} moved ${rounds} times while this was verified. Merge again when it is quiet`);
       }
     }
@@ -118,6 +125,15 @@ export class Queue {
     if (finding.kind === "mishap") throw finding.error;
     if (finding.kind === "rejected" || finding.kind === "clash") this.#remember(true);
     await this.#dismiss(head, finding);
+  }
+
+  #tellOfStarving({ site }: Entrant): void {
+    if (this.#hasToldOfStarving) return;
+    this.#hasToldOfStarving = true;
+    const text = `${this.base} keeps moving in ${site.cwd}, faster than a task can be verified on it and merged. The ` +
+      "queue starts over at each new commit, and goes on once there is a pause";
+    site.log(`── ${text}\n`);
+    this.desk.report("keeper-tell", { text }).catch(() => {});
   }
 
   async #readBase({ lander, site }: Entrant, knownTip: string | undefined): Promise<string | undefined> {
