@@ -1,18 +1,23 @@
 /** Files that a worker wrote and that no commit can hold. */
 import { copyFileSync, mkdirSync, realpathSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
+import { delay } from "../platform/delay.ts";
 import { CLOCK_TICK_MS } from "../platform/files.ts";
+import { exists } from "../platform/home.ts";
 import { excerpt } from "../protocol/text.ts";
 import { saveNotes } from "./checkout_notes.ts";
 import type { Lender } from "./lender.ts";
 import { fileAt, filesUnder, namesOf, type RawPath, statAt, toRaw } from "./raw_path.ts";
 import { refOf } from "./repository.ts";
+import { gitFolderOf } from "./repository_of.ts";
 import { fieldsOf, git, type GitPlace, tryGit } from "./run_git.ts";
 import type { TaskCheckout } from "./task_checkout.ts";
 
 /** An ignored folder that is larger than this is taken for a build's output or a cache. */
 const FILES_MAX = 1000;
 const BYTES_MAX = 10 * 1024 * 1024;
+const LOOKS_MAX = 3;
+const LANDING_PATIENCE_MS = 2000;
 const CACHE_NAME = /(^|\/)(node_modules|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.venv)\/$/;
 
 /** What git ignores in a checkout. A whole folder is one entry, which ends in a slash. */
@@ -78,12 +83,24 @@ export async function describeNoChange(
   ].join(".\n");
 }
 
-/** The files of the user's own checkout that have uncommitted changes, and were written after `since`. */
-export async function editedByUserSince(lender: Lender, since: number): Promise<RawPath[]> {
+/** The files of the user's own checkout that have uncommitted changes, and were written or deleted after `since`. */
+export async function editedByUserSince({ place, top }: Lender, since: number): Promise<RawPath[]> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
-  const { stdout } = await tryGit({ ...lender.place, cwd: lender.top }, args, { raw: true, maxBytes: 1024 * 1024 });
-  return fieldsOf(stdout).map((line) => line.slice(3))
-    .filter((path) => writtenAt(statAt(lender.top, path)) >= since - CLOCK_TICK_MS);
+  const changedAt = (path: RawPath): number =>
+    writtenAt(statAt(top, path)) || (path === "." ? 0 : changedAt(dirname(path)));
+  const look = async (): Promise<RawPath[]> => {
+    const { stdout } = await tryGit({ ...place, cwd: top }, args, { raw: true, maxBytes: 1024 * 1024 });
+    return fieldsOf(stdout).map((line) => line.slice(3)).filter((path) => changedAt(path) >= since - CLOCK_TICK_MS);
+  };
+  let edited = await look();
+  // The files of a task that is landing look edited until the landing lets go of the index.
+  for (let looks = 1; looks < LOOKS_MAX && edited.length > 0; looks++) {
+    const deadline = performance.now() + LANDING_PATIENCE_MS;
+    while (exists(`${gitFolderOf(top)}/index.lock`) && performance.now() < deadline) await delay(5);
+    const again = new Set(await look());
+    edited = edited.filter((path) => again.has(path));
+  }
+  return edited;
 }
 
 /** A file that was moved or unpacked keeps its old `mtime`, and Deno tells `ctime` only to the second. */

@@ -68,7 +68,7 @@ export function writeMark(repository: string): string | undefined {
   }
 }
 
-/** Whether the branch is known not to exist, without running git. In a reftable it cannot be told. */
+/** Whether the branch is known not to exist, without running git. In a reftable only a worker's git can tell. */
 export function lacksBranch(repository: string, branch: string): boolean {
   const [folder, ref] = [commonFolderOf(repository), `refs/heads/${branch}`];
   // git packs a ref before it removes the loose file, so this order misses none.

@@ -92,6 +92,11 @@ export interface Change {
   message: string;
 }
 
+/** The change of a task that is done, as it landed. */
+export interface LandedChange extends Pick<Change, "fork" | "tip"> {
+  task: number;
+}
+
 /** What is known of a task's checkout besides its files. */
 export interface Work {
   checkout: Checkout;

@@ -1,5 +1,5 @@
 /** What a keeper is given to run, and what it leaves behind. */
-import type { Collected, Gate, Resubmission, Work } from "./gate.ts";
+import type { Collected, Gate, LandedChange, Resubmission, Work } from "./gate.ts";
 import type { SandboxChoice, SessionKind } from "./shapes.ts";
 
 export interface AgentChoice {
@@ -88,6 +88,8 @@ export interface Job {
   /** Null where the attempt runs in the pool's own folder. */
   work: Work | null;
   resubmission?: Resubmission;
+  /** What its prerequisites have landed, which its base must have. */
+  needs?: LandedChange[];
 }
 
 export const ATTEMPT_OUTCOMES = [
@@ -114,6 +116,10 @@ export interface AttemptEnd {
   retryAfterMs?: number;
   /** What its sandbox refused it, and how to allow that. */
   advice?: string;
+  /** For `failed`: another attempt would end alike, so the task fails at once. */
+  isFinal?: boolean;
+  /** For `failed`: the task's base is to blame. If the pool has another, the task moves there and no attempt is used. */
+  mayChangeBase?: boolean;
   /** For `done` in a checkout. */
   collected?: Collected;
 }

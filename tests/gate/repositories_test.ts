@@ -169,5 +169,19 @@ needing(
       );
       assert.equal((await world.spawn(["git", "ls-files"]).ended).stdout.trim().split("\n").length, 48);
     });
+
+    for (const format of ["files", "reftable"]) {
+      repositoryTest(`a task follows its renamed base, with refs in ${format}`, async (world, repo) => {
+        repo.env.PATH = world.env.PATH = `${NEW_GIT}:${world.env.PATH}`;
+        await world.spawn(["sh", "-c", `rm -rf .git; git init -qb main --ref-format=${format}`]).ended;
+        repo.git("add", ".");
+        repo.git("-c", "user.name=a", "-c", "user.email=a", "commit", "-m", "Start");
+        await workTask(world, "touch first", "--worktree");
+        await world.ok("task", "back", 1, "More");
+        repo.git("branch", "-m", "trunk");
+        await world.ok("work", "--merge", "--attempts", 1, ...script("touch second"));
+        assert.equal(repo.git("ls-tree", "--name-only", "trunk"), "a.txt\nfirst\nsecond");
+      });
+    }
   },
 );

@@ -43,11 +43,11 @@ export class Entrance implements PoolGate {
     private readonly projects: Projects,
   ) {}
 
-  enter(task: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work" | "resubmission"> {
+  enter(task: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work" | "resubmission" | "needs"> {
     const { records } = this;
     const terms = this.#termsFor(task, pool);
     if (!terms && !records.find(task.id)) return { gate: null, work: null };
-    if (terms?.worktree) this.#leaveLostBase(task, landingOf(terms.worktree));
+    if (terms?.worktree) this.changeBase(task, pool, (earlier) => lacksBranch(task.boardPath, branchOf(earlier)));
     const row = this.#adopt(task, pool, terms);
     const gate = gateOf(row);
     records.update(row, { worker: task.holderId, outcome: null, isUsers: 0 });
@@ -55,8 +55,9 @@ export class Entrance implements PoolGate {
     this.giveCheckout(task, row);
     const { rev, ...resubmission } = JSON.parse(row.resubmission ?? "{}");
     records.update(row, { resubmission: null });
+    const needs = records.landedPrerequisites(task.id);
     // Anything that has happened to the task besides this claim, such as a note, is for a worker to hear.
-    return { gate, work: workOf(row, task.boardPath), ...rev === task.rev - 1 && { resubmission } };
+    return { gate, work: workOf(row, task.boardPath), needs, ...rev === task.rev - 1 && { resubmission } };
   }
 
   /** Names a checkout for a task whose gate lands work, unless it has one. Whoever works the task makes it. */
@@ -168,21 +169,20 @@ export class Entrance implements PoolGate {
     return this.records.isBusy(board) || this.records.awaitsMerge(board);
   }
 
-  /** A task with a checkout keeps its base, unless the user has renamed or deleted that. It then takes the pool's. */
-  #leaveLostBase(task: TaskRow, landing: Landing): void {
+  /** A task with a checkout keeps its base, unless the daemon or a worker finds that unfit. It then takes the pool's. */
+  changeBase(task: TaskRow, pool: PoolRow, isUnfit: (earlier: Landing) => boolean = () => true): boolean {
     const { records } = this;
-    const { base } = landing;
-    const row = records.find(task.id);
-    if (!row?.checkout || row.presence === "none") return;
-    const earlier = gateOf(row).landing;
+    const [row, terms] = [records.find(task.id), gateTermsOf(pool)];
+    if (!row?.checkout || row.presence === "none" || !terms?.worktree) return false;
+    const [earlier, landing] = [gateOf(row).landing, landingOf(terms.worktree, terms.merge)];
     // GitHub says where an open pull request goes, and work that was bound for a remote stays bound for one.
-    if (!earlier || pullOf(row)?.opened || (earlier.kind !== "branch" && earlier.kind !== landing.kind)) return;
-    const checkout = JSON.parse(row.checkout);
-    if (checkout.base === base || !lacksBranch(task.boardPath, branchOf(earlier))) return;
-    const gate: Gate = { ...gateOf(row), landing };
-    records.update(row, { checkout: JSON.stringify({ ...checkout, base }), gate: JSON.stringify(gate) });
-    const text = `${checkout.base} no longer exists, so the work goes to ${base}`;
+    if (!earlier || pullOf(row)?.opened || (earlier.kind !== "branch" && earlier.kind !== landing.kind)) return false;
+    const { base } = JSON.parse(row.checkout);
+    if (base === landing.base || !isUnfit(earlier)) return false;
+    records.update(row, { ...columnsFor(landing, row), gate: JSON.stringify({ ...gateOf(row), landing }) });
+    const text = `The work can no longer go to ${base}, so it goes to ${landing.base}`;
     records.tasks.save(task, {}, { why: "worktree", who: ROOST.name, text });
+    return true;
   }
 
   /** The newest live pool that has a verify command and would take the task. */

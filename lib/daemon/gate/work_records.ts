@@ -1,3 +1,4 @@
+import type { LandedChange } from "../../protocol/gate.ts";
 import { AT_GATE } from "../board/status.ts";
 import type { TaskRow } from "../board/task_row.ts";
 import { boardTopic, type Tasks, taskTopic } from "../board/tasks.ts";
@@ -5,6 +6,8 @@ import type { Origins } from "../pools/origins.ts";
 import type { Store } from "../store/store.ts";
 import type { Presence, WorkRow } from "./work_row.ts";
 
+/** How many of a task's prerequisites its base is searched for. */
+const PREREQUISITES_MAX = 500;
 const WITH_PULL = `INDEXED BY work_with_pull
   WHERE board = ? AND pull IS NOT NULL AND presence = 'live' AND pull ->> '$.opened' IS NOT NULL`;
 
@@ -49,6 +52,18 @@ export class WorkRecords {
     if (row.presence === presence) return;
     this.store.signal(taskTopic(row.id));
     if (row.presence !== "live" || presence !== "none") this.announce(row.board);
+  }
+
+  /** What the task's prerequisites have landed. One that has landed nothing stands for its own prerequisites. */
+  landedPrerequisites(task: number): LandedChange[] {
+    const sql = `WITH RECURSIVE awaited (id) AS (
+        SELECT prerequisite FROM (SELECT prerequisite FROM prerequisites WHERE task = ? LIMIT ${PREREQUISITES_MAX})
+        UNION SELECT prerequisite FROM awaited CROSS JOIN prerequisites ON task = id
+        WHERE NOT EXISTS (SELECT 1 FROM work WHERE work.id = awaited.id AND landed IS NOT NULL) LIMIT ${PREREQUISITES_MAX}
+      ) SELECT id AS task, coalesce(landed ->> '$.onto', change ->> '$.fork') AS fork,
+        coalesce(landed ->> '$.commit', change ->> '$.tip') AS tip
+      FROM awaited CROSS JOIN work USING (id) WHERE (hasLanded OR landed IS NOT NULL) AND fork != tip`;
+    return this.store.all(sql, task);
   }
 
   /** The first tasks that the gate holds, in the order of their turns. */

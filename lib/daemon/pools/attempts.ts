@@ -26,7 +26,9 @@ import type { TaskMail } from "./task_mail.ts";
 /** What the pools need of the gate. */
 export interface PoolGate {
   /** Gives the task that a worker has just claimed its gate, if the task or the pool has one. */
-  enter(row: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work" | "resubmission">;
+  enter(row: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work" | "resubmission" | "needs">;
+  /** Moves the task to the pool's base, and tells whether that is another than it had. */
+  changeBase(row: TaskRow, pool: PoolRow): boolean;
   /** The gate that the task's running attempt meets, if any. */
   passageOfAttempt(row: TaskRow): Passage | undefined;
   /** The attempt's processes are gone. */
@@ -179,8 +181,9 @@ export class Attempts {
 
     const isOwn = before.stage === "working" && holds(actorOf(worker), before);
     gate.attemptEnded(row, isOwn ? end.collected : undefined);
-    const { attemptsMax } = pool;
-    const isUncounted = streaks.isKnownFault(pool, row, end.text);
+    const attemptsMax = end.isFinal ? 1 : pool.attemptsMax;
+    const hasNewBase = isOwn && end.mayChangeBase && gate.changeBase(row, pool);
+    const isUncounted = hasNewBase || streaks.isKnownFault(pool, row, end.text);
     moves.apply(row, {
       type: "settle",
       by: actorOf(worker),

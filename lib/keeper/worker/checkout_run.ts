@@ -20,6 +20,7 @@ import { Premises } from "../workshop/premises.ts";
 import { reportChangedFiles } from "./file_reports.ts";
 import { prepareCheckout, type Prepared } from "./prepare_checkout.ts";
 import type { Attempt } from "./runner.ts";
+import { endOnUnfitBase } from "./unfit_base.ts";
 import { withTerms } from "./with_terms.ts";
 
 /** How often a worker looks whether its checkout is still there. */
@@ -35,6 +36,8 @@ const toldEdits = new Set<RawPath>();
 /** An attempt in the task's own checkout: prepares that, has the worker run there, and hands the change in. */
 export class CheckoutRun {
   readonly #since = Date.now();
+  /** The look at the user's checkout, which goes on while the work is handed in. */
+  #telling: Promise<void> | undefined;
 
   constructor(
     private readonly context: KeeperContext,
@@ -54,6 +57,8 @@ export class CheckoutRun {
       // The queue fetches again, so work can begin from the last known commit while the network is down.
       if (upstream) await fetchBase(outside, base, upstream).catch((error) => log(`── ${messageOf(error)}\n`));
       const [lender, refs] = await Promise.all([readLender(outside, base), readTaskRefs(outside, branch)]);
+      const unfit = await endOnUnfitBase(lender, refs, this.attempt.job);
+      if (unfit) return { ...unfit, ...this.#failure(unfit.outcome, unfit.text) };
       premises = new Premises(home, outside, lender, gate, work.checkout);
       return await prepareCheckout(home, outside, { gate, work, refs }, premises);
     };
@@ -67,6 +72,7 @@ export class CheckoutRun {
       const isFinished = end.outcome === "done" || end.outcome === "failed";
       return isFinished ? await this.#handIn(end, premises!, prepared) : end;
     } finally {
+      await this.#telling;
       await premises?.close();
     }
   }
@@ -95,7 +101,7 @@ export class CheckoutRun {
       await stopReporting();
       // Nothing may still be writing when the work is read.
       await context.endOrphans(confined?.pid, tenancy);
-      if (context.launch.sandbox === "unavailable") await this.#tellOfEdits(workshop.lender).catch(() => {});
+      if (!confined) this.#telling = this.#tellOfEdits(workshop.lender).catch(() => {});
     }
   }
 
@@ -145,7 +151,7 @@ export class CheckoutRun {
     if (edited.length === 0) return;
     for (const path of edited) toldEdits.add(path);
     const text = `These files changed in your checkout ${lender.top} while task ${this.attempt.job.task} ran with no ` +
-      `sandbox: ${namesOf(edited)}. If you did not change them, its agent may have`;
+      `sandbox: ${namesOf(edited)}. If you did not change them, its worker may have`;
     this.context.client.call("keeper-tell", { text }).catch(() => {});
   }
 

@@ -232,6 +232,8 @@ export const poolOps = {
       text: field.text,
       retryAfterMs: field.durationMs.optional(),
       advice: field.text.optional(),
+      isFinal: z.boolean().optional(),
+      mayChangeBase: z.boolean().optional(),
       collected: collectedSchema.optional(),
     }),
     result: returns<Record<never, never>>("{}"),

@@ -1,0 +1,37 @@
+import type { LandedChange } from "../protocol/gate.ts";
+import { isInBase } from "./appraise.ts";
+import { trailerOf } from "./commit_message.ts";
+import { type Commit, mergeTrees, readCommits, treeOf } from "./trees.ts";
+import type { GitPlace } from "./run_git.ts";
+
+/** The base's latest commits, whose messages tell of a change that was rebased, amended or reverted. */
+const COMMITS_READ = 500;
+
+/** Those of the changes that have landed once, here or on another branch, and that the commit `baseTip` is without. */
+export async function lackingChanges(
+  place: GitPlace,
+  baseTip: string,
+  changes: LandedChange[],
+): Promise<LandedChange[]> {
+  if (changes.length === 0) return [];
+  const recent = await readCommits(place, [baseTip], COMMITS_READ);
+  const isReverted = (id: string): boolean =>
+    recent.some((commit) => commit.message.includes(`This reverts commit ${id}`) && !isReverted(commit.id));
+  const has = async ({ task, fork, tip }: LandedChange): Promise<boolean> => {
+    if (recent.some(({ id }) => id === tip) && !isReverted(tip)) return true;
+    // The user's `git gc` may have pruned a commit that no branch has, which leaves only the trailer to go by.
+    const [landed] = await readCommits(place, [`${tip}^!`]).catch(() => []);
+    // Another board's task may have the same id, but hardly the same date too.
+    const isCopy = ({ message, author }: Commit): boolean =>
+      message.split("\n").includes(trailerOf(task)) &&
+      (!landed || author.GIT_AUTHOR_DATE === landed.author.GIT_AUTHOR_DATE);
+    if (recent.some((commit) => isCopy(commit) && !isReverted(commit.id))) return true;
+    if (!landed) return false;
+    if (!isReverted(tip)) return await isInBase(place, baseTip, fork, tip);
+    const merged = await mergeTrees(place, { fork, tip }, baseTip);
+    return !merged.conflicts && merged.tree === await treeOf(place, baseTip);
+  };
+  const lacking: LandedChange[] = [];
+  for (const change of changes) if (!await has(change)) lacking.push(change);
+  return lacking;
+}

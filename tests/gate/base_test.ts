@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import { repositoryTest, script, stateOf, workTask } from "../support/repository_world.ts";
+import { until } from "../support/until.ts";
+
+const LINES = "one\ntwo\nthree\nfour\nfive\n";
+const ADD_FILE = script("echo $ROOST_TASK_ID > f$ROOST_TASK_ID");
+
+/** Leaves task 1 in review with `theirs` in a.txt, under a merge driver, and commits `ours` to the base. */
+async function diverge(world, repo, driver, { ours, theirs }) {
+  if (driver !== "union") repo.git("config", "merge.own.driver", driver);
+  repo.commit({ "a.txt": LINES, ".gitattributes": `a.txt merge=${driver === "union" ? driver : "own"}\n` });
+  await workTask(world, `printf '${theirs}' > a.txt; touch b.txt`, "--worktree");
+  repo.commit({ "a.txt": ours });
+}
+
+repositoryTest("a driver that keeps only the base's side loses nothing in the queue", async (world, repo) => {
+  await diverge(world, repo, "true", { ours: `base\n${LINES}`, theirs: `${LINES}task\n` });
+  await world.ok("task", "merge", 1);
+  assert.equal(repo.read("a.txt"), `base\n${LINES}task\n`);
+});
+
+for (const [name, driver] of [["ours", "true"], ["theirs", "cp %B %A"], ["union", "union"]]) {
+  repositoryTest(`what the driver "${name}" would drop is a conflict for the worker`, async (world, repo, shared) => {
+    const ours = `${LINES}base\n`;
+    await diverge(world, repo, driver, { ours, theirs: LINES.replace("five\n", "") });
+    await world.run("task", "merge", 1);
+    assert.deepEqual([await stateOf(world, 1), repo.read("a.txt")], ["open", ours]);
+    await world.ok("work", "--merge", ...script('cp a.txt "$SHARED/seen"; echo both > a.txt'));
+    assert.match(shared.read("seen"), /<{7} BASE_HEAD\nfive\nbase\n={7}\n>{7} TASK_HEAD/);
+  });
+}
+
+repositoryTest("a driver that keeps both sides settles a conflict", async (world, repo) => {
+  await diverge(world, repo, "git merge-file --union %A %O %B", { ours: `${LINES}base\n`, theirs: `${LINES}task\n` });
+  await world.ok("task", "merge", 1);
+  assert.equal(repo.read("a.txt"), `${LINES}base\ntask\n`);
+});
+
+/** Lands task 1, and adds task 3, which waits on it through a task that changed nothing. */
+async function landPrerequisite(world) {
+  await world.ok("task", "add", "First");
+  await world.ok("work", "--merge", ...ADD_FILE);
+  await world.ok("task", "add", "Milestone", "--after", 1);
+  await world.ok("task", "done", 2, "--force");
+  await world.ok("task", "add", "Last", "--after", 2);
+}
+
+for (const [how, words] of [["reset away", ["reset", "--hard", "HEAD~"]], ["reverted", ["revert", "HEAD"]]]) {
+  repositoryTest(`a task does not start if its prerequisite was ${how}`, async (world, repo) => {
+    await landPrerequisite(world);
+    const landed = repo.git("rev-parse", "HEAD");
+    repo.git(...words);
+    await world.run("work", "--merge", ...ADD_FILE);
+    const { state, reason, attempts } = await world.json("task", "show", 3);
+    assert.deepEqual([state, attempts], ["failed", 1]);
+    assert.match(reason, new RegExp(`main lacks the change of task 1 \\(${landed.slice(0, 10)}\\)`));
+    repo.git("cherry-pick", landed);
+    await world.ok("task", "reopen", 3);
+    await world.ok("work", "--merge", ...ADD_FILE);
+    assert.equal(repo.read("f3"), "3\n");
+  });
+}
+
+repositoryTest("a task whose prerequisite landed on another branch is worked there", async (world, repo) => {
+  await landPrerequisite(world);
+  repo.git("switch", "-c", "other", "HEAD~");
+  await world.run("work", "--merge", ...ADD_FILE);
+  assert.equal(await stateOf(world, 3), "failed");
+  repo.git("switch", "main");
+  await world.ok("task", "reopen", 3);
+  await world.ok("work", "--merge", ...ADD_FILE);
+  assert.equal(repo.read("f3"), "3\n");
+});
+
+repositoryTest("a prerequisite that was amended or squashed still counts", async (world, repo) => {
+  await landPrerequisite(world);
+  repo.write({ f1: "better\n" });
+  repo.git("commit", "--amend", "--no-edit", "-a");
+  await world.ok("work", "--merge", ...ADD_FILE);
+  repo.git("reset", "--soft", "HEAD~");
+  repo.commit({ "mine": "x" }, "Squashed");
+  await world.ok("task", "add", "Later", "--after", 3);
+  await world.ok("work", "--merge", ...ADD_FILE);
+  assert.equal(repo.read("f4"), "4\n");
+});
+
+repositoryTest("the inbox says why nothing lands on a base that keeps moving", async (world, repo, shared) => {
+  const commit = `(cd "${repo.cwd}" && echo more >> a.txt && git commit -qam Busy)`;
+  const working = workTask(world, "touch b.txt", "--merge", "--verify", `test -e "$SHARED/quiet" || ${commit}`);
+  await until("the inbox tells", async () => /main keeps moving/.test(await world.ok("inbox")));
+  shared.write({ quiet: "" });
+  assert.equal((await working).state, "done");
+});
