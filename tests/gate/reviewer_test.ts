@@ -129,6 +129,7 @@ repositoryTest(
     assert.deepEqual([turnsOf(author), turnsOf(reviewer)], [2, 1]);
     assert.equal(Math.round(pool.costUsd / REPLY_COST_USD), model.requests.length);
     assert.equal((await world.json("task", "show", 1)).costUsd.toFixed(6), pool.costUsd.toFixed(6));
+    assert.equal((await (await world.wire()).call("overview", {})).spendTodayUsd.toFixed(6), pool.costUsd.toFixed(6));
     assert.match(await world.ok("task", "show", 1), /review.* pi /i);
   },
 );

@@ -150,9 +150,13 @@ export class Sessions {
     return `${now.getFullYear()}-${now.getMonth() + 1}-${now.getDate()}`;
   }
 
-  #spend(row: SessionRow, costUsd: number): void {
+  addToToday(costUsd: number): void {
     const sql = "INSERT INTO spend VALUES (?, ?) ON CONFLICT DO UPDATE SET costUsd = costUsd + excluded.costUsd";
     this.store.run(sql, this.today(), costUsd);
+  }
+
+  #spend(row: SessionRow, costUsd: number): void {
+    this.addToToday(costUsd);
     this.hooks.spent(row, costUsd);
   }
 }

@@ -114,6 +114,7 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       const usage = subjects.ledger.readReview(call.session!, ownTask(task, call), meter);
       const pool = pools.find(records.find(task)!.pool);
       if (pool && usage) pools.spend(pool, usage.costUsd);
+      if (usage?.costUsd) subjects.sessions.addToToday(usage.costUsd);
       return {};
     },
 
