@@ -7,7 +7,8 @@ import { followLog, latestOutput, type LogSource } from "../app/live/follow_log.
 import type { Live } from "../app/live/live.ts";
 import { Refresher } from "../app/live/refresher.ts";
 import { planText } from "../plans/proposal_text.ts";
-import { cutNote, renderPatch } from "../text/patch.ts";
+import { renderPatch } from "../text/patch.ts";
+import { cutNote } from "../text/patch_text.ts";
 import { reviewSections } from "../text/review.ts";
 import { bold, cyan, dim, green, red, yellow } from "../text/style.ts";
 import { taskDetails } from "../text/tasks.ts";

@@ -1,21 +1,9 @@
 import type { CostGroup, CostPage, CostSum, GroupCostRow, RunCost, TaskCostRow } from "../../protocol/costs.ts";
 import { formatDuration } from "../../protocol/duration.ts";
 import { counted, oneLine } from "../../protocol/text.ts";
+import { price, tokenCount } from "./facts.ts";
 import { dim } from "./style.ts";
 import { type Column, renderTable } from "./table.ts";
-import { dollars } from "./text.ts";
-
-/** Such as `950`, `12.4k` or `3.1M`. */
-function tokenCount(tokens: number): string {
-  if (tokens < 1000) return String(tokens);
-  const [unit, size] = tokens < 999_950 ? ["k", 1e3] : tokens < 999_950_000 ? ["M", 1e6] : ["B", 1e9];
-  return `${(tokens / size).toFixed(1)}${unit}`;
-}
-
-/** A price that nobody told is never shown as zero, and a sum that lacks one is marked with `+`. */
-function price(costUsd: number | null, unpricedRuns: number = 0): string {
-  return costUsd === null ? "unknown" : `${dollars(costUsd)}${unpricedRuns > 0 ? "+" : ""}`;
-}
 
 /** Such as `$0.42, 81.3k tokens`. Empty if no agent has run. */
 export function spentLine({ runs, tokens, costUsd, unpricedRuns }: CostSum): string {

@@ -5,6 +5,9 @@ import { errnoOf, RoostError } from "../../protocol/errors.ts";
 import { TEXT_MAX } from "../../protocol/limits.ts";
 import type { LineComment } from "../../protocol/review.ts";
 import { excerpt } from "../../protocol/text.ts";
+import { parseId, parseList, usageError } from "./typed_values.ts";
+
+export { parseId, parseList, usageError };
 
 export interface Flag<Value> {
   help: string;
@@ -22,22 +25,6 @@ export type Flags = Record<string, Flag<any>>;
 export type FlagValues<Declared extends Flags> = {
   [Name in keyof Declared]?: Declared[Name] extends Flag<infer Value> ? Value : never;
 };
-
-export function usageError(message: string): RoostError {
-  return new RoostError("bad_request", message);
-}
-
-/** A task's id, typed `7` or `#7`. */
-export function parseId(typed: string): number {
-  const id = Number(/^\s*#?(\d{1,15})\s*$/.exec(typed)?.[1]);
-  if (!id) throw usageError(`"${excerpt(typed, 40)}" is not an id. Write it as 7 or #7`);
-  return id;
-}
-
-/** The items of a list typed with commas. */
-export function parseList(typed: string): string[] {
-  return typed.split(",").map((item) => item.trim()).filter(Boolean);
-}
 
 /** Text as typed, or all of stdin for `-`, since an argument can hold less than a detail may. */
 export function parseText(typed: string): string {

@@ -1,20 +1,16 @@
 import { formatDuration } from "../../protocol/duration.ts";
 import type { PoolReport, PoolStatus } from "../../protocol/ops/pools.ts";
 import { resumeCommand } from "../../protocol/pool_resume.ts";
-import { type PhaseCounts, PHASES, type Pool, type Task } from "../../protocol/shapes.ts";
+import { type PhaseCounts, type Pool, type Task } from "../../protocol/shapes.ts";
 import { counted, excerpt, gistOf, oneLine } from "../../protocol/text.ts";
+import { overlapsLine, poolLoad, poolSpend, totalOf } from "./facts.ts";
 import { stallLines } from "./stalls.ts";
 import { bold, cyan, dim, green, magenta, red, yellow } from "./style.ts";
 import { renderTable } from "./table.ts";
-import { countsLine, overlapsLine } from "./tasks.ts";
+import { countsLine } from "./tasks.ts";
 import { age, dollars } from "./text.ts";
 
 const BAR_WIDTH = 24;
-
-/** The tasks that count towards progress. */
-export function totalOf(counts: PhaseCounts): number {
-  return PHASES.reduce((sum, phase) => sum + counts[phase], 0) - counts.dropped;
-}
 
 export function isAllDone({ pool, counts }: PoolStatus): boolean {
   return pool.state !== "halted" && counts.done === totalOf(counts);
@@ -24,20 +20,6 @@ export function progressBar(counts: PhaseCounts, width: number = BAR_WIDTH): str
   const cells = (count: number): number => Math.floor(width * count / (totalOf(counts) || 1));
   const [done, settled] = [cells(counts.done), cells(counts.done + counts.failed)];
   return green("█".repeat(done)) + red("▓".repeat(settled - done)) + dim("░".repeat(width - settled));
-}
-
-/** What the user may change of a pool, such as `4 workers and a budget of $5.00`. */
-export function poolTerms({ size, budgetUsd }: Pool): string {
-  return counted(size, "worker") + (budgetUsd === null ? "" : ` and a budget of ${dollars(budgetUsd)}`);
-}
-
-export function poolSpend({ costUsd, budgetUsd }: Pool): string {
-  return budgetUsd !== null ? `${dollars(costUsd)} of ${dollars(budgetUsd)}` : costUsd ? dollars(costUsd) : "";
-}
-
-/** Such as `2/4`: the attempts under way, and the workers that it is to have. */
-export function poolLoad({ pool, workers }: PoolStatus): string {
-  return `${workers.filter(({ job }) => job).length}/${pool.size}`;
 }
 
 export function poolTable(pools: PoolStatus[]): Promise<string> {

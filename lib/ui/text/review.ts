@@ -1,6 +1,7 @@
 import type { TaskDiff } from "../../protocol/ops/gate.ts";
 import { type Review, withComments } from "../../protocol/review.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
+import { whyItWaits } from "./patch_text.ts";
 import { bold, dim, green, red, yellow } from "./style.ts";
 import { indented } from "./text.ts";
 
@@ -11,11 +12,9 @@ const PAINTS = { approved: green, rejected: red, undecided: yellow };
 export function reviewSections({ task, commit, passed, review }: TaskDiff): string[] {
   const section = (title: string, body: string): string => body.trim() && `${bold(title)}\n${body}`;
   const summary = task.result ?? "";
-  // A reason that ends in the reviewer's words would show them twice.
-  const words = review ? `: ${withComments(review.reason, review.comments)}` : "";
-  const reason = task.state === "review" && task.reason;
+  const reason = whyItWaits({ task, review });
   return [
-    reason ? yellow(indented(words && reason.endsWith(words) ? reason.slice(0, -words.length) : reason)) : "",
+    reason ? yellow(indented(reason)) : "",
     section("Acceptance criteria", (task.accept ?? []).map((line) => `  - ${oneLine(line)}`).join("\n")),
     section("Summary", indented(summary.length > SUMMARY_MAX_CHARS ? excerpt(summary, SUMMARY_MAX_CHARS) : summary)),
     commit

@@ -3,7 +3,6 @@ import type { TaskDetails } from "../../protocol/ops/tasks.ts";
 import {
   DEFAULT_PRIORITY,
   type HistoryEntry,
-  type Overlap,
   type PhaseCounts,
   PHASES,
   type Task,
@@ -11,18 +10,10 @@ import {
 } from "../../protocol/shapes.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
 import { runLines, spentLine } from "./costs.ts";
+import { overlapsLine, standingOf } from "./facts.ts";
 import { bold, dim, paintState, plain, STATE_PAINT, yellow } from "./style.ts";
 import { renderTable } from "./table.ts";
 import { clock, idList, indented } from "./text.ts";
-
-/** The one fact that explains a task's state. */
-export function standingOf(task: Task): string {
-  if (task.taken) return "taken over by you";
-  if (task.holder) return `held by ${task.holder}`;
-  if (task.phase === "blocked") return `waits on ${task.blockedBy.length > 0 ? idList(task.blockedBy) : task.hold}`;
-  if (task.phase === "failed" || task.phase === "dropped") return excerpt(task.reason ?? "", 60);
-  return task.phase === "ready" && task.assigned ? `offered to ${task.assigned}` : "";
-}
 
 export function taskTable(tasks: Task[], showBoards: boolean): Promise<string> {
   return renderTable(tasks, [
@@ -43,11 +34,6 @@ export function taskTable(tasks: Task[], showBoards: boolean): Promise<string> {
 /** Such as `2 claimed, 5 ready, 12 done`. */
 export function countsLine(counts: PhaseCounts): string {
   return PHASES.filter((phase) => counts[phase] > 0).map((phase) => `${counts[phase]} ${phase}`).join(", ");
-}
-
-/** Such as `#4 is changing a.ts too`. */
-export function overlapsLine(overlaps: Overlap[]): string {
-  return oneLine(overlaps.map(({ task, files }) => `#${task} is changing ${files.join(", ")} too`).join("; "));
 }
 
 export function taskDetails(details: TaskDetails): string {

@@ -30,3 +30,7 @@ export function idList(ids: number[], max: number = 3): string {
   const shown = ids.slice(0, max).map((id) => `#${id}`);
   return [...shown, ...ids.length > max ? [`+${ids.length - max}`] : []].join(", ");
 }
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -5,6 +5,7 @@ import { relative, resolve } from "node:path";
 import process from "node:process";
 import { findAgent } from "../../../client/agents/find_agent.ts";
 import { agentNames } from "../../../client/agents/installed_agents.ts";
+import type { Caller } from "../../../client/caller.ts";
 import type { Client } from "../../../client/client.ts";
 import { topOf } from "../../../git/repository_of.ts";
 import { currentEnvironment } from "../../../platform/environment.ts";
@@ -30,11 +31,13 @@ export interface PlanWish {
   file?: string;
   agent?: string;
   model?: string;
+  /** In the repository to plan for. The default is the current folder. */
+  folder?: string;
 }
 
 /** The agent that the trusted project file names first, else the first that is installed. */
-export async function defaultPlanner(client: Client, remark: Remark): Promise<Partial<AgentChoice>> {
-  const standing = await readStanding(client);
+export async function defaultPlanner(client: Client, remark: Remark, folder?: string): Promise<Partial<AgentChoice>> {
+  const standing = await readStanding(client, folder);
   const { agent, model } = standing?.project?.flags ?? {};
   const [name] = [agent ?? []].flat();
   if (name !== undefined && isTrusted(standing!)) return { name, model };
@@ -42,19 +45,19 @@ export async function defaultPlanner(client: Client, remark: Remark): Promise<Pa
   return { name: agentNames(client.options.home).installed[0] };
 }
 
-/** The request that starts a planner on the repository of the current folder. */
+/** The request that starts a planner. */
 export async function planRequestFrom(client: Client, wish: PlanWish, remark: Remark): Promise<ArgsOf<"plan-start">> {
   if ((wish.goal === undefined) === (wish.file === undefined)) {
     throw usageError('Give either a goal, as in `roost plan "Add a dark theme"`, or --file SPEC');
   }
-  const [cwd, env] = [topOf(process.cwd()), currentEnvironment()];
+  const [cwd, env] = [topOf(wish.folder ?? process.cwd()), currentEnvironment()];
   if (cwd === undefined) {
     throw usageError("A planner reads a git repository, and this folder is in none. Run: git init");
   }
   const goal = wish.goal ?? readText(wish.file!, TEXT_MAX);
   if (!/\S/.test(goal)) throw usageError(`${wish.file === undefined ? "The goal" : oneLine(wish.file)} is empty`);
 
-  const usual = wish.agent === undefined ? await defaultPlanner(client, remark) : { name: wish.agent };
+  const usual = wish.agent === undefined ? await defaultPlanner(client, remark, cwd) : { name: wish.agent };
   if (usual.name === undefined) {
     throw new RoostError("not_found", "No coding agent is installed. `roost doctor` says how to get one");
   }
@@ -105,7 +108,7 @@ export function changeRequest(plan: number, text: string): ArgsOf<"plan-change">
 }
 
 /** Makes `text` the plan, unless the plan has changed since the text was made from it. */
-export async function savePlan(client: Client, plan: ProposedPlan, text: string): Promise<ProposedPlan> {
+export async function savePlan(client: Caller, plan: ProposedPlan, text: string): Promise<ProposedPlan> {
   const { origin = { plan: plan.id, version: plan.version }, summary, tasks } = readPlanMarkdown(text);
   if (origin.plan !== plan.id) throw usageError(`This text is of plan ${origin.plan}, not of plan ${plan.id}`);
   if (tasks.length === 0 || tasks.length > PLANNED_TASKS_MAX) {

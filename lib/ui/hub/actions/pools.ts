@@ -1,15 +1,15 @@
 import { isBudgetSpent, nextBudgetUsd } from "../../../protocol/pool_resume.ts";
 import type { Pool } from "../../../protocol/shapes.ts";
 import { counted } from "../../../protocol/text.ts";
+import { canResume, canStop } from "../../app/offers.ts";
 import { parseField } from "../../app/parse_field.ts";
 import { POOL_CHANGE_FLAGS, type PoolChangeFlags, poolChangesFrom, poolResumeFrom } from "../../app/steer_pool.ts";
-import { poolTerms } from "../../text/pool.ts";
+import { poolTerms } from "../../text/facts.ts";
 import { dollars } from "../../text/text.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
 
 const isRunning = ({ state }: Pool): boolean => state === "running";
-const canResume = (pool: Pool): boolean => !isRunning(pool) || pool.paused !== null;
 
 async function set(pool: Pool, flags: PoolChangeFlags, hub: Hub): Promise<string> {
   const status = await hub.change("pool-set", await poolChangesFrom(hub.live.client.options.home, pool, flags));
@@ -95,7 +95,7 @@ export const WHOLE_POOL_ACTIONS: Action<Pool>[] = [
     key: "W",
     label: "stop pool",
     help: "Stop all its workers",
-    applies: ({ state, endedAt }) => endedAt === null && state !== "stopped",
+    applies: canStop,
     run: ({ id }, hub) =>
       hub.confirm(`Stop every worker of pool ${id}? Their tasks reopen.`, "stop", async () => {
         await hub.change("pool-stop", { id });

@@ -2,6 +2,7 @@ import { inboxItems } from "../../../client/pages.ts";
 import { currentEnvironment } from "../../../platform/environment.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import { hasEnded, type Session } from "../../../protocol/shapes.ts";
+import { takesMessages } from "../../app/offers.ts";
 import type { Hub } from "../hub.ts";
 import { groupOf } from "../panes/sessions_pane.ts";
 import type { Action } from "./action.ts";
@@ -9,10 +10,6 @@ import { openAnswerForm } from "./questions.ts";
 
 /** Questions come first in the inbox, and the fleet is bounded. */
 const QUESTIONS_MAX = 2000;
-
-export function takesMessages(session: Session): boolean {
-  return !hasEnded(session) && session.capabilities.includes("messages");
-}
 
 async function reply({ id, name, question }: Session, hub: Hub): Promise<void> {
   const { client } = hub.live;

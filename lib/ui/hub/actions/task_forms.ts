@@ -1,16 +1,12 @@
 import { RoostError } from "../../../protocol/errors.ts";
-import type { ArgsOf } from "../../../protocol/ops/mod.ts";
 import { DEFAULT_PRIORITY, PRIORITIES, type Task } from "../../../protocol/shapes.ts";
 import { plainText } from "../../../protocol/text.ts";
-import { parseId, parseList } from "../../text/flags.ts";
+import { takesMessages } from "../../app/offers.ts";
+import { type ContentName, contentOf } from "../../app/task_content.ts";
 import type { FieldSpec } from "../dialogs/field.ts";
 import type { Hub } from "../hub.ts";
-import { takesMessages } from "./sessions.ts";
 
-type Name = "title" | "detail" | "after" | "priority" | "labels" | "agent" | "model";
-type Content = Pick<ArgsOf<"task.edit">, Name>;
-
-function contentFields(task?: Task): FieldSpec<Name>[] {
+function contentFields(task?: Task): FieldSpec<ContentName>[] {
   return [
     { name: "title", label: "Title", value: task?.title },
     { name: "detail", label: "Detail", value: plainText(task?.detail ?? ""), isLong: true },
@@ -26,15 +22,6 @@ function contentFields(task?: Task): FieldSpec<Name>[] {
     { name: "agent", label: "Agent", value: task?.agent, hint: "only a worker with this agent takes it" },
     { name: "model", label: "Model", value: task?.model, hint: "the pool's own" },
   ];
-}
-
-function contentOf({ after, priority, labels, ...texts }: Partial<Record<Name, string>>): Content {
-  return {
-    ...texts,
-    after: after?.split(/[\s,]+/).filter(Boolean).map(parseId),
-    priority: priority === undefined ? undefined : Number(priority),
-    labels: labels === undefined ? undefined : parseList(labels),
-  };
 }
 
 export function openAddForm(hub: Hub): void {

@@ -1,7 +1,9 @@
 import type { Phase } from "../../../protocol/shapes.ts";
 import { type Verb, type VerbName, VERBS } from "../../../protocol/task_verbs.ts";
 import { excerpt } from "../../../protocol/text.ts";
+import { isOffered } from "../../app/offers.ts";
 import { answerOf, endOf } from "../../app/task_verbs.ts";
+import { capitalized } from "../../text/text.ts";
 import { taskSubject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
 import type { Action } from "./action.ts";
@@ -21,14 +23,14 @@ export interface TaskRef {
 }
 
 const named = ({ id, title }: TaskRef): string => `#${id} ${excerpt(title, 50)}`;
-const capitalized = (text: string): string => text[0]!.toUpperCase() + text.slice(1);
 
 /** The key of a verb of the protocol's table. It asks for the verb's text, or for a yes, as the verb declares. */
 function actionOf(
   name: VerbName,
   verb: Verb,
-  { key, label, phases, confirms, isMinor }: NonNullable<Verb["hub"]>,
+  offer: NonNullable<Verb["hub"]>,
 ): Action<TaskRef> {
+  const { key, label, confirms, isMinor } = offer;
   const text = Object.entries(verb.args).find(([, { positional }]) => positional)?.[0];
   const perform = async (task: TaskRef, hub: Hub, args: object): Promise<string> => {
     const result = await hub.change(`task.${name}` as "task.reopen", { id: task.id, ...args });
@@ -42,8 +44,7 @@ function actionOf(
     label,
     isMinor,
     help: verb.summary,
-    applies: ({ phase, isProposed, isTaken }) =>
-      phases.includes(phase) || (isProposed && phases.includes("proposed")) || (!!isTaken && phases.includes("taken")),
+    applies: (task) => isOffered(offer, task),
     run(task, hub) {
       // The commit is read now, so that the verb is refused if the task moves on while the user decides.
       const pinned = verb.args.commit ? { commit: hub.detail.commitShownOf(task.id) } : {};

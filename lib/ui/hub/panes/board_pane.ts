@@ -1,5 +1,3 @@
-import { TITLE_MAX } from "../../../protocol/limits.ts";
-import type { ArgsOf } from "../../../protocol/ops/mod.ts";
 import {
   APPROVAL_HOLD,
   DEFAULT_PRIORITY,
@@ -8,36 +6,19 @@ import {
   PHASES,
   type Task,
 } from "../../../protocol/shapes.ts";
+import { parseBoardFilter } from "../../app/board_filter.ts";
+import { concernsBoard } from "../../app/live/news.ts";
 import { PAGE_ITEMS, PageWindow } from "../../app/live/page_window.ts";
 import { Selection } from "../../app/live/selection.ts";
+import { standingOf } from "../../text/facts.ts";
 import { dim, PHASE_MARKS, plain, STATE_PAINT, yellow } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
-import { standingOf } from "../../text/tasks.ts";
 import { bind, type Binding } from "../actions/action.ts";
 import { TASK_ACTIONS } from "../actions/tasks.ts";
 import { type Subject, taskSubject } from "../detail.ts";
 import type { Hub } from "../hub.ts";
 import { grouped } from "../view/cells.ts";
 import { Pane } from "./pane.ts";
-
-interface BoardFilter extends Pick<ArgsOf<"task.list">, "label" | "search"> {
-  state: readonly Phase[];
-  id?: number;
-}
-
-/** Reads `#7`, `is:STATE` and `label:NAME`. The other words are looked for in titles. */
-export function parseBoardFilter(typed: string): BoardFilter {
-  const id = Number(/^#(\d{1,15})$/.exec(typed)?.[1]) || undefined;
-  const states: string[] = [];
-  let label: string | undefined;
-  const search = typed.replace(/(?:^| )(is|label):(\S*)/gi, (_, name: string, value: string) => {
-    if (name.toLowerCase() === "label") label = value || undefined;
-    else states.push(...value.toLowerCase().replace("open", "ready,blocked").split(","));
-    return "";
-  }).trim().slice(0, TITLE_MAX);
-  const state = PHASES.filter((phase) => states.length === 0 || states.some((start) => phase.startsWith(start)));
-  return { id, state, label, search: search || undefined };
-}
 
 /** The tasks of the hub's board, by state. */
 export class BoardPane extends Pane<Task> {
@@ -74,8 +55,8 @@ export class BoardPane extends Pane<Task> {
     return this.#query.now();
   }
 
-  hear({ kind, why }: FeedEntry): void {
-    if (kind !== "session" || why === "rename") this.#query.soon();
+  hear(entry: FeedEntry): void {
+    if (concernsBoard(entry)) this.#query.soon();
   }
 
   /** Selects a task, wherever on the board it is. */

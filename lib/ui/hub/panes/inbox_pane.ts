@@ -1,5 +1,6 @@
 import type { FeedEntry, InboxItem } from "../../../protocol/shapes.ts";
 import { excerpt, oneLine, repositoryName } from "../../../protocol/text.ts";
+import { concernsInbox } from "../../app/live/news.ts";
 import { type Page, PAGE_ITEMS, PageWindow } from "../../app/live/page_window.ts";
 import { Selection } from "../../app/live/selection.ts";
 import { bold, cyan, dim, magenta, type Paint, plain, red, yellow } from "../../text/style.ts";
@@ -62,8 +63,8 @@ export class InboxPane extends Pane<InboxItem> {
     return this.#query.now();
   }
 
-  hear({ why }: FeedEntry): void {
-    if (why !== "report" && why !== "add") this.#query.soon();
+  hear(entry: FeedEntry): void {
+    if (concernsInbox(entry)) this.#query.soon();
   }
 
   /** What is most pressing is at the top, so that is where the user arrives each time. */

@@ -1,6 +1,7 @@
 import type { PoolStatus } from "../../../protocol/ops/pools.ts";
 import { type FeedEntry, hasEnded, type Session } from "../../../protocol/shapes.ts";
 import { repositoryName } from "../../../protocol/text.ts";
+import { concernsFleet } from "../../app/live/news.ts";
 import { Selection } from "../../app/live/selection.ts";
 import { cyan, dim } from "../../text/style.ts";
 import type { Column } from "../../text/table.ts";
@@ -40,8 +41,8 @@ export class SessionsPane extends Pane<FleetRow> {
     return this.#query.now();
   }
 
-  hear({ kind, why }: FeedEntry): void {
-    if (kind !== "task" || (why !== "add" && why !== "note")) this.#query.soon();
+  hear(entry: FeedEntry): void {
+    if (concernsFleet(entry)) this.#query.soon();
   }
 
   subjectOf(row: FleetRow): Subject {

@@ -1,5 +1,5 @@
 import { counted } from "../../../protocol/text.ts";
-import { totalOf } from "../../text/pool.ts";
+import { totalOf } from "../../text/facts.ts";
 import { bold, dim, green, plain, red, yellow } from "../../text/style.ts";
 import { poolToResume } from "../actions/pools.ts";
 import type { Hub } from "../hub.ts";

@@ -1,6 +1,7 @@
 import { oneLine, repositoryName } from "../../../protocol/text.ts";
 import type { Live } from "../../app/live/live.ts";
-import { poolLoad, poolSpend, progressBar, totalOf } from "../../text/pool.ts";
+import { poolLoad, poolSpend, totalOf } from "../../text/facts.ts";
+import { progressBar } from "../../text/pool.ts";
 import { stallPaint, stallText } from "../../text/stalls.ts";
 import { bold, cyan, dim, magenta, STATE_PAINT, yellow } from "../../text/style.ts";
 import { dollars } from "../../text/text.ts";
