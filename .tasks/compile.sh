@@ -7,5 +7,7 @@ shift
 bun=./node_modules/bun/bin/bun.exe
 
 mkdir -p dist
+# The web page goes in as one file of text, which only `roost web` reads.
+"$bun" lib/ui/web/bundle_page.ts > dist/page.bundle
 "$bun" build --compile --bytecode --format=esm --splitting --minify \
-  --no-compile-autoload-dotenv --no-compile-autoload-bunfig "$@" main.ts --outfile "$outfile"
+  --no-compile-autoload-dotenv --no-compile-autoload-bunfig "$@" main.ts ./dist/page.bundle --outfile "$outfile"

@@ -23,6 +23,9 @@ interface BunGlobal {
       & { data(socket: BunServerSocket<Data>, chunk: Uint8Array): void };
   }): { stop(): void };
   main: string;
+  /** The files that were compiled into the binary. */
+  embeddedFiles: (Blob & { name: string })[];
+  build(options: object): Promise<{ outputs: (Blob & { path: string; kind: string })[] }>;
   gc(isSynchronous: boolean): void;
   connect(options: {
     unix: string;

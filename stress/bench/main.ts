@@ -12,6 +12,7 @@ import { memory, restart } from "./rows/daemon.ts";
 import { merge, overhead, plans } from "./rows/plans.ts";
 import { throughput } from "./rows/throughput.ts";
 import { wake } from "./rows/wake.ts";
+import { web } from "./rows/web.ts";
 import { work } from "./rows/work.ts";
 import { hub } from "./shapes/hub_table.ts";
 import { shapes } from "./shapes/shapes.ts";
@@ -29,6 +30,7 @@ const ROWS: Record<string, (bench: Bench) => AsyncGenerator<Verdict>> = {
   scale,
   memory,
   restart,
+  web,
 };
 
 /** Parts that have no target and print tables of their own. They run only when named. */

@@ -20,7 +20,7 @@ export interface Measured {
   work: string;
   value: number;
   /** A time or a size, unless it is `/s`. */
-  unit: "ms" | "MB" | "/s";
+  unit: "ms" | "MB" | "KB" | "/s";
 }
 
 function shown(value: number, unit: Measured["unit"]): string {

@@ -35,6 +35,7 @@ export const GROUPS: CommandGroup[] = [
   { title: "Working the board", words: ["init", "trust"], load: () => import("./commands/project.ts") },
   { title: "Planning", words: ["plan"], load: () => import("./commands/planning.ts") },
   { title: "Working the board", words: ["hub"], load: () => import("./commands/hub.ts") },
+  { title: "Working the board", words: ["web"], load: () => import("./commands/web.ts") },
   { title: "Working the board", words: ["work"], load: () => import("./commands/work.ts") },
   { title: "Working the board", words: ["pool"], load: () => import("./commands/pools.ts") },
   {

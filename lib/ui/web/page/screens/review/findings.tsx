@@ -1,0 +1,54 @@
+import type { VNode } from "preact";
+import type { TaskDiff } from "../../../../../protocol/ops/gate.ts";
+import { withComments } from "../../../../../protocol/review.ts";
+import { capitalized } from "../../../../text/text.ts";
+import { Icon } from "../../parts/icon.tsx";
+import { Section } from "../../parts/pieces.tsx";
+import { Prose } from "../../parts/prose.tsx";
+import { Criteria } from "../task/task_overview.tsx";
+
+const TONES = { approved: "done", rejected: "failed", undecided: "waiting" };
+
+/** What stands beside a diff: the worker's summary, the criteria, and what the gate has found. */
+export function Findings({ task, commit, passed, review }: TaskDiff): VNode {
+  const isCurrent = task.state === "done" || review?.commit === commit;
+  return (
+    <div class="card findings">
+      {task.result && (
+        <Section title="Summary">
+          <Prose text={task.result} />
+        </Section>
+      )}
+      {task.accept && (
+        <Section title="Acceptance criteria">
+          <Criteria lines={task.accept} />
+        </Section>
+      )}
+      {commit && (
+        <Section title="Checks">
+          {passed.map((command) => (
+            <p key={command} class="passed done">
+              <Icon name="done" />
+              <span class="spoken">Passed:</span>
+              <code>{command}</code>
+            </p>
+          ))}
+          {passed.length === 0 && <p class="soft">No check has passed on this change.</p>}
+        </Section>
+      )}
+      {review && (
+        <Section
+          title={`Review by ${review.by}`}
+          note={<span class={`badge ${TONES[review.outcome]}`}>{capitalized(review.outcome)}</span>}
+        >
+          {!isCurrent && (
+            <p class="soft">
+              On the earlier commit <code>{review.commit.slice(0, 7)}</code>
+            </p>
+          )}
+          <Prose text={withComments(review.reason, review.comments)} />
+        </Section>
+      )}
+    </div>
+  );
+}
