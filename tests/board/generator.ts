@@ -49,11 +49,17 @@ export const CLIMATES = {
     emptiness: 0.97,
     noChange: 0.02,
   },
-  nothingToDo: { pools: ["bareReview", "bareMerge"], outcomes: { done: 1, failed: 1 }, holders: 6, noChange: 0.9 },
-  steered: { tasks: 9, steering: 7, budgets: 0.7 },
+  nothingToDo: {
+    pools: ["bareReview", "bareMerge"],
+    outcomes: { done: 1, failed: 1 },
+    holders: 6,
+    noChange: 0.9,
+    takeovers: 4,
+  },
+  steered: { tasks: 9, steering: 7, budgets: 0.7, spending: 12 },
   pulls: { pools: ["pull"], verdicts: { land: 3, landed: 0.2, published: 12 } },
   reviewers: { pools: ["judged", "judgedTwice", "merge"] },
-  collisions: { pools: ["merge", "bareMerge"], verdicts: { conflict: 12 } },
+  collisions: { pools: ["merge", "bareMerge"], verdicts: { conflict: 12 }, takeovers: 4 },
 };
 
 /** Chooses each step from the model's state: mostly what could come next, and now and then what should be refused. */
@@ -100,6 +106,7 @@ export class Generator {
         followed.length && 6,
         () => ({ do: "pullNews", by: "clerk", id: this.#pick(followed).id, kind: this.#weighted(PULL_NEWS) }),
       ],
+      [this.#climate.takeovers ?? 0, () => this.#takeOver()],
       [holders, () => this.#holder()],
       [4, () => this.#user()],
       [inBriefStage.length && 2.5, () => this.#interrupt(this.#pick(inBriefStage))],
@@ -145,6 +152,8 @@ export class Generator {
     const isHeld = pool.pausedUntil || pool.state !== "running";
     const tooLow = { do: "setPool", by: "user", pool: pool.id, budgetUsd: pool.costUsd };
     if (pool.costUsd > 0 && this.#chance(0.15)) return tooLow;
+    const isSpent = pool.budgetUsd && pool.costUsd >= pool.budgetUsd;
+    if (isSpent && this.#chance(0.3)) return { do: "resumePool", by: "user", pool: pool.id };
     const action = this.#weighted({ resumePool: isHeld ? 12 : 1, setPool: 3, stopPool: 2, pausePool: 1 });
     const about = { do: action, by: "user", pool: pool.id };
     if (action !== "setPool" && action !== "resumePool") return about;
@@ -176,7 +185,7 @@ export class Generator {
       [6, () => this.#settle(worker)],
       [6, () => [this.#settle(worker), take]],
       [this.#climate.isAlike ? 0.3 : 4, () => ({ ...this.#done(by, attempt.task), next: undefined })],
-      [pool.runsAgent ? 3 : 0, () => ({ do: "spend", by, costUsd: 1 })],
+      [pool.runsAgent ? this.#climate.spending ?? 3 : 0, () => ({ do: "spend", by, costUsd: 1 })],
       [0.7, () => ({ do: "fail", by, id })],
       [0.7, () => ({ do: "release", by, id })],
       [0.7, () => ({ do: "askToHandIn", by, id, succeeded: this.#chance(0.5) })],
@@ -303,6 +312,16 @@ export class Generator {
       [0.4, () => ({ do: this.#pick(["drop", "release"]), by: "concierge", id: task.id })],
       [paused ? 1 : 0, () => ({ do: "resumePool", by: "user", pool: paused.id })],
     ]);
+  }
+
+  /** The user takes a task that has a gate, and then submits it. */
+  #takeOver() {
+    const { tasks } = this.#model;
+    const taken = tasks.find(({ stage }) => stage === "taken");
+    const noChange = this.#sometimes(this.#climate.noChange ?? 0.1, true);
+    if (taken && this.#chance(0.9)) return { do: "submit", by: "user", id: taken.id, noChange };
+    const begun = tasks.filter(({ checkout }) => checkout === "live");
+    return { do: "takeOver", by: "user", id: this.#pick(begun.length > 0 ? begun : tasks).id };
   }
 
   #interrupt({ id }) {

@@ -52,5 +52,6 @@ export function landingRefusal(id: number): RoostError {
 export function conflict({ id, status }: Standing, verb: string, advice: string = ""): RoostError {
   const holder = "holder" in status ? status.holder : isAtGate(status) ? GATE : undefined;
   const standing = holder ? `held by ${oneLine(holder.name)}` : STATE_OF[status.stage];
+  if (standing === "review" && verb === "is") verb = "is in";
   return new RoostError("conflict", `Task ${id} ${verb} ${standing}${advice}`);
 }

@@ -128,7 +128,7 @@ export function offerFor(model, worker) {
   if (pool.state !== "running") return "end";
   if (worker.isLeaving || stayingWorkers(model, pool).length > pool.size) return "leave";
   if (
-    pool.pausedUntil || pool.limitedUntil ||
+    pool.pausedUntil ||
     liveWorkers(model, pool).filter(({ attempt }) => attempt).length >= pool.size
   ) return "wait";
   const ready = readyTasks(model, pool.label).sort((a, b) =>
@@ -144,6 +144,7 @@ export function offerFor(model, worker) {
     if (inReview + coming >= pool.reviewsMax && ready.length + coming > 0) return "wait";
   }
   if (ready.length === 0) return pool.watch || mayGetMore(model, pool) ? "wait" : "end";
+  if (pool.limitedUntil) return "wait";
   const isContended = ({ returns }) => returns >= 2;
   const isTurnTaken = model.tasks.some((task) =>
     isContended(task) && (AT_GATE.includes(task.stage) || isRunning(model, task))
