@@ -23,6 +23,7 @@ export interface Issue extends IssueLink {
   labels: { nodes: { name: string }[] };
   blockedBy: { nodes: (IssueLink | null)[] };
   parent: IssueLink | null;
+  reopenings: { nodes: ({ createdAt: string } | null)[] };
   /** The pull requests that say that they close it. Only an issue that was read by its number has them. */
   closers?: { nodes: ({ url: string; state: string } | null)[] };
 }
@@ -32,6 +33,7 @@ const ISSUE = `fragment Fields on Issue {
   number url state title body stateReason updatedAt author { __typename login } viewerDidAuthor
   labels(first: ${PAGE_MAX}) { nodes { name } } blockedBy(first: ${PAGE_MAX}) { nodes { number url state } }
   parent { number url state }
+  reopenings: timelineItems(itemTypes: [REOPENED_EVENT], last: 1) { nodes { ... on ReopenedEvent { createdAt } } }
 }`;
 
 /** The open issues that have all of `labels`, oldest first. */

@@ -61,6 +61,8 @@ export interface PlanItem extends TaskTerms {
   isOutsiders?: boolean;
   /** GitHub has just said that the issue is closed. These are the URLs of the merged pull requests that close it. */
   closedBy?: string[];
+  /** When the open issue was last reopened. */
+  reopenedAt?: number;
   /** The `place` that 0.1.0 gave the item. */
   formerPlace?: string;
   /** The `formerKey` of each step that 0.1.0 made a task of in place of this item. */

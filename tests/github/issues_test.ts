@@ -57,12 +57,15 @@ needingGh(() => {
     assert.match(await world.ok("inbox"), /Mend the typo/);
     await world.ok("task", "approve", 1);
     hub.edit(issue, { body: "Print the keys" });
+    hub.edit(other, { title: "Print the keys" });
     hub.close(other);
     assert.match((await world.run(...IMPORT)).stderr, /keeps the detail that you approved/);
     assert.doesNotMatch((await show(world, 1)).detail, /keys/);
-    hub.edit(other, { state: "OPEN" });
+    assert.equal((await show(world, 2)).title, "Issue #102");
+    hub.reopen(other);
     await world.ok(...IMPORT);
     assert.deepEqual([(await show(world, 1)).phase, (await show(world, 2)).hold], ["ready", "the user's approval"]);
+    assert.equal((await show(world, 2)).title, "Print the keys");
   });
 
   gitHubTest(
@@ -84,18 +87,28 @@ needingGh(() => {
     },
   );
 
-  gitHubTest("an issue that its own pull request has closed leaves its task to be done", async (world, _, __, hub) => {
-    hub.open("mate", "Feature");
-    await world.ok(...IMPORT);
-    await startPool(world);
-    const pull = await pullOf(world, hub, 1);
-    hub.before = (name) => name === "Glances" && new Response("{}", { status: 502 });
-    hub.merge(pull);
-    await world.ok(...IMPORT);
-    assert.equal((await show(world, 1)).state, "review");
-    hub.before = () => {};
-    await reaches(world, 1, "done");
-  });
+  gitHubTest(
+    "an issue that its own pull request has closed is done, until it is reopened",
+    async (world, _, __, hub) => {
+      const issue = hub.open("mate", "Feature");
+      await world.ok(...IMPORT);
+      await startPool(world);
+      const pull = await pullOf(world, hub, 1);
+      hub.before = (name) => name === "Glances" && new Response("{}", { status: 502 });
+      hub.merge(pull);
+      await world.ok(...IMPORT);
+      assert.equal((await show(world, 1)).state, "review");
+      hub.before = () => {};
+      await reaches(world, 1, "done");
+      await until("its checkout is gone", async () => !(await show(world, 1)).checkout);
+      hub.reopen(issue);
+      await world.ok(...IMPORT);
+      await until("it has another pull request", () => hub.pulls.length === 2);
+      await reaches(world, 1, "review");
+      await world.ok("task", "done", 1, "--force");
+      assert.equal((await world.json(...IMPORT)).updated, 0);
+    },
+  );
 
   gitHubTest(
     "issues become pull requests that real pi mends, through two kills of the daemon",

@@ -28,6 +28,7 @@ const items = field.list(
     origin: z.strictObject({ id: field.count, createdAt: field.count }).optional(),
     isOutsiders: field.flag,
     closedBy: field.list(key, IDS_MAX).optional(),
+    reopenedAt: z.int().optional(),
     formerPlace: key.optional(),
     formerSteps: field.list(key, IDS_MAX).optional(),
   }),

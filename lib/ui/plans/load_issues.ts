@@ -43,7 +43,7 @@ export async function loadIssues(client: Client, board: string | undefined, labe
     const issue = taken[item.line - 1]!;
     if (issue.state === "CLOSED") {
       item.closedBy = issue.closers?.nodes.flatMap((pull) => pull?.state === "MERGED" ? pull.url : []) ?? [];
-    }
+    } else item.reopenedAt = Date.parse(issue.reopenings.nodes[0]?.createdAt ?? "") || undefined;
     if (outsiders.has(issue)) item.isOutsiders = true;
   }
   const remark = (number: number, text: string): PlanNotice => ({ line: files.push(`#${number}`), text });

@@ -38,7 +38,7 @@ export class Hub {
   hasMergeQueue = false;
   /** GitHub works out anew whether each pull request can be merged, as it does after every move of the base. */
   isPondering = false;
-  /** Called with an operation's name and variables before it is carried out, and after. The first may give another response. */
+  /** Called with an operation's name and variables before it is carried out, and after. Either may give another response. */
   before = (_name, _variables) => undefined;
   after = (_name) => undefined;
   #ids = 0;
@@ -96,6 +96,11 @@ export class Hub {
     this.edit(issue, { state: "CLOSED", stateReason });
   }
 
+  reopen(issue) {
+    const reopening = { __typename: "ReopenedEvent", createdAt: new Date().toISOString() };
+    this.edit(issue, { state: "OPEN", stateReason: "REOPENED", reopenings: [reopening] });
+  }
+
   #closes(pull, { number }) {
     return new RegExp(`\\bCloses team/app#${number}\\b`).test(pull.body);
   }
@@ -106,6 +111,7 @@ export class Hub {
       viewerDidAuthor: issue.author.login === "me",
       labels: connection(issue.labels.map((name) => ({ name }))),
       blockedBy: connection(issue.blockedBy),
+      timelineItems: connection(issue.reopenings ?? []),
       closedByPullRequestsReferences: (page) =>
         connection(this.pulls.filter((pull) => this.#closes(pull, issue)))(page),
     };

@@ -11,7 +11,7 @@ import type { TaskRow } from "../task_row.ts";
 import type { Tasks } from "../tasks.ts";
 import { type Fields, fieldsOfItem, fieldsOfRow, mergeFields, remembered, rememberedFields } from "./fields.ts";
 import { isDoneInSteps } from "./former.ts";
-import { AUTHORS_FIELDS, CLOSED_REASON, closingOf } from "./issues.ts";
+import { AUTHORS_FIELDS, CLOSED_REASON, closingOf, withUnseenClosing } from "./issues.ts";
 import { type KnownItem, ownDetailOf } from "./known.ts";
 import { findLoop } from "./loops.ts";
 import type { Matching, PlanFile } from "./match.ts";
@@ -84,7 +84,7 @@ export function decide(
   }
 
   const steps = plan.items.map((item, position): Step => {
-    const [id, known] = [ids[position]!, earlier[position]];
+    const [id, known] = [ids[position]!, earlier[position] && withUnseenClosing(parts, item, earlier[position])];
     const file = fieldsOfItem(item, prerequisitesOf(item));
     if (known && file.after && inFile) {
       const absent = (JSON.parse(known.seen) as Fields).after?.filter((other) => !inFile.has(other)) ?? [];
@@ -185,6 +185,11 @@ function revise(
     tell(
       `keeps the ${rewritten.join(", ")} that you approved, since the issue's author cannot write to the repository`,
     );
+  }
+  // A done task's title is in the brief of each task that waited on it, and nobody has approved this one.
+  if (item.isOutsiders && row.hold !== null && changes.state === "done") {
+    changes.title = `Issue ${item.name}`;
+    file.title = changes.title;
   }
   if ((changes.labels?.length ?? 0) > LABELS_MAX || (changes.after?.length ?? 0) > IDS_MAX) {
     throw lineError(item.line, `task ${row.id} would have too many labels or prerequisites`, "limit");

@@ -5,6 +5,7 @@ import { statusOf } from "../status.ts";
 import type { TaskRow } from "../task_row.ts";
 import type { ImportParts } from "./decide.ts";
 import type { Fields } from "./fields.ts";
+import type { KnownItem } from "./known.ts";
 
 export const CLOSED_REASON = "Its issue was closed on GitHub";
 /** What an issue's author can rewrite, and an agent would read. */
@@ -16,6 +17,13 @@ export function unfinishedIssues(store: Store, board: number, repository: string
     JOIN tasks ON tasks.id = task
     WHERE plan_sources.board = ? AND source = 'github' AND place = ? AND state NOT IN ('done', 'dropped')`;
   return store.column(sql, board, repository);
+}
+
+/** The issue of a done task is read only while it is open, so its closing is known only from a later reopening. */
+export function withUnseenClosing({ tasks }: ImportParts, { reopenedAt }: PlanItem, known: KnownItem): KnownItem {
+  const row = reopenedAt !== undefined && tasks.loadBrief(known.task);
+  if (!row || row.state !== "done" || row.updatedAt >= reopenedAt) return known;
+  return { ...known, seen: JSON.stringify({ ...JSON.parse(known.seen), state: "done" }) };
 }
 
 /**
