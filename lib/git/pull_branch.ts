@@ -108,6 +108,13 @@ export async function takeOthersWork(
   return true;
 }
 
+/** The trailers that credit all but the first author of a pull request, whose commits a squash makes into one. */
+export async function coAuthorsOf(place: GitPlace, onto: string, head: string): Promise<string[]> {
+  const commits = (await readCommits(place, [head, `^${onto}`])).filter(({ parents }) => parents.length === 1);
+  const authors = commits.reverse().map(({ author }) => `${author.GIT_AUTHOR_NAME} <${author.GIT_AUTHOR_EMAIL}>`);
+  return [...new Set(authors)].slice(1).map((author) => `Co-authored-by: ${author}`);
+}
+
 /** The base's commit before a merge that ended in `commit`. A merge by rebase puts a copy of each commit of `head` there. */
 export async function baseBefore(place: GitPlace, commit: string, head: string): Promise<string> {
   const marksOf = async (...range: string[]): Promise<string[]> =>

@@ -10,6 +10,14 @@ const changedBy = async (world, id = 1) =>
   [...(await world.json("task", "diff", id)).patch.matchAll(/^diff --git a\/(\S+)/gm)].map(([, path]) => path);
 const HOLD_SECOND = `[ $ROOST_TASK_ATTEMPT != 2 ] || { touch "$SHARED/busy"; ${awaitFile("go")}; }`;
 
+async function commitByHand(world, repo) {
+  const { branch } = await world.json("task", "diff", 1);
+  repo.git("switch", "-q", branch);
+  repo.commit({ mine: "" }, "Not pushed");
+  repo.git("switch", "-q", "main");
+  return branch;
+}
+
 needingGh(() => {
   for (const [how, isBusy] of [["merge", false], ["rebase", false], ["merge", true]]) {
     const when = isBusy ? "its worker is busy" : "it waits";
@@ -67,16 +75,23 @@ needingGh(() => {
   gitHubTest("the user's commit on the task's branch outlasts a push and a merge", async (world, repo, _, hub) => {
     await startPool(world);
     const pull = await openPull(world, hub);
-    const { branch } = await world.json("task", "diff", 1);
-    repo.git("switch", "-q", branch);
-    repo.commit({ mine: "" }, "Not pushed");
-    repo.git("switch", "-q", "main");
+    const branch = await commitByHand(world, repo);
     hub.pushTo(pull, (teammate) => teammate.commit({ theirs: "" }, "Add mine"));
     await until("it is seen", async () => (await world.ok("task", "show", 1)).includes("Somebody has pushed"));
     await reaches(world, 1, "review");
     hub.merge(pull);
     await toldOf(world, "is kept");
     assert.equal(repo.git("log", "-1", "--format=%s", branch), "Not pushed");
+  });
+
+  gitHubTest("the user is told that their own commit is not in the pull request", async (world, repo, _, hub) => {
+    await startPool(world);
+    const pull = await openPull(world, hub);
+    await commitByHand(world, repo);
+    await world.ok("task", "diff", 1);
+    await toldOf(world, "lacks your commits");
+    await world.ok("task", "merge", 1);
+    assert.deepEqual(filesOf(hub, pull.headRefName), ["1.txt", "a.txt", "mine"]);
   });
 
   gitHubTest("a merge of any method shows the whole change, with its branch deleted", async (world, _, __, hub) => {

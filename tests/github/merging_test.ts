@@ -1,9 +1,10 @@
 /** What stands between an open pull request and its merge. */
 import assert from "node:assert/strict";
+import { killClerkAndDaemon } from "../support/clerk.ts";
 import { gitHubTest, needingGh } from "../support/github/server.ts";
-import { appears, awaitFile, reaches } from "../support/repository_world.ts";
+import { appears, awaitFile, reaches, script } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
-import { openPull, polled, published, startPool, toldOf } from "./support.ts";
+import { openPull, polled, published, startPool, toldOf, WORK } from "./support.ts";
 
 needingGh(() => {
   gitHubTest("only a check's latest run counts, and the user hears of one that is left", async (world, _, __, hub) => {
@@ -71,6 +72,36 @@ needingGh(() => {
     for (const pull of [first, second]) hub.comment(pull, "mate", "More");
     await published(world, hub, second, 2, 2);
     await toldOf(world, `cannot read ${first.url}`);
+  });
+
+  gitHubTest("a pull request keeps its pool's login while its task waits for a worker", async (world, _, __, hub) => {
+    const { GH_TOKEN } = world.env;
+    delete world.env.GH_TOKEN;
+    await world.ok("task", "add", "Feature");
+    await world.run("work", "--pr", ...script(WORK), { env: { GH_TOKEN } });
+    hub.comment(hub.pulls[0], "mate", "More");
+    await reaches(world, 1, "open");
+    for (const { id } of await world.json("ps")) await world.ok("rm", id);
+    await killClerkAndDaemon(world);
+    await world.ok("ps");
+    hub.merge(hub.pulls[0]);
+    await reaches(world, 1, "done");
+  });
+
+  gitHubTest("a pull request whose opening went unanswered keeps what people push", async (world, _, __, hub) => {
+    hub.after = (name) => {
+      if (name !== "Open") return;
+      hub.pushTo(hub.pulls[0], (teammate) => teammate.commit({ theirs: "" }, "Add mine"));
+      hub.before = () => new Response(null, { status: 502 });
+      return hub.before();
+    };
+    await world.ok("task", "add", "Feature");
+    await startPool(world);
+    await toldOf(world, "HTTP 502");
+    hub.before = () => {};
+    await world.ok("pool", "resume", 1);
+    await reaches(world, 1, "review");
+    assert.deepEqual([hub.pulls.length, hub.fileOf(hub.pulls[0], "theirs")], [1, ""]);
   });
 
   gitHubTest("a task that ends without its pull request says so", async (world, _, __, hub) => {

@@ -83,6 +83,7 @@ needingGh(() => {
     await reaches(world, 1, "done");
     assert.deepEqual(hub.origin.git("ls-tree", "--name-only", "main"), "1.txt\na.txt");
     assert.equal(hub.origin.git("show", "main:1.txt"), "2");
+    assert.match(hub.origin.git("log", "-1", "--format=%b", "main"), /^Co-authored-by: Mate <\S+>\nRoost-Task: 1/);
   });
 
   gitHubTest(

@@ -11,7 +11,7 @@ import type { Streaks } from "../pools/streaks.ts";
 import { handedInColumns } from "./entrance.ts";
 import type { Pulls } from "./pulls.ts";
 import type { WorkRecords } from "./work_records.ts";
-import { changeNameOf, changeOf, gateFactsOf, workOf, type WorkRow } from "./work_row.ts";
+import { changeNameOf, changeOf, gateFactsOf, pullOf, workOf, type WorkRow } from "./work_row.ts";
 
 const OUTCOMES: Partial<Record<Verdict["kind"], MergeOutcome>> = {
   landed: "merged",
@@ -130,8 +130,15 @@ export class Verdicts {
     const { records } = this.parts;
     const row = records.find(task.id)!;
     if (task.state !== "review" || change.tip === changeOf(row)?.tip) return;
+    const wasPublished = pullOf(row)?.standing === "open" && pullOf(row)!.opened?.tip === changeOf(row)?.tip;
     records.update(row, handedInColumns({ change }));
-    records.tasks.save(task, {}, { why: "revise", who: USER.name, text: `Its tip is now ${change.tip.slice(0, 10)}` });
+    const reason =
+      `Its pull request lacks your commits, and its feedback waits. \`roost task merge ${task.id}\` pushes them`;
+    records.tasks.save(task, wasPublished ? { reason } : {}, {
+      why: "revise",
+      who: USER.name,
+      text: `Its tip is now ${change.tip.slice(0, 10)}`,
+    });
   }
 
   /** @param kept Why the checkout was not removed, if it was not. */

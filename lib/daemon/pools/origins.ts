@@ -47,14 +47,16 @@ export class Origins {
 
   /**
    * An open or failed task can lie for months, so it keeps its pool's environment only while a worker of that
-   * pool is still listed. Work that is under way or in review keeps it for the checks that are still to come.
+   * pool is still listed. Work that is under way or in review keeps it for the checks that are still to come, and a
+   * pull request for the login with which it is watched.
    */
   forgetIdleEnvironments(): void {
     const sql = `SELECT owner AS value FROM environments AS own WHERE use = 'origin'
       AND NOT EXISTS (SELECT 1 FROM work WHERE origin = own.owner + 0 AND pool IN (SELECT pool FROM sessions))
       AND NOT EXISTS (SELECT 1 FROM pools WHERE endedAt IS NULL AND origin = own.owner + 0)
       AND NOT EXISTS (SELECT 1 FROM work CROSS JOIN tasks USING (id) WHERE work.origin = own.owner + 0
-        AND (state IN ('claimed', 'review') OR presence IN ('due', 'linked')))`;
+        AND (state IN ('claimed', 'review') OR presence IN ('due', 'linked')
+          OR (presence = 'live' AND pull ->> '$.opened' IS NOT NULL)))`;
     for (const id of this.store.column<string>(sql)) this.environments.forget("origin", id);
   }
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../../client/client.ts";
 import { combine } from "../../git/combine.ts";
 import { trailerOf } from "../../git/commit_message.ts";
-import { baseBefore, fetchHead, nextHead } from "../../git/pull_branch.ts";
+import { baseBefore, coAuthorsOf, fetchHead, nextHead } from "../../git/pull_branch.ts";
 import { isAncestor, refOf, tipOf } from "../../git/repository.ts";
 import { git } from "../../git/run_git.ts";
 import { writeTaskRefs } from "../../git/task_refs.ts";
@@ -114,7 +114,8 @@ export function merger(ticket: Ticket, { base, upstream, forge }: PullLanding): 
       try {
         const glance = (await glanceAt(site, forge, [number])).get(number);
         if (!glance || !await isStillReady(site, glance)) return waits("is merged once GitHub allows");
-        const message = { headline: `${subjectOf(ticket)} (#${number})`, body: trailerOf(ticket.task) };
+        const body = [...await coAuthorsOf(site, onto, head), trailerOf(ticket.task)].join("\n");
+        const message = { headline: `${subjectOf(ticket)} (#${number})`, body };
         const commit = await mergePull(site, forge, glance, { head, ...message });
         if (!commit) return waits("is in GitHub's merge queue", true);
         await fetchBase(site, base, upstream);

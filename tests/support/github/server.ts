@@ -43,8 +43,7 @@ async function answer(hub, request) {
   }));
   // An error without a type is a query that the schema refuses, or a fault of this server.
   hub.faults.push(...errors?.filter(({ type }) => !type) ?? []);
-  await hub.after(name);
-  return Response.json({ data: result.data, errors });
+  return await hub.after(name) || Response.json({ data: result.data, errors });
 }
 
 /** Gives the repository a GitHub as its `origin`, and logs `gh` in there. */
