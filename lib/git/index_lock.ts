@@ -2,7 +2,7 @@
 import { closeSync, linkSync, openSync, readdirSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import process from "node:process";
-import { delay } from "../platform/delay.ts";
+import { delay, later } from "../platform/delay.ts";
 import { withoutSession } from "../platform/environment.ts";
 import { readIfPresent, replaceFile } from "../platform/files.ts";
 import { usersOfFolder } from "../platform/folder_user.ts";
@@ -36,8 +36,25 @@ export interface IndexLock {
   release(): void;
 }
 
+/** By checkout, the lock that is kept for this process's next landing there. */
+const reserved = new Map<string, IndexLock>();
+
+/** Keeps a lock for the next {@link lockIndex} in its checkout, for `forMs` at most. Gives the way to let go sooner. */
+export function reserve(lock: IndexLock, forMs: number): () => void {
+  const top = lock.place.cwd;
+  const release = (): void => {
+    cancelTimer();
+    if (reserved.get(top) === lock && reserved.delete(top)) lock.release();
+  };
+  const cancelTimer = later(forMs, release);
+  reserved.set(top, lock);
+  return release;
+}
+
 /** Takes the lock, or gives undefined if the user's git has held it for `patienceMs`. */
 export async function lockIndex(place: GitPlace, patienceMs: number): Promise<IndexLock | undefined> {
+  const kept = reserved.get(place.cwd);
+  if (reserved.delete(place.cwd)) return kept;
   const file = `${gitFolderOf(place.cwd)}/index.lock`;
   const id = crypto.randomUUID();
   const claim: Claim = { roost: identify(process.pid)!, mark: `ROOST_LANDING=${id}` };

@@ -11,7 +11,7 @@ import { formatDuration } from "../protocol/duration.ts";
 import { messageOf, RoostError } from "../protocol/errors.ts";
 import type { Candidate } from "../protocol/gate.ts";
 import { hasHook, runHook } from "./hooks.ts";
-import { abandonedClaimOf, lockIndex, outwaitReaders } from "./index_lock.ts";
+import { abandonedClaimOf, lockIndex, outwaitReaders, reserve } from "./index_lock.ts";
 import type { Lender } from "./lender.ts";
 import { filesUnder, namesOf, type RawPath, statAt } from "./raw_path.ts";
 import { refOf, tipOf } from "./repository.ts";
@@ -27,6 +27,8 @@ export type Landed = { kind: "landed" } | { kind: "moved" } | { kind: "obstructe
 const LOCK_PATIENCE_MS = 30_000;
 /** How long a merge or a rebase of the user's is given to finish, before it is taken to have stopped. */
 const OPERATION_PATIENCE_MS = 1000;
+/** Only reached if something stalls, such as the daemon, which must not keep the user from their git. */
+const RESERVATION_MS = 3000;
 const OPERATIONS = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "sequencer"];
 /** git's words when it refuses an update before it has touched any file. */
 const REFUSED_WHOLE = /not uptodate|would be (overwritten|removed)|would lose|resolve your current index/;
@@ -51,6 +53,24 @@ export async function land(repository: GitPlace, base: string, candidate: Candid
       return { kind: "obstructed", reason: `${base} is in the middle of a merge, a rebase or the like. Finish that` };
     }
   }
+}
+
+/**
+ * Keeps the user's git from committing to the base until the next landing, for one that would otherwise never win the
+ * race with their commits. Gives the way to let go if nothing is to land after all.
+ */
+export async function reserveBase(repository: GitPlace, base: string): Promise<() => void> {
+  const top = await checkoutOf(repository, base);
+  const lock = top && await lockIndex({ ...repository, cwd: top }, RESERVATION_MS);
+  if (!lock) return () => {};
+  try {
+    await outwaitReaders(top);
+    await undoLanding(lock);
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+  return reserve(lock, RESERVATION_MS);
 }
 
 /** Undoes what a killed roost left half landed, and tells whether the candidate did land, even if it was removed since. */

@@ -86,8 +86,26 @@ repositoryTest("a prerequisite that was amended or squashed still counts", async
 
 repositoryTest("the inbox says why nothing lands on a base that keeps moving", async (world, repo, shared) => {
   const commit = `(cd "${repo.cwd}" && echo more >> a.txt && git commit -qam Busy)`;
-  const working = workTask(world, "touch b.txt", "--merge", "--verify", `test -e "$SHARED/quiet" || ${commit}`);
+  await world.ok("task", "add", "Feature");
+  const working = world.ok("work", "--merge", "--verify", `test -e "$SHARED/quiet" || ${commit}`, ...ADD_FILE);
   await until("the inbox tells", async () => /main keeps moving/.test(await world.ok("inbox")));
   shared.write({ quiet: "" });
-  assert.equal((await working).state, "done");
+  assert.match(await working, /main keeps moving[^]*All done/);
 });
+
+repositoryTest(
+  "a task with no check lands although the user commits whenever they can",
+  async (world, repo, shared) => {
+    await workTask(world, "touch b.txt", "--worktree");
+    // The signer runs each time that the queue builds the task's commit.
+    const signer = `#!/bin/sh
+    cat > /dev/null; git commit -q --no-gpg-sign --allow-empty -m Busy > /dev/null 2>&1
+    printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo signature`;
+    shared.write({ signer }, 0o755);
+    repo.git("config", "gpg.program", `${shared.cwd}/signer`);
+    repo.git("config", "commit.gpgSign", "true");
+    await world.ok("task", "merge", 1);
+    assert.match(repo.git("log", "--format=%s"), /^Feature\nBusy\nBusy/);
+    assert.equal(repo.git("status", "--porcelain"), "");
+  },
+);

@@ -4,7 +4,7 @@ import { RemoteRefusal } from "../../git/upstream.ts";
 import { GitHubError } from "../../github/gh.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import type { Ticket, Verdict } from "../../protocol/gate.ts";
+import { commandsOf, type Ticket, type Verdict } from "../../protocol/gate.ts";
 import type { Site } from "../checks/site.ts";
 import type { Arrival, Lander } from "../landing/lander.ts";
 import type { Judges } from "./blame.ts";
@@ -17,6 +17,7 @@ const ROUNDS_PATIENCE_MS = 60_000;
 /** The user is told why nothing lands well before that. */
 const ROUNDS_TOLD_AT = 4;
 const ROUNDS_TOLD_AFTER_MS = 2000;
+const ROUNDS_BEFORE_RESERVING = 2;
 /** The latest verdicts from which the queue tells how common failures are. */
 const VERDICTS_REMEMBERED = 16;
 /** Checks go on for about this many failures ahead: what stands behind a failure is checked in vain. */
@@ -104,6 +105,13 @@ export class Queue {
       const arrival = await head.lander.recover(head.site, step.candidate);
       if (await this.#arrive(head, arrival)) return undefined;
     }
+    // With nothing to verify, the base need stand still for only a few more calls of git than a landing takes.
+    const reserves = head.overtakenAt.length >= ROUNDS_BEFORE_RESERVING && commandsOf(head.ticket.gate).length === 0;
+    const release = reserves ? await head.lander.reserve?.(head.site) : undefined;
+    return await this.#tryToLand(head, knownTip).finally(release);
+  }
+
+  async #tryToLand(head: Entrant, knownTip: string | undefined): Promise<string | undefined> {
     const baseTip = head.lander.standsAlone && head.trial?.onto || await this.#readBase(head, knownTip);
     if (!baseTip) throw new Error(baseGoneText(this.base, head.site.cwd));
     if (head.trial && head.trial.onto !== baseTip) {

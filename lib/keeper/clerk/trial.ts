@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers";
 import type { Combined } from "../../git/combine.ts";
 import type { Lender } from "../../git/lender.ts";
 import { protectedConcern } from "../../git/protected_paths.ts";
@@ -70,8 +69,8 @@ export class Trial {
         this.finding = finding;
         this.onNews();
       });
-    // Without a check to run, the finding is known at once.
-    await Promise.race([ended, new Promise((resolve) => setImmediate(resolve))]);
+    // Without a check to run the finding is as good as known, and the queue need not read the base again to act on it.
+    if (commandsOf(this.entrant.ticket.gate).length === 0) await ended;
     return { ended };
   }
 

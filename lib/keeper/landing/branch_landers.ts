@@ -1,6 +1,6 @@
 /** Landing by moving a branch: the user's own, or its upstream. */
 import { combine } from "../../git/combine.ts";
-import { land, recoverLanding, runPostMergeHook } from "../../git/land.ts";
+import { land, recoverLanding, reserveBase, runPostMergeHook } from "../../git/land.ts";
 import { fetchBase, followBase, pushCandidate } from "../../git/upstream.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Ticket, Upstream } from "../../protocol/gate.ts";
@@ -12,6 +12,7 @@ export function localLander({ task, work }: Ticket): Lander {
   const how = `merged into ${base}`;
   return {
     refresh: () => Promise.resolve(),
+    reserve: (site) => reserveBase(site, base),
     combine: (place, onto) => combine(place, change!, onto, task),
     async land(site, candidate) {
       const landed = await land(site, base, candidate);

@@ -14,6 +14,8 @@ export interface Lander {
   standsAlone?: boolean;
   /** Learns where the base is now, if that takes more than reading it. */
   refresh(site: Site): Promise<void>;
+  /** Keeps the base from moving until the next landing, or until the function that it gives is called. */
+  reserve?(site: Site): Promise<() => void>;
   /** The commit to verify. */
   combine(place: Committer, onto: string): Promise<Combined>;
   land(site: Site, candidate: Candidate): Promise<Arrival>;
