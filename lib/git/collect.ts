@@ -52,6 +52,10 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
   if ("problem" in history) return history;
   const { fork } = notes;
 
+  // A worker that has not committed will need these, so they are read while its files are.
+  const early = history.commits.length === 0
+    ? Promise.all([messagesFor(place, terms), asCommitter(place)]).catch(() => undefined)
+    : undefined;
   const inspected = await withSnapshot(checkout, history.commits, async (snapshot) => {
     const changes = await diffTrees(place, fork, snapshot.tree);
     const found = await inspect(checkout, snapshot, changes);
@@ -68,7 +72,7 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
   let tip = kept[0]?.id ?? fork;
   const needsCommit = changes.length > 0 &&
     (tree !== kept[0]?.tree || (tip === head && exists(`${path}/.git/MERGE_HEAD`)));
-  const [messages, committer] = await Promise.all([
+  const [messages, committer] = needsCommit && await early || await Promise.all([
     kept.length === 1 && !needsCommit ? [kept[0]!.message] : messagesFor(place, terms),
     needsCommit ? asCommitter(place) : undefined,
   ]);

@@ -15,7 +15,7 @@ import { abandonedClaimOf, lockIndex, outwaitReaders, reserve } from "./index_lo
 import type { Lender } from "./lender.ts";
 import { filesUnder, namesOf, type RawPath, statAt } from "./raw_path.ts";
 import { refOf, tipOf } from "./repository.ts";
-import { commonFolderOf, gitFolderOf, topOf } from "./repository_of.ts";
+import { commonFolderOf, gitFolderOf, isKnownToBeOn, topOf } from "./repository_of.ts";
 import { fieldsOf, git, gitFailure, type GitPlace, type GitResult, startGit, tryGit } from "./run_git.ts";
 import { type Difference, differences, diffTrees, isSubmodule } from "./trees.ts";
 import { editIndex, hasLanded, type Journal, journalFileOf, undoLanding } from "./undo_landing.ts";
@@ -105,6 +105,9 @@ async function listCheckouts(repository: GitPlace): Promise<{ path: string; fact
 }
 
 async function checkoutOf(repository: GitPlace, branch: string): Promise<string | undefined> {
+  const { cwd } = repository;
+  // A bare repository's HEAD names a branch too, so only one with an index and no other checkout is taken at its word.
+  if (exists(`${cwd}/.git/index`) && !exists(`${cwd}/.git/worktrees`) && isKnownToBeOn(cwd, branch)) return cwd;
   const path = (await listCheckouts(repository)).find(({ facts }) => facts.includes(`branch ${refOf(branch)}`))?.path;
   if (!path || exists(`${path}/.git`)) return path;
   // In a submodule, or with a separate git folder, git lists that folder in place of the main checkout.
@@ -153,9 +156,10 @@ async function landInCheckout(
     await outwaitReaders(top);
     await undoLanding(lock);
     const journal: Journal = { ...candidate, base, startedAt: Date.now() };
-    const head = tryGit(place, ["rev-parse", "--symbolic-full-name", "HEAD"]);
+    const isOnBase = isKnownToBeOn(top, base) ||
+      (await tryGit(place, ["rev-parse", "--symbolic-full-name", "HEAD"])).stdout.trim() === refOf(base);
+    if (!isOnBase) return { kind: "moved" };
     const inTheWay = await filesInTheWay(place, changes);
-    if ((await head).stdout.trim() !== refOf(base)) return { kind: "moved" };
     // The branch is locked before any file is touched, so that nobody can move it in between.
     update = await prepareUpdate(place, base, candidate);
     if (!update.isPrepared) return await outcomeOf(place, base, candidate, await update.end("abort"));

@@ -68,6 +68,11 @@ export function writeMark(repository: string): string | undefined {
   }
 }
 
+/** Whether the checkout at `top` is known to be on the branch, without running git. In a reftable it never is. */
+export function isKnownToBeOn(top: string, branch: string): boolean {
+  return readIfPresent(join(gitFolderOf(top), "HEAD")) === `ref: refs/heads/${branch}\n`;
+}
+
 /** Whether the branch is known not to exist, without running git. In a reftable only a worker's git can tell. */
 export function lacksBranch(repository: string, branch: string): boolean {
   const [folder, ref] = [commonFolderOf(repository), `refs/heads/${branch}`];

@@ -59,8 +59,15 @@ export async function differences(
   });
 }
 
-export function diffTrees(place: GitPlace, from: string, to: string): Promise<Difference[]> {
-  return differences(place, ["diff-tree", "-r", from, to, "--"]);
+/** The queue asks for a candidate's difference twice in a row, and that of two ids never changes. */
+let lastDiff: { key: string; found: Difference[] } | undefined;
+
+export async function diffTrees(place: GitPlace, from: string, to: string): Promise<Difference[]> {
+  const key = `${from} ${to} ${place.cwd}`;
+  if (lastDiff?.key === key) return [...lastDiff.found];
+  const found = await differences(place, ["diff-tree", "-r", from, to, "--"]);
+  if (/^([0-9a-f]{40,} ){2}/.test(key)) lastDiff = { key, found };
+  return [...found];
 }
 
 /** The entries of the place's index, or of `tree`. An unmerged path has one of its sides. */

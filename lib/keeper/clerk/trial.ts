@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers";
 import type { Combined } from "../../git/combine.ts";
 import type { Lender } from "../../git/lender.ts";
 import { protectedConcern } from "../../git/protected_paths.ts";
@@ -71,6 +72,7 @@ export class Trial {
       });
     // Without a check to run the finding is as good as known, and the queue need not read the base again to act on it.
     if (commandsOf(this.entrant.ticket.gate).length === 0) await ended;
+    else await Promise.race([ended, new Promise((resolve) => setImmediate(resolve))]);
     return { ended };
   }
 
