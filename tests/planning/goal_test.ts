@@ -63,7 +63,10 @@ repositoryTest(
 async function readsAndChangesNothing(world, repo) {
   await using model = useModel(world, ({ results }) =>
     [
-      { shell: "cat a.txt new.txt; git log --format=%s" },
+      {
+        shell:
+          "cat a.txt new.txt; git log --format=%s; env; grep -q DISABLE_COMPILE_CACHE /proc/$PPID/environ && echo Uncached",
+      },
       { shell: "echo mine > a.txt; touch made; git commit -qam Mine; git branch mine" },
       { shell: "roost task add Unapproved; roost plan approve 1" },
       propose(planned("one")),
@@ -76,17 +79,21 @@ async function readsAndChangesNothing(world, repo) {
   assert.match(model.requests[0].prompt, /from spec.md\n\n> # The spec\n> Keep notes$/);
   const [read, , refused] = toolResults(model.requests.at(-1));
   assert.match(read, /one\nuncommitted\nStart/);
+  assert.doesNotMatch(read, /NODE_DISABLE_COMPILE_CACHE/);
   assert.equal(refused.match(/a planner/gi).length, 2, refused);
   assert.deepEqual(stateOfRepository(), before);
   assert.deepEqual((await world.json("task", "list")).map(({ title }) => title), ["Write one"]);
-  return stderr;
+  return stderr + read;
 }
 
 needingSandbox(() =>
   repositoryTest(
     "a planner reads the repository as it stands, and changes neither it nor the board",
     async (...args) => {
-      assert.doesNotMatch(await readsAndChangesNothing(args[0], args[1]), /No sandbox/);
+      const output = await readsAndChangesNothing(args[0], args[1]);
+      assert.doesNotMatch(output, /No sandbox/);
+      // pi would be slow to stop, since it writes its cache as it exits.
+      if (Deno.build.os === "linux") assert.match(output, /^Uncached$/m);
     },
   )
 );

@@ -6,6 +6,7 @@ import process from "node:process";
 export default function (pi) {
   // A pi that roost runs is given a copy of its own.
   if (!SETTINGS.managed && process.env.ROOST_TOOL_SET) return;
+  for (const name of SETTINGS.ownVariables ?? []) delete process.env[name];
   const calls = new Map();
   /** Deliveries that pi has been handed but has not yet put into the conversation. */
   const unread = new Map();

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import type { Adjustment } from "../../../client/agents/own_settings.ts";
 import { piExtension } from "../../../client/agents/pi_extension.ts";
+import type { Environment } from "../../../platform/environment.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { LineReader } from "../../../protocol/line_reader.ts";
 import type { AgentDriver, AgentEvents, AgentPipes, DriverOptions, Opened, TurnEnd } from "./driver.ts";
@@ -23,6 +24,7 @@ interface Sent {
 /** Drives pi through its RPC mode. */
 export class PiDriver implements AgentDriver {
   readonly #args: string[];
+  readonly #env: Environment = {};
   readonly #events: AgentEvents;
   readonly #conversation: string;
   readonly #clock: Clues;
@@ -34,14 +36,18 @@ export class PiDriver implements AgentDriver {
   #isInterrupted = false;
   #end: TurnEnd = { cause: "finished" };
 
-  constructor({ env, folder, resume, restrictedTo, tools }: DriverOptions, events: AgentEvents) {
+  constructor({ env, folder, resume, restrictedTo, sandbox, tools }: DriverOptions, events: AgentEvents) {
     this.#events = events;
     this.#clock = { timeZone: env.TZ };
     this.#conversation = resume ?? randomUUID();
     const extension = `${folder}/roost.js`;
     // A confined pi may have left a link by that name.
     rmSync(extension, { force: true, recursive: true });
-    writeFileSync(extension, piExtension({ managed: true }));
+    // As it exits, pi spends a second of CPU on a cache of its compiled code, in a /tmp that ends with the sandbox.
+    if (sandbox && !env.NODE_COMPILE_CACHE && !env.NODE_DISABLE_COMPILE_CACHE) {
+      this.#env.NODE_DISABLE_COMPILE_CACHE = "1";
+    }
+    writeFileSync(extension, piExtension({ managed: true, ownVariables: Object.keys(this.#env) }));
     this.#args = [
       "--mode",
       "rpc",
@@ -58,7 +64,7 @@ export class PiDriver implements AgentDriver {
   }
 
   prepare(): Promise<Adjustment> {
-    return Promise.resolve({ args: this.#args });
+    return Promise.resolve({ args: this.#args, env: this.#env });
   }
 
   async open(pipes: AgentPipes): Promise<Opened> {
