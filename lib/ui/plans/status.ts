@@ -21,6 +21,10 @@ const EFFECTS = {
   unknown: "is open: roost has no such state",
 };
 
+export function isStatus(word: string): boolean {
+  return MEANINGS.has(word);
+}
+
 /** The state for a tracker's status. A status that roost cannot keep as it is gets a notice, and `isChanged`. */
 export function readStatus(
   written: string | undefined,

@@ -3,7 +3,7 @@ import { folded, itemName } from "../../../protocol/plan_names.ts";
 import { contextWriter } from "../context.ts";
 import { linkTracker, taskNode } from "../links/tracker.ts";
 import { keyword, Notices, paragraphs, type Plan, priorityOf, quoted, type ReadOptions, tidyLine } from "../plan.ts";
-import { readStatus } from "../status.ts";
+import { isStatus, readStatus } from "../status.ts";
 import { DEPENDENCY_KEYS } from "./read_taskmaster.ts";
 import { asDetailLines, type JsonRecord, keySet } from "./record.ts";
 
@@ -30,7 +30,7 @@ export function readRalph(records: JsonRecord[], envelope: JsonRecord | undefine
     const id = tidyLine(record.text("id") ?? "");
     const titleKey = record.among("title", "name", "description");
     const title = tidyLine(record.text(titleKey) ?? "");
-    const status = passes(record) ? "done" : record.text("status");
+    const status = statusOf(record);
     const { state, reason } = readStatus(status, { line, id: id || title, tool: "the plan" }, notices);
     const others = asDetailLines(record.others(HANDLED)).join("\n");
     const node = taskNode({
@@ -60,10 +60,12 @@ export function readRalph(records: JsonRecord[], envelope: JsonRecord | undefine
   return { format: "ralph", ...linkTracker(stories, notices, options.isParallel), notices: notices.list() };
 }
 
-function passes(record: JsonRecord): boolean {
+function statusOf(record: JsonRecord): string | undefined {
   const value = record.get("passes") ?? false;
   const word = keyword(String(value));
-  if (["true", "yes", "1"].includes(word)) return true;
-  if (["false", "no", "0", ""].includes(word)) return false;
+  if (["true", "yes", "1"].includes(word)) return "done";
+  if (["false", "no", "0", ""].includes(word)) return record.text("status");
+  // Agents also write "skipped" or "cancelled" there.
+  if (isStatus(word)) return word;
   throw lineError(record.line, `"passes" holds ${quoted(value)}. Write true or false`);
 }

@@ -22,18 +22,22 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
   function walk(node: PlanNode | undefined, entry: Front): Front {
     const unordered: Front[] = [];
     let [before, beside] = [entry, [] as Front[]];
+    /** Where the last step would have started, had it named no prerequisites. */
+    let shared = entry;
     for (const child of tree.childrenOf(node)) {
       const { order } = child;
       if (!order) {
         unordered.push(walk(child, entry));
         continue;
       }
-      if (!order.isParallel) [before, beside] = [joined(beside, before), []];
-      const start = order.isSelfPlaced ? entry : before;
+      const isCompanion = order.isCompanion && !(order.isParallel && beside.length > 0);
+      if (!order.isParallel || isCompanion) [before, beside] = [joined(beside, before), []];
+      if (!isCompanion) shared = before;
+      const start = order.isSelfPlaced ? entry : shared;
       const end = walk(child, start);
       if (start.last !== entry.last && end !== start) kinds.add(order.kind);
-      const front = order.isSelfPlaced ? joined([before, end], entry) : end;
-      if (order.isParallel) beside.push(front);
+      const front = order.isSelfPlaced || isCompanion ? joined([before, end], start) : end;
+      if (order.isParallel && !isCompanion) beside.push(front);
       else before = front;
     }
     const inner = joined([...unordered, joined(beside, before)], entry);

@@ -18,6 +18,8 @@ export interface Order {
   kind: string;
   /** It runs beside its parallel neighbours. */
   isParallel?: boolean;
+  /** It starts when the step before it does, though one of the two is not marked parallel. */
+  isCompanion?: boolean;
   /** It names its own prerequisites, so it does not wait on the step before it. */
   isSelfPlaced?: boolean;
 }

@@ -14,6 +14,7 @@ export interface Choice {
 const NO_TASK_IDS = new Set(["fr", "nfr", "req", "adr", "ac", "sc", "rfc", "risk", "utf", "sha", "iso", "cve"]);
 const LEGEND = /^(?:(?:status|task) )?(?:legenda?|leyenda|légende|key)(?: de \w+)?:?$/;
 const CHECKLIST = /check ?list|validation|verification|test(?:ing|s)?\b|criteria|metrics|review/i;
+const NOT_NOW = /\b(?:future|deferred|out of scope)\b/i;
 
 /** Decides which entries are tasks: headings such as "Task 1", or else the boxes, or else the list items. */
 export function chooseTasks(survey: Survey, fileName: string): Choice {
@@ -23,7 +24,7 @@ export function chooseTasks(survey: Survey, fileName: string): Choice {
     isTaskId(numberings.get(entry)) || !(criteria.has(entry) || isLegend(entry))
   );
   const headings = taskHeadings(survey, boxes);
-  if (headings.length > 0) return { format: "headings", tasks: headings };
+  if (headings.length > 0) return { format: "headings", tasks: withBarePhases(survey, headings) };
   if (boxes.length > 0 && !isMereChecklist(survey, boxes)) return chooseBoxes(survey, boxes, fileName);
   const tasks = [listedTasks(survey), allBoxes, numberedHeadings(survey)].find(({ length }) => length > 0);
   if (tasks) return { format: tasks.every(({ isHeading }) => isHeading) ? "headings" : "markdown", tasks };
@@ -56,6 +57,22 @@ function taskHeadings({ entries, numberings }: Survey, boxes: Entry[]): Entry[] 
     return [...found].filter((entry) => !groups.has(entry));
   }
   return [];
+}
+
+/** A plan may spell out the tasks of its first phases only. Each other phase is then one task, or its work would be lost. */
+function withBarePhases({ entries, numberings }: Survey, tasks: Entry[]): Entry[] {
+  const chosen = new Set(tasks);
+  const holders = new Set(tasks);
+  for (const { parent } of holders) if (parent) holders.add(parent);
+  const isPhase = (entry: Entry): boolean => entry.isHeading && numberings.get(entry)?.kind === "phase";
+  const placeOf = (phase: Entry): string => `${phase.parent?.line} ${numberings.get(phase)!.word}`;
+  const filled = [...holders].filter(isPhase);
+  const places = new Set(filled.map(placeOf));
+  const numbers = new Set(filled.map((phase) => numberings.get(phase)!.number));
+  const isBare = (entry: Entry): boolean =>
+    isPhase(entry) && places.has(placeOf(entry)) && !numbers.has(numberings.get(entry)!.number) &&
+    !NOT_NOW.test(entry.text) && (entry.children.length > 0 || entry.body.length > 0);
+  return entries.filter((entry) => chosen.has(entry) || isBare(entry));
 }
 
 /** Whether the box only shows what a mark means. */

@@ -6,7 +6,7 @@ const WORDS =
   "acceptance(?: criteria| tests?| checklist)?|(?:success|exit|completion|done) criteria|definition of done|done when|" +
   "验收标准|受け入れ(?:基準|条件)|完了条件|완료 조건|crit[eé]rios de aceita[cç][aã]o|criterios de aceptación";
 const LABEL = new RegExp(
-  `^(?:[\\d.]+ )?(?:(?:phase [\\d.]+|overall|final|global) )?(?:${WORDS})(?: \\(.*\\))? ?[:：]?$`,
+  `^(?:[\\d.]+ )?(?:(?:phase [\\d.]+|overall|final|global|mvp|project|release|feature|launch|v[\\d.]+) )?(?:${WORDS})(?: \\(.*\\))? ?[:：]?$`,
 );
 const INLINE = new RegExp(`^[*_]{0,2}(?:${WORDS})[*_]{0,2} ?[:：][*_]{0,2} *(?=[^\\s*_])`, "i");
 

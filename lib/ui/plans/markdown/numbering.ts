@@ -33,7 +33,9 @@ export function withoutZeros(number: string): string {
   return number.replace(/(?<![\d])0+(?=\d)/g, "");
 }
 
-export function numberingOf({ text, isHeading, number: listed }: Entry): Numbering | undefined {
+export function numberingOf(
+  { text, isHeading, number: listed }: Pick<Entry, "text" | "isHeading" | "number">,
+): Numbering | undefined {
   const opening = openingOf(text);
   const as = (kind: Numbering["kind"], word: string, number: string): Numbering => ({
     kind,

@@ -1,5 +1,7 @@
 import type { Order } from "../links/tree.ts";
+import type { Line } from "./lines.ts";
 import { isTaskId } from "./numbering.ts";
+import { findCompanions } from "./parallel_notes.ts";
 import type { Part } from "./parts.ts";
 
 const PARALLEL =
@@ -7,11 +9,12 @@ const PARALLEL =
 const WITH_ANOTHER = /parallel (?:with|to)\b/i;
 
 /** The order that numbers and phases imply. What has no entry runs whenever it is free to. */
-export function findOrder(parts: Part[]): Map<Part, Order> {
+export function findOrder(parts: Part[], notes: Line[]): Map<Part, Order> {
   const orders = new Map<Part, Order>();
+  const companions = findCompanions(parts, notes);
   for (const part of parts) {
     const kind = kindOf(part);
-    if (kind) orders.set(part, { kind, isParallel: PARALLEL.test(part.title) });
+    if (kind) orders.set(part, { kind, isParallel: PARALLEL.test(part.title), isCompanion: companions.has(part) });
   }
   const firstSteps = new Map<Part, Part | undefined>();
   for (const part of parts.toReversed()) {
@@ -20,6 +23,7 @@ export function findOrder(parts: Part[]): Map<Part, Order> {
   for (const siblings of Map.groupBy(parts, ({ parent }) => parent).values()) {
     let previous: Part | undefined;
     let hasPhases = false;
+    let holder: Part | undefined;
     for (const [at, part] of siblings.entries()) {
       const [order, first] = [orders.get(part), firstSteps.get(part)];
       if (order?.isParallel && WITH_ANOTHER.test(part.title) && previous) {
@@ -33,15 +37,21 @@ export function findOrder(parts: Part[]): Map<Part, Order> {
         const { kind } = orders.get(first) ?? orders.get(previous) ?? { kind: "numbered steps" };
         if (!orders.has(previous)) orders.set(previous, { kind });
         orders.set(part, { kind, isParallel: PARALLEL.test(part.title) });
-      } else if (!order && !part.isTask && hasPhases) {
-        // "Testing" or "Rollout" after the last phase comes after it.
+      } else if (!order && !part.isTask && (hasPhases || holder && !part.children.some(isPhase))) {
+        // "Testing" or "Rollout" after the last phase comes after it, also when the phases have a section to themselves.
+        if (holder && !orders.has(holder)) orders.set(holder, { kind: "phases" });
         orders.set(part, { kind: "phases", isParallel: true });
       }
-      hasPhases ||= !part.isTask && part.numbering?.kind === "phase";
+      hasPhases ||= isPhase(part);
+      if (!part.isTask && part.children.filter(isPhase).length > 1) holder = part;
       if (first) previous = part;
     }
   }
   return orders;
+}
+
+function isPhase({ isTask, numbering }: Part): boolean {
+  return !isTask && numbering?.kind === "phase";
 }
 
 function kindOf({ numbering, isTask, entry }: Part): string | undefined {

@@ -55,10 +55,13 @@ export function outline(lines: Line[]): Outline {
     const column = line.indent + (line.marker?.length ?? 0);
     const isHeading = line.kind === "heading";
     const entry: Entry = { line: line.number, text: written, isHeading, depth, column, parent, children: [], body: [] };
-    const [whole, mark, star, glyph, sign] = BOX.exec(written) ?? [];
+    // The box may stand inside a bold title.
+    const bold = /^\*\*(?=\[[ xX]\] )/.exec(written)?.[0] ?? "";
+    const [whole, mark, star, glyph, sign] = BOX.exec(written.slice(bold.length)) ?? [];
     // "[1] Read the paper" starts with a reference, and "[P]" with a mark, not with a box.
     if (whole && !/[^\Wx]/i.test(mark ?? "")) {
-      Object.assign(entry, { text: written.slice(whole.length), box: mark ?? glyph, sign, isOptional: Boolean(star) });
+      const text = bold + written.slice(bold.length + whole.length);
+      Object.assign(entry, { text, box: mark ?? glyph, sign, isOptional: Boolean(star) });
     }
     if (!isHeading) Object.assign(entry, { number: /^\d+/.exec(line.marker!)?.[0], lead: leads.get(parent) });
     parent?.children.push(entry);

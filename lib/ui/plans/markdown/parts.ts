@@ -6,6 +6,7 @@ import { takeCriteria } from "./criteria.ts";
 import type { Line } from "./lines.ts";
 import type { Numbering } from "./numbering.ts";
 import { type Entry, nearest } from "./outline.ts";
+import { tickFromTables } from "./status_table.ts";
 import type { Survey } from "./survey.ts";
 
 /** A task, or a section: a heading or an item that is no task but holds some. */
@@ -39,17 +40,19 @@ export function findParts(survey: Survey, choice: Choice, notices: Notices): { p
   for (const { parent } of kept) if (parent) kept.add(parent);
   const holders = nearest(entries, (entry) => kept.has(entry));
   const parts = new Map<Entry | undefined, Part>();
+  let last: Part | undefined;
   for (const entry of entries) {
-    const parent = parts.get(holders.get(entry.parent));
+    let parent = parts.get(holders.get(entry.parent));
     if (!kept.has(entry)) {
       if (entry.box !== undefined) parent?.steps.push(entry);
       continue;
     }
     const [isTask, numbering] = [tasks.has(entry), numberings.get(entry)];
+    if (isTask) parent = parentByNumber(entry, numbering, last) ?? parent;
     const part: Part = { entry, title: "", isTask, numbering, parent, children: [], lines: [], steps: [] };
     part.title = takeAttributes(tidyLine(entry.text), entry.line, part, choice.format === "markdown");
     parent?.children.push(part);
-    parts.set(entry, part);
+    parts.set(entry, last = part);
   }
   const preamble: Line[] = [];
   lines.forEach((line, at) => {
@@ -58,10 +61,21 @@ export function findParts(survey: Survey, choice: Choice, notices: Notices): { p
   });
   for (const part of parts.values()) {
     readLines(part, survey, choice);
-    part.state = stateOf(part, choice, notices);
+    part.state = stateOf(part, survey, choice, notices);
   }
   if (choice.format === "headings") tickFromSummary([...parts.values()], survey);
+  tickFromTables([...parts.values()], lines);
   return { parts: [...parts.values()], preamble };
+}
+
+/** Kiro often writes "2.1" under "2." without indenting it, and still means a sub-task. */
+function parentByNumber(entry: Entry, numbering: Numbering | undefined, last: Part | undefined): Part | undefined {
+  if (!numbering?.number.includes(".") || (numbering.kind !== "outline" && numbering.kind !== "step")) return undefined;
+  const number = numbering.number.replace(/\.[^.]*$/, "");
+  for (let part = last; part && part.entry !== entry.parent; part = part.parent) {
+    const isSibling = part.isTask && part.entry.parent === entry.parent;
+    if (isSibling && part.numbering?.word === numbering.word && part.numbering.number === number) return part;
+  }
 }
 
 function discardEmpty(entry: Entry, notices: Notices): false {
@@ -106,14 +120,20 @@ function listUnder(line: Line, { children }: Entry, isBullet: boolean): string {
   return children.slice(0, 200).filter(({ lead }) => isBullet || lead === line).map(({ text }) => text).join(", ");
 }
 
-function stateOf(part: Part, { format }: Choice, notices: Notices): PlanState | undefined {
+function stateOf(part: Part, { owners }: Survey, { format }: Choice, notices: Notices): PlanState | undefined {
   const { entry: { box, sign, isHeading, line }, steps, lines } = part;
   const struck = STRUCK_OUT.exec(part.title);
   if (struck) part.title = struck[1]!.trim();
   if (TICK.test(box ?? sign ?? "")) return "done";
   if (isHeading) {
+    // A status in code, or in a section of notes further down, is about something else.
+    const isOwnStatus = ({ kind, text, number }: Line): boolean => {
+      const owner = owners[number - 1];
+      const subject = owner?.isHeading ? owner : owner?.parent;
+      return kind !== "literal" && subject === part.entry && DONE_STATUS.test(text);
+    };
     const ticks = steps.map((step) => TICK.test(step.box!));
-    const isDone = DONE_IN_TITLE.test(part.title) || lines.some(({ text }) => DONE_STATUS.test(text));
+    const isDone = DONE_IN_TITLE.test(part.title) || lines.some(isOwnStatus);
     if (isDone || (part.isTask && ticks.length > 0 && !ticks.includes(false))) return "done";
   }
   // Kiro, and the tools that number tasks as it does, mark work in progress with a dash.

@@ -23,7 +23,7 @@ const TITLE_SEARCHED = 4000;
 /** Reads the prerequisites that attributes, titles and notes state. */
 export function findPrerequisites(
   parts: Part[],
-  preamble: Line[],
+  notes: Line[],
   isOwnFormat: boolean,
   notices: Notices,
 ): Map<Part, Stated> {
@@ -73,7 +73,7 @@ export function findPrerequisites(
     }
   }
 
-  for (const { kind, text, number } of [preamble, ...parts.map(({ isTask, lines }) => isTask ? [] : lines)].flat()) {
+  for (const { kind, text, number } of notes) {
     const [, left, verb, right] = kind !== "literal" && text.length < 300 && RELATION.exec(text) || [];
     if (!verb) continue;
     const sides = [numbered.find(left!, number), numbered.find(right!, number)];

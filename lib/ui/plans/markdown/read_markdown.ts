@@ -27,8 +27,9 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   const choice = chooseTasks(survey, options.path ?? "");
   const { format } = choice;
   const { parts, preamble } = findParts(survey, choice, notices);
-  const stated = findPrerequisites(parts, preamble, format === "markdown", notices);
-  const orders = findOrder(parts);
+  const remarks = [preamble, ...parts.map(({ isTask, lines }) => isTask ? [] : lines)].flat();
+  const stated = findPrerequisites(parts, remarks, format === "markdown", notices);
+  const orders = findOrder(parts, remarks);
   const byEntry = new Map(parts.map((part) => [part.entry, part]));
   const former = new FormerNames(survey.entries, (entry) => byEntry.get(entry)?.id);
   const writeContext = contextWriter(options, choice.tasks.length);

@@ -13,7 +13,9 @@ const NOTES = new RegExp(
     "(?: (?:and|&) .*)?:?$|out of scope|not (?:in|doing)|what we'?re not)",
 );
 const WORK =
-  /^(?:[\d.]+ )?(?:(?:implementation|execution|action|migration) (?:tasks|steps|plan|order|items)|tasks|task (?:list|breakdown)|steps)\b[^a-z]*$/;
+  /^(?:[\d.]+ )?(?:(?:implementation|execution|action|migration) (?:tasks|steps|plan|order|sequence|items)|work items|tasks|task (?:list|breakdown)|steps)\b[^a-z]*$/;
+/** Where a design document that lists no steps says what is to be done. */
+const CHANGES = /^(?:[\d.]+ )?(?:(?:required|proposed|planned) changes|changes (?:required|needed))\b[^a-z]*$/;
 const REMARK =
   /^(?:goal|objective|purpose|notes?|why|rationale|status|owner|estimate|effort|duration|risks?|files?|outcome|checkpoint|deliverables?|verify|verification) ?:/;
 const STATUS_COLUMN = /\| *\**(?:status|done|completed?|depends on)\** *\|/i;
@@ -25,7 +27,8 @@ export function listedTasks(survey: Survey): Entry[] {
     nearest(entries, (entry) => entry.isHeading && isSo(entry));
   const sections = under(() => true);
   const phases = under((entry) => numberings.get(entry)?.kind === "phase");
-  const work = under((entry) => phases.has(entry) || isWorkLabel(entry.text));
+  const planned = under((entry) => phases.has(entry) || isWorkLabel(entry.text));
+  const work = planned.size > 0 ? planned : under(({ text }) => CHANGES.test(openingOf(text)));
   const steps = under((entry) => work.has(entry.parent) && numberings.get(entry)?.kind === "outline" && isLeaf(entry));
   const isRemark = ({ text, parent }: Entry): boolean =>
     isCriteriaLabel(text) || (isAttributeLine(text) && parent !== undefined) ||

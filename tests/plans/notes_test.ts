@@ -1,0 +1,60 @@
+import assert from "node:assert/strict";
+import { shape } from "./support.ts";
+
+const STEPS = "- [ ] T1\n- [ ] T2\n- [ ] T3\n- [ ] T4\n- [ ] T5\n## Notes\n";
+const CHAIN = ["T1", "T2 < T1", "T3 < T2", "T4 < T3", "T5 < T4"];
+
+Deno.test("a note lets the steps that it names run at once, and no others", () => {
+  assert.deepEqual(shape(`${STEPS}- T2-T4 can be done in any order`).slice(2), ["T3 < T1", "T4 < T1", "T5 < T2,T3,T4"]);
+  assert.deepEqual(
+    shape(`${STEPS}- T1 and T2 can run in parallel\n- T3, T4 can run in parallel`),
+    ["T1", "T2", "T3 < T1,T2", "T4 < T1,T2", "T5 < T3,T4"],
+  );
+  assert.equal(shape(`${STEPS}- T4 can run in parallel with T2, T3`)[2], "T3 < T2");
+  for (
+    const note of ["T2, T3 cannot run in parallel", "T2, T3 can run in parallel if ready", "T2, T4 can run in parallel"]
+  ) assert.deepEqual(shape(`${STEPS}- ${note}`), CHAIN, note);
+  const stories = ["Setup", "User Story 1", "User Story 2", "Polish"].map((name, at) =>
+    `## Phase ${at}: ${name}\n- [ ] T${at}\n`
+  ).join("");
+  assert.deepEqual(
+    shape(`${stories}## Order\n- **US2 (Phase 2)**: Depends on Setup only - can run in parallel with US1`),
+    ["T0", "T1 < T0", "T2 < T0", "T3 < T1,T2"],
+  );
+});
+
+Deno.test("a sub-task is known by its number, though it is not indented", () => {
+  assert.deepEqual(shape("- [ ] 1. a\n- [ ] 1.1 b\n- [ ] 1.2 c\n- [ ] 2. d\n- [ ] 3.1 e"), [
+    "1. a < 1.1 b,1.2 c",
+    "1.1 b",
+    "1.2 c < 1.1 b",
+    "2. d < 1. a",
+    "3.1 e < 2. d",
+  ]);
+});
+
+Deno.test("a phase whose tasks are not spelled out is one task", () => {
+  const plan = "## Phase 1\n### Step 1: a\n### Step 2: b\n## Phase 2: c\n- x\n## Phase 3 (future)\n- y";
+  assert.deepEqual(shape(plan), ["Step 1: a", "Step 2: b < Step 1: a", "Phase 2: c < Step 2: b"]);
+});
+
+Deno.test("what follows the section of phases waits for them, and criteria are no tasks", () => {
+  const phases = "## Timeline\n### Week 1\n- [ ] a\n### Week 2\n- [ ] b\n";
+  const rest = "## Tests\n- [ ] c\n## MVP Success Criteria\n### Speed\n- [ ] x\n## Later\n- [ ] d";
+  assert.deepEqual(shape(phases + rest), ["a", "b < a", "c < b", "d < b"]);
+  assert.deepEqual(shape(phases + phases), ["a", "b < a", "a", "b < a"]);
+  assert.deepEqual(shape("## 1. Flags\n- x\n## 2. Implementation Sequence\n1. a\n2. b"), ["a", "b < a"]);
+});
+
+Deno.test("a status finishes only what it is about", () => {
+  const phases = "## Phase 1\n- a\n## Phase 2\n- b\n";
+  assert.deepEqual(shape(`# Plan\n## How to tick\n- Status: done\n${phases}`), ["a", "b < a"]);
+  assert.deepEqual(shape("## Task 1: a\n```\nstatus: done\n```\n## Task 2: b\n- Status: done"), [
+    "Task 1: a",
+    "✓Task 2: b < Task 1: a",
+  ]);
+  assert.deepEqual(shape("1. **[x] a** first\n2. [ ] b"), ["✓**a** first", "b < **a** first"]);
+  const table = "| Phase | Status |\n|-|-|\n| 1. Dig | ✅ Complete |\n| 2. Pour | not done |\n";
+  assert.deepEqual(shape(table + phases), ["✓a", "b < a"]);
+  assert.deepEqual(shape({ userStories: [{ id: "US-1", title: "a", passes: "cancelled" }] }), ["✗a"]);
+});
