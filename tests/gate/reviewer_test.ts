@@ -19,6 +19,7 @@ repositoryTest(
       "2\n",
       "\n\n",
     ]);
+    assert.match(await world.ok("task", "diff", 1), /by command approved\n/);
     assert.match(shared.read("brief"), /The reviewer sent it back: It says one/);
     assert.match(shared.read("dossier"), /# Task 1: Count[^]*It says two[^]*> Counted[^]*> It says one[^]*\n\+2\n$/);
   },
@@ -101,6 +102,8 @@ repositoryTest(
     const byHand = await world.ok("task", "diff", 1);
     assert.match(byHand, /approved, on the earlier commit/);
     assert.doesNotMatch(byHand, /passed test/);
+    await world.ok("task", "merge", 1);
+    assert.match(await world.ok("task", "diff", 1), /approved, on the earlier commit/);
   },
 );
 
@@ -139,4 +142,18 @@ repositoryTest("an agent that only says yes in words approves nothing", async (w
   const task = await workTask(world, WRITE, "--merge", "--review-agent", "pi");
   assert.deepEqual([task.state, model.requests.length], ["review", 2]);
   assert.match(task.reason, /no verdict[^]*Looks good to me/);
+});
+
+repositoryTest("a budget bounds a reviewer, also where the workers are commands", async (world) => {
+  await using model = useModel(world, () => ({ shell: "true" }));
+  const flags = ["--merge", "--review-agent", "pi", "--budget", 1.5 * REPLY_COST_USD];
+  await workTask(world, WRITE, ...flags);
+  await reaches(world, 1, "review");
+  assert.match((await world.json("task", "show", 1)).reason, /no verdict: the pool's budget is spent/);
+  await world.ok("pool", "set", 1, "--budget", 5);
+
+  const asked = model.requests.length;
+  const { reason } = await workTask(world, WRITE, ...flags, "--review-model", "scripted/free");
+  assert.match(reason, /no verdict: pi reports no cost/);
+  assert.equal(model.requests.length, asked);
 });

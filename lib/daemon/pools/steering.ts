@@ -5,7 +5,7 @@ import { isBudgetSpent, resumeCommand } from "../../protocol/pool_resume.ts";
 import { counted } from "../../protocol/text.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { Pools } from "./pools.ts";
-import { launchTermsOf, type PoolRow } from "./schema.ts";
+import { gateTermsOf, launchTermsOf, type PoolRow } from "./schema.ts";
 
 /** As good as no budget, and still a number that JSON can carry. */
 const ENDLESS_USD = 1e9;
@@ -18,7 +18,8 @@ export interface PoolChanges {
 
 /** Ends no attempt. A pool that is not running keeps the changes for when it is resumed. */
 export function setPool(pools: Pools, actor: Actor, pool: PoolRow, { workers, budgetUsd }: PoolChanges): void {
-  if (budgetUsd && launchTermsOf(pool)?.command) {
+  const hasAgentReviewer = gateTermsOf(pool)?.reviewers?.some((reviewer) => "agent" in reviewer);
+  if (budgetUsd && launchTermsOf(pool)?.command && !hasAgentReviewer) {
     throw new RoostError("bad_request", `Pool ${pool.id} runs a plain command, which reports no cost`);
   }
   if (budgetUsd && budgetUsd <= pool.costUsd) {

@@ -1,4 +1,5 @@
 import { mkdirSync } from "node:fs";
+import { noCostMessage } from "../../client/agents/presets.ts";
 import { REVIEW_REMINDER } from "../../client/agents/reviewer_prompt.ts";
 import { readVerdict } from "../../client/tools/reviewer_tools.ts";
 import { later } from "../../platform/delay.ts";
@@ -23,7 +24,7 @@ export interface AgentReviewTerms {
 
 /** Has an agent judge the checkout at `site`, in a conversation of its own that never waits for the user. */
 export async function reviewByAgent(clerk: KeeperContext, site: Site, terms: AgentReviewTerms): Promise<Opinion> {
-  const { agent, prompt, timeoutMs, budgetLeftUsd, onSpent } = terms;
+  const { agent, timeoutMs, budgetLeftUsd, onSpent } = terms;
   const { cwd, log, sandbox } = site;
   const folder = `${site.scratch}/review-${crypto.randomUUID()}`;
   const { env, mark } = markedApart(site.env);
@@ -46,7 +47,7 @@ export async function reviewByAgent(clerk: KeeperContext, site: Site, terms: Age
   mkdirSync(folder);
   const cancelTimer = later(timeoutMs, () => cutShort.abort(`it timed out after ${formatDuration(timeoutMs)}`));
   try {
-    const cause = await converse(conversation, prompt, folder).catch(messageOf).finally(() => conversation.close());
+    const cause = await converse(conversation, terms, folder).catch(messageOf).finally(() => conversation.close());
     return readVerdict(folder) ?? undecided(cutShort.signal.reason ?? cause);
   } finally {
     cancelTimer();
@@ -55,11 +56,12 @@ export async function reviewByAgent(clerk: KeeperContext, site: Site, terms: Age
 }
 
 /** Resolves once the agent has given its verdict or is not going to, with what would explain the lack of one. */
-async function converse(conversation: Conversation, prompt: string, folder: string): Promise<string> {
-  await conversation.open();
+async function converse(conversation: Conversation, terms: AgentReviewTerms, folder: string): Promise<string> {
+  const { reportsCost } = await conversation.open();
   const { name } = conversation.agent;
+  if (terms.budgetLeftUsd !== null && !reportsCost) return noCostMessage(name);
   const died = conversation.ended.then(({ description }) => ({ error: `${name} ended: ${description}` }));
-  for (const text of [prompt, REVIEW_REMINDER]) {
+  for (const text of [terms.prompt, REVIEW_REMINDER]) {
     const turn = conversation.turnEnd;
     conversation.deliver(text);
     const end = await Promise.race([turn, died]);

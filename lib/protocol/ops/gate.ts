@@ -27,6 +27,8 @@ export interface TaskDiff {
   passed: string[];
   /** The reviewer's last word, which may be on an earlier commit. */
   review: Review | null;
+  /** The last commit that was handed in, which for a done task is the one that was merged. */
+  tip: string | null;
   /** The commit that was last sent back, if the task has another by now. */
   sentBack: string | null;
 }

@@ -42,7 +42,9 @@ async function launchOfAgents(context: Asked<FlagValues<typeof POOL_FLAGS>>): Pr
 export async function poolRequestFrom(context: Asked<FlagValues<typeof POOL_FLAGS>>): Promise<ArgsOf<"pool-start">> {
   const { jobs: workers, label, attempts, timeout: timeoutMs, watch, budget: budgetUsd } = context.flags;
   const launch = await launchOfAgents(context);
-  if (budgetUsd && launch.command) throw usageError("--budget needs --agent: a plain command reports no cost");
+  if (budgetUsd && launch.command && !context.flags["review-agent"]) {
+    throw usageError("--budget needs --agent or --review-agent: a plain command reports no cost");
+  }
   const gate = await gateFrom(context, launch);
   if (launch.agent && gate?.worktree && launch.sandbox === undefined) {
     const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(launch.env);

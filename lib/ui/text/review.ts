@@ -9,7 +9,7 @@ const SUMMARY_MAX_CHARS = 2000;
 const PAINTS = { approved: green, rejected: red, undecided: yellow };
 
 /** What stands beside a diff: why it waits, its criteria, the worker's summary and what the gate has found. */
-export function reviewSections({ task, commit, passed, review }: TaskDiff): string[] {
+export function reviewSections({ task, commit, tip, passed, review }: TaskDiff): string[] {
   const section = (title: string, body: string): string => body.trim() && `${bold(title)}\n${body}`;
   const summary = task.result ?? "";
   const reason = whyItWaits({ task, review });
@@ -20,7 +20,7 @@ export function reviewSections({ task, commit, passed, review }: TaskDiff): stri
     commit
       ? section("Checks", passed.map((command) => `  ${green("passed")} ${excerpt(command, 200)}`).join("\n"))
       : "",
-    review ? verdictSection(review, task.state === "done" || review.commit === commit) : "",
+    review ? verdictSection(review, review.commit === (task.state === "done" ? tip : commit)) : "",
   ].filter(Boolean);
 }
 

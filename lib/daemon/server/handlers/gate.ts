@@ -147,11 +147,13 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
 }
 
 /** What the gate has found out about a task's change. */
-function findingsOf(row: WorkRow): Pick<TaskDiff, "passed" | "review" | "sentBack"> {
-  const hasPassed = row.passedTip !== null && row.passedTip === changeOf(row)?.tip;
+function findingsOf(row: WorkRow): Pick<TaskDiff, "passed" | "review" | "tip" | "sentBack"> {
+  const tip = changeOf(row)?.tip ?? null;
+  const hasPassed = row.passedTip !== null && row.passedTip === tip;
   return {
     passed: hasPassed ? commandsOf(gateOf(row)) : [],
     review: reviewOf(row),
+    tip,
     sentBack: sentBackOf(row)?.tip ?? null,
   };
 }
