@@ -44,6 +44,7 @@ Deno.test("what follows the section of phases waits for them, and criteria are n
   assert.deepEqual(shape(phases + rest), ["a", "b < a", "c < b", "d < b"]);
   assert.deepEqual(shape(phases + phases), ["a", "b < a", "a", "b < a"]);
   assert.deepEqual(shape("## 1. Flags\n- x\n## 2. Implementation Sequence\n1. a\n2. b"), ["a", "b < a"]);
+  assert.deepEqual(shape("## Design\n- x\n## Changes required\n- a"), ["a"]);
 });
 
 Deno.test("a status finishes only what it is about", () => {
