@@ -21,6 +21,9 @@ async function comment(page) {
 const SCREENS = {
   inbox: ["inbox", "Allow once"],
   review: ["task/3/changes", "discountOf", comment],
+  writing: ["task/3/changes", "discountOf", (page) => page.button("Comment on added line 1").first().click()],
+  merge: ["task/3/changes", "discountOf", (page) => page.getByRole("button", { name: /^Merge/ }).click()],
+  split: ["task/3/changes", "discountOf", (page) => page.keyboard.press("s")],
   task: ["task/3", "History"],
   log: ["task/3/log", "14 tests pass"],
   board: ["board", "Refund an order"],
@@ -34,6 +37,14 @@ const SCREENS = {
     "Merge queue",
     (page) => page.link("Search the catalogue").click().then(() => page.shows("grep -rn sku")),
   ],
+  asking: [
+    "fleet",
+    "Merge queue",
+    (page) => page.link("Send a receipt").click().then(() => page.shows("For each line")),
+  ],
+  empty: ["board?repo=", "No tasks yet"],
+  keys: ["inbox", "Allow once", (page) => page.keyboard.press("?")],
+  failure: ["inbox", "Allow once", (page) => page.button("Try again").focus()],
   timeline: ["timeline", "For each merged task"],
 };
 

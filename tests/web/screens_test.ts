@@ -150,6 +150,15 @@ needingChromium(() => {
     await page.keyboard.press("Enter");
     assert.equal((await refusal).question.answer, "no");
     await until("the reason arrives", () => deliveriesOn(wire).some(({ text }) => text.endsWith("no: We need it")));
+
+    // A question that comes while the user types does not take their words for its keys.
+    await page.visit(`session/${id}`);
+    await page.getByLabel("Tell tidy").fill("Wait ");
+    await ask("rm -r docs");
+    await page.shows("rm -r docs");
+    await page.keyboard.type("1 minute");
+    assert.equal(await page.getByLabel("Tell tidy").inputValue(), "Wait 1 minute");
+    assert.equal((await world.json("inbox")).length, 1);
   });
 
   worldTest(

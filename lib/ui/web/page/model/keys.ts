@@ -1,6 +1,11 @@
 /** The keyboard. A key presses the control that names it in `aria-keyshortcuts`, so the two cannot differ. */
 
 const ITEM = "[data-item]";
+/** Keys that follow each other this closely are one stretch of typing. */
+const TYPING_MS = 1000;
+
+let typedAt = -Infinity;
+
 const isShown = (element: Element): boolean => element.checkVisibility();
 const shownOf = (selector: string): HTMLElement[] =>
   [...document.querySelectorAll<HTMLElement>(selector)].filter(isShown);
@@ -31,10 +36,15 @@ function controlFor(key: string): HTMLElement | undefined {
 function onKey(event: KeyboardEvent): void {
   const { key } = event;
   const target = event.target as HTMLElement;
+  if (key === "Enter") typedAt = -Infinity;
   if (event.defaultPrevented || event.isComposing || event.altKey) return;
   if (event.ctrlKey || event.metaKey) return void (key === "Enter" && target.closest("form")?.requestSubmit());
   if (document.querySelector("dialog[open]")) return;
-  if (target.matches("input, textarea, select")) {
+  const isInField = target.matches("input, textarea, select");
+  // A field may go while the user types, as when its question is withdrawn. The rest of their words are no commands.
+  const isTyping = isInField || (target === document.body && event.timeStamp - typedAt < TYPING_MS);
+  typedAt = isTyping && key !== "Escape" && key !== "Enter" ? event.timeStamp : -Infinity;
+  if (isTyping) {
     if (key === "Escape") {
       (target.closest<HTMLElement>(ITEM) ?? document.querySelector("main"))?.focus({ preventScroll: true });
     }

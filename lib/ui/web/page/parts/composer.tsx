@@ -13,9 +13,13 @@ interface ComposerProps {
 
 const hasKeyboard = matchMedia("(hover: hover)");
 
+export function useUnsent(draftKey: string): [string, (text: string | undefined) => void] {
+  return useStored(`text ${draftKey}`, "");
+}
+
 /** A box for one message. With a keyboard, Enter sends it and Shift+Enter begins a line. */
 export function Composer({ draftKey, label, verb, send }: ComposerProps): VNode {
-  const [text, setText] = useStored(`text ${draftKey}`, "");
+  const [text, setText] = useUnsent(draftKey);
   const [isBusy, perform] = useAction();
   const submit = (event: Event): void => {
     event.preventDefault();

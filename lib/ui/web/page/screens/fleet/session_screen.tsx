@@ -4,11 +4,11 @@ import { counted } from "../../../../../protocol/text.ts";
 import { takesMessages } from "../../../../app/offers.ts";
 import { tokenCount } from "../../../../text/facts.ts";
 import { dollars } from "../../../../text/text.ts";
-import { useQuery } from "../../model/hooks.ts";
+import { isWide, useQuery } from "../../model/hooks.ts";
 import { link, model } from "../../model/model.ts";
 import { go, to } from "../../model/route.ts";
 import { Button, LinkButton } from "../../parts/button.tsx";
-import { Composer } from "../../parts/composer.tsx";
+import { Composer, useUnsent } from "../../parts/composer.tsx";
 import { openForm } from "../../parts/dialog.tsx";
 import { Callout, Facts, Pending, StateBadge } from "../../parts/pieces.tsx";
 import { Transcript } from "../../parts/transcript.tsx";
@@ -42,19 +42,12 @@ function SessionActions({ session }: { session: Session }): VNode {
   );
 }
 
-/** Its open question, or else the box that steers it. */
-function Steering({ session }: { session: Session }): VNode | null {
+/** The box that steers it. While it asks, the box gives way to the question, unless a message is half written. */
+function Steering({ session, isAsking }: { session: Session; isAsking: boolean }): VNode | null {
   const { id, name, task, reason, queued } = session;
-  const asked = model.inbox?.items.find((item) =>
-    item.session === id && (item.kind === "question" || item.kind === "permission")
-  );
-  if (asked) {
-    return (
-      <div class="stack close" role="group" aria-label="Its question">
-        <Question key={asked.id} item={asked} hasContext={false} />
-      </div>
-    );
-  }
+  const draftKey = `session ${id}`;
+  const [unsent] = useUnsent(draftKey);
+  if (isAsking && !unsent) return null;
   if (hasEnded(session)) return <Callout tone="ready" text={reason ? `It has ended: ${reason}` : "It has ended."} />;
   // `reply` would take the text for the answer to a question that came while it was typed.
   const target = takesMessages(session) ? id : task === null ? undefined : `#${task}`;
@@ -66,7 +59,7 @@ function Steering({ session }: { session: Session }): VNode | null {
   return (
     <>
       {queued > 0 && <small class="soft">{counted(queued, "message")} on the way to it</small>}
-      <Composer draftKey={`session ${id}`} label={`Tell ${name}`} verb="Send" send={send} />
+      <Composer draftKey={draftKey} label={`Tell ${name}`} verb="Send" send={send} />
     </>
   );
 }
@@ -79,6 +72,9 @@ export function SessionScreen({ id }: { id: string }): VNode {
   const session = answer.value?.session;
   if (!session) return <Pending {...answer} />;
   const { name, state, agent, task, tokens, costUsd, sandbox } = session;
+  const asked = model.inbox?.items.find((item) =>
+    item.session === session.id && (item.kind === "question" || item.kind === "permission")
+  );
   return (
     <div class="screen narrow">
       <header class="subject sticks">
@@ -89,7 +85,7 @@ export function SessionScreen({ id }: { id: string }): VNode {
             <StateBadge state={state} />
             {task !== null && <a href={to(`task/${task}`)}>#{task}</a>}
             {agent}
-            {tokens > 0 && `${tokenCount(tokens)} tokens`}
+            {tokens > 0 && isWide() && `${tokenCount(tokens)} tokens`}
             {costUsd > 0 && dollars(costUsd)}
             {sandbox === "on" && "sandboxed"}
           </Facts>
@@ -98,7 +94,12 @@ export function SessionScreen({ id }: { id: string }): VNode {
       </header>
       <Transcript source={{ session: session.id }} isAgent={agent !== null} />
       <div class="dock">
-        <Steering session={session} />
+        {asked && (
+          <div key={asked.id} class="stack close" role="group" aria-label="Its question" tabIndex={-1} data-item>
+            <Question item={asked} hasContext={false} />
+          </div>
+        )}
+        <Steering session={session} isAsking={asked !== undefined} />
       </div>
     </div>
   );

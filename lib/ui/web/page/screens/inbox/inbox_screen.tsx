@@ -43,7 +43,14 @@ export function InboxScreen({ only }: { only?: string }): VNode {
       >
         {chosen && total > 1 && <LinkButton href={to("inbox")}>Show all</LinkButton>}
       </Heading>
-      {only && !chosen && <Callout tone="done" text="That item no longer waits for you." />}
+      {only && !chosen && (
+        <Callout
+          tone="ready"
+          text={total > items.length
+            ? `That item is not among the first ${items.length}.`
+            : "That item no longer waits for you."}
+        />
+      )}
       <div class="stack">
         {(chosen ? [chosen] : items).map((item) => <InboxCard key={keyOf(item)} item={item} />)}
       </div>

@@ -72,6 +72,12 @@ export function Review({ details, params }: { details: TaskDetails; params: URLS
     const timer = isLive ? setInterval(() => document.hidden || answer.refresh(), LIVE_DIFF_MS) : undefined;
     return () => clearInterval(timer);
   }, [isLive]);
+  // Nor does it tell of a commit that the user has made in the checkout, which they do in another window.
+  useEffect(() => {
+    const refresh = (): unknown => answer.refresh();
+    addEventListener("focus", refresh);
+    return () => removeEventListener("focus", refresh);
+  }, []);
 
   // A change that is under review stays on screen until the user decides on it, or asks for the newer one.
   const pinned = useRef<typeof answer.value>(undefined);
@@ -174,6 +180,7 @@ export function Review({ details, params }: { details: TaskDetails; params: URLS
           {isOpen && (
             <VerdictBar
               diff={diff}
+              hasPull={details.pr !== null}
               draft={draft}
               strays={straysOf(draft.comments, wholeFiles)}
               isStale={isStale}

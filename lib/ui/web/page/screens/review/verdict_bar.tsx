@@ -3,6 +3,7 @@ import { useRef } from "preact/hooks";
 import type { TaskDiff } from "../../../../../protocol/ops/gate.ts";
 import { counted } from "../../../../../protocol/text.ts";
 import { useAction } from "../../model/hooks.ts";
+import { model } from "../../model/model.ts";
 import { Button } from "../../parts/button.tsx";
 import { openForm } from "../../parts/dialog.tsx";
 import { callVerb } from "../task/verbs.ts";
@@ -14,12 +15,13 @@ interface VerdictProps {
   strays: DraftComment[];
   /** The task has another commit than the one that is shown. */
   isStale: boolean;
+  hasPull: boolean;
   onDecided(): void;
   onRefused(): void;
 }
 
 /** The two ways to end a review, always in reach. */
-export function VerdictBar({ diff, draft, strays, isStale, onDecided, onRefused }: VerdictProps): VNode {
+export function VerdictBar({ diff, draft, strays, isStale, hasPull, onDecided, onRefused }: VerdictProps): VNode {
   const { task: { id }, base, truncated } = diff;
   const commit = diff.commit!;
   const note = useRef<HTMLTextAreaElement>(null);
@@ -42,8 +44,9 @@ export function VerdictBar({ diff, draft, strays, isStale, onDecided, onRefused 
     if (text || comments.length > 0) {
       perform(() => decide("back", { note: text || "See the comments on these lines.", comments }));
     } else {
-      note.current!.setCustomValidity("Say what should change, here or on a line of the diff");
-      note.current!.reportValidity();
+      draft.edit(undefined);
+      model.say("Say what should change, in a note or on a line of the diff", true);
+      note.current!.focus();
     }
   };
   const askToMerge = (): void =>
@@ -51,6 +54,7 @@ export function VerdictBar({ diff, draft, strays, isStale, onDecided, onRefused 
       title: `Merge #${id}?`,
       intro: [
         `The commit \`${commit.slice(0, 7)}\` lands on \`${base}\`, once it has passed its checks there.`,
+        hasPull && "It goes through its pull request, when GitHub allows that.",
         comments.length > 0 && `Your draft of ${counted(comments.length, "comment")} is not sent.`,
         truncated && "Only a part of the change was shown.",
       ].filter(Boolean).join(" "),
@@ -59,7 +63,7 @@ export function VerdictBar({ diff, draft, strays, isStale, onDecided, onRefused 
       submit: () => decide("merge", { commit }),
     });
   return (
-    <form class="verdict" onSubmit={sendBack} noValidate>
+    <form class={draft.editing ? "verdict yields" : "verdict"} onSubmit={sendBack}>
       <textarea
         ref={note}
         rows={1}
@@ -67,10 +71,7 @@ export function VerdictBar({ diff, draft, strays, isStale, onDecided, onRefused 
         aria-label="A note to send back"
         aria-keyshortcuts="r"
         placeholder="Choose a line to comment, or write a note…"
-        onInput={({ currentTarget }) => {
-          currentTarget.setCustomValidity("");
-          draft.setNote(currentTarget.value);
-        }}
+        onInput={({ currentTarget }) => draft.setNote(currentTarget.value)}
       />
       <Button look={comments.length > 0 || draft.note ? "primary" : undefined} icon="back" hotkey="b" isBusy={isBusy}>
         Send back{comments.length > 0 && ` ${counted(comments.length, "comment")}`}
