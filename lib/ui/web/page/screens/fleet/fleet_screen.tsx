@@ -69,7 +69,8 @@ export function FleetScreen(): VNode {
   const { live } = model;
   const [isLoaded, setLoaded] = useState(false);
   const [showsAll, setShowsAll] = useState(false);
-  useRefresher(useMemo(() => live.fleetQuery(() => setLoaded(true)), [live]), concernsFleet);
+  const query = useMemo(() => live.fleetQuery(() => setLoaded(true)), [live]);
+  useRefresher(query, concernsFleet);
   if (!isLoaded) return <Pending />;
   const { stalls, sessions: counts } = live.overview;
   const pools = live.pools.toSorted((a, b) =>
@@ -94,7 +95,7 @@ export function FleetScreen(): VNode {
       )}
       <div class="sides">
         <Section title="Pools">
-          {pools.map((status) => <PoolCard key={status.pool.id} {...status} />)}
+          {pools.map((status) => <PoolCard key={status.pool.id} {...status} reload={() => query.now()} />)}
           {pools.length === 0 && (
             <div class="card">
               <Empty

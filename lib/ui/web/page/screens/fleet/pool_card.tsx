@@ -11,19 +11,23 @@ import { Button } from "../../parts/button.tsx";
 import { Ago, Facts, grouped, Progress, StateBadge } from "../../parts/pieces.tsx";
 import { askToResume, askToStop, openBudgetForm, setPool } from "./pool_actions.tsx";
 
-function Size({ pool }: { pool: Pool }): VNode {
+/** Resolves once the pools that are shown are no older than the call. */
+type Reload = { reload(): Promise<void> };
+
+function Size({ pool, reload }: { pool: Pool } & Reload): VNode {
   // What was asked for is shown at once, so that a second press counts on from there.
-  const [asked, setAsked] = useState<{ size: number; of: Pool; isPending: boolean } | undefined>(undefined);
-  const size = asked && (asked.isPending || asked.of === pool) ? asked.size : pool.size;
-  const resize = (to: number): void => {
-    setAsked({ size: to, of: pool, isPending: true });
-    setPool({ pool, workers: String(to) }).then(
-      () => setAsked((now) => now?.size === to ? { ...now, isPending: false } : now),
-      (error) => {
-        setAsked(undefined);
-        model.complain(error);
-      },
-    );
+  const [asked, setAsked] = useState<{ size: number } | undefined>(undefined);
+  const { size } = asked ?? pool;
+  const resize = async (size: number): Promise<void> => {
+    const own = { size };
+    setAsked(own);
+    try {
+      await setPool({ pool, workers: String(size) });
+      await reload();
+    } catch (error) {
+      model.complain(error);
+    }
+    setAsked((latest) => latest === own ? undefined : latest);
   };
   return (
     <div class="stepper" role="group" aria-label="Workers">
@@ -33,15 +37,15 @@ function Size({ pool }: { pool: Pool }): VNode {
         label="One worker fewer"
         repeats
         isDisabled={size <= 1}
-        run={() => resize(size - 1)}
+        run={() => void resize(size - 1)}
       />
       <output>{counted(size, "worker")}</output>
-      <Button look="quiet" icon="plus" label="One worker more" repeats run={() => resize(size + 1)} />
+      <Button look="quiet" icon="plus" label="One worker more" repeats run={() => void resize(size + 1)} />
     </div>
   );
 }
 
-export function PoolCard({ pool, counts, workers }: PoolStatus): VNode {
+export function PoolCard({ pool, counts, workers, reload }: PoolStatus & Reload): VNode {
   const { id, state, paused, reason, label, board, runs } = pool;
   const isRunning = state === "running";
   return (
@@ -61,7 +65,7 @@ export function PoolCard({ pool, counts, workers }: PoolStatus): VNode {
           {paused ?? reason}
         </Facts>
         <div class="actions">
-          {isRunning && <Size pool={pool} />}
+          {isRunning && <Size pool={pool} reload={reload} />}
           {canResume(pool) && <Button look="primary" icon="play" run={() => askToResume(id)}>Resume</Button>}
           {isRunning && !pool.awaitsResume && (
             <Button
