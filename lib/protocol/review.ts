@@ -27,6 +27,18 @@ export interface Review {
   comments: LineComment[];
 }
 
+/** Whether the verdict beside a diff is on the change that it shows. A done task shows its tip as that landed. */
+export function isReviewCurrent(
+  { task, commit, tip, review }: {
+    task: { state: string };
+    commit: string | null;
+    tip: string | null;
+    review: Review | null;
+  },
+): boolean {
+  return review?.commit === (task.state === "done" ? tip : commit);
+}
+
 /** `text`, followed by an item for each comment. */
 export function withComments(text: string, comments: readonly LineComment[] = []): string {
   const items = comments.map(({ file, line, text }) =>

@@ -1,5 +1,5 @@
 import type { TaskDiff } from "../../protocol/ops/gate.ts";
-import { type Review, withComments } from "../../protocol/review.ts";
+import { isReviewCurrent, type Review, withComments } from "../../protocol/review.ts";
 import { excerpt, oneLine } from "../../protocol/text.ts";
 import { whyItWaits } from "./patch_text.ts";
 import { bold, dim, green, red, yellow } from "./style.ts";
@@ -9,7 +9,8 @@ const SUMMARY_MAX_CHARS = 2000;
 const PAINTS = { approved: green, rejected: red, undecided: yellow };
 
 /** What stands beside a diff: why it waits, its criteria, the worker's summary and what the gate has found. */
-export function reviewSections({ task, commit, tip, passed, review }: TaskDiff): string[] {
+export function reviewSections(diff: TaskDiff): string[] {
+  const { task, commit, passed, review } = diff;
   const section = (title: string, body: string): string => body.trim() && `${bold(title)}\n${body}`;
   const summary = task.result ?? "";
   const reason = whyItWaits({ task, review });
@@ -20,7 +21,7 @@ export function reviewSections({ task, commit, tip, passed, review }: TaskDiff):
     commit
       ? section("Checks", passed.map((command) => `  ${green("passed")} ${excerpt(command, 200)}`).join("\n"))
       : "",
-    review ? verdictSection(review, review.commit === (task.state === "done" ? tip : commit)) : "",
+    review ? verdictSection(review, isReviewCurrent(diff)) : "",
   ].filter(Boolean);
 }
 

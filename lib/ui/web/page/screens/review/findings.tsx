@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { TaskDiff } from "../../../../../protocol/ops/gate.ts";
-import { withComments } from "../../../../../protocol/review.ts";
+import { isReviewCurrent, withComments } from "../../../../../protocol/review.ts";
 import { capitalized } from "../../../../text/text.ts";
 import { Icon } from "../../parts/icon.tsx";
 import { Section } from "../../parts/pieces.tsx";
@@ -10,8 +10,8 @@ import { Criteria } from "../task/task_overview.tsx";
 const TONES = { approved: "done", rejected: "failed", undecided: "waiting" };
 
 /** What stands beside a diff: the worker's summary, the criteria, and what the gate has found. */
-export function Findings({ task, commit, passed, review }: TaskDiff): VNode {
-  const isCurrent = task.state === "done" || review?.commit === commit;
+export function Findings(diff: TaskDiff): VNode {
+  const { task, commit, passed, review } = diff;
   return (
     <div class="card findings">
       {task.result && (
@@ -41,7 +41,7 @@ export function Findings({ task, commit, passed, review }: TaskDiff): VNode {
           title={`Review by ${review.by}`}
           note={<span class={`badge ${TONES[review.outcome]}`}>{capitalized(review.outcome)}</span>}
         >
-          {!isCurrent && (
+          {!isReviewCurrent(diff) && (
             <p class="soft">
               On the earlier commit <code>{review.commit.slice(0, 7)}</code>
             </p>
