@@ -9,6 +9,7 @@ interface Entry {
 /** Only what the subcommand needs is loaded: agents call the CLI constantly, and a fleet has a keeper per session. */
 function load(subcommand: string | undefined): Promise<Entry> {
   if (subcommand === "keeper") return import("./lib/keeper/main.ts");
+  if (subcommand === "outpost") return import("./lib/keeper/outpost/outpost_main.ts");
   if (subcommand === "step") return import("./lib/keeper/checks/step_main.ts");
   if (subcommand === "workshop") return import("./lib/keeper/workshop/workshop_main.ts");
   if (subcommand === "copy-store") return import("./lib/daemon/store/copy_main.ts");
@@ -20,6 +21,7 @@ function load(subcommand: string | undefined): Promise<Entry> {
 const programs: Programs = {
   serve: async (...args) => (await import("./lib/daemon/server/serve.ts")).serve(...args),
   examineStore: async (path) => (await import("./lib/daemon/server/examine_store.ts")).examineStore(path),
+  examineHost: async (...args) => (await import("./lib/keeper/envoy/examine_host.ts")).examineHost(...args),
   agentTerminal: async (...args) => (await import("./lib/keeper/agents/agent_terminal.ts")).runAgentTerminal(...args),
   stressScenarios: async () => (await import("./stress/scenarios/mod.ts")).SCENARIOS.map(({ name }) => name),
   stress: async (...args) => (await import("./stress/run_stress.ts")).runStress(...args),

@@ -13,11 +13,11 @@ import { diffTrees, mergeTrees, treeOf } from "./trees.ts";
 /** Why the checkout must be kept, or else the ignored files to save from it. */
 export type Appraisal = { kept: string } | { ignored: RawPath[] };
 
-/** Appraises a checkout whose HEAD is safe elsewhere. */
-export async function appraise(checkout: TaskCheckout): Promise<Appraisal> {
+/** Appraises a checkout whose HEAD is safe elsewhere, or else the commit `safe`, which stands on it. */
+export async function appraise(checkout: TaskCheckout, safe: string = "HEAD"): Promise<Appraisal> {
   const { place, notes } = checkout;
   const [uncommitted, stray, worktrees, submoduleProblem] = await Promise.all([
-    withSnapshot(checkout, [], async ({ tree, untracked }) => [...await diffTrees(place, "HEAD", tree), ...untracked]),
+    withSnapshot(checkout, [], async ({ tree, untracked }) => [...await diffTrees(place, safe, tree), ...untracked]),
     strayRefsOf(checkout),
     dirtyWorktreesOf(checkout),
     findSubmoduleProblem(place, []),

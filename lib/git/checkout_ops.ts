@@ -8,6 +8,7 @@ import { appraise, appraiseLanded } from "./appraise.ts";
 import { beginSetup, endSetup } from "./byproducts.ts";
 import { changedFilesOf } from "./changed_files.ts";
 import { collect } from "./collect.ts";
+import { saveDraft } from "./draft.ts";
 import type { Lender } from "./lender.ts";
 import { readLiveDiff } from "./read_diff.ts";
 import { resumeWork } from "./resume_work.ts";
@@ -23,6 +24,7 @@ const CHECKOUT_OPS = {
   appraise,
   appraiseLanded,
   readLiveDiff,
+  saveDraft,
   revise: (checkout: TaskCheckout, change: Change): Promise<Change> =>
     revise(checkout.lender, checkout, change, checkout),
 };

@@ -5,16 +5,17 @@ import type { Work } from "../protocol/gate.ts";
 import { freshNotes, saveNotes } from "./checkout_notes.ts";
 import { directWorkshop, type Workshop } from "./checkout_ops.ts";
 import { moveCheckout, resetCheckout } from "./clean_checkout.ts";
+import { takeUpDraft } from "./draft.ts";
 import { requireBase } from "./lender.ts";
 import type { Resumed } from "./resume_work.ts";
 import { reviseIn } from "./revise.ts";
 import { takeSpare } from "./spares.ts";
 import { isIntact } from "./task_checkout.ts";
-import { readTaskRefs, type TaskRefs, usersTipOf, writeTaskRefs } from "./task_refs.ts";
+import { NO_DRAFT, readTaskRefs, type TaskRefs, usersTipOf, writeTaskRefs } from "./task_refs.ts";
 
 /**
  * Makes a task's checkout unless it is there, and puts its work on the base as that is now. A checkout that is gone
- * comes back from the task's last change.
+ * comes back from the task's draft, or else its last change.
  *
  * @param known The task's refs.
  * @param spares The folder of checkouts that may be reused.
@@ -31,7 +32,7 @@ export async function openCheckout(
   const repository = lender.place;
   const baseTip = requireBase(lender, base);
   let refs = known;
-  if (usersTipOf(refs) && !hasLanded) {
+  if (usersTipOf(refs) && !hasLanded && !refs.draft) {
     const last = { fork: refs.start ?? baseTip, tip: refs.shown ?? baseTip, message: "", ...change };
     // If the two have parted ways, the user is told when the work is handed in.
     await reviseIn(workshop, names, last).catch(() => repository.signal?.throwIfAborted());
@@ -41,11 +42,14 @@ export async function openCheckout(
     ? { fork: refs.fork, tip: refs.tip }
     : { fork: baseTip, tip: baseTip };
   const pins = { start: baseTip, ...!refs.branch && { branch: last.tip, shown: last.tip } };
+  // A checkout here takes the draft's place. One on another machine may be lost, so there the draft stays.
+  const dropDraft = (): Promise<void> => writeTaskRefs(repository, branch, refs, repository.writer ? {} : NO_DRAFT);
   const landedTip = hasLanded ? change?.tip : undefined;
   if (isIntact(path)) {
     const resumed = await workshop.call("resumeWork", { isNew: false, landedTip, staysOnFork });
     // An older fork stays pinned until the work has left it.
     await writeTaskRefs(repository, branch, refs, { ...pins, start: resumed.fork });
+    if (refs.draft) await dropDraft();
     return { ...resumed, isNew: false };
   }
 
@@ -56,14 +60,17 @@ export async function openCheckout(
     news.push(`The last checkout was damaged, so this one is new. What was left of that one is in ${aside}.`);
   }
   const create = async (): Promise<void> => {
-    const draft = `${path}.new`;
+    const unfinished = `${path}.new`;
     mkdirSync(dirname(path), { recursive: true });
-    if (!exists(draft)) takeSpare(spares, lender, draft);
-    await resetCheckout(lender, { ...repository, cwd: draft }, last.tip, { branch, cache });
-    saveNotes(draft, freshNotes(last.fork), { published: last.tip });
-    moveCheckout(draft, path);
+    if (!exists(unfinished)) takeSpare(spares, lender, unfinished);
+    const place = { ...repository, cwd: unfinished };
+    await resetCheckout(lender, place, refs.draft ?? last.tip, { branch, cache });
+    if (refs.draft) await takeUpDraft(place, refs.draftFork!);
+    else saveNotes(unfinished, freshNotes(last.fork), { published: last.tip });
+    moveCheckout(unfinished, path);
   };
   await Promise.all([create(), writeTaskRefs(repository, branch, refs, pins)]);
+  if (refs.draft) await dropDraft();
   // No worker has touched its git folder yet, so this needs no sandbox.
   const resumed = await directWorkshop(lender, names).call("resumeWork", { isNew: true, landedTip });
   return { ...resumed, news: [...news, ...resumed.news], isNew: true };

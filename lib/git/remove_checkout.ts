@@ -6,6 +6,7 @@ import type { Workshop } from "./checkout_ops.ts";
 import { deleteCheckout } from "./clean_checkout.ts";
 import { saveIgnoredWork } from "./ignored_work.ts";
 import type { Lender } from "./lender.ts";
+import { openCheckout } from "./open_checkout.ts";
 import { tipOf } from "./repository.ts";
 import type { GitPlace } from "./run_git.ts";
 import { makeSpare } from "./spares.ts";
@@ -39,6 +40,11 @@ export async function removeTask(
 ): Promise<Removal> {
   const { path, branch, base } = work.checkout;
   const refs = await readTaskRefs(repository, branch);
+  if (refs.draft && !exists(path)) {
+    // Work that a host left is judged, and kept for the user, as that of a checkout here would be.
+    await inWorkshop((workshop) => openCheckout(workshop, work, refs, terms));
+    return await removeTask(repository, work, terms, inWorkshop);
+  }
   // Until a change is handed in, the branch is at a commit of the base, even if the user has removed that since.
   const isUnused = refs.tip === undefined && refs.branch === refs.shown;
   const isSettled = !refs.branch || isUnused || isAccountedFor(work, refs.fork, refs.branch) ||

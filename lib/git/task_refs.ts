@@ -8,8 +8,12 @@ import { type Change, TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
 import { isAncestor, refOf } from "./repository.ts";
 import { git, type GitPlace } from "./run_git.ts";
 
-/** `start` is what the checkout stands on. `fork` and `tip` are the last change. `shown` is where roost last put the branch. `basis` is its pull request's. */
-const HIDDEN = ["start", "fork", "tip", "shown", "basis"] as const;
+/**
+ * `start` is what the checkout stands on. `fork` and `tip` are the last change. `shown` is where roost last put the
+ * branch. `basis` is its pull request's. `draft` is later work that has no checkout here, and
+ * `draftFork` is what that stands on.
+ */
+const HIDDEN = ["start", "fork", "tip", "shown", "basis", "draft", "draftFork"] as const;
 export const TASK_REF_NAMES = [...HIDDEN, "branch"] as const;
 
 export type TaskRefs = { [Name in typeof TASK_REF_NAMES[number]]?: string } & {
@@ -21,14 +25,19 @@ export type RefChanges = { [Name in typeof TASK_REF_NAMES[number]]?: string | nu
 
 /** Writes to the user's repository for a process that can only read it, and only what belongs to one task. */
 export interface TaskWriter {
+  /** Set on another machine, whose copy of the repository has no task's refs. */
+  readRefs?(): Promise<TaskRefs>;
   writeRefs(known: TaskRefs, changes: RefChanges): Promise<void>;
   takeObjects(fork: string, tip: string): Promise<void>;
 }
+
+export const NO_DRAFT: RefChanges = { draft: null, draftFork: null };
 
 const hiddenRefOf = (branch: string, name: string): string =>
   `refs/roost/${branch.replace(TASK_BRANCH_PREFIX, "")}/${name}`;
 
 export async function readTaskRefs(repository: GitPlace, branch: string): Promise<TaskRefs> {
+  if (repository.writer?.readRefs) return await repository.writer.readRefs();
   const format = "--format=%(refname)%00%(objectname)%00%(worktreepath)";
   const listing = await git(repository, ["for-each-ref", format, refOf(branch), hiddenRefOf(branch, "")]);
   const refs: TaskRefs = {};
@@ -63,8 +72,11 @@ export async function writeTaskRefs(
   if (lines.length === 0) return;
   // A git that is killed here would leave locks in the user's repository, so it is neither stopped nor swept.
   const place = { ...repository, env: withoutSession(repository.env), signal: undefined };
-  // Only a change must outlast a power cut. The other refs are written again at the next attempt.
-  await git(place, ["update-ref", "-m", "roost", "--stdin"], { input: lines.join(""), durable: Boolean(changes.tip) });
+  // Only work must outlast a power cut. The other refs are written again at the next attempt.
+  await git(place, ["update-ref", "-m", "roost", "--stdin"], {
+    input: lines.join(""),
+    durable: Boolean(changes.tip ?? changes.draft),
+  });
 }
 
 export function deleteTaskRefs(repository: GitPlace, branch: string, known: TaskRefs): Promise<void> {
@@ -89,6 +101,6 @@ export async function recordChange(
   const usersTip = usersTipOf(refs);
   const hasUsersCommits = usersTip !== undefined && usersTip !== tip && !await isAncestor(repository, usersTip, tip);
   const follows = refs.branch === tip || (!hasUsersCommits && !refs.checkedOutIn);
-  await writeTaskRefs(repository, branch, refs, { fork, tip, ...follows && { branch: tip, shown: tip } });
+  await writeTaskRefs(repository, branch, refs, { fork, tip, ...NO_DRAFT, ...follows && { branch: tip, shown: tip } });
   return !hasUsersCommits;
 }

@@ -11,7 +11,7 @@ import { identify } from "../platform/processes.ts";
 import { writeRunFile } from "../platform/run_files.ts";
 import { isConcierge } from "../protocol/concierge_launch.ts";
 import { messageOf } from "../protocol/errors.ts";
-import type { ExitRecord, RunKind } from "../protocol/launch.ts";
+import { type ExitRecord, isService, type RunKind } from "../protocol/launch.ts";
 import { SESSION_LOG_MAX } from "../protocol/limits.ts";
 import { plannerOptionsOf } from "../protocol/planning.ts";
 import { type KeeperContext, type RunEnd, sessionEnvironment } from "./context/keeper_context.ts";
@@ -25,18 +25,23 @@ const RECORD_RETRY_MS = 250;
 /**
  * Holds one run of one session: starts the child, keeps its log, and records how it ended. Once attached it needs no
  * daemon, which is why killing the daemon interrupts nothing.
+ *
+ * @param farRun On another machine than the daemon's: the name of the run.
  */
-export async function keep(home: Home, session: string, keeperToken: string): Promise<void> {
+export async function keep(home: Home, session: string, keeperToken: string, farRun?: string): Promise<void> {
   const stop = new AbortController();
   for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => stop.abort());
+  const far = farRun ? new (await import("./outpost/far_keeper.ts")).FarKeeper(home, session, farRun, stop) : undefined;
+  const hasHome = (): boolean => exists(far ? home.folder : home.store);
   const client = new Client({ home, identity: { session, token: keeperToken }, persistent: true, revivesOnly: true });
   // The session is unknown or its home is gone, so nobody could ever stop the child again.
-  client.on("failure", ({ code }) => (code === "unauthorized" || !exists(home.store)) && stop.abort());
+  client.on("failure", ({ code }) => (code === "unauthorized" || !hasHome()) && stop.abort());
 
   const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)));
   const attached = await Promise.race([client.call("keeper-attach", { pid: process.pid }), stopped]);
   if (!attached) return;
-  const { launch, token, run, kind } = attached;
+  const { token, run, kind } = attached;
+  const launch = far?.launchHere(attached.launch) ?? attached.launch;
   client.options.autostart = mayAutostart() && mayAutostart(launch.env);
 
   const record = (name: "child" | "keeper", pid: number): void => {
@@ -62,12 +67,13 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
     mark,
     endOrphans: (spared, tenancy) => endOrphans((pid) => pid === spared || isOwn(pid), tenancy),
     client,
-    log: new LogFile(home.sessionLog(session), SESSION_LOG_MAX),
+    far,
+    log: far?.logOf() ?? new LogFile(home.sessionLog(session), SESSION_LOG_MAX),
     stopping: stop.signal,
     track: (pid) => record("child", pid),
     started(pid) {
       childPid = pid;
-      startReported = client.call("keeper-started", { pid }).catch(() => {});
+      startReported = client.call("keeper-started", { pid, sandbox: far?.sandbox }).catch(() => {});
     },
   };
   // A fault in the keeper's own code must not orphan the child.
@@ -80,15 +86,18 @@ export async function keep(home: Home, session: string, keeperToken: string): Pr
     return { state: "failed", exitCode: unstartable ? 127 : null, reason: messageOf(error), unstartable };
   });
   // A clerk's checks have ended their own, and what the user's post-merge hook has started is the user's.
-  if (kind !== "clerk") await context.endOrphans();
+  // What an envoy's carrier has started is its host's, even if that is this machine.
+  if (!isService(kind)) await context.endOrphans();
   await endTree({ roots: [], mark });
   if (client.isConnected) await within(LAST_WORD_MS, startReported);
-  await recordExit(home, session, { ...end, run, pid: childPid, ...stop.signal.aborted && { state: "stopped" } });
+  await far?.flush();
+  const exit: ExitRecord = { ...end, run, pid: childPid, ...stop.signal.aborted && { state: "stopped" } };
+  await recordExit(home, session, exit, hasHome);
 }
 
 /** The keeper alone knows how the run ended, so on a full disk it stays until there is room to say so. */
-async function recordExit(home: Home, session: string, exit: ExitRecord): Promise<void> {
-  while (exists(home.store)) {
+async function recordExit(home: Home, session: string, exit: ExitRecord, hasHome: () => boolean): Promise<void> {
+  while (hasHome()) {
     try {
       makePrivateFolder(home.sessionFolder(session));
       return writeRunFile(home, session, "exit", exit);
@@ -100,6 +109,7 @@ async function recordExit(home: Home, session: string, exit: ExitRecord): Promis
 
 async function runSession(context: KeeperContext, kind: RunKind): Promise<RunEnd> {
   if (kind === "clerk") return (await import("./clerk/clerk.ts")).runClerk(context);
+  if (kind === "envoy") return (await import("./envoy/envoy.ts")).runEnvoy(context);
   if (kind === "worker") return (await import("./worker/worker.ts")).runWorker(context);
   if (isConcierge(context.launch)) return (await import("./concierge/run_concierge.ts")).runConcierge(context);
   const planner = plannerOptionsOf(context.launch);

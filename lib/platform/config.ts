@@ -20,6 +20,20 @@ const agent = z.strictObject({
   allow: z.array(z.enum(TOOL_KINDS)),
 }).partial();
 
+/** Another machine. Without `url` or `command`, its name is its URL. */
+const host = z.strictObject({
+  url: z.string(),
+  /** Gives the stdin and stdout of a `sh` there. */
+  command,
+  image: z.string().min(1),
+  /** The file of a pod's manifest. */
+  pod: z.string().min(1),
+  /** Where roost keeps its files there. */
+  folder: z.string().regex(/^(\/|~\/)/, "must begin with / or ~/"),
+  /** A roost that is installed there, to use in the place of a copy. */
+  roost: z.string().min(1),
+}).partial().refine(({ url, command }) => !(url && command), 'takes either "url" or "command"');
+
 const schema = z.strictObject({
   /** A shell line, or a program and its arguments, that is told on stdin whenever something needs the user. */
   notify: z.union([z.string().min(1), command]).optional(),
@@ -35,6 +49,8 @@ const schema = z.strictObject({
     pollSeconds: z.number().positive().default(30),
     gatherSeconds: z.number().nonnegative().default(60),
   }).prefault({}),
+  hosts: z.record(z.string(), host).default({}),
+  hostLeaseSeconds: z.number().min(5).max(86_400).default(300),
   maxSessions: z.int().min(1).max(1000).default(256),
   keepEndedSessions: z.int().min(0).max(10_000).default(500),
   keepEndedDays: z.number().positive().default(7),

@@ -44,6 +44,16 @@ export class Home {
     return `${this.socketFolder}/${SESSION_SOCKET}`;
   }
 
+  /** Where an envoy listens for its machine's clerks. The name is no longer than that of the daemon's socket. */
+  envoySocket(session: string): string {
+    return `${this.socketFolder}/${session}.e`;
+  }
+
+  /** On a host, where the outpost listens for its keepers. */
+  get outpostSocket(): string {
+    return `${this.socketFolder}/post.sock`;
+  }
+
   /** The session socket, if this process runs in one of the home's sessions, even one that has lost its variables. */
   socketOfSession(env: Record<string, string | undefined> = process.env): string | undefined {
     const { ROOST_SOCKET: socket } = env;

@@ -18,6 +18,7 @@ export class Rpc<Theirs extends Procedures> {
   readonly closed: Promise<void>;
   readonly #calls = new Map<number, PromiseWithResolvers<unknown>>();
   #lastId = 0;
+  #isClosed = false;
 
   /** @param lastWords Why the other end has gone, for the calls that fail over it. */
   constructor(
@@ -36,6 +37,10 @@ export class Rpc<Theirs extends Procedures> {
       }
     });
     this.closed = new Promise((resolve) => input.once("close", resolve).once("end", resolve));
+    this.closed.then(() => {
+      this.#isClosed = true;
+      for (const answer of this.#calls.values()) this.#fail(answer);
+    });
   }
 
   async call<Name extends keyof Theirs & string>(
@@ -45,11 +50,12 @@ export class Rpc<Theirs extends Procedures> {
     const [id, answer] = [++this.#lastId, Promise.withResolvers<unknown>()];
     this.#calls.set(id, answer);
     this.#send({ id, name, args });
-    const gone = this.closed.then(async () => {
-      if (this.#calls.has(id)) answer.reject(new RoostError("unreachable", await this.lastWords()));
-    });
-    gone.catch(answer.reject);
+    if (this.#isClosed) this.#fail(answer);
     return await answer.promise.finally(() => this.#calls.delete(id)) as Awaited<ReturnType<Theirs[Name]>>;
+  }
+
+  #fail({ reject }: PromiseWithResolvers<unknown>): void {
+    this.lastWords().then((cause) => reject(new RoostError("unreachable", cause)), reject);
   }
 
   #receive(message: Message): void {

@@ -30,6 +30,8 @@ export const FEED_EVENTS = {
     "start",
     "join",
     "spawn",
+    "away",
+    "back",
     "working",
     "idle",
     "waiting",

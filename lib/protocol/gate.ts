@@ -1,5 +1,6 @@
 /** The gate: what stands between a holder's "done" and the board's. */
 
+import type { FarTerms } from "./hosts.ts";
 import type { FollowedPull, Forge, Opened, Pull } from "./pull.ts";
 import type { Review, Reviewer } from "./review.ts";
 
@@ -62,6 +63,8 @@ export interface Gate {
   followsProject?: boolean;
   /** Whether its workers, its commands and all git in its checkouts run in a sandbox. */
   isConfined?: boolean;
+  /** Where its commands check a commit, if not only here. */
+  far?: FarTerms;
   /** For each run of a command or of the user's git hooks. */
   timeoutMs: number;
 }
@@ -229,6 +232,8 @@ export interface Errand extends Dossier {
   revises: boolean;
   /** What to diff: the recorded change, the checkout as it is now, what landed, or nothing. */
   shows: "change" | "checkout" | Candidate | null;
+  /** The far worker that has the checkout, and the envoy through which it is asked for its work so far. */
+  farWorker?: { envoy: string; run: string };
   /** An earlier change of the task's, whose part of the recorded one is left out. */
   since?: Change;
   /** Make the checkout safe for the user to work in. One that is gone comes back on the latest base in any case. */

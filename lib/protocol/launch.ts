@@ -1,5 +1,6 @@
 /** What a keeper is given to run, and what it leaves behind. */
 import type { Collected, Gate, LandedChange, Resubmission, Work } from "./gate.ts";
+import type { FarTerms } from "./hosts.ts";
 import type { SandboxChoice, SessionKind } from "./shapes.ts";
 
 export interface AgentChoice {
@@ -36,10 +37,17 @@ export interface Launch {
   command?: string[];
   agent?: AgentLaunch;
   sandbox?: SandboxChoice;
+  /** For a pool whose workers do not all run here. */
+  far?: FarTerms;
 }
 
-/** What a keeper runs. A clerk does a board's checks and merges, and is shown nowhere as a session. */
-export type RunKind = SessionKind | "clerk";
+/** What a keeper runs. A clerk does a board's checks and merges, and an envoy holds the link to a host. */
+export type RunKind = SessionKind | "clerk" | "envoy";
+
+/** Whether it is one of roost's own, which are shown nowhere as sessions and count against no limit. */
+export function isService(kind: RunKind): boolean {
+  return kind === "clerk" || kind === "envoy";
+}
 
 /** How one run of a session ended. The keeper writes it to a file, so that it needs no daemon to finish. */
 export interface ExitRecord {
@@ -59,6 +67,8 @@ export interface Bookmark {
   /** The agent's own name for it. */
   id: string;
   cwd: string;
+  /** Set by the daemon, if that folder is on another machine. */
+  host?: string;
   model?: string;
   /** Whether the agent ran in a sandbox. */
   isConfined: boolean;

@@ -112,6 +112,10 @@ export interface Session {
   /** When it last wrote any output, while it is live. */
   outputAt: number | null;
   pool: number | null;
+  /** Null on the daemon's own machine. Elsewhere, it shows no pid. */
+  host: string | null;
+  /** What keeps its host out of reach just now. */
+  trouble: string | null;
   /** Null where nothing was asked and there is none by default. */
   sandbox: SandboxChoice | null;
   capabilities: string[];
@@ -191,6 +195,8 @@ export interface InboxItem {
   text: string;
   session: string | null;
   task: number | null;
+  /** Set for a question from another machine. */
+  host?: string;
   /** The pool that a notice is about. */
   pool: number | null;
   /** The repository's folder, or "" if it is of none. */
@@ -215,8 +221,10 @@ export interface Pool {
   runs: string;
   /** The agents that it runs. None for a command. */
   agents: string[];
-  /** How many workers it is to have. */
+  /** How many workers it is to have, on each of its hosts. */
   size: number;
+  /** Empty if all its workers run on the daemon's own machine. */
+  hosts: string[];
   budgetUsd: number | null;
   done: number;
   failed: number;

@@ -9,6 +9,8 @@ export type StallKind =
   /** A full pile of reviews, or nothing left to do but reviews. */
   | "reviews"
   | "question"
+  /** A host is out of reach, or has yet to start a worker. */
+  | "host"
   | "silent"
   | "label"
   /** Ready tasks name an agent that no pool has. */

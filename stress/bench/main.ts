@@ -9,6 +9,7 @@ import { PLAN_RUNNERS } from "./peers/plan_runners.ts";
 import { PUEUE } from "./peers/pueue.ts";
 import { cli, scale } from "./rows/cli.ts";
 import { memory, restart } from "./rows/daemon.ts";
+import { hosts } from "./rows/hosts.ts";
 import { merge, overhead, plans } from "./rows/plans.ts";
 import { throughput } from "./rows/throughput.ts";
 import { wake } from "./rows/wake.ts";
@@ -23,6 +24,7 @@ const ROWS: Record<string, (bench: Bench) => AsyncGenerator<Verdict>> = {
   merge,
   plans,
   overhead,
+  hosts,
   throughput,
   cli,
   work,

@@ -9,7 +9,7 @@ const words = (text) => text.trim().split(/\s+/);
 
 /** Written out by hand, so that a wrong declaration in the op table cannot approve itself. */
 const OPEN_TO = {
-  "hub stranger session concierge planner keeper": words("ping hello report peer_register"),
+  "hub stranger session concierge planner keeper": words("ping hello report peer_register host-caller"),
   "hub session concierge planner keeper": words("task.list task.show"),
   "planner": words("planner-ask planner-read planner-propose"),
   "hub session concierge keeper": words("task.add task.note task.release send sent"),
@@ -18,7 +18,8 @@ const OPEN_TO = {
   "hub concierge": words("task.assign task.drop events concierge-order"),
   "keeper": words(
     `keeper-attach keeper-tell keeper-started unask work-next work-watch work-settle work-files work-check work-submitted concierge-rested
-    work-briefed work-model gate-agenda gate-origin gate-pull gate-brief gate-spent gate-verdict gate-crowded gate-tidied gate-converted gate-errand`,
+    work-briefed work-model gate-agenda gate-origin gate-pull gate-brief gate-spent gate-verdict gate-crowded gate-tidied gate-converted gate-errand
+    gate-envoy host-agenda host-attempt host-trouble host-ended`,
   ),
   "concierge": words(
     "concierge-tell concierge-read concierge-suggest concierge-answer concierge-stop concierge-restart",

@@ -23,13 +23,18 @@ export interface AgentOptions {
  * and `unsupported` for an agent that cannot be restricted.
  */
 export function findAgent(home: Home, launch: AgentLaunch, { cwd, env }: { cwd: string; env: Environment }): Agent {
-  const agent = agentNamed(launch.name, readConfig(home).agents);
+  const agent = knownAgent(home, launch.name);
   const { allow = [], systemPrompt } = (launch.options ?? {}) as AgentOptions;
   if (systemPrompt !== undefined && !agent.restrictable) {
     throw new RoostError("unsupported", `${agent.name}'s own tools cannot be switched off. Use pi or claude`);
   }
   requireProgram(agent.command[0]!, agent.install, cwd, { ...env, ...agent.env });
   return { ...agent, allow: systemPrompt === undefined ? [...agent.allow ?? [], ...allow] : [] };
+}
+
+/** The agent by that name, whether or not it is installed here. */
+export function knownAgent(home: Home, name: string): Agent {
+  return agentNamed(name, readConfig(home).agents);
 }
 
 /** @throws {RoostError} `not_found`, unless the program is a path to an executable file or is on the PATH. */

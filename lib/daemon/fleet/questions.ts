@@ -161,8 +161,21 @@ export class Questions {
 
   item(id: number): InboxItem {
     const { kind, at, session, task, text, choices, suggestion } = toQuestion(this.byId(id)!);
-    const { name, board } = this.sessions.byId(session)!;
-    return { kind, id, at, subject: oneLine(name), text, session, task, pool: null, board, choices, suggestion };
+    const { name, board, host } = this.sessions.byId(session)!;
+    return {
+      kind,
+      id,
+      at,
+      subject: oneLine(name),
+      text,
+      session,
+      task,
+      pool: null,
+      board,
+      choices,
+      suggestion,
+      ...host && { host: oneLine(host) },
+    };
   }
 
   #openOf(session: string): QuestionRow[] {

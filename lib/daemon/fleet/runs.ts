@@ -9,7 +9,7 @@ import { DAY_MS, formatDuration } from "../../protocol/duration.ts";
 import { messageOf, RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
 import { MERGE_QUEUE } from "../../protocol/gate.ts";
-import type { ExitRecord, Launch } from "../../protocol/launch.ts";
+import { type ExitRecord, isService, type Launch } from "../../protocol/launch.ts";
 import { NAME_MAX } from "../../protocol/limits.ts";
 import { excerpt } from "../../protocol/text.ts";
 import { type Actor, ROOST } from "../feed/actor.ts";
@@ -17,11 +17,13 @@ import { Alarm } from "../store/alarm.ts";
 import { type Environments, NOT_IN_HOME } from "../store/environments.ts";
 import type { Store } from "../store/store.ts";
 import { freeName, refuseReservedName, requireFreeName } from "./names.ts";
-import { describeLaunch, type SessionRow } from "./session_row.ts";
+import { describeLaunch, isFar, type SessionRow } from "./session_row.ts";
 import { type Sessions, SHOWN } from "./sessions.ts";
 
 const RESTART_FIRST_DELAY_MS = 250;
 const RESTART_MAX_DELAY_MS = 30_000;
+/** Only an envoy can end its far workers, so it is started again however often it fails. */
+const ENVOY_RESTARTS_MAX = 2 ** 31;
 
 export interface NewSession {
   launch: Launch;
@@ -31,6 +33,7 @@ export interface NewSession {
   restartsMax?: number;
   pool?: number;
   plan?: number;
+  host?: string | null;
   role?: "concierge";
 }
 
@@ -59,7 +62,10 @@ export class Runs {
     this.restarts = new Alarm(sessions.store, "restart sessions", () => this.#restartDue());
   }
 
-  start(actor: Actor, { launch, name, namePrefix, restartsMax = 0, pool, plan, role }: NewSession): SessionRow {
+  start(
+    actor: Actor,
+    { launch, name, namePrefix, restartsMax = 0, pool, plan, host = null, role }: NewSession,
+  ): SessionRow {
     const { command, agent, cwd } = launch;
     if (name !== undefined) requireFreeName(this.#store, name);
     const program = agent?.name ?? (excerpt(basename(command![0]!), NAME_MAX) || "command");
@@ -74,7 +80,8 @@ export class Runs {
       agent: agent?.name ?? null,
       pool: pool ?? null,
       plan: plan ?? null,
-      sandbox: launch.sandbox ?? null,
+      host,
+      sandbox: host === null ? launch.sandbox ?? null : null,
       capabilities: agent ? "messages" : "",
       restartsMax,
     });
@@ -88,6 +95,18 @@ export class Runs {
     const row = this.#insert({ ...fields, name: freeName(this.#store, MERGE_QUEUE) });
     this.setLaunch(row.id, launch);
     return this.#saveAndFollow(row, {}, "start", ROOST.name);
+  }
+
+  startEnvoy(host: string, env: Environment): SessionRow {
+    const fields = { kind: "envoy", state: "working", board: "", capabilities: "" } as const;
+    const row = this.#insert({ ...fields, name: `link to ${host}`, host, restartsMax: ENVOY_RESTARTS_MAX });
+    this.setLaunch(row.id, { cwd: "/", env });
+    return this.#saveAndFollow(row, {}, "start", ROOST.name);
+  }
+
+  /** Tells the envoy of a far worker that there is news of it. */
+  tellHost(row: SessionRow): void {
+    if (isFar(row)) this.sessions.hooks.hostChanged(row.host!);
   }
 
   registerPeer({ name, pid, cwd, capabilities = [] }: NewPeer): SessionRow {
@@ -140,11 +159,13 @@ export class Runs {
 
   /** Two keepers can be started for one run if a daemon dies at the wrong moment. Only the first may start the child. */
   attachKeeper(row: SessionRow, pid: number): void {
-    const keeper = identify(pid);
+    // No process here has such a start, so none is taken for a far keeper.
+    const keeper = isFar(row) ? { start: "far" } : identify(pid);
     if (!keeper || (row.keeperPid !== null && row.keeperPid !== pid)) {
       throw new RoostError("conflict", `The session ${row.id} has a keeper already`);
     }
     this.#store.update("sessions", row, { keeperPid: pid, keeperStart: keeper.start });
+    this.tellHost(row);
   }
 
   /** Asks a session to stop. It ends once its processes are gone. A peer's process is not roost's, and is left alone. */
@@ -174,9 +195,13 @@ export class Runs {
     const who = stoppedBy ?? row.name;
     this.sessions.hooks.runEnded(row, `The session ${row.name} ended: ${reason ?? state}`);
     // New tokens, so that nothing left over from this run can speak for the session.
-    const ended = { ...newTokens(), exitCode: exit.exitCode, reason, stopping: null, stoppedBy: null, restartAt: null };
+    const cleared = { stopping: null, stoppedBy: null, restartAt: null, trouble: null };
+    const ended = { ...newTokens(), exitCode: exit.exitCode, reason, ...cleared };
     if (stopping === "respawn" && !this.isClosing) {
       this.#startRun(row, { restarts: 0 }, "respawn", who);
+    } else if (isFar(row) && state === "stopped" && !stopping) {
+      // Its host has failed it, which uses up no restart.
+      this.#startRun(row, {}, "restart", ROOST.name, reason);
     } else if (state === "failed" && !exit.unstartable && row.restarts < row.restartsMax) {
       const delayMs = Math.min(RESTART_FIRST_DELAY_MS * 2 ** row.restarts, RESTART_MAX_DELAY_MS);
       const restartAt = this.#store.now() + delayMs;
@@ -194,6 +219,7 @@ export class Runs {
       this.sessions.save(row, { ...ended, state, pid, endedAt: this.#store.now() }, state, who, reason);
       this.sessions.hooks.ended(row);
     }
+    this.tellHost(row);
   }
 
   remove(actor: Actor, row: SessionRow): void {
@@ -228,7 +254,13 @@ export class Runs {
     return row;
   }
 
-  #startRun(row: SessionRow, changes: Partial<SessionRow>, why: Why<"session">, who: string): SessionRow {
+  #startRun(
+    row: SessionRow,
+    changes: Partial<SessionRow>,
+    why: Why<"session">,
+    who: string,
+    text?: string | null,
+  ): SessionRow {
     return this.#saveAndFollow(
       row,
       {
@@ -242,11 +274,13 @@ export class Runs {
         restartAt: null,
         exitCode: null,
         reason: null,
+        trouble: null,
         endedAt: null,
         ...changes,
       },
       why,
       who,
+      text,
     );
   }
 
@@ -259,7 +293,7 @@ export class Runs {
   }
 
   #insert(fields: Partial<SessionRow>): SessionRow {
-    if (fields.kind !== "clerk") this.#requireRoom();
+    if (!isService(fields.kind!)) this.#requireRoom();
     const all = { ...fields, ...newTokens(), startedAt: this.#store.now() };
     const columns = Object.keys(all);
     const sql = `INSERT INTO sessions (${columns}) VALUES (${columns.map(() => "?")})`;
@@ -281,6 +315,7 @@ export class Runs {
   #saveAndFollow(...change: Parameters<Sessions["save"]>): SessionRow {
     const row = this.sessions.save(...change);
     this.#store.afterCommit(() => this.onDue(row.id));
+    this.tellHost(row);
     return row;
   }
 }

@@ -22,6 +22,9 @@ export interface SessionRow {
   plan: number | null;
   /** Set for a worker that its pool can spare, and that takes no more tasks. */
   isLeaving: number;
+  /** The host that a worker runs on, or that an envoy holds the link to. A far worker's pids are that host's. */
+  host: string | null;
+  trouble: string | null;
   sandbox: SandboxChoice | null;
   /** One a line. */
   capabilities: string;
@@ -56,6 +59,11 @@ export function describeLaunch({ command, agent }: Pick<Launch, "command" | "age
   return excerpt(command ? shellLine(command) : agent?.prompt ?? "", NAME_MAX);
 }
 
+/** Whether its keeper runs on another machine. */
+export function isFar({ kind, host }: SessionRow): boolean {
+  return kind === "worker" && host !== null;
+}
+
 export function capabilitiesOf(row: SessionRow): string[] {
   return row.capabilities ? row.capabilities.split("\n").map(oneLine) : [];
 }
@@ -81,8 +89,8 @@ export function toSession(
     kind: row.kind as SessionKind,
     role: row.role,
     state: known.question !== null ? "waiting" : row.state,
-    pid: row.pid,
-    keeperPid: row.keeperPid,
+    pid: isFar(row) ? null : row.pid,
+    keeperPid: isFar(row) ? null : row.keeperPid,
     exitCode: row.exitCode,
     ...known,
     summary: folded(row.summary),
@@ -92,6 +100,8 @@ export function toSession(
     cwd: row.cwd,
     board: row.board,
     pool: row.pool,
+    host: folded(row.host),
+    trouble: folded(row.trouble),
     sandbox: row.sandbox,
     capabilities: capabilitiesOf(row),
     pinned: row.pinned === 1,

@@ -1,5 +1,6 @@
 import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
+import { isService } from "../../protocol/launch.ts";
 import type { SessionState } from "../../protocol/shapes.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Actor } from "../feed/actor.ts";
@@ -9,7 +10,7 @@ import { requireFreeName } from "./names.ts";
 import { capabilitiesOf, type SessionRow } from "./session_row.ts";
 
 /** As SQL: the sessions that users see. A clerk is roost's own business. */
-export const SHOWN = "kind != 'clerk'";
+export const SHOWN = "kind NOT IN ('clerk', 'envoy')";
 
 /** Signalled by every change to the session that the feed shows, and by its questions. */
 export const sessionTopic = (id: string): string => `session:${id}`;
@@ -20,6 +21,8 @@ export interface SessionHooks {
   runEnded(row: SessionRow, cause: string): void;
   /** The session has ended, and stays so unless it is respawned. */
   ended(row: SessionRow): void;
+  /** What the host is to run has changed. */
+  hostChanged(host: string): void;
   idle(row: SessionRow): void;
   renamed(row: SessionRow): void;
   spent(row: SessionRow, costUsd: number): void;
@@ -48,7 +51,7 @@ export class Sessions {
   find(idOrName: string): SessionRow {
     const byName = "SELECT * FROM sessions WHERE name = ? ORDER BY endedAt IS NOT NULL, number DESC LIMIT 1";
     const row = this.byId(idOrName) ?? this.store.get<SessionRow>(byName, idOrName);
-    if (!row || row.kind === "clerk") {
+    if (!row || isService(row.kind)) {
       const hint = /^\d+$/.test(idOrName) ? `. In \`roost send\`, task ${idOrName} is '#${idOrName}', in quotes` : "";
       throw new RoostError("not_found", `There is no session "${idOrName}". \`roost ps\` lists them${hint}`);
     }
@@ -63,7 +66,7 @@ export class Sessions {
   }
 
   live(): SessionRow[] {
-    return this.liveWithClerks().filter(({ kind }) => kind !== "clerk");
+    return this.liveWithClerks().filter(({ kind }) => !isService(kind));
   }
 
   liveWithClerks(): SessionRow[] {
@@ -96,7 +99,7 @@ export class Sessions {
     text?: string | null,
   ): SessionRow {
     if (Object.keys(changes).length > 0) this.store.update("sessions", row, changes);
-    if (row.kind !== "clerk") {
+    if (!isService(row.kind)) {
       this.feed.append({ kind: "session", why, who, text, session: row.id, subject: row.name, board: row.board });
     }
     this.store.signal(sessionTopic(row.id));

@@ -10,7 +10,7 @@ import { selfCommand } from "../../platform/self.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { ExitRecord } from "../../protocol/launch.ts";
 import type { Runs } from "./runs.ts";
-import type { SessionRow } from "./session_row.ts";
+import { isFar, type SessionRow } from "./session_row.ts";
 import type { Sessions } from "./sessions.ts";
 
 /** How often a process is looked for when no open connection vouches for it. */
@@ -100,9 +100,11 @@ export class Supervisor {
       if (progress.isSpawned) return false;
       const reason = this.runs.lackOfEnvironment(row);
       if (reason) return this.#end(row, progress, { state: "failed", exitCode: null, reason, unstartable: true });
-      this.#spawnKeeper(row, progress);
+      if (!isFar(row)) this.#spawnKeeper(row, progress);
       return false;
     }
+    // Its envoy tells of its end.
+    if (isFar(row)) return false;
     const keeper = { pid: row.keeperPid, start: row.keeperStart! };
     // In this order, since the record is written before the keeper dies.
     const isKeeperAlive = isAlive(keeper);

@@ -34,7 +34,7 @@ interface Desk {
   errands: Map<number, { task: number; terms: ErrandTerms } & PromiseWithResolvers<Sighting>>;
 }
 
-export type ErrandTerms = Pick<Errand, "revises" | "shows" | "since" | "opens">;
+export type ErrandTerms = Pick<Errand, "revises" | "shows" | "since" | "opens" | "farWorker">;
 
 export interface ClerkParts {
   records: WorkRecords;

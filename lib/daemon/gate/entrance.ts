@@ -19,7 +19,7 @@ import { ROOST } from "../feed/actor.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import type { PoolGate } from "../pools/attempts.ts";
 import type { Pools } from "../pools/pools.ts";
-import { gateTermsOf, type PoolRow, reviewsMaxOf } from "../pools/schema.ts";
+import { gateTermsOf, launchTermsOf, type PoolRow, reviewsMaxOf, sizeOf } from "../pools/schema.ts";
 import { branchOf, columnsFor, landingOf, nextLanding } from "./landing.ts";
 import { nameCheckout } from "./name_checkout.ts";
 import { gateOfProject, ownCommandsOf } from "./project_gate.ts";
@@ -161,7 +161,7 @@ export class Entrance implements PoolGate {
     if (pool.gate === null) return false;
     // Work that waits for a check only grows stale, and in review it holds a checkout.
     const workers = this.pools.workersOf(pool).length;
-    if (atGate.total >= workers + (pool.takesTurns ? 1 : gateTermsOf(pool)!.checks ?? pool.workers)) return true;
+    if (atGate.total >= workers + (pool.takesTurns ? 1 : gateTermsOf(pool)!.checks ?? sizeOf(pool))) return true;
     return atGate.toReview > 0 && this.pools.countsOf(pool).review + atGate.toReview >= reviewsMaxOf(pool);
   }
 
@@ -248,13 +248,14 @@ export class Entrance implements PoolGate {
       cache: terms?.cache ?? earlier?.cache ?? [],
       protect: project?.protect,
       followsProject: terms?.verify !== undefined && terms.verify === project?.verify,
+      far: launchTermsOf(pool)?.far,
       isConfined: pool.sandbox === null ? earlier?.isConfined : pool.sandbox === "on",
       timeoutMs: terms?.verifyTimeoutMs ?? pool.timeoutMs ?? earlier?.timeoutMs ?? CHECK_TIMEOUT_MS,
     };
     this.records.update(row, {
       pool: pool.id,
       attemptsMax: pool.attemptsMax,
-      checksMax: terms?.checks ?? pool.workers,
+      checksMax: terms?.checks ?? sizeOf(pool),
       origin: this.pools.originOf(pool),
       gate: JSON.stringify(gate),
       ...keepsCheckout && landing && columnsFor(landing, row),

@@ -42,7 +42,8 @@ export class Takeovers {
   /** Where a task that has no checkout is worked, if that is known. */
   folderOf(task: TaskRow): string | undefined {
     const row = this.records.find(task.id);
-    return this.conversations.bookmarkOf(task.id)?.cwd ??
+    const bookmark = this.conversations.bookmarkOf(task.id);
+    return (bookmark?.host ? undefined : bookmark?.cwd) ??
       (row && this.records.origins.find(row.origin, row.board)?.cwd) ?? (task.boardPath || undefined);
   }
 

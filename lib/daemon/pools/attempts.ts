@@ -155,7 +155,9 @@ export class Attempts {
     // An agent's keeper tells when the brief has arrived.
     if (!takesMessages(worker)) mail.briefed(row.id, lastEntry);
     const brief = briefOf(this.#store, row);
-    return { brief, lastEntry, lastDelivery: deliveries.lastId(), earlier: conversations.offer(row) };
+    const offered = conversations.offer(row);
+    const earlier = (offered?.host ?? null) === worker.host ? offered : undefined;
+    return { brief, lastEntry, lastDelivery: deliveries.lastId(), earlier };
   }
 
   /** What to hand the work in with, if the worker still holds the task and its command succeeded or said `done`. */

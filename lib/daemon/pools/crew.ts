@@ -4,7 +4,7 @@ import type { Runs } from "../fleet/runs.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import { sessionTopic } from "../fleet/sessions.ts";
 import type { Store } from "../store/store.ts";
-import type { PoolRow } from "./schema.ts";
+import { hostsOf, type PoolRow, sizeOf } from "./schema.ts";
 
 /** Restarts of a worker whose keeper keeps dying with no attempt settled in between. */
 const WORKER_RESTARTS_MAX = 5;
@@ -26,16 +26,24 @@ export class Crew {
   adjust(actor: Actor, pool: PoolRow, launch?: Launch): SessionRow[] {
     const live = this.of(pool);
     const hired: SessionRow[] = [];
-    const missing = pool.workers - live.filter(isStaying).length;
+    const vacancies = hostsOf(pool).flatMap((host) => {
+      const staying = live.filter((worker) => worker.host === host && isStaying(worker));
+      return Array.from({ length: pool.workers - staying.length }, () => host);
+    });
     const taken = new Set(live.map(({ name }) => Number(/^worker-(\d+)/.exec(name)?.[1])));
-    for (let number = 1; hired.length < missing; number++) {
+    for (let number = 1; hired.length < vacancies.length; number++) {
       if (taken.has(number)) continue;
       launch ??= this.runs.launchOf(live.at(-1)!.id);
-      const namePrefix = `worker-${number}`;
-      hired.push(this.runs.start(actor, { launch, pool: pool.id, namePrefix, restartsMax: WORKER_RESTARTS_MAX }));
+      const place = { pool: pool.id, host: vacancies[hired.length], namePrefix: `worker-${number}` };
+      hired.push(this.runs.start(actor, { launch, ...place, restartsMax: WORKER_RESTARTS_MAX }));
     }
-    this.store.update("pools", pool, { hasSurplus: Number(live.length + hired.length > pool.workers) });
+    this.store.update("pools", pool, { hasSurplus: Number(live.length + hired.length > sizeOf(pool)) });
     return hired;
+  }
+
+  /** Call it when the pool's state has changed, since a worker that is out of reach cannot find that out. */
+  tellHosts(pool: PoolRow): void {
+    for (const worker of this.of(pool)) this.runs.tellHost(worker);
   }
 
   /** Has every live worker leave once its attempt is over. */
@@ -48,14 +56,14 @@ export class Crew {
     if (worker.isLeaving) return "leave";
     if (!pool.hasSurplus) return "work";
     const live = this.of(pool);
-    if (live.filter(isStaying).length > pool.workers) {
+    if (live.filter((other) => other.host === worker.host && isStaying(other)).length > pool.workers) {
       this.store.update("sessions", worker, { isLeaving: 1 });
       return "leave";
     }
-    if (live.length <= pool.workers) this.store.update("pools", pool, { hasSurplus: 0 });
+    if (live.length <= sizeOf(pool)) this.store.update("pools", pool, { hasSurplus: 0 });
     // The attempts of workers that are leaving count too, since `-j 1` may be what keeps two out of one folder.
     const busy = this.store.value<number>("SELECT count(*) AS value FROM running_attempts WHERE pool = ?", pool.id)!;
-    return busy < pool.workers ? "work" : "wait";
+    return busy < sizeOf(pool) ? "work" : "wait";
   }
 
   /** A worker stops its own attempt at the budget as it was at the start, so it must hear of a change. */

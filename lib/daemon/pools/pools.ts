@@ -293,7 +293,13 @@ export class Pools {
     ];
     const paused = state === "running" ? this.pauseOf(row) ?? this.limits.pauseOf(row) : null;
     const awaitsResume = state !== "running" || (row.pausedFor !== null && row.pausedUntil === null);
-    const terms = { watch, ...describeTerms(row), size: row.workers, budgetUsd: row.budgetUsd };
+    const terms = {
+      watch,
+      ...describeTerms(row),
+      size: row.workers,
+      hosts: launchTermsOf(row)?.far?.hosts.map(oneLine) ?? [],
+      budgetUsd: row.budgetUsd,
+    };
     return {
       id,
       board,
@@ -317,6 +323,7 @@ export class Pools {
     const about = { subject: `pool ${pool.id}`, board: this.tasks.boards.pathOf(pool.board) };
     this.tasks.feed.append({ kind: "pool", why, who: actor.name, text: text ?? changes.reason, ...about });
     this.#store.signal(poolTopic(pool.id));
+    if (changes.state) this.crew.tellHosts(pool);
   }
 
   #originFor(board: number, { cwd, env }: Launch, gate: GateTerms | undefined): number | null {

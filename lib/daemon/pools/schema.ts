@@ -1,4 +1,5 @@
 import { REVIEWS_MAX } from "../../protocol/gate.ts";
+import { LOCAL } from "../../protocol/hosts.ts";
 import { type AgentChoice, choicesOf, type Launch } from "../../protocol/launch.ts";
 import type { GateTerms } from "../../protocol/ops/pools.ts";
 import type { Pool, SandboxChoice } from "../../protocol/shapes.ts";
@@ -88,7 +89,7 @@ export interface PoolRow {
   sandbox: SandboxChoice | null;
   /** `LaunchTerms`, as JSON. Null for a pool that ended under store format 1. */
   launchTerms: string | null;
-  /** How many workers it is to have. */
+  /** How many workers it is to have on each of its hosts. */
   workers: number;
   /** Set while it may have more live workers than that. */
   hasSurplus: number;
@@ -103,6 +104,16 @@ export type LaunchTerms = Omit<Launch, "env">;
 
 export function launchTermsOf(pool: PoolRow): LaunchTerms | undefined {
   return pool.launchTerms === null ? undefined : JSON.parse(pool.launchTerms);
+}
+
+/** Where the pool's workers run. Null is this machine. */
+export function hostsOf(pool: PoolRow): (string | null)[] {
+  return launchTermsOf(pool)?.far?.hosts.map((host) => host === LOCAL ? null : host) ?? [null];
+}
+
+/** How many workers it is to have on all its hosts together. */
+export function sizeOf(pool: PoolRow): number {
+  return pool.workers * hostsOf(pool).length;
 }
 
 export function describeTerms(pool: PoolRow): Pick<Pool, "runs" | "agents"> {

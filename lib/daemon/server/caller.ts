@@ -2,7 +2,7 @@ import { RoostError } from "../../protocol/errors.ts";
 import { HUB_ONLY_ARGS, type Op } from "../../protocol/ops/op.ts";
 import type { Role } from "../../protocol/roles.ts";
 import { type Actor, USER } from "../feed/actor.ts";
-import { actorOf, type SessionRow } from "../fleet/session_row.ts";
+import { actorOf, isFar, type SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
 
 const ROLE_NAMES: Record<Role, string> = {
@@ -28,6 +28,9 @@ export class Identity {
   /** Whether its session is known from its process, and not only from a token. */
   isDescendant = false;
 
+  /** The host that its lines come from, if that is another machine. */
+  #host: string | undefined;
+
   get role(): Role {
     return this.#role;
   }
@@ -35,6 +38,14 @@ export class Identity {
   /** Ends the connection's life as the hub. */
   narrow(): void {
     if (this.#role === "hub") this.#role = "stranger";
+  }
+
+  /** From here on the connection can be nothing but a worker on `host`. */
+  comeFrom(host: string): void {
+    if (this.#host !== undefined || this.#proof) {
+      throw new RoostError("unauthorized", "This connection has said who it is, and cannot change");
+    }
+    this.#host = host;
   }
 
   /** Binds the connection to the session that its process runs in. */
@@ -48,7 +59,9 @@ export class Identity {
   /** Binds the connection to the session that the token belongs to. Returns whether it was unbound before. */
   prove(sessions: Sessions, session: string, token: string): boolean {
     const row = liveSession(sessions, session, token);
-    if (!row) throw new RoostError("unauthorized", "That is not the token of a live session");
+    if (!row || (this.#host !== undefined && !(isFar(row) && row.host === this.#host))) {
+      throw new RoostError("unauthorized", "That is not the token of a live session");
+    }
     if (this.#proof) {
       if (this.#proof.token === token) return false;
       throw new RoostError("unauthorized", `This connection belongs to ${this.#proof.session} and cannot change`);
@@ -72,6 +85,9 @@ export class Identity {
     if (!op.callers.includes(role) && !this.#extraOps.includes(name)) {
       const what = name.replace(".", " ");
       throw new RoostError("unsupported", `"${what}" is not open to ${ROLE_NAMES[role]}`);
+    }
+    if (this.#host !== undefined && name === "peer_register") {
+      throw new RoostError("unsupported", "Nothing on another host can join as a peer");
     }
     if (role === "hub" || op.identifies || typeof args !== "object" || args === null) return;
     const reserved = HUB_ONLY_ARGS.find((arg) => Object.hasOwn(args, arg));

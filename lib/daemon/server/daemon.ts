@@ -10,6 +10,7 @@ import { Concierge } from "../concierge/concierge.ts";
 import { Ledger } from "../costs/ledger.ts";
 import { Feed } from "../feed/feed.ts";
 import { Deliveries } from "../fleet/deliveries.ts";
+import { Envoys } from "../fleet/envoys.ts";
 import { Notices } from "../fleet/notices.ts";
 import { Questions } from "../fleet/questions.ts";
 import { Runs } from "../fleet/runs.ts";
@@ -45,6 +46,7 @@ import { conciergeHandlers } from "./handlers/concierge.ts";
 import { costHandlers } from "./handlers/costs.ts";
 import { daemonHandlers } from "./handlers/daemon.ts";
 import { gateHandlers } from "./handlers/gate.ts";
+import { hostHandlers } from "./handlers/hosts.ts";
 import { identityHandlers } from "./handlers/identity.ts";
 import { planningHandlers } from "./handlers/planning.ts";
 import { importPartsOf, planHandlers } from "./handlers/plans.ts";
@@ -122,6 +124,7 @@ export class Daemon {
       },
       ended(row) {
         if (row.kind === "clerk") return clerks.sessionEnded(row);
+        if (row.kind === "envoy") return envoys.sessionEnded(row);
         deliveries.sessionEnded(row);
         if (row.pool !== null) pools.workerEnded(row);
         const isTold = schedules.sessionEnded(row) || (row.pool !== null && pools.find(row.pool)?.state === "halted");
@@ -130,6 +133,7 @@ export class Daemon {
         plans.sessionRested(row);
         chores.sessionEnded();
       },
+      hostChanged: (host) => envoys.wake(host),
       idle(row) {
         plans.sessionRested(row);
         deliveries.tellWatchers(row);
@@ -152,6 +156,7 @@ export class Daemon {
     });
     const runs: Runs = new Runs(sessions, home, environments, (session) => supervisor.check(session));
     const supervisor = new Supervisor(sessions, runs, home);
+    const envoys: Envoys = new Envoys(store, runs, environments);
     const deliveries = new Deliveries(sessions, (session) => this.pushes.attendReceiver(session));
     const questions = new Questions(sessions, deliveries, (question, actor) => noteAnswer(tasks, question, actor));
     const notices = new Notices(store, feed);
@@ -185,6 +190,7 @@ export class Daemon {
       home,
       keys,
       supervisor,
+      envoys,
       pools,
       attempts,
       workerFaults: new WorkerFaults(store),
@@ -224,6 +230,7 @@ export class Daemon {
       ...planningHandlers(subjects),
       ...scheduleHandlers(subjects),
       ...gateHandlers(subjects),
+      ...hostHandlers(subjects),
       ...projectHandlers(subjects),
       ...costHandlers(subjects),
       ...screenHandlers(subjects),
@@ -254,6 +261,7 @@ export class Daemon {
       // The supervisor must first have seen which runs ended while no daemon ran, or those would count as working.
       store.onOutcome(() => schedules.alarm.setFor(store.now()));
       clerks.resume();
+      store.background("start the envoys", () => envoys.resume());
       store.background("resume the concierge", () => concierge.waker.catchUp());
     };
   }

@@ -64,6 +64,9 @@ export const TO_FORMAT_2 = `
   ALTER TABLE pools ADD COLUMN redBase TEXT;
   ALTER TABLE pools ADD COLUMN sandbox TEXT;
   ALTER TABLE sessions ADD COLUMN sandbox TEXT;
+  ALTER TABLE sessions ADD COLUMN host TEXT;
+  ALTER TABLE sessions ADD COLUMN trouble TEXT;
+  CREATE INDEX sessions_by_host ON sessions (host, kind) WHERE endedAt IS NULL AND host IS NOT NULL;
   CREATE INDEX sessions_by_keeper ON sessions (keeperPid) WHERE endedAt IS NULL;
   INSERT INTO origins (board, origin) SELECT DISTINCT board, origin FROM workspaces WHERE origin IS NOT NULL;
   INSERT INTO origins (id, board, origin)

@@ -1,16 +1,16 @@
-import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import process from "node:process";
-import { BUN_VARIABLES, withoutBunVariables } from "../../platform/bun_variables.ts";
+import { withoutBunVariables } from "../../platform/bun_variables.ts";
 import { delay } from "../../platform/delay.ts";
 import { currentEnvironment, withoutSession } from "../../platform/environment.ts";
+import { furnish } from "../../platform/furnish.ts";
 import { onEndingSignal } from "../../platform/hang_up.ts";
 import type { Home } from "../../platform/home.ts";
 import { tryLock } from "../../platform/lock.ts";
 import { LogFile } from "../../platform/log_file.ts";
-import { selfCommand } from "../../platform/self.ts";
 import { messageOf, RoostError } from "../../protocol/errors.ts";
+import { isService } from "../../protocol/launch.ts";
 import { DAEMON_LOG_MAX } from "../../protocol/limits.ts";
-import { shellLine } from "../../protocol/shell_line.ts";
 import { plainText } from "../../protocol/text.ts";
 import { VERSION } from "../../protocol/version.ts";
 import { USER } from "../feed/actor.ts";
@@ -56,7 +56,7 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
   const ending = Promise.withResolvers<{ keepSessions: boolean }>();
   const daemon: Daemon = new Daemon(store, home, (keepSessions) => {
     ending.resolve({ keepSessions });
-    return ownSessions().filter(({ kind }) => kind !== "clerk").length;
+    return ownSessions().filter(({ kind }) => !isService(kind)).length;
   });
   const { sessions, runs } = daemon.subjects;
   const ownSessions = (): SessionRow[] => sessions.liveWithClerks().filter(({ kind }) => kind !== "peer");
@@ -120,25 +120,4 @@ function forgetStarter(): void {
   const kept = withoutBunVariables(withoutSession(currentEnvironment()));
   for (const name of Object.keys(process.env)) if (!(name in kept)) delete process.env[name];
   if (kept.PATH) process.env.PATH = kept.PATH;
-}
-
-/** Makes the folders that sessions use, and a `roost` for them to call that is this very program. */
-function furnish(home: Home, log: (message: string) => void): void {
-  const [program, ...args] = selfCommand();
-  const draft = `${home.bin}/.roost`;
-  try {
-    for (const folder of [home.bin, home.guardedBin, home.attempts]) mkdirSync(folder, { recursive: true });
-    rmSync(draft, { force: true });
-    if (args.length === 0) symlinkSync(program, draft);
-    else {writeFileSync(draft, `#!/bin/sh\nROOST_CALLED_AS=$0 exec ${shellLine([program, ...args])} "$@"\n`, {
-        mode: 0o700,
-      });}
-    renameSync(draft, `${home.bin}/roost`);
-    const guard = `#!/bin/sh\nunset ${BUN_VARIABLES.join(" ")}\nexec ${shellLine([`${home.bin}/roost`])} "$@"\n`;
-    writeFileSync(draft, guard, { mode: 0o700 });
-    renameSync(draft, `${home.guardedBin}/roost`);
-  } catch (error) {
-    // On a full disk the board should still be readable.
-    log(`Could not furnish ${home.folder}: ${messageOf(error)}`);
-  }
 }

@@ -5,6 +5,7 @@ import type { Concierge } from "../concierge/concierge.ts";
 import type { Ledger } from "../costs/ledger.ts";
 import type { Feed } from "../feed/feed.ts";
 import type { Deliveries } from "../fleet/deliveries.ts";
+import type { Envoys } from "../fleet/envoys.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { Questions } from "../fleet/questions.ts";
 import type { Runs } from "../fleet/runs.ts";
@@ -39,6 +40,7 @@ export interface Subjects {
   sessions: Sessions;
   runs: Runs;
   supervisor: Supervisor;
+  envoys: Envoys;
   deliveries: Deliveries;
   questions: Questions;
   notices: Notices;

@@ -31,7 +31,7 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
   const overlaps = overlapsOn(subjects.records, row.board);
   const workers = pools.workersOf(row).map((worker) => {
     const question = subjects.questions.oldestOpen(worker.id)?.text ?? null;
-    const { id, name, state } = toSession(worker, { ...UNKNOWN, question });
+    const { id, name, state, host } = toSession(worker, { ...UNKNOWN, question });
     const running = attempts.of(id);
     const job = running &&
       {
@@ -44,7 +44,7 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
         overlaps: overlaps.get(running.task) ?? [],
         title: oneLine(tasks.loadBrief(running.task).title),
       };
-    return { id, name, state, question: question && question.slice(0, TITLE_MAX), job: job ?? null };
+    return { id, name, state, host, question: question && question.slice(0, TITLE_MAX), job: job ?? null };
   });
   const merging = subjects.records.countAtGate(row.board);
   const onlyReviewsRemain = row.onlyReviewsRemain === 1;

@@ -137,8 +137,10 @@ export class Conversation {
     const Driver = agent.driver === "pi"
       ? (await import("./drivers/pi_driver.ts")).PiDriver
       : (await import("./drivers/acp_driver.ts")).AcpDriver;
+    const enclosure = sandbox ?? (this.#context.far?.isEnclosed ? this.#context.far : undefined);
     const driverOptions = {
       ...this.#options,
+      sandbox: enclosure,
       agent,
       model,
       tools,
@@ -151,7 +153,7 @@ export class Conversation {
     const driven = await this.#driver.prepare();
     const ownEnv = { ...env, ...agent.env, ...own.env, ...driven.env };
     Object.assign(ownEnv, unattendedEnvironment(agent.name, ownEnv));
-    if (sandbox) Object.assign(ownEnv, withoutOwnSandbox(agent, ownEnv));
+    if (enclosure) Object.assign(ownEnv, withoutOwnSandbox(agent, ownEnv));
     const modelArgs = model && agent.modelFlag ? [agent.modelFlag, model] : [];
     const process = this.#process = await startPipedProcess(
       [...agent.command, ...own.args ?? [], ...modelArgs, ...driven.args ?? []],

@@ -5,6 +5,7 @@ import { readDiff, readDiffSince } from "../../git/read_diff.ts";
 import { type Removal, removeTask } from "../../git/remove_checkout.ts";
 import { reviseIn } from "../../git/revise.ts";
 import { isIntact } from "../../git/task_checkout.ts";
+import { readTaskRefs } from "../../git/task_refs.ts";
 import type { Home } from "../../platform/home.ts";
 import { endTree } from "../../platform/process_tree.ts";
 import { messageOf } from "../../protocol/errors.ts";
@@ -13,6 +14,7 @@ import { LINE_MAX_REQUEST } from "../../protocol/limits.ts";
 import { removalTerms, type Site } from "../checks/site.ts";
 import { inWorkshopOf } from "../workshop/premises.ts";
 import type { Desk } from "./desk.ts";
+import { askForDraft } from "./far_checker.ts";
 import { openForUser } from "./open_for_user.ts";
 
 /** Bytes of a patch as JSON, which leaves room for the rest of its request. */
@@ -62,6 +64,11 @@ async function look(home: Home, errand: Errand, site: Site): Promise<Sighting> {
   const inWorkshop = inWorkshopOf(home, site, gate, names, { isInUse: true });
   if (shows === "checkout" && isIntact(names.path)) {
     return { change: null, diff: fitted(await inWorkshop((workshop) => workshop.call("readLiveDiff"))) };
+  }
+  if (shows === "checkout") {
+    if (errand.farWorker) await askForDraft(home, errand.farWorker);
+    const { draft, draftFork } = await readTaskRefs(site, names.branch);
+    if (draft) return { change: null, diff: fitted(await readDiff(site, draftFork!, draft)) };
   }
   if (revises && change) change = await inWorkshop((workshop) => reviseIn(workshop, names, change!));
   if (since && change) return { change, diff: fitted(await readDiffSince(site, since, change)) };

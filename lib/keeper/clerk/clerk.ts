@@ -9,9 +9,9 @@ import type { Site } from "../checks/site.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
 import { landerOf } from "../landing/lander_of.ts";
 import { Blame, type Judges } from "./blame.ts";
-import { Checker } from "./checker.ts";
 import { runChore, runErrand } from "./chores.ts";
 import { Desk } from "./desk.ts";
+import { FarChecker } from "./far_checker.ts";
 import { PullWatch } from "./pull_watch.ts";
 import { Queue } from "./queue.ts";
 import { Reviews } from "./reviews.ts";
@@ -77,11 +77,11 @@ class Clerk {
 
   constructor(context: KeeperContext) {
     this.desk = new Desk(context);
-    const turns = new Turns(({ task }, cause) => {
+    const onCrowded = ({ task }: Ticket, cause: string): void => {
       for (const queue of this.#queues.values()) queue.distrustChecks();
       this.desk.report("gate-crowded", { task, cause }).catch(this.#fault.reject);
-    });
-    const checker = new Checker(context.home, turns);
+    };
+    const checker = new FarChecker(this.desk, new Turns(onCrowded), onCrowded);
     this.#pullWatch = new PullWatch(this.desk);
     this.#reviews = new Reviews(this.desk);
     this.#judges = { checker, blame: new Blame(checker) };

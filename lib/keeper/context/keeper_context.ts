@@ -2,9 +2,9 @@ import type { Client } from "../../client/client.ts";
 import { hasBunVariables } from "../../platform/bun_variables.ts";
 import type { Environment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
-import type { LogFile } from "../../platform/log_file.ts";
 import type { Tenancy } from "../../platform/strays.ts";
 import type { ExitRecord, Launch } from "../../protocol/launch.ts";
+import type { FarSide, Log } from "./far_side.ts";
 
 /** What a keeper gives to whatever it runs: a command, an agent or a pool's worker. */
 export interface KeeperContext {
@@ -19,7 +19,9 @@ export interface KeeperContext {
   mark: string;
   /** Speaks as the keeper, and waits out any absence of the daemon. */
   client: Client;
-  log: LogFile;
+  log: Log;
+  /** Set on another machine than the daemon's. */
+  far?: FarSide;
   /** Aborted when the session is to stop. */
   stopping: AbortSignal;
   /** Ends all that the session's commands have left running, but for the keeper's own child `spared`. */

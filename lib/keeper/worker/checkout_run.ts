@@ -10,11 +10,12 @@ import { fetchBase } from "../../git/upstream.ts";
 import { StartError } from "../../platform/child.ts";
 import { exists } from "../../platform/home.ts";
 import { onAbort } from "../../platform/on_abort.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf, RoostError } from "../../protocol/errors.ts";
 import { type Gate, upstreamOf, type Work } from "../../protocol/gate.ts";
 import type { AttemptEnd } from "../../protocol/launch.ts";
 import type { ResultOf } from "../../protocol/ops/mod.ts";
 import { removalTerms, type Site } from "../checks/site.ts";
+import type { Borrowed } from "../context/far_side.ts";
 import type { KeeperContext } from "../context/keeper_context.ts";
 import { Premises } from "../workshop/premises.ts";
 import { reportChangedFiles } from "./file_reports.ts";
@@ -47,25 +48,31 @@ export class CheckoutRun {
   ) {}
 
   async perform(run: Run): Promise<AttemptEnd> {
-    const { context: { home, session }, attempt: { env, log, cancelled: signal }, gate, work } = this;
+    const { context: { home, session, far }, attempt: { env, log, cancelled: signal }, gate, work } = this;
     const { repository, base, branch } = work.checkout;
     const scratch = home.sessionFolder(session);
     const outside: Site = { cwd: repository, env, log, signal, scratch, timeoutMs: gate.timeoutMs };
     let premises: Premises | undefined;
-    const prepare = async (): Promise<Prepared | AttemptEnd> => {
+    const borrowHere = async (): Promise<Borrowed> => {
       const upstream = upstreamOf(gate);
       // The queue fetches again, so work can begin from the last known commit while the network is down.
       if (upstream) await fetchBase(outside, base, upstream).catch((error) => log(`── ${messageOf(error)}\n`));
       const [lender, refs] = await Promise.all([readLender(outside, base), readTaskRefs(outside, branch)]);
+      return { lender, refs };
+    };
+    const prepare = async (): Promise<Prepared | AttemptEnd> => {
+      const { lender, refs } = await (far?.borrow(outside, work.checkout) ?? borrowHere());
       const unfit = await endOnUnfitBase(lender, refs, this.attempt.job);
       if (unfit) return { ...unfit, ...this.#failure(unfit.outcome, unfit.text) };
       premises = new Premises(home, outside, lender, gate, work.checkout);
       return await prepareCheckout(home, outside, { gate, work, refs }, premises);
     };
     try {
-      const prepared = await prepare().catch((error) =>
-        this.#failure(error instanceof StartError ? "unstartable" : "failed", messageOf(error))
-      );
+      const prepared = await prepare().catch((error) => {
+        // A host's full disk or broken git is not the task's fault. The worker ends, and the task reopens at no cost.
+        if (far && !signal.aborted && !(error instanceof RoostError && error.code !== "internal")) throw error;
+        return this.#failure(error instanceof StartError ? "unstartable" : "failed", messageOf(error));
+      });
       if ("outcome" in prepared) return prepared;
       const end = await this.#work(run, prepared, premises!);
       if (!isIntact(work.checkout.path)) return this.#failure("failed", goneText(work.checkout));
@@ -74,6 +81,7 @@ export class CheckoutRun {
     } finally {
       await this.#telling;
       await premises?.close();
+      if (premises) await far?.leave(outside, gate, this.attempt.job.task, work.checkout);
     }
   }
 
@@ -90,6 +98,7 @@ export class CheckoutRun {
     const gone = new AbortController();
     const timer = setInterval(() => isIntact(work.checkout.path) || gone.abort(), PRESENCE_POLL_MS);
     const stopReporting = reportChangedFiles(context.client, job.task, workshop);
+    const stopDrafting = context.far?.keepDrafts(workshop);
     const cancelled = AbortSignal.any([attempt.cancelled, gone.signal]);
     try {
       const { cwd, env, sandbox } = site;
@@ -98,10 +107,10 @@ export class CheckoutRun {
       return await running;
     } finally {
       clearInterval(timer);
-      await stopReporting();
+      await Promise.all([stopReporting(), stopDrafting?.()]);
       // Nothing may still be writing when the work is read.
       await context.endOrphans(confined?.pid, tenancy);
-      if (!confined) this.#telling = this.#tellOfEdits(workshop.lender).catch(() => {});
+      if (!confined && !context.far) this.#telling = this.#tellOfEdits(workshop.lender).catch(() => {});
     }
   }
 
@@ -131,7 +140,11 @@ export class CheckoutRun {
       // A checkout that cannot be given back now is looked at again when the task is over.
       const { saved } = await giveCheckoutBack().catch((): Removal => ({}));
       if (saved) log(`── ${saved}\n`);
-      return { outcome: "done", text, collected: { ...collected, saved } };
+      return {
+        outcome: "done",
+        text,
+        collected: { ...collected, saved: context.far && saved ? `On ${context.far.host}: ${saved}` : saved },
+      };
     }
     return { outcome: "done", text, collected };
   }
@@ -158,7 +171,7 @@ export class CheckoutRun {
   #failure(outcome: AttemptEnd["outcome"], text: string): AttemptEnd {
     const { repository } = this.work.checkout;
     if (!this.attempt.cancelled.aborted) this.attempt.log(`── ${text}\n`);
-    if (exists(repository)) return { outcome, text };
+    if (this.context.far || exists(repository)) return { outcome, text };
     return { outcome: "unstartable", text: `The repository ${repository} is gone. If it has moved, run roost there` };
   }
 }

@@ -26,17 +26,24 @@ type Settlement = AttemptEnd & { task: number };
 
 /** A pool's worker: takes a task, runs one attempt, tells how it ended, and goes again until the pool has no more. */
 export async function runWorker(context: KeeperContext): Promise<RunEnd> {
+  const { far } = context;
+  await far?.prepare();
   const runner = await createRunner(context);
   context.started(process.pid);
   const ports = await takePortBlock();
   for (let job = await exchange(context, runner); job;) {
-    job = await exchange(context, runner, { task: job.task, ...await attempt(context, runner, job, ports) });
+    const end = await attempt(context, runner, far?.jobHere(job) ?? job, ports);
+    // What keeps one host from working need not keep the others, so only this worker ends. Its task reopens at no cost.
+    if (far && end.outcome === "unstartable") throw new StartError(end.text);
+    if (far && end.outcome === "unready") end.text = `${far.host}: ${end.text}`;
+    job = await exchange(context, runner, { task: job.task, ...end });
   }
   return { state: "done", exitCode: 0, reason: "its pool has ended" };
 }
 
 async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: PortBlock): Promise<AttemptEnd> {
-  const attemptLog = new LogFile(context.home.attemptLog(job.task, job.attempt), SESSION_LOG_MAX);
+  const attemptLog = context.far?.logOf(job) ??
+    new LogFile(context.home.attemptLog(job.task, job.attempt), SESSION_LOG_MAX);
   let denials: Denials | undefined;
   const log = (data: string | Uint8Array): void => {
     denials?.add(data);
@@ -46,6 +53,7 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: 
   const env = { ...context.env, ...taskVariables(job), ...ports.variables };
   const watch = new AttemptWatch(context, job);
   context.log.write(`── Task ${job.task}, attempt ${job.attempt}: ${job.title}\n`);
+  if (context.far) attemptLog.write(`── On ${context.far.host}\n`);
   const run = async (attempt: Attempt): Promise<AttemptEnd> => {
     watch.startClock();
     denials = attempt.sandbox?.watchDenials();
@@ -73,6 +81,7 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: 
     watch.close();
     attemptLog.close();
   }
+  await context.far?.flush();
   context.log.write(`── Task ${job.task}: ${end.outcome === "done" ? "done" : excerpt(end.text, 200)}\n`);
   return end;
 }

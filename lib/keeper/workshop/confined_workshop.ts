@@ -2,7 +2,7 @@ import { type CheckoutOp, goneText, type Workshop } from "../../git/checkout_ops
 import type { Lender } from "../../git/lender.ts";
 import { takeObjects } from "../../git/take_objects.ts";
 import { isIntact } from "../../git/task_checkout.ts";
-import { type RefChanges, TASK_REF_NAMES, type TaskRefs, writeTaskRefs } from "../../git/task_refs.ts";
+import { readTaskRefs, type RefChanges, TASK_REF_NAMES, type TaskRefs, writeTaskRefs } from "../../git/task_refs.ts";
 import { withoutBunVariables } from "../../platform/bun_variables.ts";
 import { withoutSession } from "../../platform/environment.ts";
 import { onAbort } from "../../platform/on_abort.ts";
@@ -48,6 +48,7 @@ export class ConfinedWorkshop implements Workshop {
     const inner = await withUmask(umask, () => startPipedProcess(selfCommand("workshop"), options));
     this.pid = inner.pid;
     const own: OuterProcedures = {
+      readRefs: () => readTaskRefs(lender.place, names.branch),
       writeRefs: (known, changes) => writeTaskRefs(lender.place, names.branch, checked(known), checked(changes)),
       takeObjects: (fork, tip) => takeObjects(lender, names.path, checkedId(fork), checkedId(tip)),
     };
@@ -55,7 +56,9 @@ export class ConfinedWorkshop implements Workshop {
       `roost's own part of the sandbox ended: ${(await inner.ended).description}`;
     const rpc = new Rpc<InnerProcedures>(inner.stdout, inner.stdin, own, lastWords);
     const place = { cwd, env: sandbox.environment(env), umask, timeoutMs };
-    rpc.call("open", { ...lender, place, config: [...lender.config] }, names).catch(() => {});
+    rpc.call("open", { ...lender, place, config: [...lender.config] }, names, lender.place.writer !== undefined).catch(
+      () => {},
+    );
     if (signal) inner.ended.then(onAbort(signal, () => rpc.call("abort").catch(() => {})));
     return { inner, rpc };
   }

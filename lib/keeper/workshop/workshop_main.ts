@@ -9,20 +9,21 @@ import type { Checkout } from "../../protocol/gate.ts";
 export type SentLender = Omit<Lender, "config"> & { config: [string, string][] };
 
 export type InnerProcedures = {
-  open(lender: SentLender, names: Checkout): void;
+  open(lender: SentLender, names: Checkout, isFar: boolean): void;
   perform(name: CheckoutOp, args: unknown[]): Promise<unknown>;
   abort(): void;
 };
 
-export type OuterProcedures = { [Name in keyof TaskWriter]: TaskWriter[Name] };
+export type OuterProcedures = { [Name in keyof TaskWriter]-?: TaskWriter[Name] };
 
 /** `roost workshop`, which only a keeper runs: it performs the ops on one checkout, from inside its sandbox. */
 export async function main(): Promise<number> {
   const abort = new AbortController();
   let workshop: Workshop;
   const own: InnerProcedures = {
-    open(lender, names) {
+    open(lender, names, isFar) {
       const writer: TaskWriter = {
+        readRefs: isFar ? () => rpc.call("readRefs") : undefined,
         writeRefs: (...args) => rpc.call("writeRefs", ...args),
         takeObjects: (...args) => rpc.call("takeObjects", ...args),
       };

@@ -10,8 +10,9 @@ import { op, returns } from "./op.ts";
 
 export interface TaskDiff {
   task: Task;
-  /** The checkout's folder, or null once it is removed. */
+  /** The checkout's folder, or null once it is removed or while the work is on a host. */
   worktree: string | null;
+  host: string | null;
   branch: string;
   base: string;
   /** The two commits whose difference is shown. Both are null where it shows a checkout's uncommitted work too. */
@@ -58,7 +59,7 @@ export const gateOps = {
     summary: "Show a task's change: as it stands in its checkout, as it was handed in, or as it landed",
     args: z.strictObject({ id, since: field.flag.describe("Only what has changed since it was sent back"), board }),
     result: returns<TaskDiff>(
-      "{task, worktree, branch, base, fork, commit, stat, patch, truncated, passed, review, sentBack}",
+      "{task, worktree, host, branch, base, fork, commit, stat, patch, truncated, passed, review, sentBack}",
     ),
     callers: HUB,
     changes: false,

@@ -63,7 +63,7 @@ export const identityOps = {
   }),
   "keeper-started": op({
     summary: "Tell the pid of the child",
-    args: z.strictObject({ pid: processId }),
+    args: z.strictObject({ pid: processId, sandbox: field.launch.sandbox.describe("What a far worker has found") }),
     result: returns<Record<never, never>>("{}"),
     callers: KEEPER,
     changes: true,

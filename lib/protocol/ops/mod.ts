@@ -7,6 +7,7 @@ import { conciergeOps } from "./concierge.ts";
 import { costOps } from "./costs.ts";
 import { daemonOps } from "./daemon.ts";
 import { gateOps } from "./gate.ts";
+import { hostOps } from "./hosts.ts";
 import { identityOps } from "./identity.ts";
 import { planningOps } from "./planning.ts";
 import { planOps } from "./plans.ts";
@@ -32,6 +33,7 @@ export const OPS = {
   ...planningOps,
   ...scheduleOps,
   ...gateOps,
+  ...hostOps,
   ...projectOps,
   ...costOps,
   ...screenOps,

@@ -6,6 +6,7 @@ import type { Overlap, PhaseCounts, Pool, Session } from "../shapes.ts";
 import type { Stall } from "../stalls.ts";
 import * as field from "./fields.ts";
 import { changedFiles, collectedSchema } from "./gate_fields.ts";
+import { farTerms } from "./hosts.ts";
 import { op, returns } from "./op.ts";
 
 /** An agent that no pool uses for now, since its provider is down or at its limit. */
@@ -36,7 +37,7 @@ export interface PoolStatus {
   /** Those of its agents that are at a limit. While all are, `pool.paused` says so. */
   limits: AgentLimit[];
   unserved: Unserved[];
-  workers: (Pick<Session, "id" | "name" | "state" | "question"> & {
+  workers: (Pick<Session, "id" | "name" | "state" | "question" | "host"> & {
     job:
       | {
         task: number;
@@ -108,6 +109,7 @@ export const poolOps = {
       watch: field.flag.describe("Wait for new tasks instead of ending"),
       budgetUsd: z.number().positive().optional(),
       gate: gate.optional(),
+      far: farTerms.optional().describe("The hosts to run on. `workers` then counts for each"),
       ownerPid: field.id.optional().describe("The pool stops when this process is gone"),
     }),
     result: report,

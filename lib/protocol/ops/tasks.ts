@@ -18,6 +18,8 @@ export interface TaskDetails {
   dependents: TaskLink[];
   /** The folder of the task's own repository, while it has one. */
   checkout: string | null;
+  /** The other machine that it is being worked on, or that its change came from. */
+  host: string | null;
   /** The tip of the change that it handed in last. */
   commit: string | null;
   overlaps: Overlap[];
@@ -95,7 +97,7 @@ export const taskOps = {
     summary: "Show a task with its notes and history",
     args: z.strictObject({ id, skip: field.count.optional().describe("Leave out the newest history entries"), board }),
     result: returns<TaskDetails>(
-      "{task, history, earlier, blockers, dependents, checkout, commit, overlaps, runs, spent, costUsd, agent, pr}",
+      "{task, history, earlier, blockers, dependents, checkout, host, commit, overlaps, runs, spent, costUsd, agent, pr}",
     ),
     callers: READERS,
     changes: false,

@@ -8,7 +8,7 @@ import type { Forge } from "../../protocol/pull.ts";
 import type { Reviewer } from "../../protocol/review.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
-import type { Asked } from "./launch.ts";
+import { type Asked, runsElsewhere } from "./launch.ts";
 
 export const GATE_FLAGS = {
   worktree: toggle("Give each task a checkout and a review; the default for --agent in a repository"),
@@ -29,7 +29,7 @@ export const GATE_FLAGS = {
   "max-reviews": integer(`Pause while this many tasks await review; the default is ${REVIEWS_MAX}`, { min: 1 }),
 };
 
-type GateContext = Asked<FlagValues<typeof GATE_FLAGS> & { "no-sandbox"?: boolean; budget?: number }>;
+type GateContext = Asked<FlagValues<typeof GATE_FLAGS> & { "no-sandbox"?: boolean; budget?: number; host?: string[] }>;
 
 /** The flags that give each task a checkout. */
 export const CHECKOUT_FLAGS = ["worktree", "setup", "merge", "push", "pr", "review", "review-agent"] as const;
@@ -47,7 +47,9 @@ export async function gateFrom(
   if (flags.push && flags.pr) throw usageError("Give --push or --pr, not both");
   const asking = CHECKOUT_FLAGS.find((name) => flags[name] !== undefined);
   if (asking && flags["no-worktree"]) throw usageError(`--${asking} cannot go with --no-worktree`);
-  const isDefault = launch.agent !== undefined && !flags["no-worktree"] && repositoryOf(launch.cwd) !== "";
+  // Only a checkout can bring the repository to another host.
+  const isDefault = (launch.agent !== undefined || runsElsewhere(flags)) && !flags["no-worktree"] &&
+    repositoryOf(launch.cwd) !== "";
   const reviewers = await reviewersFrom(context, launch);
   const terms = { setup, verify, reviewers, merge, checks, cache, verifyTimeoutMs, reviewsMax, umask: process.umask() };
   if (!asking && !isDefault) return (verify ?? verifyTimeoutMs ?? reviewsMax) === undefined ? undefined : terms;

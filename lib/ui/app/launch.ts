@@ -2,6 +2,7 @@ import process from "node:process";
 import { currentEnvironment, type Environment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
 import { RoostError } from "../../protocol/errors.ts";
+import { LOCAL } from "../../protocol/hosts.ts";
 import type { Launch } from "../../protocol/launch.ts";
 import type { SandboxChoice } from "../../protocol/shapes.ts";
 import { excerpt } from "../../protocol/text.ts";
@@ -42,13 +43,18 @@ function parseKind(typed: string): string {
   return kind;
 }
 
+/** Whether a pool with these flags has workers on this machine, and whether it has any on another. */
+export const runsHere = ({ host }: { host?: string[] }): boolean => host?.includes(LOCAL) ?? true;
+export const runsElsewhere = ({ host }: { host?: string[] }): boolean => host?.some((name) => name !== LOCAL) ?? false;
+
 async function sandboxFrom(
-  flags: FlagValues<typeof LAUNCH_FLAGS>,
+  flags: FlagValues<typeof LAUNCH_FLAGS> & { host?: string[] },
   env: Environment,
 ): Promise<SandboxChoice | undefined> {
   if (flags.sandbox && flags["no-sandbox"]) throw usageError("Give either --sandbox or --no-sandbox, not both");
   if (!flags.sandbox) return flags["no-sandbox"] ? "off" : undefined;
   const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(env);
+  if (fault && !runsHere(flags)) return "unavailable";
   if (fault) throw new RoostError("unsupported", `No sandbox can start here: ${fault}`);
   return "on";
 }
@@ -59,7 +65,7 @@ async function sandboxFrom(
  * @param prompt The positional that goes with `--agent`, for commands that have one.
  */
 export async function launchFrom(
-  context: Asked<FlagValues<typeof LAUNCH_FLAGS> & { budget?: number }>,
+  context: Asked<FlagValues<typeof LAUNCH_FLAGS> & { budget?: number; host?: string[] }>,
   prompt?: string,
 ): Promise<Launch> {
   const { flags: { agent: name, model, allow, budget }, commandLine } = context;
@@ -68,7 +74,10 @@ export async function launchFrom(
   if (name !== undefined) {
     if (commandLine.length > 0) throw usageError("Give either --agent or a command after --, not both");
     const agent = { name, model, prompt, options: allow && { allow } };
-    const { reportsCost } = (await import("../../client/agents/find_agent.ts")).findAgent(context.home, agent, place);
+    const { findAgent, knownAgent } = await import("../../client/agents/find_agent.ts");
+    const { reportsCost } = runsHere(context.flags)
+      ? findAgent(context.home, agent, place)
+      : knownAgent(context.home, name);
     if (budget && !reportsCost) throw usageError((await import("../../client/agents/presets.ts")).noCostMessage(name));
     return { ...place, agent };
   }

@@ -2,7 +2,7 @@ import { type AgentChoice, type Launch, parseAgentChoice } from "../../protocol/
 import type { ArgsOf } from "../../protocol/ops/mod.ts";
 import { amount, duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
 import { GATE_FLAGS, gateFrom } from "./gate_flags.ts";
-import { type Asked, LAUNCH_FLAGS, launchFrom } from "./launch.ts";
+import { type Asked, LAUNCH_FLAGS, launchFrom, runsElsewhere, runsHere } from "./launch.ts";
 
 /** The flags that describe a pool, wherever it is started from. */
 export const POOL_FLAGS = {
@@ -17,6 +17,11 @@ export const POOL_FLAGS = {
     "NAME[:MODEL]",
     "Run this coding agent instead of a command; a later one takes over while an earlier is at its limit",
   ),
+  host: words(
+    "URL",
+    "Run -j workers, and the checks, on ssh://HOST, k8s://CONTEXT/NAMESPACE, local or a host of config.json",
+  ),
+  env: words("NAME", "Send this variable of yours to the hosts, which get no other"),
   budget: amount("USD", "Stop the pool when its agents have spent this much"),
 };
 
@@ -48,10 +53,15 @@ export async function poolRequestFrom(context: Asked<FlagValues<typeof POOL_FLAG
   const gate = await gateFrom(context, launch);
   if (launch.agent && gate?.worktree && launch.sandbox === undefined) {
     const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(launch.env);
-    if (fault) context.remark(`The agents run with no sandbox, so with all your rights: ${fault}`);
+    if (fault && runsHere(context.flags)) {
+      context.remark(`The agents run with no sandbox, so with all your rights: ${fault}`);
+    }
     launch.sandbox = fault ? "unavailable" : "on";
   }
   const remote = launch.sandbox === "on" && gate?.worktree?.upstream?.remote;
   if (remote) await (await import("../../git/exposed_login.ts")).requireNoExposedLogin(launch, remote);
-  return { ...launch, workers, label, attempts, timeoutMs, watch, budgetUsd, gate };
+  const far = runsElsewhere(context.flags)
+    ? await (await import("./host_flags.ts")).farTermsFrom(context, launch, gate)
+    : undefined;
+  return { ...launch, far, workers, label, attempts, timeoutMs, watch, budgetUsd, gate };
 }

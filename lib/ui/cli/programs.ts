@@ -1,5 +1,6 @@
 import type { Agent } from "../../client/agents/presets.ts";
 import type { Home } from "../../platform/home.ts";
+import type { HostFacts } from "../../protocol/hosts.ts";
 import type { Attachment } from "../../protocol/ops/takeover.ts";
 
 /** The other programs in the binary that commands start. `main.ts` supplies them, so the CLI imports none. */
@@ -8,6 +9,8 @@ export interface Programs {
   serve(home: Home, onReady: () => void): Promise<void>;
   /** Checks a store that perhaps no daemon can open. Undefined if it is sound. */
   examineStore(path: string): Promise<{ cause: string; fix: string } | undefined>;
+  /** Reaches a host as a pool would, and throws with the cause if it cannot. */
+  examineHost(home: Home, host: string): Promise<HostFacts & { roundTripMs: number }>;
   /** Opens an agent's own terminal on a task's conversation, and resolves to its exit status. */
   agentTerminal(
     home: Home,

@@ -24,8 +24,9 @@ export function totalOf(counts: PhaseCounts): number {
 }
 
 /** What the user may change of a pool, such as `4 workers and a budget of $5.00`. */
-export function poolTerms({ size, budgetUsd }: Pool): string {
-  return counted(size, "worker") + (budgetUsd === null ? "" : ` and a budget of ${dollars(budgetUsd)}`);
+export function poolTerms({ size, hosts, budgetUsd }: Pool): string {
+  return counted(size, "worker") + (hosts.length > 1 ? ` on each of ${hosts.length} hosts` : "") +
+    (budgetUsd === null ? "" : ` and a budget of ${dollars(budgetUsd)}`);
 }
 
 export function poolSpend({ costUsd, budgetUsd }: Pool): string {
@@ -34,7 +35,7 @@ export function poolSpend({ costUsd, budgetUsd }: Pool): string {
 
 /** Such as `2/4`: the attempts under way, and the workers that it is to have. */
 export function poolLoad({ pool, workers }: PoolStatus): string {
-  return `${workers.filter(({ job }) => job).length}/${pool.size}`;
+  return `${workers.filter(({ job }) => job).length}/${pool.size * (pool.hosts.length || 1)}`;
 }
 
 /** Such as `950`, `12.4k` or `3.1M`. */

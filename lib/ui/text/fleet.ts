@@ -16,10 +16,11 @@ const WHY_PAINT = new Map([["done", green], ["fail", red], ["failed", red], ["cr
 /** The one line that says what a session is up to. */
 export function doingOf(session: Session): string {
   if (session.question) return `asks: ${excerpt(session.question, 200)}`;
+  if (session.trouble) return session.trouble;
   if (session.reason) {
     return hasEnded(session)
       ? session.reason
-      : `${session.reason}; ${session.pid === null ? "restarting" : "stopping"}`;
+      : `${session.reason}; ${session.pid === null && session.host === null ? "restarting" : "stopping"}`;
   }
   if (session.kind === "worker" && session.state === "idle") return "waits for a task";
   return session.summary ?? session.command ?? "";
@@ -40,6 +41,7 @@ export function sessionTable(sessions: Session[]): Promise<string> {
   return renderTable(sessions, [
     { title: "ID", text: ({ id, pinned }) => pinned ? `${id}*` : id },
     { title: "NAME", text: ({ name }) => name, flexible: true },
+    { title: "HOST", text: ({ host }) => host ?? "", flexible: true },
     { title: "STATE", text: ({ state }) => state, paint: ({ state }) => STATE_PAINT[state] },
     { title: "TASK", text: ({ task }) => task ? `#${task}` : "" },
     { title: "ON IT", text: ({ taskSince }) => taskSince ? age(taskSince) : "" },
@@ -86,7 +88,7 @@ export function inboxEntries(items: InboxItem[]): string[] {
 
 function inboxEntry(item: InboxItem, repository: string): string {
   const { id, session, task, choices, suggestion } = item;
-  const subject = oneLine(item.subject);
+  const subject = oneLine(item.host ? `${item.subject} on ${item.host}` : item.subject);
   const answer = `roost reply ${session} ${choices.length > 0 ? "CHOICE" : "TEXT"} --question ${id}`;
   const on = task ? ` (on #${task})` : "";
   const kinds: Record<InboxItem["kind"], [Paint, string, string]> = {

@@ -29,6 +29,7 @@ export function poolTable(pools: PoolStatus[]): Promise<string> {
     { title: "ID", text: ({ pool }) => String(pool.id) },
     { title: "STATE", text: ({ pool }) => stateOf(pool), flexible: true },
     { title: "RUNS", text: ({ pool }) => pool.runs, flexible: true },
+    { title: "HOSTS", text: ({ pool }) => pool.hosts.join(", "), flexible: true },
     { title: "BUSY", text: poolLoad },
     { title: "AGE", text: ({ pool }) => age(pool.startedAt) },
     { title: "COST", text: ({ pool }) => poolSpend(pool) },
@@ -49,7 +50,8 @@ export function poolProgress(
     age(pool.startedAt),
     poolSpend(pool),
   ];
-  const width = Math.max(...workers.map(({ name }) => name.length));
+  const labelOf = ({ name, host }: PoolStatus["workers"][number]): string => oneLine(host ? `${name} ${host}` : name);
+  const width = Math.max(...workers.map((worker) => labelOf(worker).length));
   return [
     "",
     `${progressBar(counts)} ${bold(`${counts.done}/${totalOf(counts)}`)}  ${dim(facts.filter(Boolean).join(" · "))}`,
@@ -57,8 +59,9 @@ export function poolProgress(
     ...now.isStopping ? [yellow("Stopping the workers")] : [],
     // A question is shown beside its worker.
     ...now.isStopping ? [] : stalls.filter(({ kind }) => kind !== "question").flatMap(stallLines),
-    ...workers.map(({ name, job, question }) => {
-      const who = `  ${dim(oneLine(name).padEnd(width))}  `;
+    ...workers.map((worker) => {
+      const { job, question } = worker;
+      const who = `  ${dim(labelOf(worker).padEnd(width))}  `;
       if (!job) return who + dim("idle");
       if (question) return `${who}${cyan(`#${job.task}`)} ${yellow(`asks: ${oneLine(question)}`)}`;
       const attempt = job.attempt > 1 ? `, attempt ${job.attempt}` : "";

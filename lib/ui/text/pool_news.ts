@@ -27,6 +27,9 @@ export function poolNews({ pool, workers: first }: PoolStatus): (entry: FeedEntr
     if (kind === "question" && why === "ask" && workers.has(who)) {
       return `${yellow("?")} ${oneLine(`${who} asks: ${text}`)}\n${dim(`  → roost reply ${session} TEXT`)}`;
     }
+    if (kind === "session" && workers.has(subject) && text && (why === "away" || why === "back" || why === "restart")) {
+      return yellow(`! ${oneLine(`${subject}${why === "back" ? " is back" : ":"} ${text}`)}`);
+    }
     if (kind === "notice" && who === "roost" && session) return yellow(`! ${oneLine(text)}`);
     if (kind !== "task") return undefined;
     if (why === "claim") tasks[workers.has(who) ? "add" : "delete"](task);

@@ -37,7 +37,7 @@ export function countsLine(counts: PhaseCounts): string {
 }
 
 export function taskDetails(details: TaskDetails): string {
-  const { task, history, earlier, blockers, dependents, checkout, commit, overlaps } = details;
+  const { task, history, earlier, blockers, dependents, checkout, host, commit, overlaps } = details;
   const lease = task.leaseUntil === null ? "" : `, for ${formatDuration(task.leaseUntil - Date.now())} more`;
   const facts = [
     [
@@ -54,6 +54,7 @@ export function taskDetails(details: TaskDetails): string {
     ["Cost", spentLine(details.spent)],
     ["Issue", oneLine(task.issue ?? "")],
     ["PR", oneLine(details.pr ?? "")],
+    ["Host", oneLine(host ?? "")],
     ["Checkout", oneLine(checkout ?? "")],
     ["Commit", commit?.slice(0, 10) ?? ""],
     ["Board", oneLine(task.board)],

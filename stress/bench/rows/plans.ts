@@ -65,10 +65,17 @@ export async function* overhead(bench: Bench): AsyncGenerator<Verdict> {
 }
 
 /** The median time from claim to merged of tasks that each wait on the one before, with a verify that takes no time. */
-async function timeChain(bench: Bench, files: number, flags: string[], prelude: string = ""): Promise<number> {
+export async function timeChain(
+  bench: Bench,
+  files: number,
+  flags: string[],
+  prelude: string = "",
+  prepare?: (rig: RoostRig, project: Project) => void,
+): Promise<number> {
   const tasks = Array.from({ length: 12 }, (_, index) => ({ agentMs: 0, after: index > 0 ? [index - 1] : [] }));
   const rig = await bench.roost();
   const project = new Project(rig, { tasks, workers: 1, verifyMs: 0 }, files);
+  prepare?.(rig, project);
   await addPlan(rig, project.plan);
   const script = `${prelude} echo > "parts/$ROOST_TASK_TITLE"`;
   rig.roost("work", "--merge", "--verify", "true", ...flags, "--", "sh", "-c", script);

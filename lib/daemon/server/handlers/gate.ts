@@ -1,14 +1,18 @@
+import { exists } from "../../../platform/home.ts";
 import { RoostError } from "../../../protocol/errors.ts";
-import { commandsOf, type Diff } from "../../../protocol/gate.ts";
+import { commandsOf, type Diff, type Errand } from "../../../protocol/gate.ts";
+import { runKey } from "../../../protocol/hosts.ts";
 import { PAGE_MAX_ITEMS } from "../../../protocol/limits.ts";
 import type { gateOps, TaskDiff } from "../../../protocol/ops/gate.ts";
 import { isAtGate, statusOf } from "../../board/status.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { boardTopic, taskTopic } from "../../board/tasks.ts";
+import type { SessionRow } from "../../fleet/session_row.ts";
 import { agendaTopic } from "../../gate/clerks.ts";
 import { removeSpares } from "../../gate/remove_spares.ts";
 import { changeOf, gateOf, landedOf, reviewOf, sentBackOf, workOf, type WorkRow } from "../../gate/work_row.ts";
 import { requestOf } from "../../pools/brief.ts";
+import { hostOfTask } from "../../pools/task_host.ts";
 import type { Call, HandlersOf } from "../handler.ts";
 import { Later } from "../later.ts";
 import type { Subjects } from "../subjects.ts";
@@ -27,6 +31,13 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
     return task;
   };
 
+  const farWorkerOn = (task: number): Errand["farWorker"] => {
+    const sql = "SELECT sessions.* FROM running_attempts JOIN sessions ON id = session WHERE task = ?";
+    const worker = subjects.store.get<SessionRow>(sql, task);
+    const envoy = worker?.host && worker.trouble === null && subjects.envoys.of(worker.host);
+    return envoy ? { envoy: envoy.id, run: runKey({ session: worker.id, run: worker.run }) } : undefined;
+  };
+
   return {
     "task.diff"({ id, since: isSince }) {
       const task = tasks.load(id);
@@ -41,7 +52,16 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       const isHandedIn = status.stage === "review" || (isAtGate(status) && status.stage !== "collecting");
       const landed = status.stage === "done" ? landedOf(row) : null;
       const shows = landed ?? (isHandedIn ? "change" : worktree ? "checkout" : null);
-      const about = { worktree, branch, base, fork: null, commit: null, ...findingsOf(row) };
+      const host = hostOfTask(subjects.store, id);
+      const about = {
+        worktree: host && !exists(path) ? null : worktree,
+        host,
+        branch,
+        base,
+        fork: null,
+        commit: null,
+        ...findingsOf(row),
+      };
       const since = isSince ? sentBackOf(row) : undefined;
       if (isSince && (!since || shows !== "change")) {
         throw new RoostError(
@@ -51,7 +71,7 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       }
       if (!shows) return { task: toTask(task), ...about, ...NO_DIFF };
       return Later.after(
-        clerks.sendErrand(task, { revises: status.stage === "review", shows, since }),
+        clerks.sendErrand(task, { revises: status.stage === "review", shows, since, farWorker: farWorkerOn(id) }),
         ({ change, diff }) => {
           const current = tasks.load(id);
           if (change && current.rev === task.rev) verdicts.revise(current, change);

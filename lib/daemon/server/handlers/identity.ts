@@ -1,9 +1,11 @@
 import { RoostError } from "../../../protocol/errors.ts";
+import { sentVariables } from "../../../protocol/hosts.ts";
 import type { identityOps } from "../../../protocol/ops/identity.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { PROTOCOL } from "../../../protocol/version.ts";
 import { ROOST } from "../../feed/actor.ts";
 import { refuseReservedName } from "../../fleet/names.ts";
+import { isFar } from "../../fleet/session_row.ts";
 import type { Binder } from "../binder.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
@@ -43,7 +45,9 @@ export function identityHandlers(
     "keeper-attach"({ pid }, { session }) {
       runs.attachKeeper(session!, pid);
       const { id, token, run, kind } = session!;
-      return { launch: runs.launchOf(id), token, run, kind };
+      const launch = runs.launchOf(id);
+      const env = isFar(session!) ? sentVariables(launch.far!, launch.env) : launch.env;
+      return { launch: { ...launch, env }, token, run, kind };
     },
 
     "keeper-tell"({ text }, { session }) {
@@ -51,8 +55,9 @@ export function identityHandlers(
       return {};
     },
 
-    "keeper-started"({ pid }, { session, actor }) {
-      sessions.save(session!, { pid }, "spawn", actor.name, `pid ${pid}`);
+    "keeper-started"({ pid, sandbox = null }, { session, actor }) {
+      if (isFar(session!)) sessions.save(session!, { pid, sandbox }, "spawn", actor.name, `on ${session!.host}`);
+      else sessions.save(session!, { pid }, "spawn", actor.name, `pid ${pid}`);
       return {};
     },
   };

@@ -6,7 +6,7 @@ import { sessionTopic } from "../../fleet/sessions.ts";
 import { recordChangedFiles } from "../../gate/overlaps.ts";
 import { noteFiledCommands, renewFiledCommands } from "../../pools/filed_commands.ts";
 import { poolEndTopic, poolTopic } from "../../pools/pools.ts";
-import { gateTermsOf } from "../../pools/schema.ts";
+import { gateTermsOf, launchTermsOf } from "../../pools/schema.ts";
 import { resumePool, setPool } from "../../pools/steering.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
@@ -19,7 +19,8 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
 
   return {
     "pool-start"(args, { actor }) {
-      const pool = pools.start(actor, { ...args, launch: launchIn(args) });
+      const pool = pools.start(actor, { ...args, launch: { ...launchIn(args), far: args.far } });
+      for (const host of args.far?.hosts ?? []) subjects.envoys.renewEnvironment(host, environmentIn(args));
       noteFiledCommands(subjects.store, pool, subjects.projects.termsOf(pool.board));
       return poolReport(subjects, pool);
     },
@@ -53,6 +54,7 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
       setPool(pools, actor, pool, changes);
       renewFiledCommands(subjects.store, pool, subjects.projects.termsOf(pool.board));
       resumePool(pools, actor, pool, environmentIn({ env }));
+      for (const host of env && launchTermsOf(pool)?.far?.hosts || []) subjects.envoys.renewEnvironment(host, env!);
       return poolView(subjects, pools.load(id));
     },
 
@@ -87,7 +89,8 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
 
     "work-briefed"({ task, bookmark, heard, isResumed }, { session }) {
       if (attempts.of(session!.id)?.task !== task) return {};
-      subjects.conversations.began(tasks.loadBrief(task), session!.id, bookmark, heard, isResumed);
+      const onHost = session!.host !== null && { host: session!.host };
+      subjects.conversations.began(tasks.loadBrief(task), session!.id, { ...bookmark, ...onHost }, heard, isResumed);
       subjects.mail.briefed(task, heard);
       return {};
     },

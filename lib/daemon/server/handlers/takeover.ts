@@ -1,6 +1,7 @@
 import { exists } from "../../../platform/home.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import type { takeoverOps, Workplace } from "../../../protocol/ops/takeover.ts";
+import { oneLine } from "../../../protocol/text.ts";
 import { statusOf } from "../../board/status.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { taskTopic } from "../../board/tasks.ts";
@@ -52,6 +53,10 @@ export function takeoverHandlers(subjects: Subjects): HandlersOf<typeof takeover
     "task.attach"({ id, pids }) {
       const task = tasks.load(id);
       const conversation = conversations.bookmarkOf(id);
+      if (conversation?.host) {
+        const advice = task.state === "done" ? "" : `. \`roost task take ${id}\` brings its work here`;
+        throw new RoostError("not_found", `Task ${id}'s conversation is on ${oneLine(conversation.host)}${advice}`);
+      }
       const row = records.find(id);
       const gate = row && gateOf(row);
       const checkout = row && row.presence !== "none" ? workOf(row, task.boardPath)!.checkout : null;

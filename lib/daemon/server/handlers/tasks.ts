@@ -15,6 +15,7 @@ import { costsOfTask } from "../../costs/sums.ts";
 import { type Actor, namedHolder } from "../../feed/actor.ts";
 import { overlapsOn } from "../../gate/overlaps.ts";
 import { pullOf, workOf } from "../../gate/work_row.ts";
+import { hostOfTask } from "../../pools/task_host.ts";
 import { storeId } from "../../store/meta.ts";
 import type { Call, HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
@@ -84,11 +85,12 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
       const work = found && workOf(found, row.boardPath);
       const checkout = work && found.presence !== "none" && exists(work.checkout.path) ? work.checkout.path : null;
       const commit = work?.change?.tip ?? null;
-      const overlaps = checkout && overlapsOn(records, row.board).get(row.id) || [];
+      const host = hostOfTask(store, row.id);
+      const overlaps = (checkout || host) && overlapsOn(records, row.board).get(row.id) || [];
       const [task, { runs, spent }] = [toTask(row), costsOfTask(store, row.id)];
       const agent = task.agent ?? runs.findLast(({ kind, agent }) => kind === "work" && agent)?.agent ?? null;
       const costs = { runs, spent, costUsd: spent.costUsd, agent, pr: found && pullOf(found)?.opened?.url || null };
-      return { task, ...historyOf(store, row, args.skip), ...links, ...costs, checkout, commit, overlaps };
+      return { task, ...historyOf(store, row, args.skip), ...links, ...costs, checkout, host, commit, overlaps };
     },
 
     "task.next"(args, call) {

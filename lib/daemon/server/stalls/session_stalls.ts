@@ -1,6 +1,7 @@
 /** Sessions that wait for an answer, and agents and workers that have fallen silent. */
 import { formatDuration } from "../../../protocol/duration.ts";
 import { SILENT_MS } from "../../../protocol/limits.ts";
+import { shellLine } from "../../../protocol/shell_line.ts";
 import type { Stall } from "../../../protocol/stalls.ts";
 import { excerpt, oneLine } from "../../../protocol/text.ts";
 import { lastOutputAt } from "../../fleet/last_output.ts";
@@ -12,7 +13,11 @@ const IN_SCOPE = "endedAt IS NULL AND sessions.board = ?1 AND (?2 IS NULL OR ses
 
 export function sessionStalls(subjects: Subjects, { board, pool }: Scope): Stall[] {
   const scope = [subjects.tasks.boards.pathOf(board), pool?.id ?? null] as const;
-  return [...oldestQuestion(subjects, ...scope), ...longestSilence(subjects, ...scope)];
+  return [
+    ...oldestQuestion(subjects, ...scope),
+    ...troubledHosts(subjects, ...scope),
+    ...longestSilence(subjects, ...scope),
+  ];
 }
 
 function oldestQuestion({ store }: Subjects, path: string, pool: number | null): Stall[] {
@@ -28,6 +33,17 @@ function oldestQuestion({ store }: Subjects, path: string, pool: number | null):
     next: `roost reply ${session} TEXT${open > 1 ? ` --question ${question}` : ""}`,
     session,
   }];
+}
+
+function troubledHosts({ store }: Subjects, path: string, pool: number | null): Stall[] {
+  const sql = `SELECT id AS session, host, trouble FROM sessions INDEXED BY sessions_by_host
+    WHERE host IS NOT NULL AND trouble IS NOT NULL AND ${IN_SCOPE} GROUP BY host`;
+  return store.all<{ session: string; host: string; trouble: string }>(sql, path, pool).map((row) => ({
+    kind: "host",
+    text: `${oneLine(row.host)}: ${excerpt(row.trouble, CAUSE_MAX)}`,
+    next: `roost doctor --host ${shellLine([oneLine(row.host)])}`,
+    session: row.session,
+  }));
 }
 
 function longestSilence({ store, home, moves }: Subjects, path: string, pool: number | null): Stall[] {

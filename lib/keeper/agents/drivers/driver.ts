@@ -19,7 +19,7 @@ export interface DriverOptions {
   restrictedTo?: string;
   /** A turn is to end, rather than wait long for the provider. */
   yieldsAtLimit?: boolean;
-  /** Set if it runs inside roost's sandbox. */
+  /** Set if it runs inside roost's sandbox, or in a pod. */
   sandbox?: object;
   /** What the conversation may spend, for an agent that can stop itself. */
   budgetUsd?: number;

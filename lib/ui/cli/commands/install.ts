@@ -1,19 +1,22 @@
 import { writeAll } from "../../../platform/stdio.ts";
 import { excerpt } from "../../../protocol/text.ts";
-import { usageError, word } from "../../text/flags.ts";
+import { usageError, word, words } from "../../text/flags.ts";
 import { type Command, command } from "../command.ts";
 import { SHELLS } from "../completions/shells.ts";
 
 export const commands: Command[] = [
   command({
     name: "doctor",
-    summary: "Check the home, the socket, the store, the config, git and the agents, and say how to fix each",
-    details: "It starts nothing and changes nothing. It reads the whole store, which takes a while for a large one.\n" +
+    summary:
+      "Check the home, the socket, the store, the config, git, the agents and the hosts, and say how to fix each",
+    flags: { host: words("URL", "Check this host, and not those of config.json and roost.toml") },
+    details: "It changes nothing here. It reads the whole store, which takes a while for a large one.\n" +
+      "It reaches each host as a pool would, so it copies roost there, or starts a pod and deletes it.\n" +
       "It exits 1 if a check fails; a warning leaves it at 0.",
     example: "roost doctor",
     async run(context) {
       const { examine, renderFindings } = await import("../doctor/doctor.ts");
-      const checks = await examine(context);
+      const checks = await examine(context, context.flags.host);
       const ok = checks.every(({ status }) => status !== "fail");
       await context.print({ ok, checks }, () => renderFindings(checks));
       return ok ? 0 : 1;

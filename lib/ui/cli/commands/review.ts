@@ -9,11 +9,11 @@ import { bold, dim } from "../../text/style.ts";
 import { type Command, command } from "../command.ts";
 
 function renderDiff(diff: TaskDiff, statOnly?: boolean, isSince?: boolean): string {
-  const { task, worktree, branch, base, commit, stat, patch, truncated } = diff;
+  const { task, worktree, host, branch, base, commit, stat, patch, truncated } = diff;
   const where = task.state === "done" && !worktree
     ? `done, on ${base}`
     : `${branch} ${commit ? `at ${commit.slice(0, 10)}` : "with its uncommitted work"}, for ${base}${
-      worktree ? `, in ${worktree}` : ""
+      worktree ? `, in ${worktree}` : host ? `, from ${host}` : ""
     }`;
   return [
     `${bold(`#${task.id} ${oneLine(task.title)}`)}\n${dim(oneLine(where))}`,

@@ -5,13 +5,14 @@ import { counted, oneLine } from "../../../protocol/text.ts";
 import { dim, green, type Paint, red, yellow } from "../../text/style.ts";
 import type { Context } from "../context.ts";
 import { checkConfig, checkHome, checkSocket, checkStore, OWN_HOME_ADVICE } from "./check_home.ts";
+import { checkHosts } from "./check_hosts.ts";
 import { checkAgents, checkGit, checkInstall, checkSandbox } from "./check_programs.ts";
 import { type Finding, type Outcome, problem } from "./finding.ts";
 
 const PAINT: Record<Finding["status"], Paint> = { ok: green, note: dim, warn: yellow, fail: red };
 
 /** Runs every check. One that throws has failed, and the others still run. */
-export async function examine(context: Context<unknown>): Promise<Finding[]> {
+export async function examine(context: Context<unknown>, hosts?: string[]): Promise<Finding[]> {
   const findings: Finding[] = [];
   const check = async (name: string, run: () => Outcome | Promise<Outcome>, fix: string): Promise<boolean> => {
     const outcome = await Promise.resolve().then(run).catch((error) =>
@@ -21,7 +22,7 @@ export async function examine(context: Context<unknown>): Promise<Finding[]> {
     return outcome.status !== "fail";
   };
   await check("install", checkInstall, "Install roost again");
-  let agents: Config["agents"] = {};
+  let agents: Config["agents"] | undefined;
   // Nothing is read from a home that may be someone else's.
   if (await check("home", () => checkHome(context.home), OWN_HOME_ADVICE)) {
     const home: Home = context.home;
@@ -32,8 +33,8 @@ export async function examine(context: Context<unknown>): Promise<Finding[]> {
   }
   await check("git", checkGit, "Run roost in a folder that exists and that you can read");
   await check("sandbox", checkSandbox, "Install bubblewrap");
-  for (const [name, run] of checkAgents(agents)) await check(name, run, "Correct it in config.json");
-  return findings;
+  for (const [name, run] of checkAgents(agents ?? {})) await check(name, run, "Correct it in config.json");
+  return agents ? [...findings, ...await checkHosts(context, hosts)] : findings;
 }
 
 export function renderFindings(findings: Finding[]): string {

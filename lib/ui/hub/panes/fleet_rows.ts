@@ -44,14 +44,17 @@ const MARKS: Record<SessionState, string> = {
 
 /** @param status Its pool, if it is a worker. */
 export function sessionRow(session: Session, status: PoolStatus | undefined): FleetRow {
-  const { id, name, state, pinned, task, costUsd, agent } = session;
+  const { id, name, state, pinned, task, costUsd, agent, host } = session;
   const isOver = hasEnded(session);
   return {
     key: id,
     session,
     state: [`${MARKS[state]} ${state}`, STATE_PAINT[state]],
     name: [pinned ? `* ${name}` : name, isOver ? dim : bold],
-    doing: [doingIn(session, status), session.question ? yellow : isOver ? dim : plain],
+    doing: [
+      `${host ? `${host} · ` : ""}${doingIn(session, status)}`,
+      session.question || session.trouble ? yellow : isOver ? dim : plain,
+    ],
     task,
     cost: costUsd ? dollars(costUsd) : "",
     since: session.taskSince ?? session.startedAt,
@@ -66,7 +69,9 @@ export function sessionRow(session: Session, status: PoolStatus | undefined): Fl
 
 /** A worker that says nothing itself is shown with its task's title. */
 function doingIn(session: Session, status: PoolStatus | undefined): string {
-  if (session.pool === null || session.question || session.reason || hasEnded(session)) return doingOf(session);
+  if (session.pool === null || session.question || session.trouble || session.reason || hasEnded(session)) {
+    return doingOf(session);
+  }
   const job = status?.workers.find(({ id }) => id === session.id)?.job;
   if (!job) return status?.pool.paused ? `waits for pool ${status.pool.id}` : "waits for a task";
   return job.isChecking ? `checking: ${job.title}` : session.agent && session.summary || job.title;
@@ -76,6 +81,7 @@ function sessionSubject(session: Session): Subject {
   const { id, name, state, agent, task, tokens, restarts, queued, pid, question, reason, kind } = session;
   const facts = [
     agent ?? excerpt(session.command ?? kind, 60),
+    session.host,
     task && `on #${task}`,
     tokens > 0 && `${grouped(tokens)} tokens`,
     restarts > 0 && `${restarts} restarts`,
@@ -84,7 +90,9 @@ function sessionSubject(session: Session): Subject {
     id,
   ];
   const head = [`${paintState(state)} ${dim(oneLine(["", ...facts.filter(Boolean)].join(" · ")))}`];
-  if (question || reason) head.push((question ? yellow : plain)(oneLine(doingOf(session))));
+  if (question || session.trouble || reason) {
+    head.push((question || session.trouble ? yellow : plain)(oneLine(doingOf(session))));
+  }
   return { kind: "log", key: `log ${id}`, title: oneLine(name), head, session: id, isAgent: agent !== null };
 }
 

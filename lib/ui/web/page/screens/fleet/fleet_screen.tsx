@@ -26,10 +26,11 @@ function SessionRow({ session }: { session: Session }): VNode {
     <a class="row" href={to(`session/${id}`)} data-item>
       <div class="grows">
         <p class="one-line">
-          <b>{name}</b> <span class="soft">{question ?? reason ?? summary ?? command}</span>
+          <b>{name}</b> <span class="soft">{question ?? session.trouble ?? reason ?? summary ?? command}</span>
         </p>
         <Facts>
           {agent}
+          {session.host}
           {task !== null && `#${task}`}
           {costUsd > 0 && dollars(costUsd)}
           <Ago at={endedAt ?? startedAt} />

@@ -39,7 +39,7 @@ function Size({ pool, reload }: { pool: Pool } & Reload): VNode {
         isDisabled={size <= 1}
         run={() => void resize(size - 1)}
       />
-      <output>{counted(size, "worker")}</output>
+      <output>{counted(size, "worker")}{pool.hosts.length > 1 && " a host"}</output>
       <Button look="quiet" icon="plus" label="One worker more" repeats run={() => void resize(size + 1)} />
     </div>
   );
@@ -60,6 +60,7 @@ export function PoolCard({ pool, counts, workers, reload }: PoolStatus & Reload)
         <Facts>
           {`${grouped(counts.done)} of ${grouped(totalOf(counts))} done`}
           {poolSpend(pool)}
+          {pool.hosts.length > 0 && `on ${pool.hosts.join(", ")}`}
           {label && `label ${label}`}
           {board !== model.board && repositoryName(board)}
           {paused ?? reason}
@@ -81,7 +82,7 @@ export function PoolCard({ pool, counts, workers, reload }: PoolStatus & Reload)
         </div>
       </div>
       <div class="rows">
-        {workers.map(({ id, name, state, job, question }) => (
+        {workers.map(({ id, name, host, state, job, question }) => (
           <a key={id} class="row" href={to(`session/${id}`)} data-item>
             <div class="grows">
               <p class="one-line">
@@ -95,6 +96,7 @@ export function PoolCard({ pool, counts, workers, reload }: PoolStatus & Reload)
               </p>
               <Facts>
                 {name}
+                {host}
                 {job && <Ago at={job.since} isBare />}
                 {job && job.attempt > 1 && `attempt ${job.attempt}`}
                 {job && (

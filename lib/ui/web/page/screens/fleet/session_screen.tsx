@@ -85,6 +85,7 @@ export function SessionScreen({ id }: { id: string }): VNode {
             <StateBadge state={state} />
             {task !== null && <a href={to(`task/${task}`)}>#{task}</a>}
             {agent}
+            {session.host}
             {tokens > 0 && isWide() && `${tokenCount(tokens)} tokens`}
             {costUsd > 0 && dollars(costUsd)}
             {sandbox === "on" && "sandboxed"}

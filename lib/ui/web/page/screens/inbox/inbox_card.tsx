@@ -95,6 +95,7 @@ export function InboxCard({ item }: { item: InboxItem }): VNode {
         </span>
         <Facts>
           {isSaid && (session ? <a href={to(`session/${session}`)}>{subject}</a> : subject)}
+          {item.host}
           {isSaid && task !== null && <a href={to(`task/${task}`)}>#{task}</a>}
           {board !== model.board && repositoryName(board)}
         </Facts>

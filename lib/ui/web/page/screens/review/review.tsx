@@ -95,7 +95,7 @@ export function Review({ details, params }: { details: TaskDetails; params: URLS
   const wholeFiles = useMemo(() => shown?.since ? readFiles(shown.whole).files : files, [files, shown?.whole.patch]);
   useEffect(() => showFile(files, params.get("file")), [files.length > 0]);
   if (!diff || !latest) {
-    if (!answer.error || details.checkout || details.commit) return <Pending {...answer} />;
+    if (!answer.error || details.checkout || details.host || details.commit) return <Pending {...answer} />;
     return (
       <Empty
         icon="review"

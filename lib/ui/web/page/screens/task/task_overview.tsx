@@ -110,7 +110,7 @@ function Links({ title, links }: { title: string; links: TaskLink[] }): VNode | 
 }
 
 export function TaskOverview(
-  { task, history, earlier, blockers, dependents, runs, checkout, commit, overlaps }: TaskDetails,
+  { task, history, earlier, blockers, dependents, runs, checkout, host, commit, overlaps }: TaskDetails,
 ): VNode {
   const { id, detail, accept, result, reason } = task;
   const terms = Object.entries({
@@ -119,6 +119,7 @@ export function TaskOverview(
     Agent: [task.agent, task.model].filter(Boolean).join(", "),
     Issue: task.issue,
     Commit: commit?.slice(0, 10),
+    Host: host,
     Checkout: checkout,
   }).filter(([, value]) => value);
   return (

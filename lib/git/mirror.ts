@@ -1,0 +1,87 @@
+/**
+ * On another machine, checkouts borrow from a mirror of the user's repository. It has the base's history and what
+ * shapes a commit. It has none of the user's other branches, remotes or credentials.
+ */
+import { Buffer } from "node:buffer";
+import { hash } from "node:crypto";
+import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { readIfPresent, removeFolder, replaceFile } from "../platform/files.ts";
+import { findProgram } from "../platform/find_program.ts";
+import { exists } from "../platform/home.ts";
+import { quote } from "./borrowed_repository.ts";
+import type { Lender } from "./lender.ts";
+import { requireRecentGit } from "./repository.ts";
+import { git, type GitPlace } from "./run_git.ts";
+
+const SETTINGS = ["user.name", "user.email", "core.autocrlf", "core.eol", "commit.cleanup"];
+/** The hooks that judge a commit. The others act on the user's machine. */
+const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
+
+export interface Furnishings {
+  objectFormat: string;
+  /** By their paths in the git folder, with one character for each byte. */
+  files: Record<string, string>;
+}
+
+export function furnishingsOf({ config, commonFolder, top, place: { env } }: Lender): Furnishings {
+  const expand = (path: string): string => resolve(top, path.replace(/^~(?=\/)/, env.HOME ?? "~"));
+  const read = (path: string): string => readIfPresent(path, "latin1") ?? "";
+  const hooksPath = config.get("core.hookspath");
+  // A folder of hooks inside the checkout comes with the commit, or is made by setup.
+  const isInCheckout = hooksPath !== undefined && !/^(\/|~|\.\.\/|\.git\/)/.test(hooksPath);
+  const hooks = isInCheckout
+    ? []
+    : HOOKS.map((name) => [name, `${expand(hooksPath ?? `${commonFolder}/hooks`)}/${name}`]);
+  const settings = [...SETTINGS, ...isInCheckout ? ["core.hookspath"] : []].filter((key) => config.has(key))
+    .map((key) => `[${key.replace(".", "]\n\t")} = ${quote(config.get(key)!)}\n`);
+  const ignored = config.get("core.excludesfile") ?? `${env.XDG_CONFIG_HOME || "~/.config"}/git/ignore`;
+  const files = {
+    "lent": Buffer.from(`${settings.join("")}[commit]\n\tgpgSign = false\n`).toString("latin1"),
+    "info/exclude": `${read(expand(ignored))}\n${read(`${commonFolder}/info/exclude`)}`,
+    "info/attributes": read(`${commonFolder}/info/attributes`),
+    "shallow": read(`${commonFolder}/shallow`),
+    ...Object.fromEntries(
+      hooks.filter(([, path]) => findProgram(path!)).map((
+        [name, path],
+      ) => [`hooks/${name}`, readFileSync(path!, "latin1")]),
+    ),
+  };
+  return { objectFormat: config.get("extensions.objectformat") ?? "sha1", files };
+}
+
+export function digestOf(furnishings: Furnishings): string {
+  return hash("sha256", JSON.stringify(furnishings));
+}
+
+/** Makes the mirror at `place` unless it is there, and gives it the user's settings as they are now. */
+export async function furnishMirror(place: GitPlace, { objectFormat, files }: Furnishings): Promise<void> {
+  const folder = `${place.cwd}/.git`;
+  if (!exists(folder)) await createMirror(place, objectFormat);
+  for (const name of ["shallow", "info/attributes", ...HOOKS.map((hook) => `hooks/${hook}`)]) {
+    if (!files[name]) rmSync(`${folder}/${name}`, { force: true });
+  }
+  for (const [name, text] of Object.entries(files).filter(([, text]) => text !== "")) {
+    replaceFile(`${folder}/${name}`, text, { encoding: "latin1" });
+    if (name.startsWith("hooks/")) chmodSync(`${folder}/${name}`, 0o755);
+  }
+}
+
+async function createMirror(place: GitPlace, objectFormat: string): Promise<void> {
+  const unfinished = { ...place, cwd: `${place.cwd}.new` };
+  await removeFolder(unfinished.cwd);
+  mkdirSync(unfinished.cwd, { recursive: true });
+  requireRecentGit(await git(unfinished, ["version"]));
+  // HEAD names a branch that never comes to exist, so that no base counts as checked out.
+  await git(unfinished, ["init", "--quiet", "--template=", `--object-format=${objectFormat}`, "-b", "roost-mirror"]);
+  for (const folder of ["hooks", "info"]) mkdirSync(`${unfinished.cwd}/.git/${folder}`, { recursive: true });
+  writeFileSync(`${unfinished.cwd}/.git/config`, "[include]\n\tpath = lent\n", { flag: "a" });
+  renameSync(unfinished.cwd, place.cwd);
+}
+
+/** Those of `ids` that the repository has. */
+export async function presentOf(place: GitPlace, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const listing = await git(place, ["cat-file", "--batch-check=%(objectname)"], { input: `${ids.join("\n")}\n` });
+  return listing.split("\n").filter((line) => !line.includes(" "));
+}

@@ -1,0 +1,75 @@
+/** The user's repository as a host meets it: the base and one task's work go out, and that task's work comes back. */
+import type { Duplex } from "node:stream";
+import { readLender, requireBase } from "../../git/lender.ts";
+import { digestOf, furnishingsOf, presentOf } from "../../git/mirror.ts";
+import { storePack, withPack } from "../../git/packs.ts";
+import { refOf } from "../../git/repository.ts";
+import { git, type GitPlace } from "../../git/run_git.ts";
+import { readTaskRefs, type RefChanges, TASK_REF_NAMES, type TaskRefs, writeTaskRefs } from "../../git/task_refs.ts";
+import { linkClosed, writeHead } from "../link/multiplexer.ts";
+import type { Loan, LoanRequest } from "../link/procedures.ts";
+
+/** Answers a `lend` stream with the base, and with a task's refs or with one commit to check. */
+export async function lend(
+  stream: Duplex,
+  place: GitPlace,
+  { haves, furnished }: LoanRequest,
+  { base, branch, commit }: { base: string; branch?: string; commit?: string },
+): Promise<void> {
+  const [lender, { checkedOutIn: _, ...taskRefs }, shared] = await Promise.all([
+    readLender(place, base),
+    branch ? readTaskRefs(place, branch) : {} as TaskRefs,
+    presentOf(place, haves),
+  ]);
+  const baseTip = requireBase(lender, base);
+  const refs: Loan["refs"] = [[refOf(base), baseTip], ...furnished ? [] : await tagsIn(place, baseTip)];
+  const wants = [...refs.map(([, id]) => id), ...Object.values(taskRefs), ...commit ? [commit] : []]
+    .filter((id) => !shared.includes(id));
+  const furnishings = furnishingsOf(lender);
+  const hasPack = wants.length > 0;
+  writeHead(
+    stream,
+    { refs, taskRefs, hasPack, ...digestOf(furnishings) !== furnished && { furnishings } } satisfies Loan,
+  );
+  stream.resume();
+  if (!hasPack) return void stream.end();
+  await withPack(place, [...wants, ...shared.map((id) => `^${id}`)], (pack) =>
+    new Promise((resolve, reject) => {
+      if (stream.destroyed) return reject(linkClosed());
+      pack.on("end", resolve).pipe(stream).on("close", () => reject(linkClosed()));
+    }), { flags: ["--thin"] });
+}
+
+/** A build may well ask `git describe` for its version. */
+async function tagsIn(place: GitPlace, commit: string): Promise<Loan["refs"]> {
+  const listing = await git(place, [
+    "for-each-ref",
+    `--merged=${commit}`,
+    "--format=%(refname) %(objectname)",
+    "refs/tags",
+  ]);
+  return listing.split("\n").filter(Boolean).map((line) => line.split(" ") as [string, string]);
+}
+
+/** Stores the pack on a `take` stream. git refuses objects that are malformed or that lead to none. */
+export async function takePack(stream: Duplex, place: GitPlace): Promise<void> {
+  await storePack(place, stream, ["--strict"]);
+  stream.end("{}\n");
+}
+
+/** It can be repeated, as it is when its answer is lost. Gives the refs as they then are. */
+export async function writeRefsFor(
+  place: GitPlace,
+  branch: string,
+  known: TaskRefs,
+  changes: RefChanges,
+): Promise<TaskRefs> {
+  const now = await readTaskRefs(place, branch);
+  // The branch moves only from where the host has seen it, and never from under the user's own checkout.
+  const staysPut = now.checkedOutIn !== undefined || (now.branch !== known.branch && now.branch !== changes.branch);
+  const { branch: _, shown: __, ...hidden } = changes;
+  const made = staysPut && "branch" in changes ? hidden : changes;
+  await writeTaskRefs(place, branch, now, made);
+  const after = { ...now, ...made };
+  return Object.fromEntries(TASK_REF_NAMES.flatMap((name) => after[name] ? [[name, after[name]]] : []));
+}
