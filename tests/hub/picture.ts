@@ -6,29 +6,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { taskOf, useModel } from "../support/model/agent_world.ts";
 import { Checkout, NO_GIT_CONFIG } from "../support/scratch_repository.ts";
+import { CART, NEW_CART } from "../support/shop.ts";
 import { until } from "../support/until.ts";
 import { World } from "../support/world.ts";
 import { DOWN, openHub } from "./open_hub.ts";
 import { screenSvg } from "./screen_svg.ts";
 
-const CART = `import { priceOf } from "./prices.ts";
-
-export interface Line {
-  sku: string;
-  quantity: number;
-}
-
-/** What the customer pays, in cents. */
-export function total(lines: Line[]): number {
-  let cents = 0;
-  for (const { sku, quantity } of lines) {
-    cents += priceOf(sku) * quantity;
-  }
-  return cents;
-}
-`;
-const NEW_CART = CART.replace("import", 'import { type Coupon, discountOf } from "./coupons.ts";\nimport')
-  .replace("Line[])", "Line[], coupon?: Coupon)").replace("return cents", "return cents - discountOf(coupon, cents)");
 const COUPONS = `export interface Coupon {
   percent: number;
   expiresAt: Date;

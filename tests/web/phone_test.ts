@@ -49,6 +49,8 @@ needingChromium(() => {
 
       await page.shows('echo Howdy "$1"');
       await page.button("Send back").waitFor();
+      await page.button("Since sent back").tap();
+      await page.locator(".line.removed", { hasText: "exit 1" }).waitFor();
       const { commit } = await world.json("task", "show", 1);
       await world.killDaemon();
       await page.button(`Merge ${commit.slice(0, 7)}`).tap();
