@@ -66,6 +66,8 @@ needingChromium(() => {
 
   worldTest("the demo shows the page at work, and its worker takes up a comment", async (world) => {
     const demo = world.start("demo", "--web", { env: { BROWSER: "true" } });
+    // The demo has a scratch home of its own, which only it can clear away.
+    await using _ending = { [Symbol.asyncDispose]: () => (demo.child.kill("SIGINT"), demo.ended) };
     const [url] = await until("the demo prints its link", () => /http:\S+/.exec(demo.stdout));
     await using page = await openPage(world, url, PHONE);
     await page.button("Two").tap();
@@ -75,7 +77,5 @@ needingChromium(() => {
     await page.button("Send back 1 comment").tap();
     await page.shows("# From the review: Say why");
     await page.shows("tr - ' '");
-    demo.child.kill("SIGINT");
-    await demo.ended;
   });
 });
