@@ -18,6 +18,10 @@ const SETTINGS = ["user.name", "user.email", "core.autocrlf", "core.eol", "commi
 /** The hooks that judge a commit. The others act on the user's machine. */
 const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 
+/** A host has no signing key. Nor may its Git LFS swap a file for a pointer, since only the pointer would come home. */
+const FIXED_SETTINGS =
+  '[commit]\n\tgpgSign = false\n[filter "lfs"]\n\tprocess =\n\tclean =\n\tsmudge =\n\trequired = false\n';
+
 export interface Furnishings {
   objectFormat: string;
   /** By their paths in the git folder, with one character for each byte. */
@@ -37,7 +41,7 @@ export function furnishingsOf({ config, commonFolder, top, place: { env } }: Len
     .map((key) => `[${key.replace(".", "]\n\t")} = ${quote(config.get(key)!)}\n`);
   const ignored = config.get("core.excludesfile") ?? `${env.XDG_CONFIG_HOME || "~/.config"}/git/ignore`;
   const files = {
-    "lent": Buffer.from(`${settings.join("")}[commit]\n\tgpgSign = false\n`).toString("latin1"),
+    "lent": Buffer.from(`${settings.join("")}${FIXED_SETTINGS}`).toString("latin1"),
     "info/exclude": `${read(expand(ignored))}\n${read(`${commonFolder}/info/exclude`)}`,
     "info/attributes": read(`${commonFolder}/info/attributes`),
     "shallow": read(`${commonFolder}/shallow`),

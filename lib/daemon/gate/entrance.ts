@@ -20,6 +20,7 @@ import type { SessionRow } from "../fleet/session_row.ts";
 import type { PoolGate } from "../pools/attempts.ts";
 import type { Pools } from "../pools/pools.ts";
 import { gateTermsOf, launchTermsOf, type PoolRow, reviewsMaxOf, sizeOf } from "../pools/schema.ts";
+import { hostOfTask } from "../pools/task_host.ts";
 import { branchOf, columnsFor, landingOf, nextLanding } from "./landing.ts";
 import { nameCheckout } from "./name_checkout.ts";
 import { gateOfProject, ownCommandsOf } from "./project_gate.ts";
@@ -78,7 +79,9 @@ export class Entrance implements PoolGate {
       records.tasks.save(task, {}, {
         why: "worktree",
         who: ROOST.name,
-        text: `${checkout.path} on ${checkout.branch}`,
+        text: `${
+          statusOf(task).stage === "working" && hostOfTask(records.store, task.id) || checkout.path
+        } on ${checkout.branch}`,
       });
     }
     records.update(row, { presence: "live", kept: null });

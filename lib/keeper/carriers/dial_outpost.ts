@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { once } from "node:events";
+import { dirname } from "node:path";
 import process from "node:process";
 import type { Duplex, Writable } from "node:stream";
 import { startErrorOf } from "../../platform/child.ts";
@@ -10,6 +11,7 @@ import type { Environment } from "../../platform/environment.ts";
 import { exists, type Home } from "../../platform/home.ts";
 import type { HostTerms } from "../../platform/hosts.ts";
 import { onAbort, unlessAborted } from "../../platform/on_abort.ts";
+import { orNothing } from "../../platform/processes.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { Tail } from "../../platform/tail.ts";
 import { shellLine } from "../../protocol/shell_line.ts";
@@ -25,7 +27,7 @@ const ARCHITECTURES: Record<string, string> = { x86_64: "x64", amd64: "x64", aar
 
 const CHUNK_BYTES = 256 * 1024;
 /** It is held open, since an upgrade may replace the file, and an outpost must be of its envoy's own build. */
-const OWN_BINARY = openSync(selfCommand()[0], "r");
+const [OWN_BINARY] = orNothing(() => [openSync(ownBinary(), "r")]);
 
 export interface Dialled {
   pipes: Duplex;
@@ -103,7 +105,7 @@ function script({ host, owner }: DialTerms, marker: string): string {
   const isPod = host.kind === "kubernetes";
   const usual = isPod ? POD_FOLDER : '"${XDG_STATE_HOME:-$HOME/.local/state}"/roost-far';
   // Two builds of one version differ in these.
-  const { size, mtimeMs } = fstatSync(OWN_BINARY);
+  const { size, mtimeMs } = OWN_BINARY === undefined ? { size: 0, mtimeMs: 0 } : fstatSync(OWN_BINARY);
   const copy = `bin="$folder"/bin/roost-${VERSION}-${(size + Math.floor(mtimeMs)).toString(36)}
     if [ ! -x "$bin" ]; then
       (umask 077 && mkdir -p "$folder"/bin) || exit
@@ -119,9 +121,15 @@ function script({ host, owner }: DialTerms, marker: string): string {
   }\n`;
 }
 
+/** Run from its source, roost has no binary but the one that was last built beside that. */
+function ownBinary(): string {
+  const [program, ...source] = selfCommand();
+  return source.length === 0 ? program : `${dirname(source.at(-1)!)}/dist/roost`;
+}
+
 /** The descriptor of this very program if it suits the platform, and else of the build that the user has put in the home. */
 function buildFor(home: Home, platform: string): number {
-  if (selfCommand().length === 1 && platform === `${process.platform}-${process.arch}`) return OWN_BINARY;
+  if (OWN_BINARY !== undefined && platform === `${process.platform}-${process.arch}`) return OWN_BINARY;
   const name = `roost-${VERSION}-${platform}`;
   const path = `${home.folder}/builds/${name}/roost`;
   if (exists(path)) return openSync(path, "r");

@@ -29,21 +29,28 @@ export class LogShipper {
     await this.#sending;
   }
 
+  /** Sends all that is left without waiting for answers, ahead of whatever the caller sends next on the same link. */
+  sendRest(): void {
+    while (this.#waiting.length > 0) void this.#sendBatch();
+  }
+
   async #drain(): Promise<void> {
     // What is written in one turn leaves together.
     await Promise.resolve();
-    while (this.#waiting.length > 0) {
-      const pieces = this.#take(BATCH_MAX);
-      if (this.#hasGap) {
-        pieces.unshift(
-          pieceOf(GAP),
-          ...pieces.filter(({ of }) => of).slice(0, 1).map(({ of }) => pieceOf(GAP, of)),
-        );
-      }
-      this.#hasGap = false;
-      await this.send(++this.#batch, pieces).catch(() => {});
-    }
+    while (this.#waiting.length > 0) await this.#sendBatch();
     this.#sending = undefined;
+  }
+
+  async #sendBatch(): Promise<void> {
+    const pieces = this.#take(BATCH_MAX);
+    if (this.#hasGap) {
+      pieces.unshift(
+        pieceOf(GAP),
+        ...pieces.filter(({ of }) => of).slice(0, 1).map(({ of }) => pieceOf(GAP, of)),
+      );
+    }
+    this.#hasGap = false;
+    await this.send(++this.#batch, pieces).catch(() => {});
   }
 
   /** Takes the oldest pieces, until they come to `size`. */

@@ -66,7 +66,7 @@ export class Checks {
       await this.mirrors.borrow(id, sent.work!.checkout.repository);
       return await this.#checker.checkCommit(ticket, site, commit, heading) ?? null;
     } finally {
-      await output.flush();
+      output.sendRest();
       this.#running.delete(id);
     }
   }
