@@ -122,6 +122,7 @@ export const TASK_VERBS = {
     args: {
       note: { kind: "text", positional: "NOTE", help: "What to change" },
       comments: { kind: "comments", flag: "comment", help: "Remarks on lines of the change" },
+      commit: { kind: "commit", help: "Send it back only if this is the task's latest commit" },
     },
     outcome: "goes back to `roost work`",
     hub: { key: "b", label: "send back", phases: ["review"] },

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, rmSync } from "node:fs";
 import { turnsOf } from "../../lib/ui/app/live/turns.ts";
-import { filesOf } from "../../lib/ui/web/page/screens/review/patch.ts";
+import { filesOf, shownPath } from "../../lib/ui/web/page/screens/review/patch.ts";
 import { ScratchRepository } from "../support/scratch_repository.ts";
 
 Deno.test("every kind of change that git writes is read, wherever the patch is cut", () => {
@@ -36,6 +36,18 @@ Deno.test("every kind of change that git writes is read, wherever the patch is c
     const paths = filesOf(patch.slice(0, length), true).map(({ path }) => path);
     assert.deepEqual(paths, files.slice(0, paths.length).map(({ path }) => path));
   }
+});
+
+Deno.test("a file keeps its name, whatever white space that has, and no name looks like another", () => {
+  const names = ["a", "a ", "a\u00a0", "b\u2028c", "d\te"];
+  const withText = (text) => Object.fromEntries(names.map((name, at) => [name, `${at}\n-- a\n${text}\n`]));
+  using repo = new ScratchRepository({ ...withText("old"), moved: "same\n" });
+  repo.git("mv", "moved", "f\u2028 ");
+  repo.commit(withText("++ new"));
+  const files = filesOf(`${repo.git("-c", "core.quotePath=false", "diff", "-M", "HEAD~", "HEAD")}\n`, false);
+  assert.deepEqual(files.map(({ path }) => path), [...names, "f\u2028 "]);
+  assert.deepEqual(files[1].blocks[0].lines.map(({ text }) => text), ["1", "-- a", "old", "++ new"]);
+  assert.deepEqual(["a b", "a /b", "a\u200b\u{e0041}"].map(shownPath), ["a b", "a<U+0020>/b", "a<U+200B><U+E0041>"]);
 });
 
 Deno.test("a transcript is read by its marks, and a check's output is not", () => {

@@ -3,13 +3,16 @@ import type { TaskDiff } from "../../protocol/ops/gate.ts";
 import { withComments } from "../../protocol/review.ts";
 import { oneLine } from "../../protocol/text.ts";
 
-/** Controls and marks that reorder text, but not a tab or the line ends LF and CRLF. */
-// deno-lint-ignore no-control-regex
-const HIDDEN = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g;
+/** Controls and marks that reorder text or cannot be seen, but not a tab, LF, CRLF or the joiners that scripts need. */
+const HIDDEN = /(?![\t\n\u200c\u200d]|\r\n)[\p{Cc}\p{Cf}\u2028\u2029]/gu;
+
+export function codePointOf(char: string): string {
+  return `<U+${char.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}>`;
+}
 
 /** Control characters are spelled out, not dropped: a reviewer should see them. */
 export function spelledOut(text: string): string {
-  return text.replace(HIDDEN, (char) => `<U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`);
+  return text.replace(HIDDEN, codePointOf);
 }
 
 /** Says how to read the rest of a patch that was cut. */

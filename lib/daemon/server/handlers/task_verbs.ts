@@ -54,6 +54,25 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
     throw new RoostError("conflict", `Task ${row.id}'s checkout is still being set up. Try again shortly`);
   };
 
+  /** The user may have committed a fix by hand, which only git knows. */
+  const withLatestCommit = (row: TaskRow, call: Call, decide: (current: TaskRow) => VerbResult) => {
+    if (row.state !== "review" || !records.find(row.id)?.checkout) return decide(row);
+    return Later.after(clerks.sendErrand(row, { revises: true, shows: null }), ({ change }) => {
+      const current = load(row, call);
+      if (change && current.attempts === row.attempts) verdicts.revise(current, change);
+      return decide(current);
+    });
+  };
+
+  const requireTip = ({ id }: TaskRow, commit: string | undefined): void => {
+    const work = records.find(id);
+    const tip = work && changeOf(work)?.tip;
+    if (!tip) throw new RoostError("conflict", `Task ${id} has no branch here. Send it back, or drop it`);
+    if (commit === undefined || tip.startsWith(commit)) return;
+    const moved = `Task ${id} is at ${tip.slice(0, 10)}, not at ${commit.slice(0, 10)}`;
+    throw new RoostError("conflict", `${moved}. Read it again with \`roost task diff ${id}\``);
+  };
+
   const takeAway =
     (type: "drop" | "release") => (args: ParsedArgsOf<"task.release">, call: Call): VerbResult | Wait<VerbResult> => {
       const row = load(args, call);
@@ -142,28 +161,23 @@ export function taskVerbHandlers(subjects: Subjects): HandlersOf<typeof taskVerb
       if (note.length > TEXT_MAX) {
         throw new RoostError("limit", `The note and its comments are over ${TEXT_MAX} characters`);
       }
-      return apply(addNote(tasks, call.actor.name, row, note), event);
+      const sendBack = (current: TaskRow): VerbResult => apply(addNote(tasks, call.actor.name, current, note), event);
+      if (args.commit === undefined) return sendBack(row);
+      return withLatestCommit(row, call, (current) => {
+        moves.requireAllowed(current, event);
+        requireTip(current, args.commit);
+        return sendBack(current);
+      });
     },
 
     "task.merge"(args, call) {
       const row = load(args, call);
       const event = { type: "merge", by: call.actor } as const;
       moves.requireAllowed(row, event);
-      const queue = (current: TaskRow): VerbResult => {
+      return withLatestCommit(row, call, (current) => {
         moves.requireAllowed(current, event);
-        const work = records.find(row.id);
-        const tip = work && changeOf(work)?.tip;
-        if (!tip) throw new RoostError("conflict", `Task ${row.id} has no branch here. Send it back, or drop it`);
-        if (args.commit === undefined || tip.startsWith(args.commit)) return apply(current, event);
-        const moved = `Task ${row.id} is at ${tip.slice(0, 10)}, not at ${args.commit.slice(0, 10)}`;
-        throw new RoostError("conflict", `${moved}. Read it again with \`roost task diff ${row.id}\``);
-      };
-      if (row.state !== "review" || !records.find(row.id)?.checkout) return queue(row);
-      // The user may have committed a fix by hand, which only git knows.
-      return Later.after(clerks.sendErrand(row, { revises: true, shows: null }), ({ change }) => {
-        const current = load(args, call);
-        if (change && current.attempts === row.attempts) verdicts.revise(current, change);
-        return queue(current);
+        requireTip(current, args.commit);
+        return apply(current, event);
       });
     },
 

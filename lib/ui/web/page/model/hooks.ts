@@ -63,6 +63,14 @@ export function useAction(
   }];
 }
 
+/** About as long as it takes to see that something has moved and to hold a finger back. */
+const SETTLE_MS = 450;
+
+/** What has just come or moved takes no click, which was meant for whatever had its place. */
+export function letSettle(element: Element | null): void {
+  element?.animate({ pointerEvents: ["none", "none"] }, SETTLE_MS);
+}
+
 const modules = new WeakMap<object, unknown>();
 
 /** Code that is fetched only once it is needed. `load` must be the same function each time. */

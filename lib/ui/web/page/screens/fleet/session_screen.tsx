@@ -4,7 +4,7 @@ import { counted } from "../../../../../protocol/text.ts";
 import { takesMessages } from "../../../../app/offers.ts";
 import { tokenCount } from "../../../../text/facts.ts";
 import { dollars } from "../../../../text/text.ts";
-import { isWide, useQuery } from "../../model/hooks.ts";
+import { isWide, letSettle, useQuery } from "../../model/hooks.ts";
 import { link, model } from "../../model/model.ts";
 import { go, to } from "../../model/route.ts";
 import { Button, LinkButton } from "../../parts/button.tsx";
@@ -96,7 +96,15 @@ export function SessionScreen({ id }: { id: string }): VNode {
       <Transcript source={{ session: session.id }} isAgent={agent !== null} />
       <div class="dock">
         {asked && (
-          <div key={asked.id} class="stack close" role="group" aria-label="Its question" tabIndex={-1} data-item>
+          <div
+            key={asked.id}
+            ref={letSettle}
+            class="stack close"
+            role="group"
+            aria-label="Its question"
+            tabIndex={-1}
+            data-item
+          >
             <Question item={asked} hasContext={false} />
           </div>
         )}

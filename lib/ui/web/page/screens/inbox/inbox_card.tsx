@@ -2,7 +2,8 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { InboxItem } from "../../../../../protocol/shapes.ts";
 import { gistOf, plainText, repositoryName } from "../../../../../protocol/text.ts";
-import { addressOf, headlineOf } from "../../model/inbox_items.ts";
+import { letSettle } from "../../model/hooks.ts";
+import { addressOf, headlineOf, keyOf } from "../../model/inbox_items.ts";
 import { link, model } from "../../model/model.ts";
 import { to } from "../../model/route.ts";
 import { Button, LinkButton } from "../../parts/button.tsx";
@@ -12,9 +13,6 @@ import { Prose } from "../../parts/prose.tsx";
 import { askToResume } from "../fleet/pool_actions.tsx";
 import { runVerb } from "../task/verbs.ts";
 import { Question } from "./question.tsx";
-
-/** About as long as it takes to see that a card has moved and to hold a finger back. */
-const SETTLE_MS = 450;
 
 const KINDS: Record<InboxItem["kind"], [label: string, IconName, tone: string]> = {
   question: ["Question", "question", "waiting"],
@@ -75,16 +73,16 @@ export function InboxCard({ item }: { item: InboxItem }): VNode {
   const [label, icon, tone] = KINDS[kind];
   const card = useRef<HTMLElement>(null);
   const lastTop = useRef<number | undefined>(undefined);
-  // A card that has just come or moved takes no click, which was meant for the one that had its place.
+  const { items } = model.inbox!;
   useLayoutEffect(() => {
     const element = card.current!;
     const moved = (lastTop.current ?? element.offsetTop + 6) - element.offsetTop;
     lastTop.current = element.offsetTop;
     if (moved === 0) return;
-    element.animate({ pointerEvents: ["none", "none"] }, SETTLE_MS);
+    letSettle(element);
     if (matchMedia("(prefers-reduced-motion)").matches) return;
     element.animate({ translate: [`0 ${moved}px`, "0 0"] }, { duration: 220, easing: "ease-out" });
-  }, [model.inbox?.items.indexOf(item)]);
+  }, [items.slice(0, items.indexOf(item)).map(keyOf).join()]);
   const isSaid = kind === "question" || kind === "permission" || kind === "notice";
   return (
     <article ref={card} class="card inbox-card" aria-label={headlineOf(item)} tabIndex={-1} data-item>

@@ -55,12 +55,16 @@ function Lines({ path, block, isSplit, draft, remarks }: DiffTerms & { path: str
     const isOld = line.kind === "removed" || (isSplit && side === 0);
     const numbers = (
       <>
-        {!isSplit && <span class="before">{line.kind !== "added" && line.old}</span>}
+        {!isSplit && <span class="before">{line.kind !== "added" && `${line.old} `}</span>}
         <span class={isOld && !isSplit ? "lost" : undefined}>{isOld ? line.old : line.new}</span>
       </>
     );
-    const open = (): unknown => getSelection()!.isCollapsed && draft?.edit(blank.anchor);
-    const label = `Comment on ${line.kind === "same" ? "" : `${line.kind} `}line ${isOld ? line.old : line.new}`;
+    // A click on the code may be the end of selecting it. The button leaves any selection as it is.
+    const open = ({ target }: Event): unknown =>
+      ((target as Element).closest("button") || getSelection()!.isCollapsed) && draft?.edit(blank.anchor);
+    const label = line.kind === "same"
+      ? `Comment on unchanged line ${line.old} → ${line.new}`
+      : `Comment on ${line.kind} line ${isOld ? line.old : line.new}`;
     return (
       <div class={`line ${line.kind}`} onClick={open}>
         {draft && !(line.kind === "same" && isOld)

@@ -22,7 +22,7 @@ function Editor({ comment, draft }: { comment: DraftComment; draft: Draft }): VN
       <textarea
         ref={field}
         value={comment.text}
-        aria-label={`Your comment on line ${comment.line}`}
+        aria-label={`Your comment on ${comment.isRemoved ? "the removed line" : `line ${comment.line}`}`}
         placeholder="What should change here?"
         onInput={({ currentTarget }) => draft.save({ ...comment, text: currentTarget.value })}
         onKeyDown={(event) => event.key === "Escape" && close(event)}

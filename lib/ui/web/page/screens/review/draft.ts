@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import type { LineComment } from "../../../../../protocol/review.ts";
 import type { Task } from "../../../../../protocol/shapes.ts";
-import { excerpt } from "../../../../../protocol/text.ts";
+import { excerpt, oneLine, printableJson } from "../../../../../protocol/text.ts";
 import { recall, useStored } from "../../model/storage.ts";
 import type { FileChange, Line } from "./patch.ts";
 
@@ -11,6 +11,8 @@ export interface DraftComment extends LineComment {
   anchor: string;
   code: string;
   isRemoved: boolean;
+  /** The commit that was shown when it was begun. */
+  commit?: string;
 }
 
 interface Saved {
@@ -25,7 +27,8 @@ export interface Draft extends Saved {
   /** An empty text deletes the comment. */
   save(comment: DraftComment): void;
   setNote(note: string): void;
-  clear(): void;
+  /** Forgets what this draft held when it was sent. What has been written since, in any tab, stays. */
+  forgetSent(): void;
 }
 
 const CODE_KEPT_CHARS = 200;
@@ -38,7 +41,7 @@ export function blankComment(file: string, line: Line): DraftComment {
   return { anchor, file, line: Math.max(1, line.new), code, isRemoved, text: "" };
 }
 
-export function useDraft({ id, createdAt }: Task): Draft {
+export function useDraft({ id, createdAt }: Task, commit: string | undefined): Draft {
   const key = `review ${id} ${createdAt}`;
   const [saved, store] = useStored(key, NOTHING);
   const [editing, edit] = useState<string | undefined>(undefined);
@@ -54,11 +57,19 @@ export function useDraft({ id, createdAt }: Task): Draft {
     edit,
     save: (comment) =>
       change(({ comments }) => ({
-        comments: [...comments.filter(({ anchor }) => anchor !== comment.anchor), ...comment.text ? [comment] : []],
+        comments: [
+          ...comments.filter(({ anchor }) => anchor !== comment.anchor),
+          ...comment.text ? [{ commit, ...comment }] : [],
+        ],
       })),
     setNote: (note) => change(() => ({ note })),
-    clear() {
-      store(undefined);
+    forgetSent() {
+      change(({ note, comments }) => ({
+        note: note === saved.note ? "" : note,
+        comments: comments.filter(({ anchor, text }) =>
+          !saved.comments.some((sent) => sent.anchor === anchor && sent.text === text)
+        ),
+      }));
       edit(undefined);
     },
   };
@@ -80,6 +91,8 @@ export function straysOf(comments: DraftComment[], files: FileChange[]): DraftCo
 export function lineCommentsOf(comments: DraftComment[], strays: DraftComment[]): LineComment[] {
   return comments.filter(({ text }) => text.trim()).map(({ anchor, file, line, text, code, isRemoved }) => {
     const which = isRemoved ? "removed" : strays.some((stray) => stray.anchor === anchor) ? "earlier" : undefined;
-    return { file, line, text: which ? `On the ${which} line \`${excerpt(code, 120)}\`: ${text}` : text };
+    // A comment names its file in one line, which would lose a line break or a space at the end.
+    const name = oneLine(file) === file ? file : printableJson(file);
+    return { file: name, line, text: which ? `On the ${which} line \`${excerpt(code, 120)}\`: ${text}` : text };
   }).sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
 }

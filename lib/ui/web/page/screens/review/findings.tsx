@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import type { TaskDiff } from "../../../../../protocol/ops/gate.ts";
-import { isReviewCurrent, withComments } from "../../../../../protocol/review.ts";
+import { isReviewCurrent } from "../../../../../protocol/review.ts";
 import { capitalized } from "../../../../text/text.ts";
 import { Icon } from "../../parts/icon.tsx";
 import { Section } from "../../parts/pieces.tsx";
 import { Prose } from "../../parts/prose.tsx";
 import { Criteria } from "../task/task_overview.tsx";
+import { shownPath } from "./patch.ts";
 
 const TONES = { approved: "done", rejected: "failed", undecided: "waiting" };
 
@@ -46,7 +47,13 @@ export function Findings(diff: TaskDiff): VNode {
               On the earlier commit <code>{review.commit.slice(0, 7)}</code>
             </p>
           )}
-          <Prose text={withComments(review.reason, review.comments)} />
+          <Prose text={review.reason} />
+          {review.comments.map(({ file, line, text }, at) => (
+            <div key={at}>
+              <p class="path">{shownPath(file)}:{line}</p>
+              <Prose text={text} />
+            </div>
+          ))}
         </Section>
       )}
     </div>

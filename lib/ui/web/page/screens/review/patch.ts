@@ -1,6 +1,6 @@
 /** A patch as files, and each file as blocks of lines that can be coloured and drawn one at a time. */
 import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
-import { spelledOut } from "../../../../text/patch_text.ts";
+import { codePointOf, spelledOut } from "../../../../text/patch_text.ts";
 
 /** A block ends at the first line at the margin that follows a blank one, where no comment or string is likely open. */
 const BLOCK_MIN_LINES = 30;
@@ -104,8 +104,9 @@ function fileOf(file: StructuredPatch): FileChange {
   };
 }
 
+/** White space is spelled out too, except for single spaces between words, so that no file looks like another. */
 export function shownPath(path: string): string {
-  return spelledOut(path).replaceAll("\n", "<U+000A>");
+  return spelledOut(path).replace(/[^\S ]|(?<=^|[/ ]) | (?=$|\/)/g, codePointOf);
 }
 
 /** A patch that was cut ends inside a hunk, whose header is made to agree with the lines that are left. */
@@ -119,7 +120,21 @@ function mended(patch: string): string {
   return `${whole.slice(0, start)}${[fitted, ...lines].join("\n")}\n`;
 }
 
+/** Git leaves a name with spaces unquoted, and the parser would take a space or a line separator for its end. */
+function withNamesQuoted(patch: string): string {
+  const quoted = (name: string): string =>
+    `"${name.replaceAll("\u2028", "\\342\\200\\250").replaceAll("\u2029", "\\342\\200\\251")}"`;
+  return patch.replace(
+    /(?<=^|\n)diff --git [^]*?(?=\n@@ |$)/g,
+    (headers) =>
+      headers.replace(
+        /(\n--- |\n\+\+\+ |\nrename from |\nrename to )([^"\n][^\t\n]*)\t?/g,
+        (_, lead, name) => lead + quoted(name),
+      ),
+  );
+}
+
 export function filesOf(patch: string, isCut: boolean): FileChange[] {
   const whole = isCut ? mended(patch) : patch;
-  return whole ? parsePatch(whole).map(fileOf) : [];
+  return whole ? parsePatch(withNamesQuoted(whole)).map(fileOf) : [];
 }

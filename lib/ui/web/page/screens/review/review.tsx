@@ -89,10 +89,13 @@ export function Review({ details, params }: { details: TaskDetails; params: URLS
   const shown = pinned.current ?? answer.value;
   const diff = shown?.since ?? shown?.whole;
 
-  const draft = useDraft(task);
+  const draft = useDraft(task, diff?.commit ?? undefined);
   const [prefersSplit, setPrefersSplit] = useStored("split", false);
   const { files, failure } = useMemo(() => readFiles(diff), [diff?.patch]);
-  const wholeFiles = useMemo(() => shown?.since ? readFiles(shown.whole).files : files, [files, shown?.whole.patch]);
+  const latestFiles = useMemo(() => latest?.patch === diff?.patch ? files : readFiles(latest).files, [
+    files,
+    latest?.patch,
+  ]);
   useEffect(() => showFile(files, params.get("file")), [files.length > 0]);
   if (!diff || !latest) {
     if (!answer.error || details.checkout || details.host || details.commit) return <Pending {...answer} />;
@@ -131,11 +134,16 @@ export function Review({ details, params }: { details: TaskDetails; params: URLS
           {failure && <Callout tone="failed" text={failure} />}
           <div class="actions diff-tools">
             <p class="grows soft">
-              Against <code>{diff.base}</code> <Stat added={sum("added")} removed={sum("removed")} />
+              {shown!.since ? <>Against what was sent back</> : (
+                <>
+                  Against <code>{diff.base}</code>
+                </>
+              )} <Stat added={sum("added")} removed={sum("removed")} />
             </p>
             {canComment && shown!.whole.sentBack && (
               <Button
-                isPressed={wantsSince}
+                isPressed={shown!.since !== undefined}
+                isDisabled={isStale}
                 run={() => amend({ since: wantsSince ? undefined : 1 })}
               >
                 Since sent back
@@ -182,8 +190,8 @@ export function Review({ details, params }: { details: TaskDetails; params: URLS
               diff={diff}
               hasPull={details.pr !== null}
               draft={draft}
-              strays={straysOf(draft.comments, wholeFiles)}
-              isStale={isStale}
+              latest={latest.commit!}
+              strays={straysOf(draft.comments.filter(({ commit }) => commit !== latest.commit), latestFiles)}
               onDecided={onDecided}
               onRefused={answer.refresh}
             />

@@ -12,16 +12,17 @@ import { type Draft, type DraftComment, lineCommentsOf } from "./draft.ts";
 interface VerdictProps {
   diff: TaskDiff;
   draft: Draft;
+  /** The task's commit as far as the page knows, which may be newer than the one that is shown. */
+  latest: string;
+  /** The comments whose lines the latest commit does not have. */
   strays: DraftComment[];
-  /** The task has another commit than the one that is shown. */
-  isStale: boolean;
   hasPull: boolean;
   onDecided(): void;
   onRefused(): void;
 }
 
 /** The two ways to end a review, always in reach. */
-export function VerdictBar({ diff, draft, strays, isStale, hasPull, onDecided, onRefused }: VerdictProps): VNode {
+export function VerdictBar({ diff, draft, latest, strays, hasPull, onDecided, onRefused }: VerdictProps): VNode {
   const { task: { id }, base, truncated } = diff;
   const commit = diff.commit!;
   const note = useRef<HTMLTextAreaElement>(null);
@@ -35,14 +36,14 @@ export function VerdictBar({ diff, draft, strays, isStale, hasPull, onDecided, o
       onRefused();
       throw error;
     }
-    if (name === "back") draft.clear();
+    if (name === "back") draft.forgetSent();
     onDecided();
   };
   const sendBack = (event: Event): void => {
     event.preventDefault();
     const text = draft.note.trim();
     if (text || comments.length > 0) {
-      perform(() => decide("back", { note: text || "See the comments on these lines.", comments }));
+      perform(() => decide("back", { note: text || "See the comments on these lines.", comments, commit: latest }));
     } else {
       draft.edit(undefined);
       model.say("Say what should change, in a note or on a line of the diff", true);
@@ -80,7 +81,7 @@ export function VerdictBar({ diff, draft, strays, isStale, hasPull, onDecided, o
         look={comments.length > 0 || draft.note ? undefined : "go"}
         icon="merge"
         hotkey="m"
-        isDisabled={isStale}
+        isDisabled={commit !== latest}
         run={askToMerge}
       >
         Merge <code>{commit.slice(0, 7)}</code>
