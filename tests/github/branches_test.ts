@@ -84,6 +84,22 @@ needingGh(() => {
     assert.equal(repo.git("log", "-1", "--format=%s", branch), "Not pushed");
   });
 
+  gitHubTest(
+    "a push is not taken for the user's own because they read the diff meanwhile",
+    async (world, _, __, hub) => {
+      await startPool(world);
+      const pull = await openPull(world, hub);
+      const wire = await world.wire();
+      const theirs = hub.pushTo(pull, (teammate) => teammate.commit({ theirs: "" }, "Add mine"));
+      const reads = () => Promise.all([1, 2, 3].map(() => wire.call("task", { action: "diff", id: 1 })));
+      await until("it is taken in", async () => (await reads()).some(({ patch }) => patch.includes("theirs")));
+      await until("it is seen", async () => (await world.ok("task", "show", 1)).includes("Somebody has pushed"));
+      await reaches(world, 1, "review");
+      assert.doesNotMatch((await world.json("task", "show", 1)).reason, /lacks your commits/);
+      assert.equal(hub.headOf(pull), theirs);
+    },
+  );
+
   gitHubTest("the user is told that their own commit is not in the pull request", async (world, repo, _, hub) => {
     await startPool(world);
     const pull = await openPull(world, hub);

@@ -42,10 +42,10 @@ Deno.test("a file keeps its name, whatever white space that has, and no name loo
   const names = ["a", "a ", "a\u00a0", "b\u2028c", "d\te"];
   const withText = (text) => Object.fromEntries(names.map((name, at) => [name, `${at}\n-- a\n${text}\n`]));
   using repo = new ScratchRepository({ ...withText("old"), moved: "same\n" });
-  repo.git("mv", "moved", "f\u2028 ");
+  repo.git("mv", "moved", "c\u2028 ");
   repo.commit(withText("++ new"));
   const files = filesOf(`${repo.git("-c", "core.quotePath=false", "diff", "-M", "HEAD~", "HEAD")}\n`, false);
-  assert.deepEqual(files.map(({ path }) => path), [...names, "f\u2028 "]);
+  assert.deepEqual(files.map(({ path }) => path), [...names, "c\u2028 "].sort());
   assert.deepEqual(files[1].blocks[0].lines.map(({ text }) => text), ["1", "-- a", "old", "++ new"]);
   assert.deepEqual(["a b", "a /b", "a\u200b\u{e0041}"].map(shownPath), ["a b", "a<U+0020>/b", "a<U+200B><U+E0041>"]);
 });

@@ -30,7 +30,10 @@ export class Pulls {
     const row = records.find(task.id);
     if (row?.presence !== "live" || pullOf(row)?.opened?.head !== head || isAtGate(statusOf(task))) return false;
     const { pull, pull: { opened }, isWaiting } = followedPullOf(row, task);
-    if (!isWaiting && !["merged", "closed", "reopened", "moved"].includes(news.kind)) return false;
+    // A diff that was read while the clerk took a push in has recorded those commits already, as if they were the user's.
+    const isOvertaken = news.kind === "pushed" && task.state === "review" &&
+      news.taken?.change.tip === changeOf(row)?.tip;
+    if (!isWaiting && !isOvertaken && !["merged", "closed", "reopened", "moved"].includes(news.kind)) return false;
     const move = (to: EventOf<"pull">["to"], text: string): void => {
       moves.apply(task, { type: "pull", by: GATE, to, text });
       this.parts.pools.count(row.pool, task);

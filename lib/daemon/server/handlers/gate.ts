@@ -74,11 +74,16 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
         clerks.sendErrand(task, { revises: status.stage === "review", shows, since, farWorker: farWorkerOn(id) }),
         ({ change, diff }) => {
           const current = tasks.load(id);
-          if (change && current.rev === task.rev) verdicts.revise(current, change);
+          const hasMoved = current.rev !== task.rev;
+          if (change && !hasMoved) verdicts.revise(current, change);
+          // A far attempt that has sent no work yet is shown by the change that it began with, which is not handed in.
+          const isUnderWay = shows === "checkout" && task.state === "claimed";
           const ends = landed
             ? { fork: landed.onto, commit: landed.commit }
-            : change && { fork: change.fork, commit: change.tip };
-          return { task: toTask(current), ...about, ...findingsOf(records.find(id)!), ...ends, ...diff ?? NO_DIFF };
+            : change && !isUnderWay && { fork: change.fork, commit: change.tip };
+          // The task and its findings are those that the diff is of, even if it has moved on while that was read.
+          const now = !hasMoved && { task: toTask(current), ...findingsOf(records.find(id)!) };
+          return { task: toTask(task), ...about, ...now, ...ends, ...diff ?? NO_DIFF };
         },
       );
     },

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useReducer, useRef } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect, useReducer, useRef } from "preact/hooks";
+import { messageOf } from "../../../protocol/errors.ts";
 import { model } from "./model/model.ts";
 import { currentRoute, type Route } from "./model/route.ts";
 import { Navigation } from "./navigation.tsx";
@@ -32,6 +33,18 @@ function Screen({ path: [name = "inbox", item, view], params }: Route): VNode {
   return (
     <Empty icon="search" title="There is no such screen" text="The address may be mistyped.">
       <LinkButton href="#/">Go to the inbox</LinkButton>
+    </Empty>
+  );
+}
+
+/** A screen that fails says so, since it would otherwise stand still and look as if it were live. */
+function GuardedScreen(route: Route): VNode {
+  const [error, retry] = useErrorBoundary((error) => reportError(error));
+  useLayoutEffect(() => void (error && retry()), [route.path.join("/")]);
+  if (!error) return <Screen {...route} />;
+  return (
+    <Empty icon="notice" title="This screen has failed" text={`${messageOf(error)}. Your drafts are kept.`}>
+      <Button run={() => location.reload()}>Reload</Button>
     </Empty>
   );
 }
@@ -88,7 +101,7 @@ export function Shell(): VNode {
       {model.live && <Navigation screen={route.path[0] ?? "inbox"} />}
       {model.live && (
         <main ref={main} tabIndex={-1} key={model.board}>
-          <Screen {...route} />
+          <GuardedScreen {...route} />
         </main>
       )}
       <div role="status">

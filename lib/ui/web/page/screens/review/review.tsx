@@ -82,7 +82,7 @@ export function Review({ details, params }: { details: TaskDetails; params: URLS
   // A change that is under review stays on screen until the user decides on it, or asks for the newer one.
   const pinned = useRef<typeof answer.value>(undefined);
   const [decidedRev, setDecidedRev] = useState(-1);
-  const isOpen = latest?.task.phase === "review" && latest.task.rev > decidedRev;
+  const isOpen = latest?.task.phase === "review" && latest.commit !== null && latest.task.rev > decidedRev;
   const isStale = pinned.current !== undefined && latest !== undefined && latest.task.phase !== "done" &&
     latest.commit !== pinned.current.whole.commit;
   if (!isStale && latest) pinned.current = isOpen ? answer.value : undefined;
