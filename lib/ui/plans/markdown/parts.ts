@@ -6,7 +6,7 @@ import { takeCriteria } from "./criteria.ts";
 import type { Line } from "./lines.ts";
 import type { Numbering } from "./numbering.ts";
 import { type Entry, nearest } from "./outline.ts";
-import { tickFromTables } from "./status_table.ts";
+import { keyOf, tickFromTables } from "./status_table.ts";
 import type { Survey } from "./survey.ts";
 
 /** A task, or a section: a heading or an item that is no task but holds some. */
@@ -146,7 +146,6 @@ function stateOf(part: Part, { owners }: Survey, { format }: Choice, notices: No
 
 /** A plan whose tasks are headings may keep its progress in a list of boxes such as "[x] Task 1: …". */
 function tickFromSummary(parts: Part[], { entries, numberings }: Survey): void {
-  const keyOf = (numbering?: Numbering): string => `${numbering?.word} ${numbering?.number}`;
   const inTasks = new Set(parts.filter(({ isTask }) => isTask).flatMap(({ steps }) => steps));
   const tasks = Map.groupBy(
     parts.filter(({ isTask, numbering }) => isTask && numbering),

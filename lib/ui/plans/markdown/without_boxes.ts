@@ -1,10 +1,11 @@
 /** Finding the tasks of a plan that has no boxes to tell them from its notes. */
-import { lineError } from "../../../protocol/plan.ts";
 import { isAttributeLine } from "./attributes.ts";
 import { isCriteriaLabel } from "./criteria.ts";
 import { openingOf } from "./numbering.ts";
 import { type Entry, nearest } from "./outline.ts";
+import { keyOf } from "./status_table.ts";
 import type { Survey } from "./survey.ts";
+import { refuseDocument, refuseTable } from "./unclear.ts";
 
 const NOTES = new RegExp(
   "^(?:[\\d.]+ )?(?:(?:notes?|overview|summary|background|context|goals?|objectives?|non-goals?|references?|resources|links|" +
@@ -18,7 +19,6 @@ const WORK =
 const CHANGES = /^(?:[\d.]+ )?(?:(?:required|proposed|planned) changes|changes (?:required|needed))\b[^a-z]*$/;
 const REMARK =
   /^(?:goal|objective|purpose|notes?|why|rationale|status|owner|estimate|effort|duration|risks?|files?|outcome|checkpoint|deliverables?|verify|verification) ?:/;
-const STATUS_COLUMN = /\| *\**(?:status|done|completed?|depends on)\** *\|/i;
 
 /** The list items of the plan's phases or of its section of tasks. If it has neither, all that are not plainly notes. */
 export function listedTasks(survey: Survey): Entry[] {
@@ -38,9 +38,15 @@ export function listedTasks(survey: Survey): Entry[] {
     !entry.isHeading && !criteria.has(entry) && !remarks.has(entry) && !steps.has(entry) &&
     !NOTES.test(openingOf(sections.get(entry)?.text ?? ""));
   const listed = entries.filter((entry) => steps.get(entry) === entry || isListed(entry));
-  refuseTable(survey, work.size > 0 ? /\| *\**(?:task|task id)\** *\|/i : /\| *\**(?:task|id|task id|phase)\** *\|/i);
+  refuseTable(survey, work.size > 0);
+  const scheduled = scheduledHeadings(survey, phases);
+  if (scheduled.length > 0) return scheduled;
   const groups = Map.groupBy(listed.filter((entry) => work.has(entry)), (entry) => phases.get(entry));
-  if (groups.size === 0) return phases.size > 0 ? numberedHeadings(survey) : listed;
+  if (groups.size === 0 && phases.size > 0) return numberedHeadings(survey);
+  if (groups.size === 0) {
+    refuseDocument(survey, listed);
+    return listed;
+  }
 
   // Once a plan has phases, what else stands in its section of work describes them.
   if (new Set(phases.values()).size > 1) groups.delete(undefined);
@@ -53,7 +59,7 @@ export function listedTasks(survey: Survey): Entry[] {
       tasks.add(phase);
     }
   }
-  return entries.filter((entry) => tasks.has(entry));
+  return withoutIntroductions(entries.filter((entry) => tasks.has(entry)), numberings);
 }
 
 /** The phase's steps, or its one list. A phase with several lists and none of tasks is a document, and itself the task. */
@@ -79,15 +85,27 @@ function isLeaf({ children }: Entry): boolean {
 export function numberedHeadings({ entries, numberings }: Survey): Entry[] {
   const numbered = entries.filter((entry) => entry.isHeading && numberings.get(entry) && isLeaf(entry));
   const phases = numbered.filter((entry) => numberings.get(entry)!.kind === "phase");
-  return phases.length > 0 ? phases : numbered;
+  return phases.length > 0 ? withoutIntroductions(phases, numberings) : numbered;
 }
 
-/** The bullets around a table of tasks are only notes, so reading them would give half a plan. */
-function refuseTable({ lines }: Survey, taskColumn: RegExp): void {
-  const table = lines.find(({ kind, text }) =>
-    kind === "text" && text.length < 500 && STATUS_COLUMN.test(text) && taskColumn.test(text)
+/** "Stage 3" before "Stage 3.1" and "Stage 3.2" only introduces them. A lone "Stage 3.5" was put in later. */
+function withoutIntroductions(tasks: Entry[], numberings: Survey["numberings"]): Entry[] {
+  const keys = new Set(tasks.map((task) => keyOf(numberings.get(task))));
+  const isIntroduction = (task: Entry): boolean =>
+    task.isHeading && task.children.length === 0 && [1, 2].every((at) => keys.has(`${keyOf(numberings.get(task))}.${at}`));
+  return tasks.filter((task) => !isIntroduction(task));
+}
+
+/** The numbered headings outside the phases, if the phases are only a schedule that names most of them again. */
+function scheduledHeadings({ entries, numberings, lines, owners }: Survey, phases: Map<Entry | undefined, Entry>): Entry[] {
+  const headings = entries.filter((entry) =>
+    entry.isHeading && !phases.has(entry) && numberings.get(entry)?.kind === "outline" && isLeaf(entry)
   );
-  if (!table) return;
-  const advice = `Write each as a list item, such as "- [ ] Write docs"`;
-  throw lineError(table.number, `roost cannot read tasks from a Markdown table. ${advice}`);
+  if (headings.length < 2) return [];
+  const nameOf = (text: string): string => openingOf(text).split(" ", 2).join(" ");
+  const names = lines.filter(({ kind }, at) => phases.has(owners[at]) && (kind === "item" || kind === "literal"))
+    .map(({ text }) => nameOf(text));
+  const inSchedule = new Set(names);
+  const scheduled = headings.filter(({ text }) => inSchedule.has(nameOf(text)));
+  return scheduled.length * 2 > Math.max(headings.length, names.filter(Boolean).length) ? headings : [];
 }

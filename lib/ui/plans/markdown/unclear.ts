@@ -1,0 +1,50 @@
+/** Refusing a file without boxes whose lists are not its work, since reading them would give half a plan, or none. */
+import { lineError } from "../../../protocol/plan.ts";
+import { quoted } from "../plan.ts";
+import { isAttributeLine, splitAttributes } from "./attributes.ts";
+import { openingOf } from "./numbering.ts";
+import type { Entry } from "./outline.ts";
+import { keyOf, statusRows } from "./status_table.ts";
+import type { Survey } from "./survey.ts";
+
+const STATUS_COLUMN = /\| *\**(?:status|done|completed?|depends on)\** *\|/i;
+const AS_LIST = `Write each as a list item, such as "- [ ] Write docs"`;
+/** Headings under which a design is argued. A list of tasks may well have one of them. */
+const ARGUMENT =
+  /^(?:[\d.]+ )?(?:problem|motivation|(?:proposed )?solution|architecture|alternatives|trade-?offs|non-goals|rationale)\b/;
+/** Lines of prose, code and tables that any list of tasks may have between its sections. */
+const FREE_LINES = 20;
+
+/** @param hasWork Whether the file has phases or a section of tasks, so that a table may only sum them up. */
+export function refuseTable({ lines, entries, numberings }: Survey, hasWork: boolean): void {
+  const taskColumn = hasWork ? /\| *\**(?:task|task id)\** *\|/i : /\| *\**(?:task|id|task id|phase)\** *\|/i;
+  const table = lines.find(({ kind, text }) =>
+    kind === "text" && text.length < 500 && STATUS_COLUMN.test(text) && taskColumn.test(text)
+  );
+  if (table) throw lineError(table.number, `roost cannot read tasks from a Markdown table. ${AS_LIST}`);
+  // A progress log has notes on the phases that are over, and only a row for those to come.
+  const written = new Set(entries.map((entry) => keyOf(numberings.get(entry))));
+  const row = statusRows(lines).find(({ numbering, isDone }) =>
+    numbering.kind === "phase" && !isDone && !written.has(keyOf(numbering))
+  );
+  if (!row) return;
+  throw lineError(row.line, `${quoted(row.name)} is only in a Markdown table, from which roost reads no tasks. ${AS_LIST}`);
+}
+
+/** @param listed The items of a file that does not say which of its sections hold the work. */
+export function refuseDocument({ entries }: Survey, listed: Entry[]): void {
+  const lists = new Set(listed.filter(({ parent }) => parent?.isHeading).map(({ lead, parent }) => lead ?? parent));
+  const hasAttributes = ({ text, body }: Entry): boolean =>
+    splitAttributes(text).brackets.length > 0 || body.some((line) => /^[a-z]/.test(line.text) && isAttributeLine(line.text));
+  if (lists.size < 2 || listed.some(hasAttributes)) return;
+  const sections = entries.filter(({ isHeading }) => isHeading).slice(1);
+  const prose = sections.reduce((sum, { body }) => sum + body.length, 0);
+  const isArgued = sections.filter(({ text }) => ARGUMENT.test(openingOf(text))).length > 1;
+  if (!isArgued && prose <= Math.max(FREE_LINES, listed.length)) return;
+  const [{ line, text }] = listed as [Entry];
+  throw lineError(
+    line,
+    `this reads as a document, with no boxes, phases or section called Tasks, so ${quoted(text)} may be only a note. ` +
+      `Put [ ] before the items that are tasks`,
+  );
+}
