@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { shape } from "./support.ts";
+import { readBacklog } from "../../lib/ui/plans/read_backlog.ts";
+import { read, shape } from "./support.ts";
 
 const STEPS = "- [ ] T1\n- [ ] T2\n- [ ] T3\n- [ ] T4\n- [ ] T5\n## Notes\n";
 const CHAIN = ["T1", "T2 < T1", "T3 < T2", "T4 < T3", "T5 < T4"];
@@ -58,4 +59,37 @@ Deno.test("a status finishes only what it is about", () => {
   const table = "| Phase | Status |\n|-|-|\n| 1. Dig | ✅ Complete |\n| 2. Pour | not done |\n";
   assert.deepEqual(shape(table + phases), ["✓a", "b < a"]);
   assert.deepEqual(shape({ userStories: [{ id: "US-1", title: "a", passes: "cancelled" }] }), ["✗a"]);
+});
+
+Deno.test("a phase follows those that the notes name, unless they are vague", () => {
+  const phases = ["Setup", "User Story 1", "User Story 2", "User Story 3", "Polish"]
+    .map((name, at) => `## Phase ${at}: ${name}\n- [ ] T${at}\n`).join("");
+  const plan = (note) => `${phases}## Order\n- **US2**: ${note}\n- **US3 (Phase 3)**: Depends on US1, not on US2`;
+  assert.deepEqual(shape(plan("Can start after Setup")), ["T0", "T1 < T0", "T2 < T0", "T3 < T1", "T4 < T1,T2,T3"]);
+  for (const note of ["Can start after Setup - may use US1", "Depends on Setup and all earlier stories"]) {
+    assert.equal(shape(plan(note))[2], "T2 < T1", note);
+  }
+  assert.deepEqual(shape("## Phase DB: x\n- [ ] a\n## Phase 2FA: y\n- [ ] b"), ["a", "b < a"]);
+});
+
+Deno.test("Kiro's waves give the order of sub-tasks", () => {
+  const waves = JSON.stringify({ waves: [{ id: 0, tasks: ["1.1", "1.3"] }, { id: 1, tasks: ["1.2"] }] }, null, 1);
+  const plan = `- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ] 1.2 c\n  - [ ] 1.3 d\n## Graph\n\`\`\`json\n${waves}\n\`\`\``;
+  assert.deepEqual(shape(plan).slice(1), ["1.1 b", "1.2 c < 1.1 b,1.3 d", "1.3 d"]);
+});
+
+Deno.test("Ralph: a status that contradicts `passes` is reported, and an empty plan is still Ralph's", () => {
+  const { items, notices } = read({ userStories: [{ id: "US-1", title: "a", passes: true, status: "partial" }] });
+  assert.equal(items[0].state, "done");
+  assert.match(notices[0].text, /passes, so it is done, though its status is "partial"/);
+  assert.equal(read({ userStories: [] }).format, "ralph");
+});
+
+Deno.test("Backlog.md: task-001 beside task-1 keeps its own sub-tasks", () => {
+  const file = (id, more = "") => ({
+    text: `---\nid: ${id}\ntitle: ${id}\nstatus: To Do\n${more}dependencies: []\n---\n`,
+  });
+  const { items } = readBacklog([file("task-1"), file("task-001"), file("task-2", "parent_task_id: task-001\n")]);
+  assert.deepEqual(items.map(({ after }) => after), [[], [2], []]);
+  assert.equal(new Set(items.map(({ name }) => name)).size, 3);
 });

@@ -34,22 +34,19 @@ export function isBacklogTask(text: string): boolean {
 export function readBacklog(files: TaskFile[]): Plan {
   const notices = new Notices();
   const tasks = files.map((file, at) => readTask(file, at + 1, notices));
-  const byId = new Map<string, TaskNode>();
+  const byId = Map.groupBy(tasks, ({ id }) => folded(id));
+  const byName = Map.groupBy(tasks, ({ item }) => item.name);
   const byNumber = Map.groupBy(tasks, ({ item }) => numberIn(item.name));
   for (const task of tasks) {
-    const { item } = task;
-    if (!byId.has(item.name)) byId.set(item.name, task);
-    else {
-      notices.add(
-        task.line,
-        `Another task has the id ${quoted(item.name)} too, and is the one that others wait on`,
-        "twin",
-      );
-      item.name += ` ${folded(item.title)}`;
+    const { id, item, line } = task;
+    if (byId.get(folded(id))![0] !== task) {
+      notices.add(line, `Another task has the id ${quoted(item.name)} too, and is the one that others wait on`, "twin");
     }
+    if (byName.get(item.name)![0] !== task) item.name += ` ${folded(item.title)}`;
   }
-  // Old files go on naming "task-7" after a project has changed its prefix.
-  const find = (id: string): TaskNode | undefined => byId.get(nameOf(id)) ?? byNumber.get(numberIn(nameOf(id)))?.[0];
+  // "task-007" may stand beside "task-7", and old files go on naming "task-7" after a project has changed its prefix.
+  const find = (id: string): TaskNode | undefined =>
+    (byId.get(folded(id)) ?? byName.get(nameOf(id)) ?? byNumber.get(numberIn(nameOf(id))))?.[0];
   for (const task of tasks) {
     const { record, item } = task;
     const parent = find(record.text(record.among("parent_task_id", "parent")) || "?");
@@ -72,7 +69,11 @@ function numberIn(name: string): string {
   return /\d[\d.]*$/.exec(name)?.[0] ?? name;
 }
 
-function readTask({ text, path }: TaskFile, line: number, notices: Notices): TaskNode & { record: JsonRecord } {
+function readTask(
+  { text, path }: TaskFile,
+  line: number,
+  notices: Notices,
+): TaskNode & { id: string; record: JsonRecord } {
   const [whole, matter] = FRONT_MATTER.exec(text)!;
   const record = new JsonRecord(parseFrontMatter(matter!, line), line);
   const id = tidyLine(record.text("id") ?? "");
@@ -95,7 +96,7 @@ function readTask({ text, path }: TaskFile, line: number, notices: Notices): Tas
     accept,
     version: Date.parse(`${(record.text("updated_date") || created).slice(0, 10)}T00:00Z`) || 0,
   });
-  return { ...node, record };
+  return { ...node, id, record };
 }
 
 /** Every value is read as text, so that the id 1.10 stays what it is. */

@@ -25,6 +25,10 @@ export function isStatus(word: string): boolean {
   return MEANINGS.has(word);
 }
 
+export function isDone(written: string): boolean {
+  return MEANINGS.get(keyword(written)) === "done";
+}
+
 /** The state for a tracker's status. A status that roost cannot keep as it is gets a notice, and `isChanged`. */
 export function readStatus(
   written: string | undefined,

@@ -42,7 +42,8 @@ export function readJson(text: string, options: ReadOptions): Plan {
   const envelope = listKey ? first : undefined;
   const records = listKey ? listIn(first!, listKey) : tops;
   const has = (...keys: string[]): boolean => records.some((record) => keys.some((key) => record.has(key)));
-  if (envelope?.has("store") || records.length === 0 || has("rev")) return readTasksJson(records, envelope);
+  const isEmpty = records.length === 0 && listKey !== "userStories";
+  if (envelope?.has("store") || isEmpty || has("rev")) return readTasksJson(records, envelope);
   if (listKey === "userStories" || has("passes")) {
     refuseTelling(records);
     return readRalph(records, envelope, options);

@@ -3,7 +3,7 @@ import { folded, itemName } from "../../../protocol/plan_names.ts";
 import { contextWriter } from "../context.ts";
 import { linkTracker, taskNode } from "../links/tracker.ts";
 import { keyword, Notices, paragraphs, type Plan, priorityOf, quoted, type ReadOptions, tidyLine } from "../plan.ts";
-import { isStatus, readStatus } from "../status.ts";
+import { isDone, isStatus, readStatus } from "../status.ts";
 import { DEPENDENCY_KEYS } from "./read_taskmaster.ts";
 import { asDetailLines, type JsonRecord, keySet } from "./record.ts";
 
@@ -32,6 +32,14 @@ export function readRalph(records: JsonRecord[], envelope: JsonRecord | undefine
     const title = tidyLine(record.text(titleKey) ?? "");
     const status = statusOf(record);
     const { state, reason } = readStatus(status, { line, id: id || title, tool: "the plan" }, notices);
+    const beside = record.get("status");
+    if (state === "done" && typeof beside === "string" && beside && !isDone(beside)) {
+      notices.add(
+        line,
+        `${quoted(id || title)} passes, so it is done, though its status is ${quoted(beside)}`,
+        "passes",
+      );
+    }
     const others = asDetailLines(record.others(HANDLED)).join("\n");
     const node = taskNode({
       line,

@@ -17,6 +17,7 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
   if (!tree.nodes.some(({ order }) => order)) return [];
   const postponed = findPostponed(tree, graph);
   const kinds = new Set<string>();
+  const ends = new Map<PlanNode, Front>();
 
   /** Makes the node start from `entry`, and returns the front once it is over. */
   function walk(node: PlanNode | undefined, entry: Front): Front {
@@ -33,10 +34,12 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
       const isCompanion = order.isCompanion && !(order.isParallel && beside.length > 0);
       if (!order.isParallel || isCompanion) [before, beside] = [joined(beside, before), []];
       if (!isCompanion) shared = before;
-      const start = order.isSelfPlaced ? entry : shared;
+      const followed = order.follows?.flatMap((other) => ends.get(other) ?? []);
+      const start = followed ? joined(followed, entry) : order.isSelfPlaced ? entry : shared;
       const end = walk(child, start);
+      ends.set(child, end);
       if (start.last !== entry.last && end !== start) kinds.add(order.kind);
-      const front = order.isSelfPlaced || isCompanion ? joined([before, end], start) : end;
+      const front = followed || order.isSelfPlaced || isCompanion ? joined([before, end], start) : end;
       if (order.isParallel && !isCompanion) beside.push(front);
       else before = front;
     }

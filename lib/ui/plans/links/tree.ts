@@ -22,6 +22,8 @@ export interface Order {
   isCompanion?: boolean;
   /** It names its own prerequisites, so it does not wait on the step before it. */
   isSelfPlaced?: boolean;
+  /** The earlier steps of its list that it starts after, in place of the one before it. */
+  follows?: PlanNode[];
 }
 
 /** Nodes with their children, numbered so that one comparison tells whether a node lies within another. */

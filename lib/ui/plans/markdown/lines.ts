@@ -101,21 +101,25 @@ function toLine(raw: string, index: number): Line {
 }
 
 /** An item becomes a rule, which like an item ends a paragraph. HTML becomes text, since it may wrap a list. */
-function flatten(lines: Line[]): string {
+function flatten(lines: Line[], mayNest: boolean = true): string {
   let inComment = false;
-  let fence: { mark: string; indent: number } | undefined;
-  return lines.map(({ text, marker, indent }) => {
+  let fence: { mark: string; indent: number; isMarkdown: boolean; inner: number } | undefined;
+  const flat = lines.map(({ text, marker, indent }) => {
     const [, mark, info] = !inComment && FENCE.exec(text) || [];
     if (fence) {
       // Without its indentation, a fence that is quoted inside another would close it.
-      if (!mark?.startsWith(fence.mark) || info || indent >= fence.indent + 4) return "code\n";
+      if (!mark?.startsWith(fence.mark) || indent >= fence.indent + 4) return "code\n";
+      // People quote Markdown that has fences of its own without making the outer one longer.
+      if (info && fence.isMarkdown && mayNest) fence.inner++;
+      if (info || fence.inner-- > 0) return "code\n";
       fence = undefined;
-    } else if (mark) fence = { mark, indent };
+    } else if (mark) fence = { mark, indent, isMarkdown: /^ ?(?:md|markdown)$/.test(info!), inner: 0 };
     const isComment = inComment || text.startsWith("<!--");
     inComment = isComment && !text.includes("-->");
     if (isComment) return `${text}\n`;
     if (marker !== undefined) return "***\n";
     if (text.startsWith(">")) return "> quote\n";
     return text.startsWith("<") ? `html ${text}\n` : `${text}\n`;
-  }).join("");
+  });
+  return fence && mayNest ? flatten(lines, false) : flat.join("");
 }

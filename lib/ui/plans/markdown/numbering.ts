@@ -48,6 +48,8 @@ export function numberingOf(
   if (phase && isLabel(opening.slice(phase[0].length))) {
     return as("phase", phase[1] ?? "phase", phase[2] ?? phase[4] ?? "n");
   }
+  const named = isHeading ? /^\W*Phase ([A-Z\d][A-Z\d-]{1,9}):/.exec(text) : null;
+  if (named) return as("phase", "phase", folded(named[1]!));
   const milestone = isHeading ? /^m(\d{1,3})(?:[.:](?!\d)| [-(])/.exec(opening) : null;
   if (milestone) return as("phase", "milestone", milestone[1]!);
   const step = STEP.exec(opening);

@@ -12,7 +12,7 @@ const CAN_RUN =
 const AMONG = new RegExp(`^(${NAMES}) (?:tasks )?${CAN_RUN}(?! with)`);
 const BETWEEN = new RegExp(`^(${NAMES})(?::[^.]*?)? ${CAN_RUN} with (${NAMES})(?![ \\w])`);
 const HEDGE = /\b(?:if|unless|except|but|not|mostly|partially|some)\b|parallel only/;
-const STORY = /\b(?:user story |us-?)(\d+)\b/g;
+export const STORY = /\b(?:user story |us-?)(\d+)\b/g;
 const [NOTE_CHARS_MAX, NOTES_MAX, NAMED_MAX] = [300, 100, 50];
 
 /** The parts that start together with the one before them, since the notes say so of each that they would pass. */
@@ -59,7 +59,7 @@ function findPeers(parts: Part[], notes: Line[]): Map<Part, Set<Part>> {
 }
 
 /** The name of each user story's phase, by the story's number. */
-function phasesOfStories(parts: Part[]): Map<string, string> {
+export function phasesOfStories(parts: Part[]): Map<string, string> {
   return new Map(parts.flatMap(({ numbering, title }) => {
     const stories = numbering?.kind === "phase" ? [...folded(title).matchAll(STORY)] : [];
     return stories.length === 1 ? [[stories[0]![1]!, `phase ${numbering!.number}`]] : [];

@@ -1,6 +1,7 @@
 import { type Notices, quoted } from "../plan.ts";
 import type { Line } from "./lines.ts";
 import { NumberedReferences } from "./numbered_references.ts";
+import { placeListedPhases, placeWaves } from "./order_notes.ts";
 import type { Part } from "./parts.ts";
 import { Names, type Prerequisite } from "./references.ts";
 
@@ -87,6 +88,7 @@ export function findPrerequisites(
       );
     }
   }
+  for (const [part, needs] of [...placeListedPhases(parts), ...placeWaves(notes, numbered)]) add(part, needs, true);
   return stated;
 }
 

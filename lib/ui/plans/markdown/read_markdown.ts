@@ -11,6 +11,7 @@ import { chooseTasks } from "./choose_tasks.ts";
 import { FormerNames } from "./former.ts";
 import { textOf } from "./lines.ts";
 import { findOrder } from "./order.ts";
+import { placePhases } from "./order_notes.ts";
 import { findParts, type Part } from "./parts.ts";
 import { findPrerequisites } from "./prerequisites.ts";
 import { type Survey, surveyMarkdown } from "./survey.ts";
@@ -30,6 +31,7 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   const remarks = [preamble, ...parts.map(({ isTask, lines }) => isTask ? [] : lines)].flat();
   const stated = findPrerequisites(parts, remarks, format === "markdown", notices);
   const orders = findOrder(parts, remarks);
+  const followed = new Map(placePhases(parts, remarks));
   const byEntry = new Map(parts.map((part) => [part.entry, part]));
   const former = new FormerNames(survey.entries, (entry) => byEntry.get(entry)?.id);
   const writeContext = contextWriter(options, choice.tasks.length);
@@ -54,7 +56,8 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
     const order = orders.get(part);
     node.parent = nodes.get(parent);
     node.needs = needs.map((other) => typeof other === "number" ? other : nodes.get(other)!);
-    node.order = order && { ...order, isSelfPlaced: isComplete };
+    const follows = followed.get(part)?.map((other) => nodes.get(other)!);
+    node.order = order && { ...order, isSelfPlaced: isComplete, follows };
     inherit(part);
     const name = part.id ? `id:${folded(part.id)}` : itemName(part.title);
     const place = places.get(parent) ?? "";

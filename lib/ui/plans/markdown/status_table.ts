@@ -25,7 +25,10 @@ export function statusRows(lines: Line[]): StatusRow[] {
     if (!cells || !header!.includes("status")) return [];
     const name = cells[0]!;
     // The column's name says what a bare number counts.
-    const numbering = numberingOf({ text: /^\W*\d/.test(name) ? `${header![0]} ${openingOf(name)}` : name, isHeading: true });
+    const numbering = numberingOf({
+      text: /^\W*\d/.test(name) ? `${header![0]} ${openingOf(name)}` : name,
+      isHeading: true,
+    });
     return numbering ? [{ line, name, numbering, isDone: DONE.test(cells[header!.indexOf("status")] ?? "") }] : [];
   });
 }

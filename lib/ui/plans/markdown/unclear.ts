@@ -9,6 +9,7 @@ import type { Survey } from "./survey.ts";
 
 const STATUS_COLUMN = /\| *\**(?:status|done|completed?|depends on)\** *\|/i;
 const AS_LIST = `Write each as a list item, such as "- [ ] Write docs"`;
+const ADD_BOXES = "Put [ ] before the items that are tasks";
 /** Headings under which a design is argued. A list of tasks may well have one of them. */
 const ARGUMENT =
   /^(?:[\d.]+ )?(?:problem|motivation|(?:proposed )?solution|architecture|alternatives|trade-?offs|non-goals|rationale)\b/;
@@ -28,23 +29,39 @@ export function refuseTable({ lines, entries, numberings }: Survey, hasWork: boo
     numbering.kind === "phase" && !isDone && !written.has(keyOf(numbering))
   );
   if (!row) return;
-  throw lineError(row.line, `${quoted(row.name)} is only in a Markdown table, from which roost reads no tasks. ${AS_LIST}`);
+  throw lineError(
+    row.line,
+    `${quoted(row.name)} is only in a Markdown table, from which roost reads no tasks. ${AS_LIST}`,
+  );
 }
 
-/** @param listed The items of a file that does not say which of its sections hold the work. */
-export function refuseDocument({ entries }: Survey, listed: Entry[]): void {
+/** Whether the lists of a file that does not say where its work is are parts of an argument, or lie among much prose. */
+export function isDocument({ entries }: Survey, listed: Entry[]): boolean {
   const lists = new Set(listed.filter(({ parent }) => parent?.isHeading).map(({ lead, parent }) => lead ?? parent));
   const hasAttributes = ({ text, body }: Entry): boolean =>
-    splitAttributes(text).brackets.length > 0 || body.some((line) => /^[a-z]/.test(line.text) && isAttributeLine(line.text));
-  if (lists.size < 2 || listed.some(hasAttributes)) return;
+    splitAttributes(text).brackets.length > 0 ||
+    body.some((line) => /^[a-z]/.test(line.text) && isAttributeLine(line.text));
+  if (lists.size < 2 || listed.some(hasAttributes)) return false;
   const sections = entries.filter(({ isHeading }) => isHeading).slice(1);
   const prose = sections.reduce((sum, { body }) => sum + body.length, 0);
   const isArgued = sections.filter(({ text }) => ARGUMENT.test(openingOf(text))).length > 1;
-  if (!isArgued && prose <= Math.max(FREE_LINES, listed.length)) return;
-  const [{ line, text }] = listed as [Entry];
+  return isArgued || prose > Math.max(FREE_LINES, listed.length);
+}
+
+export function refuseDocument({ line, text }: Entry): never {
+  const cause = "this reads as a document, with no phases or section called Tasks";
+  throw lineError(line, `${cause}, so ${quoted(text)} may be only a note. ${ADD_BOXES}`);
+}
+
+/** One phase among many sections that are none, such as "Phase 0" before the features, is not the whole plan. */
+export function refuseLonePhase(phases: Map<Entry | undefined, Entry>, listed: Entry[], work: Entry[]): void {
+  const [phase, another] = new Set(phases.values());
+  if (!phase || another || work.some((entry) => !phases.has(entry))) return;
+  const beside = listed.filter((entry) => !phases.has(entry) && entry.line > phase.line);
+  if (beside.length <= 2 * work.length) return;
+  const [{ line, text }] = beside as [Entry];
   throw lineError(
     line,
-    `this reads as a document, with no boxes, phases or section called Tasks, so ${quoted(text)} may be only a note. ` +
-      `Put [ ] before the items that are tasks`,
+    `most items are outside the only phase, so ${quoted(text)} may be a task or a note. ${ADD_BOXES}`,
   );
 }

@@ -5,7 +5,7 @@ import { openingOf } from "./numbering.ts";
 import { type Entry, nearest } from "./outline.ts";
 import { keyOf } from "./status_table.ts";
 import type { Survey } from "./survey.ts";
-import { refuseDocument, refuseTable } from "./unclear.ts";
+import { isDocument, refuseDocument, refuseLonePhase, refuseTable } from "./unclear.ts";
 
 const NOTES = new RegExp(
   "^(?:[\\d.]+ )?(?:(?:notes?|overview|summary|background|context|goals?|objectives?|non-goals?|references?|resources|links|" +
@@ -17,6 +17,7 @@ const WORK =
   /^(?:[\d.]+ )?(?:(?:implementation|execution|action|migration) (?:tasks|steps|plan|order|sequence|items)|work items|tasks|task (?:list|breakdown)|steps)\b[^a-z]*$/;
 /** Where a design document that lists no steps says what is to be done. */
 const CHANGES = /^(?:[\d.]+ )?(?:(?:required|proposed|planned) changes|changes (?:required|needed))\b[^a-z]*$/;
+const NEXT_STEPS = /^(?:[\d.]+ )?(?:next steps|to-? ?do)\b[^a-z]*$/;
 const REMARK =
   /^(?:goal|objective|purpose|notes?|why|rationale|status|owner|estimate|effort|duration|risks?|files?|outcome|checkpoint|deliverables?|verify|verification) ?:/;
 
@@ -41,11 +42,14 @@ export function listedTasks(survey: Survey): Entry[] {
   refuseTable(survey, work.size > 0);
   const scheduled = scheduledHeadings(survey, phases);
   if (scheduled.length > 0) return scheduled;
-  const groups = Map.groupBy(listed.filter((entry) => work.has(entry)), (entry) => phases.get(entry));
+  const inWork = listed.filter((entry) => work.has(entry));
+  refuseLonePhase(phases, listed, inWork);
+  const groups = Map.groupBy(inWork, (entry) => phases.get(entry));
   if (groups.size === 0 && phases.size > 0) return numberedHeadings(survey);
   if (groups.size === 0) {
-    refuseDocument(survey, listed);
-    return listed;
+    if (!isDocument(survey, listed)) return listed;
+    const next = listed.filter(({ parent }) => NEXT_STEPS.test(openingOf(parent?.text ?? "")));
+    return next.length > 0 ? next : refuseDocument(listed[0]!);
   }
 
   // Once a plan has phases, what else stands in its section of work describes them.
@@ -92,12 +96,16 @@ export function numberedHeadings({ entries, numberings }: Survey): Entry[] {
 function withoutIntroductions(tasks: Entry[], numberings: Survey["numberings"]): Entry[] {
   const keys = new Set(tasks.map((task) => keyOf(numberings.get(task))));
   const isIntroduction = (task: Entry): boolean =>
-    task.isHeading && task.children.length === 0 && [1, 2].every((at) => keys.has(`${keyOf(numberings.get(task))}.${at}`));
+    task.isHeading && task.children.length === 0 &&
+    [1, 2].every((at) => keys.has(`${keyOf(numberings.get(task))}.${at}`));
   return tasks.filter((task) => !isIntroduction(task));
 }
 
 /** The numbered headings outside the phases, if the phases are only a schedule that names most of them again. */
-function scheduledHeadings({ entries, numberings, lines, owners }: Survey, phases: Map<Entry | undefined, Entry>): Entry[] {
+function scheduledHeadings(
+  { entries, numberings, lines, owners }: Survey,
+  phases: Map<Entry | undefined, Entry>,
+): Entry[] {
   const headings = entries.filter((entry) =>
     entry.isHeading && !phases.has(entry) && numberings.get(entry)?.kind === "outline" && isLeaf(entry)
   );
