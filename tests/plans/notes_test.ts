@@ -67,8 +67,10 @@ Deno.test("a phase follows those that the notes name, unless they are vague", ()
   const plan = (note) => `${phases}## Order\n- **US2**: ${note}\n- **US3 (Phase 3)**: Depends on US1, not on US2`;
   assert.deepEqual(shape(plan("Can start after Setup")), ["T0", "T1 < T0", "T2 < T0", "T3 < T1", "T4 < T1,T2,T3"]);
   for (const note of ["Can start after Setup - may use US1", "Depends on Setup and all earlier stories"]) {
-    assert.equal(shape(plan(note))[2], "T2 < T1", note);
+    assert.match(shape(plan(note))[2], /T1$/, note);
   }
+  const loose = "Can start after Setup - may use US1\n- US1 and US2 can proceed in parallel";
+  assert.equal(shape(plan(loose))[2], "T2 < T0");
   assert.deepEqual(shape("## Phase DB: x\n- [ ] a\n## Phase 2FA: y\n- [ ] b"), ["a", "b < a"]);
 });
 

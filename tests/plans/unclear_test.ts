@@ -45,3 +45,12 @@ Deno.test("Markdown that is quoted with fences of its own hides no task", () => 
   assert.deepEqual(shape("- [ ] a\n```md\n```sh\nls\n```\n- [ ] quoted\n```\n- [ ] b\n```sh\nls\n```"), ["a", "b"]);
   assert.deepEqual(shape("- [ ] a\n```md\n```sh\n```\n- [ ] b"), ["a", "b"]);
 });
+
+Deno.test("a checklist about the phases is no further work, and one chapter is no plan", () => {
+  const phases = "## Phase 1\n### Week 1\n- [ ] a\n## Phase 2\n- [ ] b\n";
+  for (const heading of ["Appendix\n### Phase 1 checklist", "Pre-flight checklist"]) {
+    assert.deepEqual(shape(`${phases}## ${heading}\n- [ ] x`), ["a", "b < a"], heading);
+  }
+  assert.equal(shape(`## Pre-flight checklist\n- [ ] x\n${phases}## Phase 3 checklist\n- [ ] y`).length, 4);
+  assert.throws(() => read("# Kiln\n## 1. Layout\nProse."), /holds no tasks/);
+});

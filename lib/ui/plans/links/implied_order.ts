@@ -21,11 +21,12 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
 
   /** Makes the node start from `entry`, and returns the front once it is over. */
   function walk(node: PlanNode | undefined, entry: Front): Front {
+    const children = tree.childrenOf(node);
     const unordered: Front[] = [];
     let [before, beside] = [entry, [] as Front[]];
     /** Where the last step would have started, had it named no prerequisites. */
     let shared = entry;
-    for (const child of tree.childrenOf(node)) {
+    for (const [at, child] of children.entries()) {
       const { order } = child;
       if (!order) {
         unordered.push(walk(child, entry));
@@ -34,12 +35,13 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
       const isCompanion = order.isCompanion && !(order.isParallel && beside.length > 0);
       if (!order.isParallel || isCompanion) [before, beside] = [joined(beside, before), []];
       if (!isCompanion) shared = before;
-      const followed = order.follows?.flatMap((other) => ends.get(other) ?? []);
-      const start = followed ? joined(followed, entry) : order.isSelfPlaced ? entry : shared;
+      const followed = (order.follows ?? []).filter((other) => !isCompanion || other !== children[at - 1])
+        .flatMap((other) => ends.get(other) ?? []);
+      const start = followed.length > 0 ? joined(followed, entry) : order.isSelfPlaced ? entry : shared;
       const end = walk(child, start);
       ends.set(child, end);
       if (start.last !== entry.last && end !== start) kinds.add(order.kind);
-      const front = followed || order.isSelfPlaced || isCompanion ? joined([before, end], start) : end;
+      const front = followed.length > 0 || order.isSelfPlaced || isCompanion ? joined([before, end], start) : end;
       if (order.isParallel && !isCompanion) beside.push(front);
       else before = front;
     }

@@ -1,8 +1,8 @@
 import { RoostError } from "../../../protocol/errors.ts";
 import type { PlanFormat } from "../../../protocol/plan.ts";
+import { boxesAboutPhases } from "./about_phases.ts";
 import { isTaskId, type Numbering, openingOf } from "./numbering.ts";
 import { type Entry, nearest } from "./outline.ts";
-import { keyOf } from "./status_table.ts";
 import type { Survey } from "./survey.ts";
 import { isWorkLabel, listedTasks, numberedHeadings } from "./without_boxes.ts";
 
@@ -21,9 +21,9 @@ const NOT_NOW = /\b(?:future|deferred|out of scope)\b/i;
 export function chooseTasks(survey: Survey, fileName: string): Choice {
   const { entries, criteria, numberings } = survey;
   const allBoxes = entries.filter(({ isHeading, box }) => !isHeading && box !== undefined);
-  const summary = summaryOfPhases(survey, allBoxes);
+  const aside = boxesAboutPhases(survey, allBoxes);
   const boxes = allBoxes.filter((entry) =>
-    isTaskId(numberings.get(entry)) || !(criteria.has(entry) || isLegend(entry) || summary.has(entry))
+    isTaskId(numberings.get(entry)) || !(criteria.has(entry) || isLegend(entry) || aside.has(entry))
   );
   const headings = taskHeadings(survey, boxes);
   if (headings.length > 0) return { format: "headings", tasks: withBarePhases(survey, headings) };
@@ -84,15 +84,6 @@ function isLegend({ lead, parent }: Entry): boolean {
 
 function isQuestion({ parent }: Entry): boolean {
   return /^(?:[\d.]+ )?open questions$/.test(openingOf(parent?.text ?? ""));
-}
-
-/** The boxes that only repeat a phase which has boxes of its own, as a list of progress does. */
-function summaryOfPhases({ entries, numberings }: Survey, boxes: Entry[]): Set<Entry> {
-  const phases = nearest(entries, (entry) => entry.isHeading && numberings.get(entry)?.kind === "phase");
-  const filled = new Set(boxes.filter((box) => phases.has(box)).map((box) => keyOf(numberings.get(phases.get(box)))));
-  return new Set(
-    boxes.filter((box) => !phases.has(box) && box.children.length === 0 && filled.has(keyOf(numberings.get(box)))),
-  );
 }
 
 function isStep(numbering: Numbering | undefined): boolean {

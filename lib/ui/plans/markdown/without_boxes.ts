@@ -89,7 +89,9 @@ function isLeaf({ children }: Entry): boolean {
 export function numberedHeadings({ entries, numberings }: Survey): Entry[] {
   const numbered = entries.filter((entry) => entry.isHeading && numberings.get(entry) && isLeaf(entry));
   const phases = numbered.filter((entry) => numberings.get(entry)!.kind === "phase");
-  return phases.length > 0 ? withoutIntroductions(phases, numberings) : numbered;
+  if (phases.length > 0) return withoutIntroductions(phases, numberings);
+  // One numbered heading is a chapter, and no series of steps.
+  return numbered.filter((entry) => numbered.length > 1 || numberings.get(entry)!.kind !== "outline");
 }
 
 /** "Stage 3" before "Stage 3.1" and "Stage 3.2" only introduces them. A lone "Stage 3.5" was put in later. */
