@@ -11,7 +11,7 @@ export function folded(text: string): string {
 }
 
 /** Words that a number turns into a stage of a plan, as in "Phase 2". */
-export const PHASE_WORDS = "phase|stage|milestone|sprint|week|day|wave|part|iteration|batch|chunk|" +
+export const PHASE_WORDS = "phase|stage|milestone|sprint|week|day|wave|part|iteration|batch|chunk|slice|" +
   "fase|etapa|[eé]tape|этап|фаза|阶段|階段|フェーズ|단계";
 export const STEP_WORDS =
   "task|step|story|ticket|tarea|tarefa|tâche|paso|passo|aufgabe|schritt|задача|шаг|任务|任務|步骤|タスク";

@@ -95,3 +95,10 @@ Deno.test("Backlog.md: task-001 beside task-1 keeps its own sub-tasks", () => {
   assert.deepEqual(items.map(({ after }) => after), [[], [2], []]);
   assert.equal(new Set(items.map(({ name }) => name)).size, 3);
 });
+
+Deno.test("a phase is known after a chapter's number or a word on its state", () => {
+  for (const first of ["Current sprint: Phase 1", "三、Phase 1：x", "3. Phase 1: x"]) {
+    assert.deepEqual(shape(`## Tools\n- x\n## ${first}\n- a\n## Phase 2\n- b`), ["a", "b < a"], first);
+  }
+  assert.deepEqual(shape("## Slice 1\n- [ ] a\n## Slice 2\n- [ ] b"), ["a", "b < a"]);
+});

@@ -18,6 +18,8 @@ const NAMED_NUMBER = String
 const PHASE = new RegExp(
   `^(${PHASE_WORDS}) ?(${NAMED_NUMBER})${END}|^(?:final|last) (phase)|^第?([一二三四五六七八九十\\d]+) ?(?:阶段|階段|단계)`,
 );
+/** What may stand before a phase in its heading: the number of its chapter, or "Current sprint:". */
+const BEFORE_PHASE = /^(?:[一二三四五六七八九十]+、 ?|current \w+: |\d+\. (?=\S+ \d+ ?[:：–—-]))/;
 const STEP = new RegExp(`^(${STEP_WORDS}) ?#?(${NAMED_NUMBER})${END}(.*)`);
 const ID = new RegExp(`^(t(?=-?\\d)|[a-z]{2,10}(?=-\\d))-?(${NUMBER})${END}`);
 const OUTLINE = new RegExp(`^(${NUMBER})(?:[.):、](?!\\d)|(?<=\\.\\d+[a-z]?) )`);
@@ -42,7 +44,7 @@ export function numberingOf(
     word,
     number: withoutZeros(number),
   });
-  const phase = PHASE.exec(opening);
+  const phase = PHASE.exec(isHeading ? opening.replace(BEFORE_PHASE, "") : opening);
   // "- Day 3" and "- Task 3" are mere titles, unless the number labels what follows.
   const isLabel = (rest: string): boolean => isHeading || /^(?:[.:)]| [-(])/.test(rest);
   if (phase && isLabel(opening.slice(phase[0].length))) {
