@@ -102,3 +102,9 @@ Deno.test("a phase is known after a chapter's number or a word on its state", ()
   }
   assert.deepEqual(shape("## Slice 1\n- [ ] a\n## Slice 2\n- [ ] b"), ["a", "b < a"]);
 });
+
+Deno.test("Backlog.md: a heading may be glued to the end of the front matter", () => {
+  const { format, items } = read("---\nid: task-1\ntitle: a\nstatus: Done\ndependencies: []\n---## Why\nSo.\n\n---\n");
+  assert.deepEqual([format, items[0].state], ["backlog", "done"]);
+  assert.match(items[0].detail, /^## Why\nSo\./);
+});

@@ -10,7 +10,7 @@ import { splitCriteria, surveyMarkdown } from "./markdown/survey.ts";
 import { Notices, paragraphs, type Plan, priorityOf, quoted, tidyLine } from "./plan.ts";
 import { readStatus } from "./status.ts";
 
-const FRONT_MATTER = /^\s{0,100}---[ \t]*\n([^]{0,65536}?)\n[ \t]*---[ \t]*(?:\n|$)/;
+const FRONT_MATTER = /^\s{0,100}---[ \t]*\n([^]{0,65536}?)\n[ \t]*---[ \t]*(?:\n|$|(?=#))/;
 /** The comments with which Backlog.md marks the parts that it rewrites. */
 const MARKERS = /^<!-- [A-Z_:]+:(?:BEGIN|END) --> *\n?/gm;
 const HANDLED = keySet(`

@@ -14,11 +14,12 @@ export function boxesAboutPhases({ entries, numberings }: Survey, boxes: Entry[]
   const phases = nearest(entries, (entry) => entry.isHeading && numberings.get(entry)?.kind === "phase");
   const filled = new Set(boxes.flatMap((box) => phases.get(box) ?? []));
   for (const { parent } of filled) if (phases.has(parent)) filled.add(phases.get(parent)!);
-  const named = Map.groupBy(filled, (phase) => keyOf(numberings.get(phase)));
-  const [first] = filled;
+  const inOrder = entries.filter((entry) => filled.has(entry));
+  const named = Map.groupBy(inOrder, (phase) => keyOf(numberings.get(phase)));
+  const [first] = inOrder;
   const appendices = nearest(entries, (entry) => {
     if (!entry.isHeading || !first || entry.line < first.line || phases.has(entry.parent)) return false;
-    const isRepeat = named.get(keyOf(numberings.get(entry)))?.some(({ line }) => line < entry.line) ?? false;
+    const isRepeat = (named.get(keyOf(numberings.get(entry)))?.[0]?.line ?? Infinity) < entry.line;
     return (isRepeat ? CHECKLIST : READINESS).test(openingOf(entry.text));
   });
   const isProgress = (box: Entry): boolean =>
