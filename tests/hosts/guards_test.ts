@@ -4,6 +4,7 @@ import { joinPeer } from "../support/fleet.ts";
 import { useCommandHost } from "../support/hosts/command_host.ts";
 import { asked, succeeds } from "../support/hosts/conformance.ts";
 import { failuresOf, rowsOf } from "../support/hosts/faults.ts";
+import { writeConfig } from "../support/model/agent_world.ts";
 import { hook, reaches, repositoryTest, script } from "../support/repository_world.ts";
 import { Checkout } from "../support/scratch_repository.ts";
 import { until } from "../support/until.ts";
@@ -74,7 +75,13 @@ repositoryTest("a host's socket speaks for that host's workers alone", async (wo
   await wire.call("report", { session: worker.id, token: worker.keeperToken });
   assert.deepEqual((await wire.call("keeper-attach", { pid: worker.keeperPid })).launch.env, {});
   for (const op of ["host-agenda", "gate-agenda"]) assert.equal(await wire.code(op, {}), "unsupported");
-  wire.close();
+  // Once that run is over, nothing that it hands in counts.
+  await world.ok("respawn", worker.id);
+  await until("it runs again", async () => (await world.json("task", "show", 1)).attempts === 2);
+  const late = await Wire.open(socket);
+  assert.equal(await late.code("report", { session: worker.id, token: worker.keeperToken }), "unauthorized");
+  assert.equal(await wire.code("work-settle", { task: 1, outcome: "done", text: "" }), "unauthorized");
+  for (const each of [wire, late]) each.close();
 });
 
 repositoryTest("the user's commit hooks judge a far commit, even of work that came as a draft", async (world, repo) => {
@@ -131,4 +138,15 @@ worldTest("outside a repository, -j counts for each host, and a shutdown ends th
   assert.match(await world.ok("ps"), /HOST[^]*worker-1 +box/);
   await world.ok("shutdown");
   await until("nothing is left", () => world.processes().length === 0);
+});
+
+repositoryTest("a host that was mended in the config works at once when its pool is resumed", async (world, repo) => {
+  writeConfig(world, { hosts: { box: { command: ["no-such-carrier"] } } });
+  await world.ok("task", "add", "Feature");
+  const { stdout } = await world.run("work", "--host", "box", "--merge", ...script("echo $ROOST_HOST > work.txt"));
+  assert.match(stdout, /box: Cannot start no-such-carrier/);
+  useCommandHost(world);
+  await world.ok("pool", "resume", 1);
+  await reaches(world, 1, "done");
+  assert.equal(repo.read("work.txt"), "box\n");
 });

@@ -88,14 +88,14 @@ class Envoy {
   }
 
   review(): void {
-    let way: Way;
+    let isEnclosing: boolean;
     try {
-      way = this.#wayThere();
+      isEnclosing = this.#postings.length > 0 && this.#wayThere().carrier.isEnclosing;
     } catch (error) {
       for (const posting of this.#postings) this.#roll.review(posting, { trouble: messageOf(error), isHopeless: true });
       return;
     }
-    const places = Map.groupBy(this.#postings, (posting) => way.carrier.isEnclosing ? runKey(posting) : SHARED);
+    const places = Map.groupBy(this.#postings, (posting) => isEnclosing ? runKey(posting) : SHARED);
     for (const [place, [first]] of places) this.#linkTo(place, first!.leaseMs);
     for (const [place, link] of this.#links) {
       link.assign(places.get(place) ?? []);
@@ -138,7 +138,8 @@ class Envoy {
   /** The config is read again whenever no link rests on the last reading. */
   #wayThere(): Way {
     try {
-      return this.#way ??= new Way(this.context.home, this.host);
+      if (this.#links.size === 0) [this.#way, this.#hasBeenReached] = [new Way(this.context.home, this.host), false];
+      return this.#way!;
     } catch (error) {
       throw new RoostError("unreachable", messageOf(error));
     }
@@ -173,7 +174,6 @@ class Envoy {
     const closed = link.close().then(() => link.ended).then(() => {
       this.#closing.delete(closed);
       this.#isSweepDue = true;
-      if (this.#links.size === 0 && !this.#way?.carrier.sweep) this.#way = undefined;
     });
     this.#closing.add(closed);
   }
