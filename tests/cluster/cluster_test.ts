@@ -1,7 +1,7 @@
 /** `deno task test:cluster`. The tests share one cluster, and run one after another. */
 import assert from "node:assert/strict";
 import process from "node:process";
-import { asked, conformance, succeeds } from "../support/hosts/conformance.ts";
+import { asked, conformance, PATIENCE_MS, succeeds } from "../support/hosts/conformance.ts";
 import { failuresOf, rowsOf, untilWorker } from "../support/hosts/faults.ts";
 import { needingNamespaces } from "../support/hosts/network.ts";
 import { startSshHosts } from "../support/hosts/ssh_hosts.ts";
@@ -30,7 +30,7 @@ function declare() {
   Deno.test.afterAll(() => cluster.close());
   // A test's world is killed without a word to the cluster.
   Deno.test.afterEach(() => cluster.admin("delete", "pods", "--all", "--grace-period=1"));
-  const noPods = () => until("no pod is left", async () => (await cluster.pods()).length === 0);
+  const noPods = () => until("no pod is left", async () => (await cluster.pods()).length === 0, PATIENCE_MS);
   const podOf = async ({ id }) =>
     (await cluster.pods()).find(({ metadata }) => metadata.name.includes(`-${id}-`)).metadata.name;
 
@@ -100,7 +100,7 @@ function declare() {
     await world.ok("work", "--host", host, "--detach", ...script("roost ask Ready"));
     await asked(world, /Ready/);
     await cluster.network.cut("laptop");
-    await until("the pod has ended", async () => (await cluster.pods())[0].status.phase === "Succeeded")
+    await until("the pod has ended", async () => (await cluster.pods())[0].status.phase === "Succeeded", PATIENCE_MS)
       .finally(() => cluster.network.heal("laptop"));
   });
 
@@ -140,7 +140,7 @@ function declare() {
             task && !trouble && (question || tokens)
           );
           return held.length === 4 && held;
-        }, 120_000);
+        }, PATIENCE_MS);
       const attempts = () => rowsOf(world, "SELECT total(attempts) AS count FROM tasks")[0].count;
 
       await allHeld();

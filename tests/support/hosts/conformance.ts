@@ -1,22 +1,25 @@
 /** What every place that runs workers must do alike. The scripts wait by asking, since they share no file with the test. */
 import assert from "node:assert/strict";
-import { untilAsked } from "../model/agent_world.ts";
 import { checkoutsOf, reaches, repositoryTest, script } from "../repository_world.ts";
 import { Checkout } from "../scratch_repository.ts";
 import { until } from "../until.ts";
+
+/** On a loaded machine, a pod alone can take a minute to start. */
+export const PATIENCE_MS = 300_000;
 
 /** Waits for a question that matches, and gives the function that answers it. */
 export async function asked(world, pattern) {
   const { session, id } = await until(
     `somebody asks ${pattern}`,
     async () => (await world.json("inbox")).find(({ kind, text }) => kind === "question" && pattern.test(text)),
+    PATIENCE_MS,
   );
   return (answer = "go") => world.ok("reply", session, answer, "--question", id);
 }
 
 export async function succeeds(work) {
   const hasEnded = () => work.child.exitCode !== null;
-  await until("the pool has ended", hasEnded, 120_000).catch(() =>
+  await until("the pool has ended", hasEnded, PATIENCE_MS).catch(() =>
     assert.fail(`The pool hangs: ${work.stdout}${work.stderr}`)
   );
   const { code, stdout, stderr } = await work.ended;
@@ -77,7 +80,8 @@ export function conformance(kind, setUp) {
       echo committed > first.txt; git add -A; git commit -qm First
       echo "told $(roost ask Which?)" > told.txt; roost ask Stuck?`;
       const running = work("--merge", ...script(each));
-      const { session } = await untilAsked(world);
+      await asked(world, /Which/);
+      const [{ session }] = await world.json("inbox");
       assert.equal((await world.json("ps")).find(({ id }) => id === session).host, host);
       assert.equal((await world.json("task", "show", 1)).host, host);
       assert.equal((await world.json("inbox"))[0].host ?? null, host);
