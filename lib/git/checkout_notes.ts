@@ -36,6 +36,8 @@ export interface CheckoutNotes {
   /** Files that earlier attempts deleted. If one is there again, a worker has written it anew. */
   deleted: RawPath[];
   conflicts: Conflict[];
+  /** Reasons for a review that an earlier checkout of the task has passed on. */
+  doubts?: string[];
   /** While the work is being moved to a newer base: where it is going. */
   move: { fork: string; head: string; tree: string; unmerged: string[] } | null;
 }

@@ -11,14 +11,13 @@ import { type CheckoutNotes, type Conflict, saveNotes } from "./checkout_notes.t
 import { type Account, isRoostsCommit, messagesFor } from "./commit_message.ts";
 import { commitStaged } from "./commit_staged.ts";
 import { describeNoChange, ignoredWorkOf } from "./ignored_work.ts";
-import { dirtyWorktreesOf } from "./linked_worktrees.ts";
-import { concernAbout, restagedByHook, setupsFilesIn, usersRefsIn, workBeside } from "./loose_ends.ts";
+import { concernAbout, doubtsAbout, isStash, restagedByHook, usersRefsIn, workLeftOut } from "./loose_ends.ts";
 import { hidesMore } from "./own_history.ts";
-import { namesOf, type RawPath } from "./raw_path.ts";
+import { namesOf } from "./raw_path.ts";
 import { asCommitter, recentTipsOf } from "./repository.ts";
 import { findRevivedProblem } from "./revived_commits.ts";
 import { git, type GitPlace } from "./run_git.ts";
-import { hasSecretName, screen } from "./screen.ts";
+import { screen } from "./screen.ts";
 import { type Snapshot, withSnapshot } from "./snapshot.ts";
 import { findSubmoduleProblem } from "./submodules.ts";
 import { takeObjects } from "./take_objects.ts";
@@ -113,17 +112,12 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
   saveNotes(path, notes, { published: tip });
 
   const isEmpty = changes.length === 0;
-  if (stray.includes("refs/stash")) {
-    concerns.push("The worker left a stash in its checkout, which may be part of its work");
-  }
   concerns.push(
-    ...concernAbout(
-      "The worker left commits that are not in the change, on",
-      isEmpty && !terms.noChange ? [] : await workBeside(checkout, stray, tip),
-    ),
-    ...concernAbout("The worker left uncommitted work in another worktree:", await dirtyWorktreesOf(checkout)),
+    ...await workLeftOut(checkout, isEmpty && !terms.noChange ? stray.filter(isStash) : stray, tip),
     ...concernAbout("It brings in commits of yours that are not its own, from", usersRefsIn(checkout, history.commits)),
   );
+  const earlier = (notes.doubts ?? []).filter((doubt) => !concerns.includes(doubt));
+  concerns.push(...earlier.map((doubt) => `From an earlier checkout: ${doubt}`));
   if (isEmpty && !terms.noChange) concerns.unshift(await describeNoChange(checkout, terms, stray));
   if (!isEmpty && terms.noChange) {
     concerns.unshift(
@@ -198,22 +192,7 @@ async function inspect(
         "there, so each file holds only one side. Combine the two, or `git add` a file to keep it as it is",
     };
   }
-  const rewritten = snapshot.untracked.filter(({ path, before, after }) => before !== after && !hasSecretName(path));
-  const unwatched = new Set(snapshot.unwatched);
-  const doubts: [string, RawPath[]][] = [
-    ["A conflict was settled by dropping one side's change to", untouched.map(({ path }) => path)],
-    ["It includes files that setup wrote and the worker then changed:", snapshot.changedByproducts],
-    ["It includes files that setup wrote, which the worker moved or had git track:", setupsFilesIn(checkout, changes)],
-    [
-      "It includes edits that the worker had hidden from git:",
-      changes.map(({ path }) => path).filter((path) => unwatched.has(path)),
-    ],
-    [
-      "The worker took these out of git and then wrote them anew, and they stay out:",
-      rewritten.map(({ path }) => path),
-    ],
-  ];
-  for (const [doubt, paths] of doubts) concerns.push(...concernAbout(doubt, paths));
+  concerns.push(...await doubtsAbout(checkout, snapshot, changes, untouched));
   return { concerns, conflicts: untouched };
 }
 

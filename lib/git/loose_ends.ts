@@ -1,10 +1,14 @@
 /** Signs that a change is not all of its worker's work, or not only that. Each is a reason for the user to look. */
 import { pullBranchStem, TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
 import { isInBase } from "./appraise.ts";
+import type { Conflict } from "./checkout_notes.ts";
 import { writtenAt } from "./ignored_work.ts";
+import { dirtyWorktreesOf } from "./linked_worktrees.ts";
+import { unfilteredAmong } from "./mirror.ts";
 import { namesOf, type RawPath, statAt, toRaw } from "./raw_path.ts";
 import { refOf } from "./repository.ts";
-import { withSnapshot } from "./snapshot.ts";
+import { hasSecretName } from "./screen.ts";
+import { type Snapshot, withSnapshot } from "./snapshot.ts";
 import type { TaskCheckout } from "./task_checkout.ts";
 import { type Commit, type Difference, diffTrees, idOf } from "./trees.ts";
 
@@ -13,8 +17,48 @@ export function concernAbout(doubt: string, names: RawPath[]): string[] {
   return names.length > 0 ? [`${doubt} ${namesOf(names)}`] : [];
 }
 
+/** What only the checkout can tell about the files of a snapshot. `untouched` are its conflicts that are as roost left them. */
+export async function doubtsAbout(
+  checkout: TaskCheckout,
+  snapshot: Snapshot,
+  changes: Difference[],
+  untouched: Conflict[],
+): Promise<string[]> {
+  const rewritten = snapshot.untracked.filter(({ path, before, after }) => before !== after && !hasSecretName(path));
+  const unwatched = new Set(snapshot.unwatched);
+  const doubts: [string, RawPath[]][] = [
+    ["A conflict was settled by dropping one side's change to", untouched.map(({ path }) => path)],
+    ["It includes files that setup wrote and the worker then changed:", snapshot.changedByproducts],
+    ["It includes files that setup wrote, which the worker moved or had git track:", setupsFilesIn(checkout, changes)],
+    [
+      "It includes edits that the worker had hidden from git:",
+      changes.map(({ path }) => path).filter((path) => unwatched.has(path)),
+    ],
+    [
+      "The worker took these out of git and then wrote them anew, and they stay out:",
+      rewritten.map(({ path }) => path),
+    ],
+    [
+      "The host lacks the git filter that you have for these, so they are stored as they were written:",
+      await unfilteredAmong(checkout.lender, snapshot.staged, changes),
+    ],
+  ];
+  return doubts.flatMap(([doubt, paths]) => concernAbout(doubt, paths));
+}
+
+export const isStash = (ref: string): boolean => ref === "refs/stash";
+
+/** The work that the checkout holds and `tip` does not. */
+export async function workLeftOut(checkout: TaskCheckout, stray: string[], tip: string): Promise<string[]> {
+  return [
+    ...stray.some(isStash) ? ["The worker left a stash in its checkout, which may be part of its work"] : [],
+    ...concernAbout("The worker left commits that are not in the change, on", await workBeside(checkout, stray, tip)),
+    ...concernAbout("The worker left uncommitted work in another worktree:", await dirtyWorktreesOf(checkout)),
+  ];
+}
+
 /** The new files that are setup's all the same: ignored ones that git has come to track, and moved or copied ones. */
-export function setupsFilesIn({ path: top, notes }: TaskCheckout, changes: Difference[]): RawPath[] {
+function setupsFilesIn({ path: top, notes }: TaskCheckout, changes: Difference[]): RawPath[] {
   const ignored = new Set(notes.ignoredAfterSetup);
   const contents = new Set(
     notes.byproducts.flatMap(({ before, after }) => before === null && after ? idOf(after) : []),
@@ -50,7 +94,7 @@ export function usersRefsIn({ lender, branch }: TaskCheckout, commits: Commit[])
 }
 
 /** Those of the stray branches and commits that change something which `tip` does not. */
-export async function workBeside({ place, notes }: TaskCheckout, stray: string[], tip: string): Promise<RawPath[]> {
+async function workBeside({ place, notes }: TaskCheckout, stray: string[], tip: string): Promise<RawPath[]> {
   const beside: RawPath[] = [];
   for (const name of stray.filter((name) => name.startsWith(refOf("")) || !name.startsWith("refs/"))) {
     if (!await isInBase(place, tip, notes.fork, name)) beside.push(toRaw(name.replace(refOf(""), "")));

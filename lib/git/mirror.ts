@@ -12,11 +12,15 @@ import { exists } from "../platform/home.ts";
 import { quote } from "./borrowed_repository.ts";
 import type { Lender } from "./lender.ts";
 import { requireRecentGit } from "./repository.ts";
-import { git, type GitPlace } from "./run_git.ts";
+import type { RawPath } from "./raw_path.ts";
+import { fieldsOf, git, type GitPlace } from "./run_git.ts";
+import { type Difference, isFile } from "./trees.ts";
 
 const SETTINGS = ["user.name", "user.email", "core.autocrlf", "core.eol", "commit.cleanup"];
 /** The hooks that judge a commit. The others act on the user's machine. */
 const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
+
+const FILTER_KEY = /^filter\.(\S+)\.(?:clean|process)$/;
 
 /** A host has no signing key. Nor may its Git LFS swap a file for a pointer, since only the pointer would come home. */
 const FIXED_SETTINGS =
@@ -24,11 +28,13 @@ const FIXED_SETTINGS =
 
 export interface Furnishings {
   objectFormat: string;
+  /** A digest of the user's tags, which are sent again when it changes. */
+  tags: string;
   /** By their paths in the git folder, with one character for each byte. */
   files: Record<string, string>;
 }
 
-export function furnishingsOf({ config, commonFolder, top, place: { env } }: Lender): Furnishings {
+export function furnishingsOf({ config, commonFolder, refs, top, place: { env } }: Lender): Furnishings {
   const expand = (path: string): string => resolve(top, path.replace(/^~(?=\/)/, env.HOME ?? "~"));
   const read = (path: string): string => readIfPresent(path, "latin1") ?? "";
   const hooksPath = config.get("core.hookspath");
@@ -39,6 +45,8 @@ export function furnishingsOf({ config, commonFolder, top, place: { env } }: Len
     : HOOKS.map((name) => [name, `${expand(hooksPath ?? `${commonFolder}/hooks`)}/${name}`]);
   const settings = [...SETTINGS, ...isInCheckout ? ["core.hookspath"] : []].filter((key) => config.has(key))
     .map((key) => `[${key.replace(".", "]\n\t")} = ${quote(config.get(key)!)}\n`);
+  const filters = [...config].flatMap(([key, command]) => command && FILTER_KEY.exec(key)?.[1] || []);
+  if (filters.length > 0) settings.push(`[roost]\n\tfilters = ${quote(filters.join(" "))}\n`);
   const ignored = config.get("core.excludesfile") ?? `${env.XDG_CONFIG_HOME || "~/.config"}/git/ignore`;
   const files = {
     "lent": Buffer.from(`${settings.join("")}${FIXED_SETTINGS}`).toString("latin1"),
@@ -51,7 +59,40 @@ export function furnishingsOf({ config, commonFolder, top, place: { env } }: Len
       ) => [`hooks/${name}`, readFileSync(path!, "latin1")]),
     ),
   };
-  return { objectFormat: config.get("extensions.objectformat") ?? "sha1", files };
+  const tags = hash("sha256", refs.filter((ref) => ref.includes(" refs/tags/")).join("\n"));
+  return { objectFormat: config.get("extensions.objectformat") ?? "sha1", tags, files };
+}
+
+/** The changed files that the user's git would have put through a filter, such as git-crypt's, which this host lacks. */
+export async function unfilteredAmong({ config }: Lender, place: GitPlace, changes: Difference[]): Promise<RawPath[]> {
+  const lacking = (config.get("roost.filters")?.split(" ") ?? [])
+    .filter((name) => !config.get(`filter.${name}.clean`) && !config.get(`filter.${name}.process`));
+  const input = changes.filter(({ after }) => isFile(after)).map(({ path }) => `${path}\0`).join("");
+  if (lacking.length === 0 || !input) return [];
+  const fields = fieldsOf(await git(place, ["check-attr", "-z", "--stdin", "filter"], { raw: true, input }));
+  return fields.filter((_, at) => at % 3 === 0 && lacking.includes(fields[at + 2]!));
+}
+
+/** Tells how far back the history goes that these furnishings come with. A shallow clone can be deepened at any time. */
+export function depthOf({ files }: Furnishings): string {
+  return files.shallow ? hash("sha256", files.shallow) : "";
+}
+
+/** Gives the mirror just these tags on the history of `base`. */
+export async function setTags(place: GitPlace, base: string, tags: [string, string][]): Promise<void> {
+  const names = new Set(tags.map(([name]) => name));
+  const gone = (await tagsIn(place, base)).filter(([name]) => !names.has(name));
+  // Apart, since a new tag may have a deleted one's name for its folder.
+  for (const lines of [gone.map(([name]) => `delete ${name}\n`), tags.map(([name, id]) => `update ${name} ${id}\n`)]) {
+    if (lines.length > 0) await git(place, ["update-ref", "--stdin"], { input: lines.join("") });
+  }
+}
+
+/** `[name, id]` for each tag on the history of `commit`. A build may well ask `git describe` for its version. */
+export async function tagsIn(place: GitPlace, commit: string): Promise<[string, string][]> {
+  const format = "--format=%(refname) %(objectname)";
+  const listing = await git(place, ["for-each-ref", `--merged=${commit}`, format, "refs/tags"]);
+  return listing.split("\n").filter(Boolean).map((line) => line.split(" ") as [string, string]);
 }
 
 export function digestOf(furnishings: Furnishings): string {

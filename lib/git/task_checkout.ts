@@ -43,19 +43,31 @@ export async function clearDeadLocks({ path }: TaskCheckout): Promise<void> {
   for (const lock of locks) rmSync(`${path}/.git/${lock}`, { force: true });
 }
 
-/** Puts HEAD back on the task's branch and gives its commit, or says what the worker must do first. */
-export async function rejoinBranch({ path, place, branch }: TaskCheckout): Promise<string | { problem: string }> {
+/** The commit of HEAD, if that stands for all the work on the task's branch. Else what the worker must do first. */
+export async function readHead(
+  { path, place, branch }: TaskCheckout,
+): Promise<{ head: string; isOnBranch: boolean } | { problem: string }> {
   for (const [name, operation] of Object.entries(UNFINISHED)) {
     if (exists(`${path}/.git/${name}`)) return { problem: `A git ${operation} is half done. Continue it or abort it` };
   }
   const { ok, stdout } = await tryGit(place, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
   const [head = "", name = ""] = stdout.split("\n");
-  if (ok && name === refOf(branch)) return head;
+  if (ok && name === refOf(branch)) return { head, isOnBranch: true };
   const own = await tipOf(place, branch);
   if (!ok || (own && !await isAncestor(place, own, head))) {
     const there = name.startsWith("refs/") ? `the branch ${name.replace(refOf(""), "")}` : "a commit";
     return { problem: `The checkout is on ${there}, which lacks commits of ${branch}. Put the work on ${branch}` };
   }
+  return { head, isOnBranch: false };
+}
+
+/** Puts HEAD back on the task's branch and gives its commit, or says what the worker must do first. */
+export async function rejoinBranch(checkout: TaskCheckout): Promise<string | { problem: string }> {
+  const { path, place, branch } = checkout;
+  const found = await readHead(checkout);
+  if ("problem" in found) return found;
+  const { head, isOnBranch } = found;
+  if (isOnBranch) return head;
   await git(place, ["update-ref", refOf(branch), head]);
   await git(place, ["symbolic-ref", "HEAD", refOf(branch)]);
   addKnownCommits(path, [head]);

@@ -11,9 +11,9 @@ import { git, type GitPlace } from "./run_git.ts";
 /**
  * `start` is what the checkout stands on. `fork` and `tip` are the last change. `shown` is where roost last put the
  * branch. `basis` is its pull request's. `draft` is later work that has no checkout here, and
- * `draftFork` is what that stands on.
+ * `draftFork` is what that stands on. `doubts` lists, in its message, the reasons for a review that only its last checkout knew.
  */
-const HIDDEN = ["start", "fork", "tip", "shown", "basis", "draft", "draftFork"] as const;
+const HIDDEN = ["start", "fork", "tip", "shown", "basis", "draft", "draftFork", "doubts"] as const;
 export const TASK_REF_NAMES = [...HIDDEN, "branch"] as const;
 
 export type TaskRefs = { [Name in typeof TASK_REF_NAMES[number]]?: string } & {
@@ -31,7 +31,7 @@ export interface TaskWriter {
   takeObjects(fork: string, tip: string): Promise<void>;
 }
 
-export const NO_DRAFT: RefChanges = { draft: null, draftFork: null };
+export const NO_DRAFT: RefChanges = { draft: null, draftFork: null, doubts: null };
 
 const hiddenRefOf = (branch: string, name: string): string =>
   `refs/roost/${branch.replace(TASK_BRANCH_PREFIX, "")}/${name}`;
@@ -75,7 +75,7 @@ export async function writeTaskRefs(
   // Only work must outlast a power cut. The other refs are written again at the next attempt.
   await git(place, ["update-ref", "-m", "roost", "--stdin"], {
     input: lines.join(""),
-    durable: Boolean(changes.tip ?? changes.draft),
+    durable: Boolean(changes.tip ?? changes.draft ?? changes.doubts),
   });
 }
 

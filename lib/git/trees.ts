@@ -142,8 +142,14 @@ export function treeOf(place: GitPlace, commit: string): Promise<string> {
   return git(place, ["rev-parse", "--verify", `${commit}^{tree}`]);
 }
 
-export function scratchCommit(place: GitPlace, tree: string, parent: string, date?: string): Promise<string> {
-  const args = ["commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Kept by roost", `${tree}^{tree}`];
+export function scratchCommit(
+  place: GitPlace,
+  tree: string,
+  parent: string,
+  date?: string,
+  message: string = "Kept by roost",
+): Promise<string> {
+  const args = ["commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, `${tree}^{tree}`];
   return git(place, args, {
     variables: { ...SCRATCH_AUTHOR, ...date && { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date } },
   });

@@ -29,7 +29,8 @@ const host = z.strictObject({
   /** The file of a pod's manifest. */
   pod: z.string().min(1),
   /** Where roost keeps its files there. */
-  folder: z.string().regex(/^(\/|~\/)/, "must begin with / or ~/"),
+  folder: z.string().regex(/^(\/|~\/)/, "must begin with / or ~/")
+    .regex(/^[^:]*$/, "cannot hold a colon, since a folder in it goes on the workers' PATH"),
   /** A roost that is installed there, to use in the place of a copy. */
   roost: z.string().min(1),
 }).partial().refine(({ url, command }) => !(url && command), 'takes either "url" or "command"');

@@ -23,6 +23,9 @@ repositoryTest("what cannot work on a host is refused before anything starts", a
     [["--host", "box", "--no-worktree", "--verify", "true"], /needs checkouts/],
   ];
   for (const [flags, cause] of refusals) assert.match((await world.run("work", ...flags, "--", "true")).stderr, cause);
+  writeConfig(world, { hosts: { box: { command: ["sh"], folder: "/a:b" } } });
+  assert.match((await world.run("work", "--host", "box", "--", "true")).stderr, /folder: cannot hold a colon/);
+  writeConfig(world, { hosts: { box: { command: ["false"] } } });
   repo.commit({ "art/.gitattributes": "*.png filter=lfs\n" });
   assert.match((await world.run("work", "--host", "box", "--", "true")).stderr, /Git LFS/);
   assert.deepEqual(await world.json("ps"), []);

@@ -77,6 +77,8 @@ repositoryTest("a checkout that a host kept is set aside once its task has gone 
     await world.ok("task", "reopen", 1);
     await world.run("work", "--host", host, "--merge", "--attempts", 1, ...script(each));
   }
+  assert.match((await world.json("task", "show", 1)).reason, /^From an earlier checkout: The worker left a stash/);
+  await world.ok("task", "merge", 1);
   assert.equal(repo.read("work.txt"), "first\nsecond\nthird\n");
   assert.match(await world.ok("task", "log", 1), /gone on elsewhere, so its earlier checkout is kept as/);
 });

@@ -14,7 +14,7 @@ import { DAEMON_LOG_MAX } from "../../protocol/limits.ts";
 import { plainText } from "../../protocol/text.ts";
 import { VERSION } from "../../protocol/version.ts";
 import { USER } from "../feed/actor.ts";
-import type { SessionRow } from "../fleet/session_row.ts";
+import { isFar, type SessionRow } from "../fleet/session_row.ts";
 import { Store } from "../store/store.ts";
 import { Daemon } from "./daemon.ts";
 import { Listener } from "./listener.ts";
@@ -96,7 +96,8 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
         () => ownSessions().forEach(({ id }) => runs.stop(USER, sessions.byId(id)!)),
       );
       const deadline = performance.now() + SHUTDOWN_PATIENCE_MS;
-      while (ownSessions().length > 0 && performance.now() < deadline) await delay(10);
+      // An envoy waits for its far workers, and none of them can be seen to end once it has gone.
+      while (!ownSessions().every(isFar) && performance.now() < deadline) await delay(10);
     }
     ownSessionsLeft = ownSessions().length;
   } finally {

@@ -35,6 +35,8 @@ export interface FarSide {
   launchHere(launch: Launch): Launch;
   /** @throws {StartError} If the host lacks what every task would need. */
   prepare(): Promise<void>;
+  /** @throws {StartError} If the host's disk takes no more. */
+  requireRoom(): void;
   jobHere(job: Job): Job;
   /** Writes to the attempt's log on the user's machine, or without `job` to the session's. */
   logOf(job?: Job): Log;

@@ -1,10 +1,10 @@
 /** The user's repository as a host meets it: the base and one task's work go out, and that task's work comes back. */
 import type { Duplex } from "node:stream";
 import { readLender, requireBase } from "../../git/lender.ts";
-import { digestOf, furnishingsOf, presentOf } from "../../git/mirror.ts";
+import { depthOf, digestOf, furnishingsOf, presentOf, tagsIn } from "../../git/mirror.ts";
 import { storePack, withPack } from "../../git/packs.ts";
 import { refOf } from "../../git/repository.ts";
-import { git, type GitPlace } from "../../git/run_git.ts";
+import type { GitPlace } from "../../git/run_git.ts";
 import { readTaskRefs, type RefChanges, TASK_REF_NAMES, type TaskRefs, writeTaskRefs } from "../../git/task_refs.ts";
 import { linkClosed, writeHead } from "../link/multiplexer.ts";
 import type { Loan, LoanRequest } from "../link/procedures.ts";
@@ -13,23 +13,25 @@ import type { Loan, LoanRequest } from "../link/procedures.ts";
 export async function lend(
   stream: Duplex,
   place: GitPlace,
-  { haves, furnished }: LoanRequest,
+  { haves, furnished, depth }: LoanRequest,
   { base, branch, commit }: { base: string; branch?: string; commit?: string },
 ): Promise<void> {
-  const [lender, { checkedOutIn: _, ...taskRefs }, shared] = await Promise.all([
+  const [lender, { checkedOutIn: _, ...taskRefs }, present] = await Promise.all([
     readLender(place, base),
     branch ? readTaskRefs(place, branch) : {} as TaskRefs,
     presentOf(place, haves),
   ]);
   const baseTip = requireBase(lender, base);
-  const refs: Loan["refs"] = [[refOf(base), baseTip], ...furnished ? [] : await tagsIn(place, baseTip)];
+  const furnishings = furnishingsOf(lender);
+  const isFurnished = digestOf(furnishings) === furnished;
+  const shared = depthOf(furnishings) === depth ? present : [];
+  const refs: Loan["refs"] = [[refOf(base), baseTip], ...isFurnished ? [] : await tagsIn(place, baseTip)];
   const wants = [...refs.map(([, id]) => id), ...Object.values(taskRefs), ...commit ? [commit] : []]
     .filter((id) => !shared.includes(id));
-  const furnishings = furnishingsOf(lender);
   const hasPack = wants.length > 0;
   writeHead(
     stream,
-    { refs, taskRefs, hasPack, ...digestOf(furnishings) !== furnished && { furnishings } } satisfies Loan,
+    { refs, taskRefs, hasPack, ...!isFurnished && { furnishings } } satisfies Loan,
   );
   stream.resume();
   if (!hasPack) return void stream.end();
@@ -38,17 +40,6 @@ export async function lend(
       if (stream.destroyed) return reject(linkClosed());
       pack.on("end", resolve).pipe(stream).on("close", () => reject(linkClosed()));
     }), { flags: ["--thin"] });
-}
-
-/** A build may well ask `git describe` for its version. */
-async function tagsIn(place: GitPlace, commit: string): Promise<Loan["refs"]> {
-  const listing = await git(place, [
-    "for-each-ref",
-    `--merged=${commit}`,
-    "--format=%(refname) %(objectname)",
-    "refs/tags",
-  ]);
-  return listing.split("\n").filter(Boolean).map((line) => line.split(" ") as [string, string]);
 }
 
 /** Stores the pack on a `take` stream. git refuses objects that are malformed or that lead to none. */

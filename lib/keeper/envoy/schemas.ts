@@ -24,7 +24,12 @@ export const pieces = z.array(
 
 export const knownRefs = z.object({ branch: id.optional() });
 export const refChanges = z.partialRecord(z.enum(TASK_REF_NAMES), id.nullable());
-export const loanRequest = z.object({ borrower: key, haves: z.array(id).max(1000), furnished: key.optional() });
+export const loanRequest = z.object({
+  borrower: key,
+  haves: z.array(id).max(1000),
+  furnished: key.optional(),
+  depth: key,
+});
 export const packHead = z.object({ run: key });
 
 export const failure = z.object({

@@ -40,8 +40,10 @@ export interface LoanRequest {
   borrower: string;
   /** Commits that the mirror has with all their history. */
   haves: string[];
-  /** The digest of the mirror's furnishings. Without it, the tags are sent too. */
+  /** The digest of the mirror's furnishings. Unless it is current, they and the tags are sent. */
   furnished?: string;
+  /** How far back the history of `haves` goes. Unless the user's goes just as far, all of it is sent again. */
+  depth: string;
 }
 
 /** The answer to it, which a pack follows if `hasPack`. */

@@ -11,6 +11,7 @@ import { LogShipper } from "../link/log_shipper.ts";
 import type { CheckOrder, EnvoyForOutpost } from "../link/procedures.ts";
 import { isConfinedHere, workHere } from "./local_terms.ts";
 import type { Mirrors } from "./mirrors.ts";
+import { requireRoom } from "./room.ts";
 
 /** Ends the checks of an outpost that was killed, whose checkouts the next one is about to use. */
 export function endStrayChecks(home: Home): Promise<void> {
@@ -64,7 +65,9 @@ export class Checks {
     try {
       makePrivateFolder(scratch);
       await this.mirrors.borrow(id, sent.work!.checkout.repository);
-      return await this.#checker.checkCommit(ticket, site, commit, heading) ?? null;
+      const failure = await this.#checker.checkCommit(ticket, site, commit, heading);
+      if (failure) requireRoom(home);
+      return failure ?? null;
     } finally {
       output.sendRest();
       this.#running.delete(id);

@@ -27,6 +27,7 @@ import { connectTo, isUnreachable, rpcOn } from "../link/socket_rpc.ts";
 import { leaveBehind, vacate } from "../workshop/vacate.ts";
 import { leaseLeftMs } from "./lease.ts";
 import { ENCLOSED_VARIABLE, isConfinedHere, workHere } from "./local_terms.ts";
+import { requireRoom } from "./room.ts";
 
 const RETRY_MS = 200;
 const LEASE_POLL_MS = 1000;
@@ -85,6 +86,10 @@ export class FarKeeper implements FarSide {
     if (this.#isConfined) launch.sandbox = "on";
     const isWanted = launch.far!.sandbox !== "off";
     this.sandbox = this.#isConfined || this.isEnclosed ? "on" : isWanted ? "unavailable" : undefined;
+  }
+
+  requireRoom(): void {
+    requireRoom(this.home);
   }
 
   jobHere(job: Job): Job {

@@ -1,10 +1,11 @@
 import { basename } from "node:path";
 import type { Duplex } from "node:stream";
-import { digestOf, furnishMirror } from "../../git/mirror.ts";
+import { depthOf, digestOf, furnishMirror, setTags } from "../../git/mirror.ts";
 import { storePack, withPack } from "../../git/packs.ts";
 import { git, type GitPlace } from "../../git/run_git.ts";
 import type { TaskRefs } from "../../git/task_refs.ts";
 import type { Environment } from "../../platform/environment.ts";
+import { readIfPresent, replaceFile } from "../../platform/files.ts";
 import { exists, type Home } from "../../platform/home.ts";
 import { type Channel, readAnswer, writeHead } from "../link/multiplexer.ts";
 import type { Loan, LoanRequest } from "../link/procedures.ts";
@@ -59,8 +60,10 @@ export class Mirrors {
     const { place, bases, furnished } = mirror;
     const request = ++this.#lastRequest;
     if (!furnished) await this.#readBases(mirror);
+    const depthFile = `${place.cwd}/.git/depth`;
+    const [haves, depth] = [[...bases.values()].map(({ id }) => id), readIfPresent(depthFile) ?? ""];
     const stream = this.open("lend");
-    writeHead(stream, { borrower, haves: [...bases.values()].map(({ id }) => id), furnished } satisfies LoanRequest);
+    writeHead(stream, { borrower, haves, furnished, depth } satisfies LoanRequest);
     stream.end();
     const inTurn = (write: () => Promise<void>): Promise<unknown> =>
       mirror.writing = mirror.writing.catch(() => {}).then(write);
@@ -70,14 +73,21 @@ export class Mirrors {
       if (hasPack) await storePack(place, stream);
       await inTurn(async () => {
         const [[base, id], ...tags] = refs as [[string, string], ...Loan["refs"]];
+        if (furnishings && depthOf(furnishings) !== (readIfPresent(depthFile) ?? "")) {
+          // The other bases' history ends where it used to, so they must be fetched anew.
+          for (const other of bases.keys().filter((name) => name !== base)) {
+            await git(place, ["update-ref", "-d", other]);
+            bases.delete(other);
+          }
+          replaceFile(depthFile, depthOf(furnishings));
+        }
         const known = bases.get(base);
         // The answer to an earlier request may come later, and must not take the base back.
         if (known && known.request > request) return;
         if (known?.id !== id) await git(place, ["update-ref", base, id]);
         bases.set(base, { id, request });
-        const input = tags.map(([name, id]) => `update ${name} ${id}\n`).join("");
-        // A tag may clash with one that the user has deleted since, which is no reason to stop.
-        if (input) await git(place, ["update-ref", "--stdin"], { input }).catch(() => {});
+        // A tag may clash with one of another base that the user has deleted since, which is no reason to stop.
+        if (furnishings) await setTags(place, id, tags).catch(() => {});
       });
       if (furnishings) mirror.furnished = digestOf(furnishings);
       return taskRefs;

@@ -35,6 +35,7 @@ export async function runWorker(context: KeeperContext): Promise<RunEnd> {
     const end = await attempt(context, runner, far?.jobHere(job) ?? job, ports);
     // What keeps one host from working need not keep the others, so only this worker ends. Its task reopens at no cost.
     if (far && end.outcome === "unstartable") throw new StartError(end.text);
+    if (end.outcome !== "done") far?.requireRoom();
     if (far && end.outcome === "unready") end.text = `${far.host}: ${end.text}`;
     job = await exchange(context, runner, { task: job.task, ...end });
   }

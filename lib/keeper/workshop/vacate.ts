@@ -6,7 +6,7 @@ import type { Checkout, Gate } from "../../protocol/gate.ts";
 import { removalTerms, type Site } from "../checks/site.ts";
 import { inWorkshopOf } from "./premises.ts";
 
-const UNSETTLED: Appraisal = { kept: "it has an open conflict or an unfinished setup" };
+const UNSETTLED: Appraisal = { kept: "it has an open conflict, an unfinished setup or rebase, or is off its branch" };
 
 /** Saves a checkout's work as a draft, so that the task can go on anywhere. The checkout goes unless it holds more. */
 export async function vacate(home: Home, site: Site, gate: Gate, task: number, names: Checkout): Promise<Removal> {

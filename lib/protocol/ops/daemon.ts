@@ -44,7 +44,9 @@ export const daemonOps = {
   shutdown: op({
     summary: "Stop the daemon and, unless they are kept, the sessions",
     args: z.strictObject({ keepSessions: field.flag }),
-    result: returns<{ pid: number; sessions: number }>("{pid, sessions}"),
+    result: returns<{ pid: number; sessions: number; unreached?: string[] }>(
+      "{pid, sessions, unreached?}, the hosts that are out of reach",
+    ),
     callers: HUB,
     changes: false,
   }),

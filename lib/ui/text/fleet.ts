@@ -15,8 +15,8 @@ const WHY_PAINT = new Map([["done", green], ["fail", red], ["failed", red], ["cr
 
 /** The one line that says what a session is up to. */
 export function doingOf(session: Session): string {
-  if (session.question) return `asks: ${excerpt(session.question, 200)}`;
-  if (session.trouble) return session.trouble;
+  const asks = session.question && `asks: ${excerpt(session.question, 200)}`;
+  if (asks || session.trouble) return [session.trouble, asks].filter(Boolean).join("; ");
   if (session.reason) {
     return hasEnded(session)
       ? session.reason

@@ -38,7 +38,11 @@ export function daemonHandlers(daemon: Daemon): HandlersOf<typeof daemonOps> {
       };
     },
 
-    shutdown: ({ keepSessions = false }) => ({ pid: process.pid, sessions: daemon.onShutdown(keepSessions) }),
+    shutdown({ keepSessions = false }) {
+      const sql = "SELECT DISTINCT host AS value FROM sessions WHERE endedAt IS NULL AND trouble IS NOT NULL";
+      const unreached = store.column<string>(sql);
+      return { pid: process.pid, sessions: daemon.onShutdown(keepSessions), ...unreached.length > 0 && { unreached } };
+    },
 
     // The copy is to hold the changes that share this request's transaction too.
     backup: ({ file }) =>

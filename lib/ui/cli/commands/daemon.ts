@@ -114,7 +114,11 @@ export const commands: Command[] = [
       const fate = answer.sessions > 0
         ? `; ${counted(answer.sessions, "session")} ${keepSessions ? "kept" : "stopped"}`
         : "";
-      await context.print(answer, () => `The daemon is shut down${fate}`);
+      const unreached = !keepSessions && answer.unreached?.join(", ");
+      const rest = unreached
+        ? `. Out of reach, and so running until their lease is out: the workers on ${unreached}`
+        : "";
+      await context.print(answer, () => oneLine(`The daemon is shut down${fate}${rest}`));
     },
   }),
   command({

@@ -12,6 +12,7 @@ import { dim } from "../../text/style.ts";
 import { countsLine } from "../../text/tasks.ts";
 import { type Command, command } from "../command.ts";
 import type { Context } from "../context.ts";
+import { explainWaitFor } from "../explain_wait.ts";
 
 const WITHOUT_ID = "Without ID it means this repository's pool, if there is only one.";
 
@@ -126,6 +127,7 @@ export const commands: Command[] = [
     async run(context) {
       const { id } = await poolMeant(context, context.args[0], ({ endedAt }) => endedAt === null);
       await context.client.call("pool-stop", { id });
+      explainWaitFor(context, ({ pool }) => pool === id);
       const status = await context.client.call("pool", { id, waitMs: 60_000 });
       await tell(context, status, `is ${status.pool.state}: ${countsLine(status.counts) || "no tasks"}`);
     },

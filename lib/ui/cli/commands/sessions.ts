@@ -9,6 +9,7 @@ import { doingOf, sessionTable, stillBusy } from "../../text/fleet.ts";
 import { dim } from "../../text/style.ts";
 import { type Command, command } from "../command.ts";
 import type { Context } from "../context.ts";
+import { explainWaitFor } from "../explain_wait.ts";
 import { printLog } from "../print_log.ts";
 
 /** Ended sessions in the table of `ps`, besides the pinned. */
@@ -19,6 +20,7 @@ function tell(context: Context<unknown>, session: Session, what: string): Promis
 }
 
 async function until(context: Context<unknown>, { id }: Session, moment: "started" | "ended"): Promise<Session> {
+  explainWaitFor(context, (session) => session.id === id);
   return (await context.client.call("session", { session: id, until: moment })).session;
 }
 

@@ -20,6 +20,7 @@ import {
 } from "../../text/flags.ts";
 import { type Command, command } from "../command.ts";
 import type { Context } from "../context.ts";
+import { explainWaitFor } from "../explain_wait.ts";
 import { headline } from "../headline.ts";
 
 const FLAG_OF_KIND: Record<Exclude<keyof ArgValues, "folder">, (arg: VerbArg) => Flags[string]> = {
@@ -70,6 +71,7 @@ function finish({ client, flags }: Context, name: VerbName, result: VerbResult):
 }
 
 async function runOnOne(context: Context, name: VerbName, args: { id: number }): Promise<void> {
+  if (name === "take" || name === "release") explainWaitFor(context, ({ task }) => task === args.id);
   const result = await callVerb(context.client, name, args);
   const { value, sentence, output, news = [] } = await finish(context, name, result);
   if (output !== undefined) {

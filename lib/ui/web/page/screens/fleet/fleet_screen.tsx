@@ -26,7 +26,7 @@ function SessionRow({ session }: { session: Session }): VNode {
     <a class="row" href={to(`session/${id}`)} data-item>
       <div class="grows">
         <p class="one-line">
-          <b>{name}</b> <span class="soft">{question ?? session.trouble ?? reason ?? summary ?? command}</span>
+          <b>{name}</b> <span class="soft">{session.trouble ?? question ?? reason ?? summary ?? command}</span>
         </p>
         <Facts>
           {agent}
