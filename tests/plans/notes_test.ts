@@ -108,3 +108,13 @@ Deno.test("Backlog.md: a heading may be glued to the end of the front matter", (
   assert.deepEqual([format, items[0].state], ["backlog", "done"]);
   assert.match(items[0].detail, /^## Why\nSo\./);
 });
+
+Deno.test("other words for stories, for criteria and for running side by side", () => {
+  assert.deepEqual(shape({ stories: [{ id: "S-1", title: "a", status: "done" }] }), ["✓a"]);
+  assert.deepEqual(shape(`- [ ] a\n## Definition of "Done" for the fair\n- [ ] It flies`), ["a"]);
+  const phases = [1, 2, 3].map((at) => `## Phase ${at}\n- [ ] T${at}\n`).join("");
+  assert.equal(
+    shape(`${phases}## Order\n- Phase 3: Depends on Phase 1, can parallelize with Phases 2-3`)[2],
+    "T3 < T1",
+  );
+});

@@ -44,7 +44,7 @@ export function readJson(text: string, options: ReadOptions): Plan {
   const has = (...keys: string[]): boolean => records.some((record) => keys.some((key) => record.has(key)));
   const isEmpty = records.length === 0 && listKey !== "userStories";
   if (envelope?.has("store") || isEmpty || has("rev")) return readTasksJson(records, envelope);
-  if (listKey === "userStories" || has("passes")) {
+  if (listKey === "userStories" || (listKey === "stories" && has("status")) || has("passes")) {
     refuseTelling(records);
     return readRalph(records, envelope, options);
   }

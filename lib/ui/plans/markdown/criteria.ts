@@ -3,7 +3,7 @@ import { openingOf } from "./numbering.ts";
 import { type Entry, nearest, type Outline } from "./outline.ts";
 
 const WORDS =
-  "acceptance(?: criteria| tests?| checklist)?|(?:success|exit|completion|done) criteria|definition of done|done when|" +
+  'acceptance(?: criteria| tests?| checklist)?|(?:success|exit|completion|done) criteria|definition of "?done"?(?: for [^:]{1,40})?|done when|' +
   "验收标准|受け入れ(?:基準|条件)|完了条件|완료 조건|crit[eé]rios de aceita[cç][aã]o|criterios de aceptación|" +
   "success metrics|(?:métricas|criterios) de éxito";
 const LABEL = new RegExp(

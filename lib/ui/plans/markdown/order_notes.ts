@@ -12,7 +12,7 @@ type Placement = [Part, Part[]];
 const NOTE = /^- ([^:]{1,100}): (.{1,300})/;
 const WAITS = /^(?:depends on|can start after|requires) /;
 /** From here on, a note tells what the phase does not wait on. */
-const TURN = /\b(?:no|not|blocks|parallel|independent)\b/;
+const TURN = /\b(?:no|not|blocks|parallel\w*|independent)\b/;
 const PHASE = /\bphase (\d+(?:\.\d+)?)\b/g;
 /** Words for several phases that do not say which. */
 const VAGUE =
