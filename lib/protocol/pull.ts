@@ -53,6 +53,7 @@ export interface FollowedPull extends Dossier {
   pull: Pull & { opened: Opened };
   /** Whether the task waits for nothing but its pull request. */
   isWaiting: boolean;
+  isInReview: boolean;
   /** Whether roost is to merge it once GitHub allows. */
   merges: boolean;
 }

@@ -84,21 +84,25 @@ needingGh(() => {
     assert.equal(repo.git("log", "-1", "--format=%s", branch), "Not pushed");
   });
 
-  gitHubTest(
-    "a push is not taken for the user's own because they read the diff meanwhile",
-    async (world, _, __, hub) => {
-      await startPool(world);
-      const pull = await openPull(world, hub);
-      const wire = await world.wire();
-      const theirs = hub.pushTo(pull, (teammate) => teammate.commit({ theirs: "" }, "Add mine"));
-      const reads = () => Promise.all([1, 2, 3].map(() => wire.call("task", { action: "diff", id: 1 })));
-      await until("it is taken in", async () => (await reads()).some(({ patch }) => patch.includes("theirs")));
-      await until("it is seen", async () => (await world.ok("task", "show", 1)).includes("Somebody has pushed"));
-      await reaches(world, 1, "review");
-      assert.doesNotMatch((await world.json("task", "show", 1)).reason, /lacks your commits/);
-      assert.equal(hub.headOf(pull), theirs);
-    },
-  );
+  gitHubTest("the user's merge does not cover a push that they have not seen", async (world, _, __, hub) => {
+    hub.needsApproval = true;
+    await startPool(world);
+    const pull = await openPull(world, hub);
+    const { commit } = await world.json("task", "diff", 1);
+    hub.pushTo(pull, (teammate) => teammate.commit({ theirs: "" }, "Add mine"));
+    // It is refused if a poll comes first.
+    await world.run("task", "merge", 1, "--commit", commit);
+    // Reading the diff meanwhile, as the page does, must not make the push the user's own.
+    await until("it is taken in", async () => (await changedBy(world)).includes("theirs"));
+    await until("it is seen", async () => (await world.ok("task", "show", 1)).includes("Somebody has pushed"));
+    await toldOf(world, "is open");
+    hub.review(pull, "mate", "APPROVED");
+    await polled(hub);
+    assert.deepEqual([pull.state, await stateOf(world, 1)], ["OPEN", "review"]);
+    await world.ok("task", "merge", 1);
+    await reaches(world, 1, "done");
+    assert.ok(filesOf(hub, "main").includes("theirs"));
+  });
 
   gitHubTest("the user is told that their own commit is not in the pull request", async (world, repo, _, hub) => {
     await startPool(world);

@@ -16,9 +16,10 @@ import { changeOf, dossierOf, gateOf, newPull, pullOf, type WorkRow } from "./wo
 
 export function followedPullOf(row: WorkRow, task: TaskRow): FollowedPull {
   const [pull, { landing }] = [pullOf(row) as FollowedPull["pull"], gateOf(row)];
-  const isWaiting = task.state === "review" && pull.opened.tip === changeOf(row)?.tip;
+  const isInReview = task.state === "review";
+  const isWaiting = isInReview && pull.opened.tip === changeOf(row)?.tip;
   const merges = pull.isAccepted || (landing?.kind === "pull" && landing.merges);
-  return { ...dossierOf(row, task), pull, isWaiting, merges };
+  return { ...dossierOf(row, task), pull, isWaiting, isInReview, merges };
 }
 
 export class Pulls {
@@ -115,7 +116,12 @@ export class Pulls {
   judged(task: TaskRow, verdict: Verdict): void {
     const row = this.parts.records.find(task.id)!;
     if (row.pull === null) return;
-    if (verdict.kind === "published") this.#save(row, { opened: verdict.opened, obstacle: undefined });
+    if (verdict.kind === "published") {
+      const { opened, isAccepted } = pullOf(row)!;
+      // The user's word does not cover a push that nobody had seen. With the old head kept, the next look finds that push.
+      const hasUnseenPush = isAccepted && opened?.tip === verdict.opened.tip && opened.head !== verdict.opened.head;
+      this.#save(row, { opened: hasUnseenPush ? opened : verdict.opened, obstacle: undefined });
+    }
     if (verdict.kind === "landed") this.#save(row, { standing: "merged" });
     if (verdict.kind === "obstructed" && pullOf(row)!.standing === "open") this.#save(row, { standing: "stuck" });
   }

@@ -44,7 +44,8 @@ export class PullReader {
   #nextMergeAt = 0;
 
   async newsOf(look: Look, glance: Glance | undefined): Promise<PullNews | undefined> {
-    const { site, gatherMs, landing: { upstream }, followed: { pull: { opened, standing }, isWaiting } } = look;
+    const { site, gatherMs, landing: { upstream }, followed: { pull: { opened, standing }, isWaiting, isInReview } } =
+      look;
     if (!glance || glance.state === "CLOSED") {
       return standing === "closed" ? undefined : { kind: "closed", text: `${opened.url} was closed without a merge` };
     }
@@ -54,8 +55,8 @@ export class PullReader {
     }
     if (glance.state === "MERGED") return await mergeOf(look, glance, this.#ageOf("merge") >= PATIENCE * gatherMs);
     if (standing === "closed") return { kind: "reopened" };
+    if (glance.headRefOid !== opened.head) return isInReview && standing === "open" ? await pushOf(look) : undefined;
     if (!isWaiting) return undefined;
-    if (glance.headRefOid !== opened.head) return standing === "open" ? await pushOf(look) : undefined;
     if (opened.isEnqueued && !glance.isInMergeQueue && standing === "open") {
       // A pull request also leaves the queue a moment before it is shown as merged.
       if (this.#ageOf(`dequeued ${this.#mergeTries}`) <= gatherMs) return undefined;
@@ -200,14 +201,18 @@ async function mergeOf(look: Look, glance: Glance, isOverdue: boolean): Promise<
   return { kind: "closed", text: `${opened.url} was merged into ${baseRefName}, ${fault}` };
 }
 
-async function pushOf({ home, site, followed: { pull, gate, work }, landing }: Look): Promise<PullNews | undefined> {
+async function pushOf(
+  { home, site, followed: { pull, gate, work, isWaiting }, landing }: Look,
+): Promise<PullNews | undefined> {
   const head = await fetchHead(site, landing.upstream.remote, pull.branch);
   // GitHub's answers can lag behind a push.
   if (!head || head === pull.opened.head) return undefined;
   const { checkout, change } = work!;
   await fetchBase(site, landing.base, landing.upstream);
-  if (!await takeOthersWork(await asCommitter(site), checkout, change!, head)) {
-    return { kind: "pushed", taken: null };
+  // A task that is ahead of its pull request has the user's commits, or this very push from a look that came to nothing.
+  const published = { ...change!, tip: pull.opened.tip ?? "" };
+  if (!await takeOthersWork(await asCommitter(site), checkout, published, head)) {
+    return isWaiting ? { kind: "pushed", taken: null } : undefined;
   }
   const inWorkshop = inWorkshopOf(home, site, gate, checkout, { isInUse: true });
   return {
