@@ -82,3 +82,13 @@ repositoryTest("a mirror follows the depth and the tags of the user's clone", as
   clone.git("tag", "v1");
   assert.equal(await seen(), "4 v1\n");
 });
+
+repositoryTest("a base may have an earlier base's name for its folder", async (world, repo) => {
+  useCommandHost(world);
+  for (const base of ["release", "release/1"]) {
+    repo.git("branch", "-m", base);
+    await world.ok("task", "add", "Feature");
+    await world.ok("work", "--host", "box", "--merge", ...script("echo $ROOST_TASK_ID >> work.txt"));
+  }
+  assert.equal(repo.read("work.txt"), "1\n2\n");
+});

@@ -73,14 +73,15 @@ export class Mirrors {
       if (hasPack) await storePack(place, stream);
       await inTurn(async () => {
         const [[base, id], ...tags] = refs as [[string, string], ...Loan["refs"]];
-        if (furnishings && depthOf(furnishings) !== (readIfPresent(depthFile) ?? "")) {
-          // The other bases' history ends where it used to, so they must be fetched anew.
-          for (const other of bases.keys().filter((name) => name !== base)) {
-            await git(place, ["update-ref", "-d", other]);
-            bases.delete(other);
-          }
-          replaceFile(depthFile, depthOf(furnishings));
+        const hasNewDepth = furnishings && depthOf(furnishings) !== (readIfPresent(depthFile) ?? "");
+        // Another base's history ends where it used to. And git cannot have `release` beside `release/1`.
+        const isStale = (other: string): boolean =>
+          other !== base && (hasNewDepth || other.startsWith(`${base}/`) || base.startsWith(`${other}/`));
+        for (const other of bases.keys().filter(isStale)) {
+          await git(place, ["update-ref", "-d", other]);
+          bases.delete(other);
         }
+        if (hasNewDepth) replaceFile(depthFile, depthOf(furnishings));
         const known = bases.get(base);
         // The answer to an earlier request may come later, and must not take the base back.
         if (known && known.request > request) return;
