@@ -19,6 +19,8 @@ export class World extends ScratchHome {
     /** The words that start roost. */
     this.program = RUNTIMES[runtime];
     this.env.NO_COLOR = "1";
+    // Under npx, these name the developer's own cache and settings, whatever home a test gives.
+    for (const name of Object.keys(this.env)) if (name.startsWith("npm_")) delete this.env[name];
   }
 
   /** Starts any program. `stdout` and `stderr` grow as it runs, and `ended` resolves to `{code, stdout, stderr}`. */
