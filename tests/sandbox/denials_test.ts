@@ -9,7 +9,7 @@ import { needingSandbox, sandboxTest } from "./support.ts";
 function adviceOn(output) {
   const terms = { home: new Home("/u/roost"), wide: ["/u", "/u/.cache"], guarded: ["/u/repo"], open: ["/u/task"] };
   const denials = new Denials(terms);
-  denials.add(output);
+  for (const piece of [output].flat()) denials.add(piece);
   return denials.advice;
 }
 
@@ -27,6 +27,10 @@ Deno.test("a denial is read from each tool's words, and its advice never opens t
   for (const [output, path] of Object.entries(allowedBy)) {
     assert.equal(/"writable": \["(.*)"\]/.exec(adviceOn(output))?.[1], path, output);
   }
+  assert.match(
+    adviceOn(["mkdir: ", "cannot create directory ‘/u/.tool’", ": Read-only file system"]),
+    /"\/u\/.tool\/"/,
+  );
   assert.match(adviceOn("sh: 1: cannot create /u/repo/src/a: Read-only file system"), /user's own checkout[^{]*$/);
   assert.equal(adviceOn("chown: changing ownership of '/u/task/a': Operation not permitted"), "");
 });

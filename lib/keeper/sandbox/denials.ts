@@ -36,11 +36,14 @@ const isIn = (path: string, folders: string[]): boolean =>
 export class Denials {
   #refused: { path: string; isFolder: boolean } | undefined;
   #lacksLogin = false;
+  /** The end of the output so far. GNU's tools write the path and the cause apart, so they may arrive apart. */
+  #lastWords = "";
 
   constructor(private readonly terms: DenialTerms) {}
 
   add(data: string | Uint8Array): void {
-    const text = typeof data === "string" ? data : new TextDecoder().decode(data);
+    const text = this.#lastWords + (typeof data === "string" ? data : new TextDecoder().decode(data));
+    this.#lastWords = text.slice(-REACH);
     this.#lacksLogin ||= NO_LOGIN.test(text);
     if (this.#refused || !REFUSAL.test(text)) return;
     for (const line of text.replace(CAUSE_BELOW, " ").split("\n")) {
