@@ -119,22 +119,6 @@ needing(
       );
     }
 
-    coreTest("a burst that is synced in the background is not answered if that fails", async (world) => {
-      const { pid, FAIL } = await serveOnFailingDisk(world);
-      const burst = async (name) => {
-        const wire = await world.wire();
-        wire.socket.cork();
-        const adds = Array.from({ length: 200 }, (_, at) => wire.task("add", { title: name }, `${name} ${at}`));
-        wire.socket.uncork();
-        return (await Promise.allSettled(adds)).flatMap(({ value }) => value?.task.id ?? []);
-      };
-      assert.equal((await burst("Sound")).length, 200);
-      writeFileSync(FAIL, "");
-      assert.deepEqual(await burst("Doubtful"), []);
-      await until("the daemon has ended", () => !world.isRunning(pid));
-      assert.deepEqual(await burst("Doubtful"), Array.from({ length: 200 }, (_, at) => 202 + at));
-    });
-
     worldTest("a command settles one failed fsync by itself, and says when it cannot", async (world) => {
       const { FAIL } = await serveOnFailingDisk(world);
       writeFileSync(FAIL, "once");

@@ -55,10 +55,6 @@ export class Connection implements StreamListener {
     return this.#taken < this.#queue.length;
   }
 
-  get queuedLines(): number {
-    return this.#queue.length - this.#taken;
-  }
-
   get isCongested(): boolean {
     return this.outbox.isCongested(this.comingBytes);
   }
@@ -115,7 +111,7 @@ export class Connection implements StreamListener {
       this.host.countBound("line");
       this.#isOverflowed = this.isHalfClosed = true;
     }
-    const isFull = this.queuedLines + this.inFlight > INFLIGHT_MAX;
+    const isFull = this.#queue.length - this.#taken + this.inFlight > INFLIGHT_MAX;
     if (!this.#isPaused && (isFull || this.#queuedChars > QUEUED_MAX_CHARS || this.#isOverflowed)) {
       if (isFull) this.host.countBound("inflight");
       this.#isPaused = true;

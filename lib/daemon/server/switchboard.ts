@@ -17,20 +17,6 @@ const TURN_BUDGET_MS = 4;
 const PRESSED_BYTES = BUFFERS_MAX / 4;
 const TURNOVER_BYTES = 4 * 1024 * 1024;
 
-/** With this many requests at hand, a turn may take only half, and leave those to sync while the next turn takes the rest. */
-const OVERLAP_FROM = 8;
-/** While a sync runs, this many requests are taken between two looks at whether it has ended. */
-const SLICE = 3;
-
-interface Turn {
-  /** The requests that it takes before it ends, provided that they take as long as a sync. */
-  quota: number;
-  /** It began while an earlier turn was being synced, whose clients will have more to ask. */
-  isOverlapping: boolean;
-  taken: number;
-  busyMs: number;
-}
-
 export interface Service {
   handle(connection: Connection, line: string): void;
   /** Sends the pushes that are due, and returns whether there may be more. */
@@ -97,84 +83,51 @@ export class Switchboard implements ConnectionHost {
   scheduleTurn(): void {
     if (this.#isTurnDue) return;
     this.#isTurnDue = true;
-    setImmediate(() => this.#beginTurn());
-  }
-
-  #beginTurn(): void {
-    const isOverlapping = this.store.logSync.isRunning;
-    let queued = 0;
-    for (const connection of this.#attended) queued += connection.queuedLines;
-    const splits = !isOverlapping && queued >= OVERLAP_FROM;
-    if (isOverlapping || splits) this.store.beginOverlapping();
-    this.#gather({
-      quota: splits ? queued / 2 : isOverlapping ? queued : Infinity,
-      isOverlapping,
-      taken: 0,
-      busyMs: 0,
-    });
-  }
-
-  #isFull({ quota, taken, busyMs }: Turn): boolean {
-    return busyMs > TURN_BUDGET_MS || (taken >= quota && busyMs >= this.store.syncMs);
+    setImmediate(() => this.#gather(performance.now() + TURN_BUDGET_MS));
   }
 
   /** Takes requests for as long as more keep arriving: a commit costs as much as several, and they can share it. */
-  #gather(turn: Turn): void {
-    const { logSync } = this.store;
-    const takenBefore = turn.taken;
-    const hasMore = this.#takeRequests(turn, logSync.isRunning ? SLICE : Infinity);
-    const mayGetMore = turn.taken > takenBefore && this.#attended.size < this.#connections.size;
-    if ((hasMore || mayGetMore) && !this.#isFull(turn)) setImmediate(() => this.#gather(turn));
-    else if (logSync.isRunning) logSync.after(() => setImmediate(() => this.#gather(turn)));
-    else this.#endTurn(hasMore || turn.isOverlapping);
+  #gather(deadline: number): void {
+    const hasTaken = this.#takeRequests(deadline);
+    const mayGetMore = this.#attended.size < this.#connections.size;
+    if (hasTaken && mayGetMore && performance.now() < deadline) setImmediate(() => this.#gather(deadline));
+    else this.#endTurn();
   }
 
   /** Commits, then answers and pushes. */
-  #endTurn(expectsMore: boolean): void {
-    const { store } = this;
-    let mayOverlap = expectsMore;
+  #endTurn(): void {
     for (const connection of this.#attended) {
       if (connection.isHalfClosed) this.waiters.finishAll(connection);
-      // Pushes are read from the store, which must then hold nothing that is not durable.
-      if (connection.identity.wantsPushes) mayOverlap = false;
     }
-    store.commit(mayOverlap);
-    if (store.logSync.isRunning) {
-      store.logSync.after(() => this.#attended.forEach((connection) => connection.outbox.flush()));
-    }
+    this.store.commit();
     const attended = this.#attended;
     this.#attended = new Set();
     this.#isTurnDue = false;
     for (const connection of attended) {
-      const mayHavePushes = connection.identity.wantsPushes && !connection.isClosed &&
-        (store.logSync.isRunning || this.#pump(connection));
+      const mayHavePushes = connection.identity.wantsPushes && !connection.isClosed && this.#pump(connection);
       connection.settle();
       if (connection.outbox.backlogBytes > SEND_BACKLOG_MAX) this.#drop(connection, "backlog");
       else if (connection.hasWork || (mayHavePushes && !connection.isCongested)) this.attend(connection);
     }
   }
 
-  /**
-   * One request from each in turn. Whoever was served goes to the back, so the next turn starts with the others. Returns
-   * whether any is left.
-   */
-  #takeRequests(turn: Turn, count: number): boolean {
-    const startedAt = performance.now() - turn.busyMs;
+  /** One request from each in turn. Whoever was served goes to the back, so the next turn starts with the others. */
+  #takeRequests(deadline: number): boolean {
+    let hasTaken = false;
     const line = new Set(this.#attended);
     for (const connection of line) {
       line.delete(connection);
       if (!connection.hasWork) continue;
-      if (count-- === 0 || this.#isFull(turn)) return true;
       this.service.handle(connection, connection.takeLine());
-      turn.taken++;
-      turn.busyMs = performance.now() - startedAt;
+      hasTaken = true;
       if (connection.hasWork) {
         line.add(connection);
         this.#attended.delete(connection);
         this.#attended.add(connection);
       }
+      if (performance.now() > deadline) break;
     }
-    return false;
+    return hasTaken;
   }
 
   #pump(connection: Connection): boolean {

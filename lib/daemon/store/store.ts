@@ -1,10 +1,8 @@
 import { statSync } from "node:fs";
-import process from "node:process";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { setImmediate } from "node:timers";
 import { flushDriveCache } from "../../platform/drive_cache.ts";
 import { messageOf, OUTCOME_UNKNOWN, RoostError } from "../../protocol/errors.ts";
-import { LogSync } from "./log_sync.ts";
 import { isDamage, openDatabase, RESTORE_ADVICE } from "./open.ts";
 
 export type Value = string | number | null;
@@ -48,9 +46,6 @@ export class Store {
   beforeCommit: () => void = () => {};
   /** Called when a transaction begins, and must see to it that {@link commit} follows soon. */
   onBegin: () => void = () => void setImmediate(() => this.commit());
-  /** How long a commit has lately taken to reach the disk. */
-  syncMs = 0;
-  readonly logSync: LogSync;
   readonly #db: DatabaseSync;
   readonly #inode: number;
   readonly #statements = new Map<string, StatementSync>();
@@ -60,8 +55,6 @@ export class Store {
   #listeners: ((failure?: RoostError) => void)[] = [];
   #isOpen = false;
   #hasWritten = false;
-  /** Whether SQLite leaves the sync of a commit to {@link logSync}. */
-  #isSyncOwn = false;
   #isClosed = false;
   /** Set from a commit that may have reached the disk though it failed, until a later one has overwritten it. */
   #isInDoubt = false;
@@ -73,10 +66,6 @@ export class Store {
     this.path = path;
     this.now = now;
     this.log = log;
-    this.logSync = new LogSync(`${path}-wal`, (error) => {
-      log(`The disk did not confirm a commit, so the daemon ends without answering it: ${messageOf(error)}`);
-      process.exit(1);
-    });
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
@@ -172,13 +161,12 @@ export class Store {
   /** Tells `listener` how the current transaction ended; at once if there is none. */
   onOutcome(listener: (failure?: RoostError) => void): void {
     if (this.#isOpen) this.#listeners.push(listener);
-    else this.logSync.after(listener);
+    else listener();
   }
 
   /** Runs `look` once what the store reads is what a restart would find: no transaction is open, and none is in doubt. */
   whenSettled(look: () => void): void {
     if (this.#isOpen) this.#listeners.push(() => this.whenSettled(look));
-    else if (this.logSync.isRunning) this.logSync.after(() => this.whenSettled(look));
     else if (this.#isInDoubt) this.#awaitingCertainty.push(look);
     else look();
   }
@@ -195,23 +183,12 @@ export class Store {
     return topics;
   }
 
-  /** Begins a transaction that {@link commit} may leave to sync in the background, unless one is open. */
-  beginOverlapping(): void {
-    if (!this.#isOpen && !this.#isInDoubt) this.#begin(true);
-  }
-
-  /**
-   * Commits until no transaction is open: an effect may begin another.
-   *
-   * @param mayOverlap Allows a return before the commit is durable. Its listeners are told when it is.
-   */
-  commit(mayOverlap: boolean = false): void {
-    if (this.logSync.isRunning) this.logSync.now();
+  /** Commits until no transaction is open: an effect may begin another. */
+  commit(): void {
     while (this.#isOpen) {
       this.beforeCommit();
       if (!this.#isOpen) continue;
       let failure: RoostError | undefined;
-      const startedAt = performance.now();
       try {
         if (this.#hasWritten && !this.isInPlace()) throw new Error(`${this.path} was deleted or replaced`);
         this.#prepare("COMMIT").run();
@@ -220,22 +197,9 @@ export class Store {
         failure = this.explain(error);
         if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
       }
-      if (!failure && this.#hasWritten) {
-        // An effect may read the store, and must not find a later transaction in it.
-        if (mayOverlap && this.#isSyncOwn && this.#effects.length === 0) return this.#finishOnceSynced();
-        if (this.#isSyncOwn) this.logSync.now();
-        else this.#flushLog();
-        this.syncMs += (performance.now() - startedAt - this.syncMs) / 8;
-      }
+      if (!failure && this.#hasWritten) this.#flushLog();
       this.#finish(failure);
     }
-  }
-
-  #finishOnceSynced(): void {
-    const listeners = this.#listeners;
-    this.#isOpen = false;
-    this.#listeners = [];
-    this.logSync.start(() => listeners.forEach((listener) => listener()));
   }
 
   /** The commit stands whatever befalls this, so a failure can only be logged. */
@@ -255,7 +219,6 @@ export class Store {
   /** Commits, then runs a statement that SQLite allows only outside a transaction. */
   runAlone(sql: string, ...values: Value[]): void {
     this.commit();
-    this.#setSyncOwn(false);
     this.#db.prepare(sql).run(...values);
   }
 
@@ -312,17 +275,11 @@ export class Store {
     this.#isInDoubt = true;
   }
 
-  #begin(isSyncOwn: boolean = false): void {
-    this.#setSyncOwn(isSyncOwn);
+  #begin(): void {
     this.#prepare("BEGIN").run();
     this.#isOpen = true;
     this.#hasWritten = false;
     this.onBegin();
-  }
-
-  #setSyncOwn(isSyncOwn: boolean): void {
-    if (isSyncOwn !== this.#isSyncOwn) this.#db.exec(`PRAGMA synchronous = ${isSyncOwn ? "NORMAL" : "FULL"}`);
-    this.#isSyncOwn = isSyncOwn;
   }
 
   #finish(failure?: RoostError): void {
