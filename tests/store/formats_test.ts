@@ -5,7 +5,7 @@ import { openDatabase } from "../../lib/daemon/store/open.ts";
 import { worldTest } from "../support/world.ts";
 
 /** A fingerprint of each released format's SQL. Users' stores were made by it, so a change needs a new migration. */
-const RELEASED = ["1081dbdf894f71e7"];
+const RELEASED = ["1081dbdf894f71e7", "0b4d17e3f2e048f7"];
 
 Deno.test("the SQL of a released store format does not change", () => {
   const fingerprint = (sql) => hash("sha256", sql.replace(/--.*/g, "").replace(/\s+/g, " ")).slice(0, 16);
