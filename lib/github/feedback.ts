@@ -1,7 +1,7 @@
 /** Reads what people and checks have said about a pull request. */
 import type { Forge } from "../protocol/pull.ts";
 import { plainText } from "../protocol/text.ts";
-import { allOf, type GhPlace, GitHubError, graphql, type Page, PAGE_INFO, PAGE_MAX, runGh } from "./gh.ts";
+import { allOf, type GhPlace, GitHubError, graphql, type Page, PAGE_INFO, PAGE_MAX, REPOSITORY, runGh } from "./gh.ts";
 
 const LOG_READ_BYTES = 256 * 1024;
 const LOG_KEPT_CHARS = 6000;
@@ -98,7 +98,7 @@ const LISTS: Record<keyof Lists, string> = {
 export async function readFeedback(place: GhPlace, forge: Forge, number: number, head: string): Promise<Feedback> {
   const read = async (fields: string, after: string | null): Promise<Lists> => {
     const query = `query Feedback($owner: String!, $name: String!, $number: Int!, $after: String) {
-      repository(owner: $owner, name: $name) { pullRequest(number: $number) { ${fields} } } }`;
+      ${REPOSITORY} { pullRequest(number: $number) { ${fields} } } }`;
     return (await graphql<{ repository: { pullRequest: Lists } }>(place, forge, query, { number, after })).repository
       .pullRequest;
   };

@@ -1,7 +1,7 @@
 import { tryGit } from "../git/run_git.ts";
 import type { Forge } from "../protocol/pull.ts";
 import type { Remark } from "./feedback.ts";
-import { type GhPlace, GitHubError, graphql, runGh } from "./gh.ts";
+import { type GhPlace, GitHubError, graphql, REPOSITORY, runGh } from "./gh.ts";
 
 const WRITING = ["WRITE", "MAINTAIN", "ADMIN"];
 /** How long it is remembered whether somebody can write. */
@@ -64,9 +64,7 @@ export class Writers {
     const { repository } = await graphql<{ repository: Record<string, Found> }>(
       place,
       this.forge,
-      `query Writers($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { ${
-        fields.join(" ")
-      } } }`,
+      `query Writers($owner: String!, $name: String!) { ${REPOSITORY} { ${fields.join(" ")} } }`,
     );
     logins.forEach((login, index) => {
       const edge = repository[`u${index}`]?.edges.find(({ node }) => node.login.toLowerCase() === login.toLowerCase());
