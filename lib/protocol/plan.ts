@@ -57,8 +57,8 @@ export interface PlanItem extends TaskTerms {
   version?: number;
   /** The task that the item was exported from. `version` is then its `rev`. */
   origin?: { id: number; createdAt: number };
-  /** Its author cannot write to the repository, so only the user's approval lets an agent read it. */
-  isOutsiders?: boolean;
+  /** Only the user's approval lets an agent read it, as when an issue's author cannot write to the repository. */
+  needsApproval?: boolean;
   /** GitHub has just said that the issue is closed. These are the URLs of the merged pull requests that close it. */
   closedBy?: string[];
   /** When the open issue was last reopened. */

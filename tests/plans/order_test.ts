@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { findLoop } from "../../lib/daemon/board/import/loops.ts";
+import { atOnce } from "../../lib/daemon/store/slices.ts";
 import { understand } from "../../lib/ui/plans/understanding.ts";
 import { read, shape } from "./support.ts";
 
@@ -81,7 +82,7 @@ Deno.test("implied order makes no loop, and no phase starts before the one above
     }
     const [waiter, awaited] = [from, to].map((index) => items[index % items.length].title);
     const stated = text.replace(`] ${waiter}`, `$& (after: ${awaited})`);
-    const loopIn = ({ items }) => findLoop(items.keys(), (at) => items[at].after);
+    const loopIn = ({ items }) => atOnce(findLoop(items.keys(), (at) => items[at].after));
     if (!loopIn(read(stated, { isParallel: true }))) assert.equal(loopIn(read(stated)), undefined);
   }));
 });

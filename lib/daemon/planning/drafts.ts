@@ -4,11 +4,12 @@ import { fingerprint, type PlanItem } from "../../protocol/plan.ts";
 import { type Draft, draftOf, type DraftTask, type ProposedPlan } from "../../protocol/planning.ts";
 import { excerpt } from "../../protocol/text.ts";
 import type { ImportParts } from "../board/import/decide.ts";
-import { importPlan } from "../board/import/import_plan.ts";
+import { writeItems } from "../board/import/import_plan.ts";
 import { findLoop } from "../board/import/loops.ts";
 import { type TaskRow, toTask } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
 import type { Actor } from "../feed/actor.ts";
+import { atOnce } from "../store/slices.ts";
 import { contextOf, type PlanRow } from "./plan_row.ts";
 
 const FAULTS_SHOWN = 20;
@@ -66,15 +67,14 @@ export function writeDraft(parts: ImportParts, actor: Actor, row: PlanRow, draft
       line: position + 1,
       name: key,
       place: "",
+      needsApproval: true,
       context: contextOf(row),
       after: after.flatMap((name) => positions.get(name) ?? []),
       afterTasks: after.filter((name) => !positions.has(name)).map((name) => onBoard(name)!),
     };
   });
-  let nextId = importPlan(parts, actor, row.board, { format: "roost", items, isProposal: true }, false).firstId!;
-  wanted.forEach(({ key }, position) => {
-    const id = earlier.get(key)?.id ?? nextId++;
-    store.run("INSERT OR REPLACE INTO planned_tasks VALUES (?, ?, ?, ?)", id, row.id, key, position);
+  atOnce(writeItems(parts, actor, row.board, items)).forEach((id, position) => {
+    store.run("INSERT OR REPLACE INTO planned_tasks VALUES (?, ?, ?, ?)", id, row.id, wanted[position]!.key, position);
   });
   for (const { id } of leftOut) {
     moves.apply(tasks.load(id), { type: "drop", by: actor, reason: "It was taken out of its plan" });
@@ -106,7 +106,7 @@ function refuseFaults(
       `"${key}" waits on "${excerpt(name, 60)}", which is neither in the plan nor an undropped #ID of this board`
     ),
   ]);
-  const loop = findLoop(drafts.keys(), (at) => drafts[at]!.after.flatMap((name) => positions.get(name) ?? []));
+  const loop = atOnce(findLoop(drafts.keys(), (at) => drafts[at]!.after.flatMap((name) => positions.get(name) ?? [])));
   if (loop) {
     faults.unshift(`There is a loop, each waiting on the next: ${loop.map((at) => drafts[at]!.key).join(" → ")}`);
   }

@@ -38,6 +38,7 @@ export class Connection implements StreamListener {
   readonly #reader = new LineReader(LINE_MAX_REQUEST);
   #queue: string[] = [];
   #taken = 0;
+  #heldUp = 0;
   #queuedChars = 0;
   #accountedBytes = 0;
   #isPaused = false;
@@ -61,7 +62,7 @@ export class Connection implements StreamListener {
 
   /** Whether {@link takeLine} may be called. */
   get hasWork(): boolean {
-    return this.hasQueuedLines && this.inFlight < INFLIGHT_MAX && !this.isCongested;
+    return this.hasQueuedLines && this.#heldUp === 0 && this.inFlight < INFLIGHT_MAX && !this.isCongested;
   }
 
   takeLine(): string {
@@ -69,6 +70,17 @@ export class Connection implements StreamListener {
     this.#queuedChars -= line.length;
     if (!this.hasQueuedLines) [this.#queue, this.#taken] = [[], 0];
     return line;
+  }
+
+  /** Takes no further request until the returned function is called. */
+  holdUp(): () => void {
+    this.#heldUp++;
+    this.inFlight++;
+    return () => {
+      this.#heldUp--;
+      this.inFlight--;
+      this.host.attend(this);
+    };
   }
 
   /** Queues a line, to go out with the next {@link settle}. */

@@ -1,7 +1,9 @@
 import { decodeRequest, encodeRefusal, encodeSuccess } from "../../protocol/envelope.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { Bound } from "../../protocol/ops/daemon.ts";
-import { keyedRequest } from "../store/request_keys.ts";
+import { WritesHeld } from "../store/lane.ts";
+import { LongChange } from "../store/long_change.ts";
+import { type KeyedRequest, keyedRequest } from "../store/request_keys.ts";
 import type { Binder } from "./binder.ts";
 import { actorFor } from "./caller.ts";
 import type { Connection } from "./connection.ts";
@@ -47,6 +49,8 @@ export class Dispatcher {
   /** Runs the request and answers it, unless it has to wait. */
   #attempt(connection: Connection, id: number, request: CheckedRequest, isLastTry: boolean): Wait<unknown> | undefined {
     try {
+      // Any other request waits only if it comes to a write. A session must say who it is even to read.
+      if (request.op.changes && !request.op.identifies && !this.parts.subjects.store.isWritable) throw new WritesHeld();
       const outcome = this.parts.subjects.store.change(() => this.#run(connection, request));
       if (outcome instanceof Promise) this.#answerLater(connection, id, outcome);
       else if (outcome instanceof Later) this.#finishLater(connection, id, request, outcome);
@@ -55,8 +59,29 @@ export class Dispatcher {
       else if (outcome.empty instanceof RoostError) throw outcome.empty;
       else this.#answer(connection, id, encodeSuccess(id, JSON.stringify(outcome.empty)));
     } catch (error) {
-      this.#refuse(connection, id, error);
+      if (error instanceof WritesHeld) this.#attemptWhenWritable(connection, id, request, isLastTry);
+      else this.#refuse(connection, id, error);
     }
+  }
+
+  #attemptWhenWritable(connection: Connection, id: number, request: CheckedRequest, isLastTry: boolean): void {
+    const goOn = connection.holdUp();
+    this.parts.subjects.store.whenWritable(() => {
+      goOn();
+      if (connection.isClosed && !request.finish) return;
+      const wait = this.#attempt(connection, id, request, isLastTry || connection.isHalfClosed);
+      if (wait) this.#park(connection, id, request, wait, JSON.stringify(request.args).length);
+      this.wakeWaiters();
+    });
+  }
+
+  /** The key is remembered in the change's own transaction, and the connection's later requests wait for it. */
+  #runLong(connection: Connection, change: LongChange<unknown>, keyed: KeyedRequest | undefined): Promise<unknown> {
+    const { store, keys } = this.parts.subjects;
+    return change.followedBy((result) => {
+      if (keyed && !change.isReadOnly) keys.remember(keyed, JSON.stringify(result));
+      return result;
+    }).run(store).finally(connection.holdUp());
   }
 
   #run(connection: Connection, { name, op, args, key, finish }: CheckedRequest): Outcome {
@@ -70,6 +95,7 @@ export class Dispatcher {
       const handler = handlers[name] as (args: unknown, call: Call) => unknown;
       const result = finish ? finish() : handler(args, { actor: actorFor(session), session, connection, key });
       if (result instanceof Wait || result instanceof Promise || result instanceof Later) return result;
+      if (result instanceof LongChange) return this.#runLong(connection, result, keyed);
       answer = JSON.stringify(result);
       if (keyed) keys.remember(keyed, answer);
     }

@@ -1,6 +1,7 @@
 import type { OpName, ParsedArgsOf, ResultOf } from "../../protocol/ops/mod.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
+import type { LongChange } from "../store/long_change.ts";
 import type { Connection } from "./connection.ts";
 import type { Later } from "./later.ts";
 import type { Wait } from "./wait.ts";
@@ -21,7 +22,12 @@ export interface Call {
 export type Handler<Name extends OpName> = (
   args: ParsedArgsOf<Name>,
   call: Call,
-) => ResultOf<Name> | Wait<ResultOf<Name>> | Promise<ResultOf<Name>> | Later<ResultOf<Name>>;
+) =>
+  | ResultOf<Name>
+  | Wait<ResultOf<Name>>
+  | Promise<ResultOf<Name>>
+  | Later<ResultOf<Name>>
+  | LongChange<ResultOf<Name>>;
 
 /** The handlers of one part of the op table, as in `HandlersOf<typeof taskOps>`. */
 export type HandlersOf<Table> = { [Name in keyof Table & OpName]: Handler<Name> };

@@ -26,10 +26,7 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
     for (const file of [path, `${path}-wal`, `${path}-shm`]) {
       if ((statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) chmodSync(file, 0o600);
     }
-    const db = new DatabaseSync(path);
-    db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
-      PRAGMA cache_size = -8192; PRAGMA journal_size_limit = ${8 * 1024 * 1024}; PRAGMA busy_timeout = 1000;
-      PRAGMA wal_autocheckpoint = 2000`);
+    const db = connectDatabase(path);
     secureRecoveredLog(db);
     migrate(db, migrations);
     return db;
@@ -37,6 +34,15 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
     const advice = isDamage(error) ? `. It is damaged and was left untouched. ${RESTORE_ADVICE}` : "";
     throw new Error(`Cannot open the store ${path}: ${messageOf(error)}${advice}`);
   }
+}
+
+/** One more connection to a store that is open. */
+export function connectDatabase(path: string): DatabaseSync {
+  const db = new DatabaseSync(path);
+  db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
+    PRAGMA cache_size = -8192; PRAGMA journal_size_limit = ${8 * 1024 * 1024}; PRAGMA busy_timeout = 1000;
+    PRAGMA wal_autocheckpoint = 2000`);
+  return db;
 }
 
 /** A log that a crash left may end in a commit that was never fsynced, and a retry would be answered from its key. */

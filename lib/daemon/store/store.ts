@@ -3,6 +3,7 @@ import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { setImmediate } from "node:timers";
 import { flushDriveCache } from "../../platform/drive_cache.ts";
 import { messageOf, OUTCOME_UNKNOWN, RoostError } from "../../protocol/errors.ts";
+import { type Lane, WritesHeld } from "./lane.ts";
 import { isDamage, openDatabase, RESTORE_ADVICE } from "./open.ts";
 
 export type Value = string | number | null;
@@ -46,15 +47,16 @@ export class Store {
   beforeCommit: () => void = () => {};
   /** Called when a transaction begins, and must see to it that {@link commit} follows soon. */
   onBegin: () => void = () => void setImmediate(() => this.commit());
-  readonly #db: DatabaseSync;
+  #db: DatabaseSync;
   readonly #inode: number;
-  readonly #statements = new Map<string, StatementSync>();
+  #statements = new Map<string, StatementSync>();
   readonly #updates: UpdateTree = { next: new Map() };
   #topics: string[] = [];
   #effects: (() => void)[] = [];
   #listeners: ((failure?: RoostError) => void)[] = [];
   #isOpen = false;
   #hasWritten = false;
+  #heldWriters: Lane["heldWriters"];
   #isClosed = false;
   /** Set from a commit that may have reached the disk though it failed, until a later one has overwritten it. */
   #isInDoubt = false;
@@ -141,6 +143,7 @@ export class Store {
   /** A change that no client waits for, such as a timer's. It is tried until it commits, so it must check what it finds. */
   background(what: string, rule: () => void): void {
     if (this.#isClosed) return;
+    if (!this.isWritable) return this.whenWritable(() => this.background(what, rule));
     const retry = (error: unknown): void => {
       this.log(`Could not ${what}: ${messageOf(error)}`);
       setTimeout(() => this.background(what, rule), BACKGROUND_RETRY_MS);
@@ -150,6 +153,42 @@ export class Store {
       this.onOutcome((failure) => failure && retry(failure));
     } catch (error) {
       retry(error);
+    }
+  }
+
+  /** False while a `LongChange` is the one writer. */
+  get isWritable(): boolean {
+    return !this.#heldWriters;
+  }
+
+  whenWritable(write: () => void): void {
+    if (!this.#heldWriters?.push(write)) write();
+  }
+
+  /** Allows writes only in other lanes, until the returned function is called. */
+  holdWrites(): () => void {
+    const writers: (() => void)[] = this.#heldWriters = [];
+    return () => {
+      this.#heldWriters = undefined;
+      for (const write of writers) this.whenWritable(write);
+    };
+  }
+
+  /** Runs `part` in the transaction of another lane, which stays open. If it throws, that transaction is lost. */
+  inLane<Result>(lane: Lane, part: () => Result): Result {
+    if (this.#isClosed) throw new RoostError("unreachable", "The daemon is shutting down. Nothing was saved");
+    this.commit();
+    this.#swapWith(lane);
+    try {
+      if (!this.#isOpen) this.#begin();
+      return part();
+    } catch (error) {
+      const failure = this.explain(error);
+      if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
+      this.#finish(failure);
+      throw failure;
+    } finally {
+      this.#swapWith(lane);
     }
   }
 
@@ -275,6 +314,17 @@ export class Store {
     this.#isInDoubt = true;
   }
 
+  #swapWith(lane: Lane): void {
+    [this.#db, lane.db] = [lane.db, this.#db];
+    [this.#statements, lane.statements] = [lane.statements, this.#statements];
+    [this.#topics, lane.topics] = [lane.topics, this.#topics];
+    [this.#effects, lane.effects] = [lane.effects, this.#effects];
+    [this.#listeners, lane.listeners] = [lane.listeners, this.#listeners];
+    [this.#isOpen, lane.isOpen] = [lane.isOpen, this.#isOpen];
+    [this.#hasWritten, lane.hasWritten] = [lane.hasWritten, this.#hasWritten];
+    [this.#heldWriters, lane.heldWriters] = [lane.heldWriters, this.#heldWriters];
+  }
+
   #begin(): void {
     this.#prepare("BEGIN").run();
     this.#isOpen = true;
@@ -300,6 +350,7 @@ export class Store {
 
   #write(sql: string, values: Value[]): ReturnType<StatementSync["run"]> {
     if (!this.#isOpen) throw new Error(`A write outside a change: ${sql}`);
+    if (this.#heldWriters) throw new WritesHeld();
     this.#hasWritten = true;
     return this.#prepare(sql).run(...values);
   }

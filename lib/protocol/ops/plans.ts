@@ -26,7 +26,7 @@ const items = field.list(
     afterNames: field.list(key, IDS_MAX).optional(),
     version: z.int().optional(),
     origin: z.strictObject({ id: field.count, createdAt: field.count }).optional(),
-    isOutsiders: field.flag,
+    needsApproval: field.flag,
     closedBy: field.list(key, IDS_MAX).optional(),
     reopenedAt: z.int().optional(),
     formerPlace: key.optional(),

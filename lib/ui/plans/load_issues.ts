@@ -44,7 +44,7 @@ export async function loadIssues(client: Client, board: string | undefined, labe
     if (issue.state === "CLOSED") {
       item.closedBy = issue.closers?.nodes.flatMap((pull) => pull?.state === "MERGED" ? pull.url : []) ?? [];
     } else item.reopenedAt = Date.parse(issue.reopenings.nodes[0]?.createdAt ?? "") || undefined;
-    if (outsiders.has(issue)) item.isOutsiders = true;
+    if (outsiders.has(issue)) item.needsApproval = true;
   }
   const remark = (number: number, text: string): PlanNotice => ({ line: files.push(`#${number}`), text });
   const remarks = [

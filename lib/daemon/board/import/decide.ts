@@ -5,13 +5,14 @@ import { idInName, unnumbered } from "../../../protocol/plan_names.ts";
 import { excerpt } from "../../../protocol/text.ts";
 import type { Actor } from "../../feed/actor.ts";
 import { storeId } from "../../store/meta.ts";
+import { eachOf, mapped, type Sliced } from "../../store/slices.ts";
 import type { Store } from "../../store/store.ts";
 import type { Moves } from "../moves.ts";
 import type { TaskRow } from "../task_row.ts";
 import type { Tasks } from "../tasks.ts";
 import { type Fields, fieldsOfItem, fieldsOfRow, mergeFields, remembered, rememberedFields } from "./fields.ts";
 import { isDoneInSteps } from "./former.ts";
-import { AUTHORS_FIELDS, CLOSED_REASON, closingOf, withUnseenClosing } from "./issues.ts";
+import { closingOf, guardFromOutsider, stepForClosing, stillBlocks, withUnseenClosing } from "./issues.ts";
 import { type KnownItem, ownDetailOf } from "./known.ts";
 import { findLoop } from "./loops.ts";
 import type { Matching, PlanFile } from "./match.ts";
@@ -42,12 +43,12 @@ export interface Step {
 }
 
 /** @throws {RoostError} For an unknown prerequisite or a loop, naming the line. */
-export function decide(
+export function* decide(
   parts: ImportParts,
   board: number,
   plan: PlanFile,
   matching: Matching,
-): { steps: Step[]; notices: PlanNotice[] } {
+): Sliced<{ steps: Step[]; notices: PlanNotice[] }> {
   const { tasks } = parts;
   const { store } = tasks;
   const { earlier, isOwn } = matching;
@@ -58,15 +59,11 @@ export function decide(
   // One Backlog.md file, or a list of some issues, says nothing of the sub-tasks and blockers that it leaves out.
   const inFile = plan.format === "backlog" || plan.format === "github" ? new Set(ids) : undefined;
   let byName: Map<string, number> | undefined;
-  const closings = plan.items.map((item, at) =>
-    item.closedBy && earlier[at] && closingOf(parts, item, tasks.loadBrief(ids[at]!))
-  );
-  /** An issue that somebody else has completed holds nothing back, though its task is dropped. */
-  const stillBlocks = (at: number): boolean => closings[at] !== "stop" || plan.items[at]!.state !== "done";
+  const closings = yield* mapped(plan.items, (item, at) => earlier[at] && closingOf(parts, item, ids[at]!));
 
   function prerequisitesOf({ line, after, afterTasks = [], afterNames = [] }: PlanItem): number[] | undefined {
     if (!after) return undefined;
-    const found = after.filter(stillBlocks).map((position) =>
+    const found = after.filter((at) => stillBlocks(plan.items[at], closings[at])).map((position) =>
       ids[position] ?? refuse(line, `there is no item ${position} in the plan`)
     );
     for (const id of afterTasks) {
@@ -83,19 +80,15 @@ export function decide(
     return found.length > 1 ? [...new Set(found)].sort((a, b) => a - b) : found;
   }
 
-  const steps = plan.items.map((item, position): Step => {
+  const steps = yield* mapped(plan.items, (item, position): Step => {
     const [id, known] = [ids[position]!, earlier[position] && withUnseenClosing(parts, item, earlier[position])];
     const file = fieldsOfItem(item, prerequisitesOf(item));
     if (known && file.after && inFile) {
       const absent = (JSON.parse(known.seen) as Fields).after?.filter((other) => !inFile.has(other)) ?? [];
       file.after = [...new Set([...file.after, ...absent])].sort((a, b) => a - b);
     }
-    if (closings[position] === "wait") return { item, id, outcome: "unchanged", changes: {} };
-    if (closings[position] === "stop") {
-      const seen = JSON.stringify({ ...JSON.parse(known!.seen), state: "dropped", reason: remembered(CLOSED_REASON) });
-      if (tasks.loadBrief(id).state === "dropped") return { item, id, outcome: "unchanged", changes: {}, seen };
-      return { item, id, outcome: "updated", changes: { state: "dropped", reason: CLOSED_REASON }, seen };
-    }
+    const closing = closings[position];
+    if (closing) return stepForClosing(item, known!, closing);
     const seen = isOwn[position] ? undefined : JSON.stringify(rememberedFields(file));
     if (!known && !isOwn[position]) {
       if (isDoneInSteps(store, item, matching)) file.state = "done";
@@ -107,7 +100,7 @@ export function decide(
     const tell = (text: string): unknown => notices.push({ line: item.line, text: `Task ${id} ${text}` });
     return revise(parts, item, file, tasks.load(id), known, matching, tell);
   });
-  refuseLoops(store, steps);
+  yield* refuseLoops(store, steps);
   return { steps, notices };
 }
 
@@ -176,21 +169,7 @@ function revise(
       : "was changed on the board too";
     tell(`${cause}, and keeps its ${clashes.join(", ")}`);
   }
-  // A task that is opened again awaits approval anew, so its text may change with it.
-  const isApproved = item.isOutsiders && row.hold === null && changes.state !== "open";
-  const rewritten = isApproved ? AUTHORS_FIELDS.filter((name) => name in changes) : [];
-  for (const name of rewritten) delete changes[name];
-  clashes.push(...rewritten);
-  if (rewritten.length > 0) {
-    tell(
-      `keeps the ${rewritten.join(", ")} that you approved, since the issue's author cannot write to the repository`,
-    );
-  }
-  // A done task's title is in the brief of each task that waited on it, and nobody has approved this one.
-  if (item.isOutsiders && row.hold !== null && changes.state === "done") {
-    changes.title = `Issue ${item.name}`;
-    file.title = changes.title;
-  }
+  if (item.needsApproval) clashes.push(...guardFromOutsider(item, row, file, changes, tell));
   if ((changes.labels?.length ?? 0) > LABELS_MAX || (changes.after?.length ?? 0) > IDS_MAX) {
     throw lineError(item.line, `task ${row.id} would have too many labels or prerequisites`, "limit");
   }
@@ -202,12 +181,16 @@ function revise(
   return { ...step, outcome, changes, seen: known && JSON.stringify(seen) };
 }
 
-function refuseLoops(store: Store, steps: Step[]): void {
-  const linked = new Map(steps.filter(({ changes }) => changes.after).map(({ id, changes }) => [id, changes.after!]));
+function* refuseLoops(store: Store, steps: Step[]): Sliced {
+  const linked = new Map<number, number[]>();
+  yield* eachOf(steps, ({ id, changes: { after } }) => after && linked.set(id, after));
   // Old tasks can be part of a loop only if one of them gains a prerequisite.
   const touchesOld = steps.some(({ outcome, changes }) => outcome === "updated" && changes.after);
   const sql = "SELECT prerequisite AS value FROM prerequisites WHERE task = ?";
-  const loop = findLoop(linked.keys(), (id) => linked.get(id) ?? (touchesOld ? store.column<number>(sql, id) : []));
+  const loop = yield* findLoop(
+    linked.keys(),
+    (id) => linked.get(id) ?? (touchesOld ? store.column<number>(sql, id) : []),
+  );
   if (!loop) return;
   const items = new Map(steps.map(({ id, item }) => [id, item]));
   const named = (id: number): string => {

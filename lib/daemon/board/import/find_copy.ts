@@ -1,6 +1,7 @@
 /** Finding the plan that a file at a new path, or from a pipe, was imported as before. */
 import type { PlanItem } from "../../../protocol/plan.ts";
 import { folded, itemName, unnumbered } from "../../../protocol/plan_names.ts";
+import { filtered, mapped, setOf, type Sliced } from "../../store/slices.ts";
 import type { Store } from "../../store/store.ts";
 import { knownItems, ownDetailOf } from "./known.ts";
 import type { PlanFile } from "./match.ts";
@@ -25,27 +26,32 @@ export function plansSharing(store: Store, board: number, items: PlanItem[], cou
 }
 
 /** The plan that a file holds whole, or is wholly a part of. A few shared titles prove nothing. */
-export function findCopy(
+export function* findCopy(
   store: Store,
   board: number,
   { format, items, file }: PlanFile,
-): { plan?: number; isExcerpt?: boolean } {
+): Sliced<{ plan?: number; isExcerpt?: boolean }> {
   const keyOf = (name: string, place: string, own: string): string => `${place}\n${unnumbered(name)}\n${own}`;
   for (const plan of plansSharing(store, board, items)) {
-    const known = knownItems(store, plan, format);
+    const known = yield* knownItems(store, plan, format);
     const isFormer = known.some((item) => item.isFormer && item.isCurrent);
-    const keys = new Set(
-      items.map((item) => keyOf(item.name, isFormer ? item.formerPlace ?? "" : item.place, ownDetailOf(item))),
+    const keys = yield* setOf(
+      items,
+      (item) => keyOf(item.name, isFormer ? item.formerPlace ?? "" : item.place, ownDetailOf(item)),
     );
-    const knownKeys = known.map(({ name, place, own }) => keyOf(name, place, own));
+    const knownKeys = yield* mapped(known, ({ name, place, own }) => keyOf(name, place, own));
     const current = knownKeys.filter((_, at) => known[at]!.isCurrent);
-    if (current.length > 0 && current.every((key) => keys.has(key))) return { plan };
-    if (!isFormer && keys.isSubsetOf(new Set(knownKeys))) return { plan, isExcerpt: true };
+    if (current.length > 0 && (yield* filtered(current, (key) => !keys.has(key))).length === 0) return { plan };
+    const isPart = keys.isSubsetOf(yield* setOf(knownKeys, (key) => key));
+    if (!isFormer && isPart) return { plan, isExcerpt: true };
     if (!isFormer) continue;
-    const names = new Set(known.map(({ name }) => unnumbered(name)));
-    const shared = items.filter(({ name, title }) => names.has(unnumbered(name)) || names.has(itemName(title))).length;
+    const names = yield* setOf(known, ({ name }) => unnumbered(name));
+    const { length: shared } = yield* filtered(
+      items,
+      ({ name, title }) => names.has(unnumbered(name)) || names.has(itemName(title)),
+    );
     const wasPiped = !file && !store.get("SELECT 1 FROM plan_sources WHERE board = ? AND plan = ?", board, plan);
-    const isWhole = shared === items.length && (shared >= FORMER_TITLES_MIN || keys.isSubsetOf(new Set(knownKeys)));
+    const isWhole = shared === items.length && (shared >= FORMER_TITLES_MIN || isPart);
     if (isWhole || (wasPiped && shared * 2 > items.length)) return { plan };
   }
   return {};

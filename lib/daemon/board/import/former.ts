@@ -1,14 +1,15 @@
 /** Importing onto a board where 0.1.0 made a task of every list item, notes and steps included. */
 import type { PlanItem } from "../../../protocol/plan.ts";
 import { formerKey } from "../../../protocol/plan_names.ts";
+import { filtered, grouped, setOf, type Sliced } from "../../store/slices.ts";
 import type { Store } from "../../store/store.ts";
 import type { ImportParts } from "./decide.ts";
 import type { KnownItem } from "./known.ts";
 import type { Matching, PlanFile } from "./match.ts";
 
 /** The tasks of 0.1.0 that are no item of the plan now, by their `formerKey`. */
-export function strayTasks(unpaired: KnownItem[]): Map<string, KnownItem[]> {
-  return Map.groupBy(unpaired.filter(({ isFormer }) => isFormer), ({ place, name }) => formerKey(place, name));
+export function strayTasks(unpaired: KnownItem[]): Sliced<Map<string, KnownItem[]>> {
+  return grouped(unpaired.filter(({ isFormer }) => isFormer), ({ place, name }) => formerKey(place, name));
 }
 
 /** Whether each step of a new item was a task of its own, and is done. Its work must not be done a second time. */
@@ -19,15 +20,17 @@ export function isDoneInSteps(store: Store, { formerSteps = [] }: PlanItem, { st
 }
 
 /** The tasks to drop because they are only notes. One stays if it was ever started, or if a task from elsewhere needs it. */
-export function formerNotes(parts: ImportParts, { asides = [] }: PlanFile, matching: Matching): number[] {
+export function* formerNotes(parts: ImportParts, { asides = [] }: PlanFile, matching: Matching): Sliced<number[]> {
   const { strays, known, isExcerpt } = matching;
   if (strays.size === 0 || isExcerpt) return [];
   const { store } = parts.tasks;
-  const imported = new Set(known.map(({ task }) => task));
+  const imported = yield* setOf(known, ({ task }) => task);
   const untouched = `SELECT 1 FROM tasks WHERE id = ? AND state = 'open' AND attempts = 0
     AND NOT EXISTS (SELECT 1 FROM feed WHERE task = tasks.id AND why != 'add')`;
   const dependents = "SELECT task AS value FROM prerequisites WHERE prerequisite = ?";
-  return [...new Set(asides)].flatMap((key) => strays.get(key) ?? []).map(({ task }) => task).filter((id) =>
-    store.get(untouched, id) && store.column<number>(dependents, id).every((other) => imported.has(other))
+  const notes = [...new Set(asides)].flatMap((key) => strays.get(key) ?? []).map(({ task }) => task);
+  return yield* filtered(
+    notes,
+    (id) => store.get(untouched, id) && store.column<number>(dependents, id).every((other) => imported.has(other)),
   );
 }

@@ -1,46 +1,48 @@
-import type { ImportReport, PlanChange, PlanState } from "../../../protocol/plan.ts";
-import { APPROVAL_HOLD, DEFAULT_PRIORITY } from "../../../protocol/shapes.ts";
+import type { ImportReport, PlanChange, PlanItem, PlanState } from "../../../protocol/plan.ts";
 import type { Actor } from "../../feed/actor.ts";
+import { eachOf, type Sliced } from "../../store/slices.ts";
 import type { Store } from "../../store/store.ts";
-import { markPrerequisitesStale } from "../chains.ts";
 import { insertLabels } from "../content.ts";
 import { countUnmet, replacePrerequisites } from "../prerequisites.ts";
-import { editedTerms, idsOf, PHASE_CODE, phaseOf, termsOf } from "../task_row.ts";
-import { boardTopic, type TaskContent, type Tasks } from "../tasks.ts";
+import { editedTerms, idsOf, termsOf } from "../task_row.ts";
+import type { TaskContent, Tasks } from "../tasks.ts";
+import { addTasks, isProposed } from "./add_tasks.ts";
 import { Batch } from "./batch.ts";
 import { decide, type ImportParts, type Step } from "./decide.ts";
 import { formerNotes } from "./former.ts";
 import { ownDetailOf } from "./known.ts";
-import { type Matching, matchPlan, type PlanFile } from "./match.ts";
+import { matchByOrigin, type Matching, matchPlan, type PlanFile } from "./match.ts";
 
 /** Changes and notices that a report spells out. */
 const REPORTED_MAX = 50;
 const NOTE_REASON = "It is a note in its plan, and not a task";
 
 /** Brings a plan to a board, inside one change. A dry run gives the same report and writes nothing. */
-export function importPlan(
+export function* importPlan(
   parts: ImportParts,
   actor: Actor,
   board: number,
   plan: PlanFile,
   isDryRun: boolean,
-): ImportReport {
+): Sliced<ImportReport> {
   const { tasks } = parts;
-  const matching = matchPlan(tasks.store, board, plan);
-  const { steps, notices } = decide(parts, board, plan, matching);
+  const matching = yield* matchPlan(tasks.store, board, plan);
+  const { steps, notices } = yield* decide(parts, board, plan, matching);
   const { added = [], updated = [], unchanged = [], kept = [] } = Object.groupBy(steps, ({ outcome }) => outcome);
+  const proposed = added.filter(isProposed);
   const changes = steps.values().filter(({ outcome }) => outcome === "added" || outcome === "updated")
     .take(REPORTED_MAX).map((step) => describe(tasks, step)).toArray();
-  const notes = formerNotes(parts, plan, matching);
+  const notes = yield* formerNotes(parts, plan, matching);
   if (!isDryRun) {
-    addTasks(tasks, actor, board, added, plan.isProposal);
-    for (const step of updated) updateTask(parts, actor, step);
-    for (const id of notes) updateTask(parts, actor, { id, changes: { state: "dropped", reason: NOTE_REASON } });
-    if (!matching.isExcerpt) remember(tasks.store, board, matching, steps);
+    yield* addTasks(tasks, actor, board, added);
+    yield* eachOf(proposed, ({ id }) => tasks.announce(tasks.loadBrief(id), { why: "propose", who: actor.name }));
+    yield* eachOf(updated, (step) => updateTask(parts, actor, step));
+    yield* eachOf(notes, (id) => updateTask(parts, actor, { id, changes: { state: "dropped", reason: NOTE_REASON } }));
+    if (!matching.isExcerpt) yield* remember(tasks.store, board, matching, steps);
   }
   return {
     added: added.length,
-    proposed: added.filter(isOutsiders).length,
+    proposed: proposed.length,
     updated: updated.length,
     unchanged: unchanged.length,
     kept: kept.length,
@@ -52,8 +54,17 @@ export function importPlan(
   };
 }
 
-function isOutsiders({ item, changes: { state = "open" } }: Step): boolean {
-  return state === "open" && item.isOutsiders === true;
+/**
+ * Adds and updates tasks from items that come from no file, and returns their ids. Nothing is remembered of the items, and
+ * telling the user of those that await approval is left to the caller.
+ */
+export function* writeItems(parts: ImportParts, actor: Actor, board: number, items: PlanItem[]): Sliced<number[]> {
+  const plan: PlanFile = { format: "roost", items };
+  const { steps } = yield* decide(parts, board, plan, yield* matchByOrigin(parts.tasks.store, board, plan));
+  const { added = [], updated = [] } = Object.groupBy(steps, ({ outcome }) => outcome);
+  yield* addTasks(parts.tasks, actor, board, added);
+  yield* eachOf(updated, (step) => updateTask(parts, actor, step));
+  return steps.map(({ id }) => id);
 }
 
 function describe(tasks: Tasks, { item: { line, title }, id, outcome, changes }: Step): PlanChange {
@@ -67,65 +78,6 @@ function describe(tasks: Tasks, { item: { line, title }, id, outcome, changes }:
     state: changes.state ?? row?.state ?? "open",
     after,
   };
-}
-
-/** Unlike `addTask`, this allows a task to wait on one that comes later, and never reads a new row back. */
-function addTasks(tasks: Tasks, actor: Actor, board: number, steps: Step[], isProposal: boolean = false): void {
-  const { store, feed } = tasks;
-  const firstId = steps[0]?.id;
-  if (firstId === undefined) return;
-  const now = store.now();
-  const boardPath = tasks.boards.pathOf(board);
-  const rows = new Batch(
-    store,
-    "INSERT INTO tasks (id, board, state, priority, unmet, hold, createdBy, createdAt, updatedAt, title, detail, result, reason, terms)",
-  );
-  const links = new Batch(store, "INSERT INTO prerequisites (task, prerequisite)");
-  const labelRows = new Batch(
-    store,
-    "INSERT INTO task_labels (task, position, label, board, phase, priority, forAgent)",
-  );
-  for (const step of steps) {
-    const { id, item: { title }, changes } = step;
-    const hold = isProposal || isOutsiders(step) ? APPROVAL_HOLD : null;
-    const { state = "open", priority = DEFAULT_PRIORITY, detail = "", result = null, reason = null } = changes;
-    let unmet = 0;
-    for (const other of changes.after ?? []) {
-      const isNew = other >= firstId;
-      unmet += isNew ? Number(steps[other - firstId]!.changes.state !== "done") : countUnmet(store, board, [other]);
-      links.add(id, other);
-    }
-    rows.add(
-      id,
-      board,
-      state,
-      priority,
-      unmet,
-      hold,
-      actor.name,
-      now,
-      now,
-      title,
-      detail,
-      result,
-      reason,
-      editedTerms({}, changes),
-    );
-    const phase = PHASE_CODE[phaseOf({ state, unmet, hold })];
-    [...new Set(changes.labels)].forEach((label, position) =>
-      labelRows.add(id, position, label, board, phase, priority, changes.agent || null)
-    );
-  }
-  for (const batch of [rows, links, labelRows]) batch.flush();
-  markPrerequisitesStale(store, firstId, steps.at(-1)!.id);
-  for (const { id, item: { title }, changes: { state = "open" } } of steps) {
-    const text = state === "open" ? null : `imported as ${state}`;
-    feed.append({ kind: "task", why: "add", who: actor.name, task: id, board: boardPath, subject: title, text });
-  }
-  for (const { id } of steps.filter(isOutsiders)) {
-    tasks.announce(tasks.loadBrief(id), { why: "propose", who: actor.name });
-  }
-  store.signal(boardTopic(board));
 }
 
 function updateTask(
@@ -157,7 +109,7 @@ function updateTask(
   if (state === "dropped" && item?.closedBy) {
     moves.apply(row, { type: "drop", by: actor, reason: changes.reason ?? undefined });
   } else if (state) {
-    const needsApproval = item?.isOutsiders;
+    const needsApproval = item?.needsApproval;
     moves.apply(row, {
       type: "import",
       by: actor,
@@ -169,8 +121,8 @@ function updateTask(
 }
 
 /** Records which task each item is, and what it said, for the next import. */
-function remember(store: Store, board: number, matching: Matching, steps: Step[]): void {
-  const { source, isSeries, known, earlier } = matching;
+function* remember(store: Store, board: number, matching: Matching, steps: Step[]): Sliced {
+  const { source, isSeries, unpaired, earlier } = matching;
   if (matching.plan === undefined && !steps.some(({ seen }) => seen)) return;
   const plan = matching.plan ?? store.insert("INSERT INTO plans (board) VALUES (?)", board);
   if (source !== undefined) store.run("INSERT OR IGNORE INTO plan_sources VALUES (?, ?, ?)", board, source, plan);
@@ -178,7 +130,7 @@ function remember(store: Store, board: number, matching: Matching, steps: Step[]
     store,
     "INSERT OR REPLACE INTO plan_items (task, plan, name, place, isCurrent, version, seen, own)",
   );
-  steps.forEach(({ id, item, seen }, position) => {
+  yield* eachOf(steps, ({ id, item, seen }, position) => {
     const before = earlier[position];
     const { name, version = null } = item;
     // A list of issues that was made without their addresses does not unlearn their repository.
@@ -193,10 +145,8 @@ function remember(store: Store, board: number, matching: Matching, steps: Step[]
   });
   rows.flush();
   if (isSeries) return;
-  const present = new Set(earlier);
-  for (const item of known) {
-    if (item.isCurrent && !present.has(item)) {
-      store.run("UPDATE plan_items SET isCurrent = 0 WHERE task = ?", item.task);
-    }
-  }
+  yield* eachOf(
+    unpaired,
+    ({ task, isCurrent }) => isCurrent && store.run("UPDATE plan_items SET isCurrent = 0 WHERE task = ?", task),
+  );
 }

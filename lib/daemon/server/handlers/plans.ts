@@ -6,6 +6,7 @@ import type { ImportParts } from "../../board/import/decide.ts";
 import { importPlan } from "../../board/import/import_plan.ts";
 import { unfinishedIssues } from "../../board/import/issues.ts";
 import { pullOf } from "../../gate/work_row.ts";
+import { LongChange } from "../../store/long_change.ts";
 import type { Connection } from "../connection.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
@@ -64,8 +65,11 @@ export function planHandlers(subjects: Subjects): HandlersOf<typeof planOps> {
       uploads.delete(call.connection);
       if (ahead.length !== staged) return { report: null };
       const whole = { ...plan, items: ahead.concat(items) };
-      if (whole.items.length >= LARGE_PLAN_ITEMS) tasks.store.onOutcome(collectSoon);
-      return { report: importPlan(parts, call.actor, boardFor(tasks, call, board), whole, dryRun) };
+      const work = importPlan(parts, call.actor, boardFor(tasks, call, board), whole, dryRun);
+      return new LongChange(work, dryRun).followedBy((report) => {
+        if (whole.items.length >= LARGE_PLAN_ITEMS) tasks.store.onOutcome(collectSoon);
+        return { report };
+      });
     },
   };
 }

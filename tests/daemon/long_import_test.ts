@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { withInnerDaemon } from "../support/inner_daemon.ts";
+
+const COUNT = 10_000;
+const task = (action, args, key) => ({ op: "task", args: { action, ...args }, key });
+const LIST = task("list", { limit: 1 });
+
+/** Each task waits on the next, so only the last is ready. */
+function importing(extra = {}, last = {}) {
+  const items = Array.from({ length: COUNT }, (_, at) => {
+    return { line: at + 1, name: `${at}`, place: "", title: `Part ${at}`, after: at + 1 < COUNT ? [at + 1] : [] };
+  });
+  Object.assign(items.at(-1), last);
+  return task("import", { format: "markdown", file: "/plan.md", items, ...extra }, "the import");
+}
+
+/** Sends the requests, and resolves once the first has begun. */
+async function begin(inner, ...requests) {
+  const connection = inner.connect(...requests);
+  while (inner.store.isWritable) await setImmediate();
+  return connection.answers;
+}
+
+Deno.test("reads overtake a large import and see none of it, and changes follow it in order", () =>
+  withInnerDaemon(async (inner) => {
+    await inner.send(task("add", { title: "Held" }), task("claim", { id: 1, leaseMs: 1000 }));
+    const parked = inner.connect(task("next", { waitMs: 60_000 }));
+    await inner.whenQuiet();
+    const answers = await begin(inner, importing(), LIST);
+    const repeated = inner.send(importing());
+    const changed = inner.send(task("add", { title: "Later" }), LIST);
+    inner.nowMs += 2000;
+    inner.ringAlarms();
+
+    const [list, show, feed] = await inner.send(LIST, task("show", { id: 2 }), { op: "events", args: { after: 2 } });
+    assert.deepEqual([list.result.total, list.result.counts.claimed, show.code], [1, 1, "not_found"]);
+    assert.deepEqual([feed.result.events, answers, parked.answers], [[], [], []]);
+
+    const [added, listed] = await changed;
+    assert.deepEqual([added.result.task.id, listed.result.total], [COUNT + 2, COUNT + 2]);
+    await inner.whenQuiet();
+    assert.equal(answers[0].result.report.added, COUNT);
+    assert.ok(answers[1].result.total > COUNT);
+    assert.deepEqual((await repeated)[0].result, answers[0].result);
+    assert.equal(parked.answers[0].result.task.id, COUNT + 1);
+    assert.equal((await inner.send(task("show", { id: 1 })))[0].result.task.state, "open");
+    assert.deepEqual(inner.logged, []);
+  }));
+
+Deno.test("a crash while an import is being written leaves none of it", () =>
+  withInnerDaemon(async (inner) => {
+    const context = "Enough text that the open transaction spills into the log. ".repeat(30);
+    const { args: { items, format } } = importing();
+    const stages = Array.from({ length: 10 }, (_, part) => {
+      const some = items.slice(part * COUNT / 10, (part + 1) * COUNT / 10).map((item) => ({ ...item, context }));
+      return task("stage", { offset: part * COUNT / 10, items: some });
+    });
+    const answers = await begin(inner, ...stages, task("import", { format, staged: COUNT, items: [] }));
+    while (statSync(`${inner.store.path}-wal`).size < 1_000_000) await setImmediate();
+    assert.equal(answers.length, stages.length);
+    inner.crash()();
+    assert.equal((await inner.send(LIST))[0].result.total, 0);
+  }));
+
+Deno.test("an import that fails late leaves nothing, and the changes that waited for it go on", () =>
+  withInnerDaemon(async (inner) => {
+    const refused = await begin(inner, importing({}, { after: [0] }));
+    assert.equal((await inner.send(task("add", { title: "One" })))[0].result.task.id, 1);
+    assert.match(refused[0].error, /closes a loop/);
+
+    const mend = inner.failCommits();
+    assert.match((await inner.send(importing()))[0].error, /Nothing was saved/);
+    mend();
+    assert.equal((await inner.send(task("add", { title: "Two" })))[0].result.task.id, 2);
+  }));
+
+Deno.test("a change overtakes a dry run", () =>
+  withInnerDaemon(async (inner) => {
+    const { answers } = inner.connect(importing({ dryRun: true }));
+    await inner.send({ op: "ping" });
+    assert.equal((await inner.send(task("add", { title: "Meanwhile" })))[0].result.task.id, 1);
+    assert.deepEqual(answers, []);
+    await inner.whenQuiet();
+    assert.equal(answers[0].result.report.added, COUNT);
+    assert.equal((await inner.send(LIST))[0].result.total, 1);
+  }));
