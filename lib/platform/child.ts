@@ -6,7 +6,7 @@ import { within } from "./delay.ts";
 import type { Environment } from "./environment.ts";
 import { exists } from "./home.ts";
 import { takePipe } from "./pipe.ts";
-import { endTree, orphansOf } from "./process_tree.ts";
+import { endOrphansOf, endOwnTree } from "./own_trees.ts";
 import { identify, type ProcessId, trySignal } from "./processes.ts";
 import { bun } from "./runtime.ts";
 
@@ -84,15 +84,14 @@ export async function startChild(command: string[], options: ChildOptions): Prom
     drain(err?.readFd ?? child.stderr, onErrorOutput ?? onOutput),
   ]);
   let stopping: Promise<void> | undefined;
-  const sweep = (): Promise<void> => endTree({ roots: orphansOf(pid), mark, isOwn: true });
   const ended = exited.then(async (exit) => {
     await stopping;
     // Reading the whole process table costs more than a short command, so a clean exit with an empty group skips it.
     const looksClean = exit.exitCode === 0 && !trySignal(-pid, 0) && await within(20, drained);
-    if (!looksClean) await sweep().then(() => within(DRAIN_PATIENCE_MS, drained));
+    if (!looksClean) await endOrphansOf(pid, mark).then(() => within(DRAIN_PATIENCE_MS, drained));
     return exit;
   });
-  return { pid, id, ended, stop: () => stopping ??= endTree({ roots: id ? [id] : [], mark, isOwn: true }) };
+  return { pid, id, ended, stop: () => stopping ??= endOwnTree({ roots: id ? [id] : [], mark }) };
 }
 
 async function drain(

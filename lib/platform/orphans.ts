@@ -6,7 +6,7 @@
 import process from "node:process";
 import { SERVICE_MARK } from "./environment.ts";
 import { libc } from "./libc.ts";
-import { endTree, noteAdoptingOrphans } from "./process_tree.ts";
+import { endOwnTree, noteAdoptingOrphans } from "./own_trees.ts";
 import { identify, processTable } from "./processes.ts";
 import { endStrays, type Tenancy } from "./strays.ts";
 
@@ -49,7 +49,7 @@ export function adoptOrphans(mark: string): EndOrphans {
     for (let round = 0; round < ROUNDS_MAX; round++) {
       const roots = children().filter((pid) => !isSpared(pid)).flatMap((pid) => identify(pid) ?? []);
       if (roots.length === 0) break;
-      await endTree({ roots, mark, isOwn: true }, round === 0 ? undefined : 0);
+      await endOwnTree({ roots, mark }, round === 0 ? undefined : 0);
     }
     // An ended process that nobody has reaped still holds its id, so a script would take it for a running one.
     for (const pid of children()) libc().waitpid(pid, null, WNOHANG);

@@ -3,7 +3,8 @@ import type { Readable, Writable } from "node:stream";
 import { type ChildExit, type Enclosure, exitOf, startErrorOf } from "./child.ts";
 import { within } from "./delay.ts";
 import type { Environment } from "./environment.ts";
-import { endTree, orphansOf, STOP_GRACE_MS } from "./process_tree.ts";
+import { endOrphansOf, endOwnTree } from "./own_trees.ts";
+import { STOP_GRACE_MS } from "./process_tree.ts";
 import { identify } from "./processes.ts";
 import { Tail } from "./tail.ts";
 
@@ -53,13 +54,13 @@ export async function startPipedProcess(
   let stopping: Promise<void> | undefined;
   const ended = new Promise<ChildExit>((resolve) => child.once("exit", (code, signal) => resolve(exitOf(code, signal))))
     .then(async ({ exitCode, description }) => {
-      await Promise.all([stopping, endTree({ roots: orphansOf(pid), mark, isOwn: true })]);
+      await Promise.all([stopping, endOrphansOf(pid, mark)]);
       await within(DRAIN_PATIENCE_MS, drained);
       stdin.destroy();
       return { exitCode, description: stopping ? description : `${description}\n${complaint.text()}`.trim() };
     });
   const stop = (): Promise<unknown> => {
-    stopping ??= endTree({ roots: id ? [id] : [], mark, isOwn: true });
+    stopping ??= endOwnTree({ roots: id ? [id] : [], mark });
     stdin.end();
     return ended;
   };
