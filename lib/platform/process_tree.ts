@@ -40,7 +40,11 @@ export function membersOf(tree: ProcessTree, among: typeof everyProcess = everyP
 }
 
 /** Ends every process of the tree: SIGTERM, then SIGKILL after the grace. Resolves once they are gone. */
-export async function endTree(tree: ProcessTree, graceMs: number = STOP_GRACE_MS, among: typeof everyProcess = everyProcess): Promise<void> {
+export async function endTree(
+  tree: ProcessTree,
+  graceMs: number = STOP_GRACE_MS,
+  among: typeof everyProcess = everyProcess,
+): Promise<void> {
   const startedAt = performance.now();
   // Members are carried over as roots, since a child loses its ancestry when its parent dies first.
   let members = membersOf(tree, among);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as delay } from "node:timers/promises";
 import { withInnerDaemon } from "../support/inner_daemon.ts";
 
 const COUNT = 10_000;
@@ -49,7 +49,7 @@ Deno.test("reads overtake a large import and see none of it, and changes follow 
     assert.deepEqual(inner.logged, []);
   }));
 
-Deno.test("a crash while an import is being written leaves none of it", () =>
+Deno.test("a crash while an import is being written leaves none of it, and one after its answer all of it", () =>
   withInnerDaemon(async (inner) => {
     const context = "Enough text that the open transaction spills into the log. ".repeat(30);
     const { args: { items, format } } = importing();
@@ -57,11 +57,19 @@ Deno.test("a crash while an import is being written leaves none of it", () =>
       const some = items.slice(part * COUNT / 10, (part + 1) * COUNT / 10).map((item) => ({ ...item, context }));
       return task("stage", { offset: part * COUNT / 10, items: some });
     });
-    const answers = await begin(inner, ...stages, task("import", { format, staged: COUNT, items: [] }));
+    const requests = [...stages, task("import", { format, staged: COUNT, items: [] })];
+    const answers = await begin(inner, ...requests);
     while (statSync(`${inner.store.path}-wal`).size < 1_000_000) await setImmediate();
     assert.equal(answers.length, stages.length);
     inner.crash()();
     assert.equal((await inner.send(LIST))[0].result.total, 0);
+
+    await inner.send(...requests);
+    // The log is long enough to be copied on another thread, until whose end commits leave it alone.
+    while (inner.store.get("PRAGMA wal_autocheckpoint").wal_autocheckpoint === 0) await delay(10);
+    assert.ok(statSync(inner.store.path).size > COUNT * context.length);
+    inner.crash()();
+    assert.deepEqual([(await inner.send(LIST))[0].result.total, inner.logged], [COUNT, []]);
   }));
 
 Deno.test("an import that fails late leaves nothing, and the changes that waited for it go on", () =>

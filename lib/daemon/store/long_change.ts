@@ -1,5 +1,6 @@
 import { open } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
+import { checkpointAside } from "./checkpoint.ts";
 import { newLane } from "./lane.ts";
 import { connectDatabase } from "./open.ts";
 import type { Sliced } from "./slices.ts";
@@ -35,6 +36,7 @@ export class LongChange<Result> {
       await outcomeOf(store);
       const lane = newLane(connectDatabase(store.path));
       try {
+        lane.db.exec("PRAGMA wal_autocheckpoint = 0");
         let step: IteratorResult<void, Result>;
         while (!(step = store.inLane(lane, () => this.#slice())).done) await setImmediate();
         if (lane.hasWritten) await syncLog(store.path);
@@ -43,6 +45,7 @@ export class LongChange<Result> {
           store.commit();
           return outcome;
         });
+        if (lane.hasWritten) void checkpointAside(store);
         return step.value;
       } finally {
         lane.db.close();

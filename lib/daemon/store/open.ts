@@ -11,6 +11,12 @@ const PAGE_BYTES = 2048;
 /** A store up to this size is checked page by page at each start. A larger one would make restarts slow. */
 const CHECK_AT_START_MAX_BYTES = 16 * 1024 * 1024;
 
+export const DURABILITY = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON";
+/** A commit that leaves this many pages in the log copies them into the store's file. */
+export const CHECKPOINT_PAGES = 2000;
+/** The log is cut back to this size once it has been copied. */
+export const LOG_KEPT_BYTES = 8 * 1024 * 1024;
+
 export const RESTORE_ADVICE = "Restore a backup over it, or move roost.db* away to start with an empty board";
 
 /**
@@ -39,9 +45,9 @@ export function openDatabase(path: string, migrations: readonly string[]): Datab
 /** One more connection to a store that is open. */
 export function connectDatabase(path: string): DatabaseSync {
   const db = new DatabaseSync(path);
-  db.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
-    PRAGMA cache_size = -8192; PRAGMA journal_size_limit = ${8 * 1024 * 1024}; PRAGMA busy_timeout = 1000;
-    PRAGMA wal_autocheckpoint = 2000`);
+  db.exec(`PRAGMA journal_mode = WAL; ${DURABILITY}; PRAGMA temp_store = MEMORY;
+    PRAGMA cache_size = -8192; PRAGMA journal_size_limit = ${LOG_KEPT_BYTES}; PRAGMA busy_timeout = 1000;
+    PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
   return db;
 }
 

@@ -156,6 +156,10 @@ export class Store {
     }
   }
 
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
   /** False while a `LongChange` is the one writer. */
   get isWritable(): boolean {
     return !this.#heldWriters;

@@ -7,33 +7,33 @@ import { op, returns } from "./op.ts";
 
 const key = z.string().max(10_000).regex(/^[^\0]*$/, "holds a NUL character");
 
-const items = field.list(
-  z.strictObject({
-    line: field.count,
-    name: key,
-    place: key,
-    title: field.title,
-    detail: field.text.optional(),
-    context: field.text.optional(),
-    state: z.enum(PLAN_STATES).optional(),
-    priority: field.priority.optional(),
-    labels: field.labels.optional(),
-    ...field.taskTerms,
-    result: field.text.nullable().optional(),
-    reason: field.text.nullable().optional(),
-    after: field.list(field.count, IDS_MAX).optional(),
-    afterTasks: field.list(field.count, IDS_MAX).optional(),
-    afterNames: field.list(key, IDS_MAX).optional(),
-    version: z.int().optional(),
-    origin: z.strictObject({ id: field.count, createdAt: field.count }).optional(),
-    needsApproval: field.flag,
-    closedBy: field.list(key, IDS_MAX).optional(),
-    reopenedAt: z.int().optional(),
-    formerPlace: key.optional(),
-    formerSteps: field.list(key, IDS_MAX).optional(),
-  }),
-  IDS_MAX,
-);
+const item = z.strictObject({
+  line: field.count,
+  name: key,
+  place: key,
+  title: field.title,
+  detail: field.text.optional(),
+  context: field.text.optional(),
+  state: z.enum(PLAN_STATES).optional(),
+  priority: field.priority.optional(),
+  labels: field.labels.optional(),
+  ...field.taskTerms,
+  result: field.text.nullable().optional(),
+  reason: field.text.nullable().optional(),
+  after: field.list(field.count, IDS_MAX).optional(),
+  afterTasks: field.list(field.count, IDS_MAX).optional(),
+  afterNames: field.list(key, IDS_MAX).optional(),
+  version: z.int().optional(),
+  origin: z.strictObject({ id: field.count, createdAt: field.count }).optional(),
+  needsApproval: field.flag,
+  closedBy: field.list(key, IDS_MAX).optional(),
+  reopenedAt: z.int().optional(),
+  formerPlace: key.optional(),
+  formerSteps: field.list(key, IDS_MAX).optional(),
+});
+
+/** Compiled, an item is checked in less than half the time. That is put off, so that a daemon's start does not pay for it. */
+const items = field.list(z.lazy(() => z.compile(item)), IDS_MAX);
 
 /** The actions of the op `task` that bring a plan to a board. */
 export const planOps = {
