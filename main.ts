@@ -1,4 +1,4 @@
-import process from "node:process";
+import { releaseJitSoon } from "./lib/platform/runtime.ts";
 import type { Programs } from "./lib/ui/cli/programs.ts";
 
 interface Entry {
@@ -27,5 +27,6 @@ const programs: Programs = {
   stress: async (...args) => (await import("./stress/run_stress.ts")).runStress(...args),
 };
 
+releaseJitSoon();
 const args = process.argv.slice(2);
 process.exit(await (await load(args[0])).main(args, programs));

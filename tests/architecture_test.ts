@@ -73,8 +73,9 @@ Deno.test("a one-shot task command loads no schema, no library and no costly bui
     }
   }
   assert.ok(loaded.has("lib/protocol/line_reader.ts"));
-  const outside = [...loaded].filter((name) => !/\.(ts|json)$/.test(name));
-  assert.deepEqual(outside.sort(), ["node:process"]);
+  const outside = [...loaded].filter((name) => !/\.ts$/.test(name));
+  // Even `node:process` adds a twentieth to a call, which the global `process` does not.
+  assert.deepEqual(outside, []);
 });
 
 Deno.test("only Moves saves a task's status", () => {

@@ -2,13 +2,12 @@ import type { Link } from "../platform/connect.ts";
 import { delay } from "../platform/delay.ts";
 import { mayAutostart } from "../platform/environment.ts";
 import type { Home } from "../platform/home.ts";
-import { type DaemonLine, encodeRequest } from "../protocol/envelope.ts";
+import { type DaemonLine, encodeRequest, mismatchMessage, PROTOCOL, VERSIONLESS_OPS } from "../protocol/envelope.ts";
 import { OUTCOME_UNKNOWN, RoostError } from "../protocol/errors.ts";
 import { LINE_MAX_REQUEST } from "../protocol/limits.ts";
 import { LineReader } from "../protocol/line_reader.ts";
 import type { ArgsOf, OpName, ResultOf } from "../protocol/ops/mod.ts";
 import type { Push } from "../protocol/shapes.ts";
-import { mismatchMessage, PROTOCOL, VERSIONLESS_OPS } from "../protocol/version.ts";
 import { dial } from "./dial.ts";
 import type { SessionIdentity } from "./identity.ts";
 

@@ -1,4 +1,3 @@
-import process from "node:process";
 import type { Home } from "../platform/home.ts";
 
 export interface SessionIdentity {

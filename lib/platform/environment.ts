@@ -1,4 +1,3 @@
-import process from "node:process";
 import { withoutBunVariables } from "./bun_variables.ts";
 import { GUARDED_BIN, SESSION_BIN } from "./home.ts";
 

@@ -1,5 +1,4 @@
 import type { Stats } from "node:fs";
-import process from "node:process";
 import { errnoOf, messageOf, RoostError } from "../protocol/errors.ts";
 import { fs } from "./lazy_fs.ts";
 import { bun } from "./runtime.ts";

@@ -1,5 +1,7 @@
 /** The few parts of Bun's global that roost uses, declared here so that no Bun package is needed to check types. */
 
+const ONE_SHOT_MS = 20;
+
 export interface BunSocket {
   fd: number;
   write(bytes: Uint8Array): number;
@@ -27,6 +29,7 @@ interface BunGlobal {
   embeddedFiles: (Blob & { name: string })[];
   build(options: object): Promise<{ outputs: (Blob & { path: string; kind: string })[] }>;
   gc(isSynchronous: boolean): void;
+  unsafe: { setJITPolicy(scale: number): void };
   connect(options: {
     unix: string;
     socket: {
@@ -50,4 +53,9 @@ export function fdOf(owner: object): number {
 /** Frees what is unreachable, now. Deno has no call for this, and keeps its own pace. */
 export function collectGarbage(): void {
   bun?.gc(true);
+}
+
+/** Gives the JIT, which the binary starts with held back, its usual thresholds if the process outlasts a one-shot call. */
+export function releaseJitSoon(): void {
+  if (bun) setTimeout(bun.unsafe.setJITPolicy, ONE_SHOT_MS, 1);
 }

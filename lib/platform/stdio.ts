@@ -1,5 +1,4 @@
 /** Output straight to the descriptors: `process.stdout` takes longer to set up than a whole request takes. */
-import process from "node:process";
 import { errnoOf } from "../protocol/errors.ts";
 import { fs } from "./lazy_fs.ts";
 import { bun } from "./runtime.ts";

@@ -6,7 +6,7 @@ import { KEY_MAX } from "../../protocol/limits.ts";
 import { type OpName, OPS } from "../../protocol/ops/mod.ts";
 import type { Op } from "../../protocol/ops/op.ts";
 import { excerpt } from "../../protocol/text.ts";
-import { mismatchMessage, PROTOCOL, VERSIONLESS_OPS } from "../../protocol/version.ts";
+import { mismatchMessage, PROTOCOL, VERSIONLESS_OPS } from "../../protocol/envelope.ts";
 import type { Identity } from "./caller.ts";
 
 /** A map, so that `constructor` and `__proto__` are unknown like any other word. */

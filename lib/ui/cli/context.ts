@@ -1,4 +1,3 @@
-import process from "node:process";
 import { Client } from "../../client/client.ts";
 import { inheritedIdentity, type SessionIdentity } from "../../client/identity.ts";
 import { watchSilence } from "../../client/watch_silence.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { isTerminal } from "../../platform/stdio.ts";
 import type { Phase, SessionState } from "../../protocol/shapes.ts";
 

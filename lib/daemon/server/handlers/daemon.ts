@@ -1,6 +1,7 @@
 import process from "node:process";
 import type { daemonOps } from "../../../protocol/ops/daemon.ts";
-import { PROTOCOL, VERSION } from "../../../protocol/version.ts";
+import { PROTOCOL } from "../../../protocol/envelope.ts";
+import { VERSION } from "../../../protocol/version.ts";
 import { countsOf } from "../../board/lists.ts";
 import { backUp } from "../../store/backup.ts";
 import type { Daemon } from "../daemon.ts";

@@ -2,7 +2,7 @@ import { RoostError } from "../../../protocol/errors.ts";
 import { sentVariables } from "../../../protocol/hosts.ts";
 import type { identityOps } from "../../../protocol/ops/identity.ts";
 import { oneLine } from "../../../protocol/text.ts";
-import { PROTOCOL } from "../../../protocol/version.ts";
+import { PROTOCOL } from "../../../protocol/envelope.ts";
 import { ROOST } from "../../feed/actor.ts";
 import { refuseReservedName } from "../../fleet/names.ts";
 import { isFar } from "../../fleet/session_row.ts";

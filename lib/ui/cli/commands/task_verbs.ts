@@ -1,5 +1,4 @@
 /** One command for each verb of the protocol's table. */
-import process from "node:process";
 import { RoostError } from "../../../protocol/errors.ts";
 import type { VerbResult } from "../../../protocol/ops/task_verb_ops.ts";
 import type { Task } from "../../../protocol/shapes.ts";
