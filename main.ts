@@ -28,5 +28,10 @@ const programs: Programs = {
 };
 
 releaseJitSoon();
+
+// Bun looks its path up at the first read, and npm moves a running binary aside when it upgrades. A later first read
+// would give a path that is about to be deleted, from which no daemon could be started again.
+void process.execPath;
+
 const args = process.argv.slice(2);
 process.exit(await (await load(args[0])).main(args, programs));

@@ -1,6 +1,16 @@
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { writeArchive } from "../../.tasks/package/archive.ts";
@@ -91,6 +101,22 @@ worldTest("replacing the binary, and then the daemon, while a session and a pool
   assert.match(await world.ok("logs", "long"), /^before\n[^]*after$/);
   assert.deepEqual(readFileSync(`${world.cwd}/runs`, "utf8").trim().split("\n").sort(), ["1", "2", "3", "4"]);
   assert.deepEqual((await world.json("task", "list", "--state", "done")).map(({ attempts }) => attempts), [1, 1, 1, 1]);
+});
+
+worldTest("after npm has moved the running binary aside and deleted it, a killed daemon comes back", async (world) => {
+  await install(world);
+  const [bin, aside] = [dirname(world.program[0]), `${world.folder}/aside`];
+  await world.ok("run", "--", "sh", "-c", "echo > started; exec sleep 1000");
+  await until("the session runs", () => existsSync(`${world.cwd}/started`));
+  renameSync(bin, aside);
+  const { code, stderr } = await world.spawn([`${aside}/roost`, "run", "--", "true"]).ended;
+  assert.notEqual(code, 0);
+  assert.match(stderr, /no longer at .*my prefix.*shutdown --keep-sessions/);
+
+  await install(world);
+  rmSync(aside, { recursive: true });
+  await world.killDaemon();
+  await until("the keeper brings a daemon back", async () => (await world.run("status")).code === 0);
 });
 
 worldTest("an install that cannot work says why, and leaves the installed roost alone", async (world) => {

@@ -7,7 +7,7 @@ import { endTree, STOP_GRACE_MS } from "../../platform/process_tree.ts";
 import { isAlive, type ProcessId, signal } from "../../platform/processes.ts";
 import { readRunFile } from "../../platform/run_files.ts";
 import { selfCommand } from "../../platform/self.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { errnoOf, messageOf } from "../../protocol/errors.ts";
 import type { ExitRecord } from "../../protocol/launch.ts";
 import type { Runs } from "./runs.ts";
 import { isFar, type SessionRow } from "./session_row.ts";
@@ -17,6 +17,12 @@ import type { Sessions } from "./sessions.ts";
 const POLL_MS = 100;
 /** A keeper that has not finished stopping after this long is killed, and the daemon ends its child. */
 const KEEPER_PATIENCE_MS = STOP_GRACE_MS + 5000;
+
+/** An upgrade can put roost at another path, or leave npm's launcher at this one, while the daemon runs. */
+function whyNotSpawned(error: unknown): string {
+  if (errnoOf(error) !== "ENOENT" && errnoOf(error) !== "ENOEXEC") return messageOf(error);
+  return `roost is no longer at ${selfCommand()[0]}. Run \`roost shutdown --keep-sessions\`, and try again`;
+}
 
 /** What this daemon has done about one run. None of it is stored: a new daemon works it out again. */
 interface Progress {
@@ -129,10 +135,10 @@ export class Supervisor {
       const [program, ...args] = selfCommand("keeper", row.id);
       const env = { ...currentEnvironment(), ROOST_HOME: this.home.folder, ROOST_KEEPER_TOKEN: row.keeperToken };
       spawn(program, [...args, String(userUmask)], { cwd: "/", env, detached: true, stdio: "ignore" })
-        .on("error", (error) => giveUp(messageOf(error)))
+        .on("error", (error) => giveUp(whyNotSpawned(error)))
         .on("exit", (code, signal) => giveUp(signal ?? `exit code ${code}`));
     } catch (error) {
-      giveUp(messageOf(error));
+      giveUp(whyNotSpawned(error));
     }
   }
 
