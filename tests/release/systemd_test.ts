@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import process from "node:process";
+import { succeed } from "../support/first_job.ts";
 import { needing } from "../support/needs.ts";
 import { until } from "../support/until.ts";
 import { BINARY, worldTest } from "../support/world.ts";
@@ -44,6 +45,10 @@ async function story(world, group) {
     return /running|degraded/.test(await systemctl("show", "-P", "SystemState"));
   });
 
+  // Only where systemctl sees that systemd has booted does it leave the enabling of a unit to the manager.
+  const enter = ["nsenter", "--mount", "--target", String(manager.pid), `--wd=${world.cwd}`];
+  const besideManager = (...words) => succeed(world, [...enter, "env", ...words]);
+
   const gated = (name) => ["--", "sh", "-c", `echo ${name} >> runs; until [ -e gate ]; do sleep 0.02; done`];
   await world.ok("run", "--name", "before", ...gated("before"));
   const unit = (await world.json("service", "install")).file.split("/").at(-1);
@@ -68,15 +73,25 @@ async function story(world, group) {
   await newDaemonIsTheServices();
   await world.killDaemon();
   await newDaemonIsTheServices();
-  await world.ok("shutdown", "--keep-sessions");
-  await until("the service has stopped", async () => await systemctl("is-active", unit) === "inactive");
-  await systemctl("reset-failed");
-  await world.ok("ps", { env: { XDG_RUNTIME_DIR: "" } });
+  // These are more starts than systemd allows in a row.
+  for (let round = 0; round < 6; round++) {
+    await world.ok("shutdown", "--keep-sessions");
+    await world.ok("ps", { env: { XDG_RUNTIME_DIR: "" } });
+    await newDaemonIsTheServices();
+  }
+  await besideManager(...world.program, "service", "install");
   await newDaemonIsTheServices();
-  await world.ok("service", "install");
-  await newDaemonIsTheServices();
+  assert.match(await world.ok("doctor"), /^ok +service/m);
+  assert.match(await succeed(world, [BINARY, "doctor"]), /^warn +service .* another path.*\n.*service install/m);
   assert.equal(existsSync((await world.json("service", "uninstall")).file), false);
-  assert.equal(await systemctl("is-active", unit), "inactive");
+  assert.equal(await systemctl("show", "-P", "LoadState", unit), "not-found");
+
+  const elsewhere = [`XDG_CONFIG_HOME=${HOME}/only the shell's`, ...world.program, "service"];
+  await besideManager(...elsewhere, "install");
+  await newDaemonIsTheServices();
+  assert.equal(await systemctl("show", "-P", "UnitFileState", unit), "enabled");
+  await besideManager(...elsewhere, "uninstall");
+  assert.deepEqual(readdirSync(HOME, { recursive: true }).filter((path) => path.endsWith(unit)), []);
   await world.ok("status");
 
   writeFileSync(`${world.cwd}/gate`, "");

@@ -1,5 +1,5 @@
 import { type Config, readConfig } from "../../../platform/config.ts";
-import type { Home } from "../../../platform/home.ts";
+import { exists, type Home } from "../../../platform/home.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { counted, oneLine } from "../../../protocol/text.ts";
 import { dim, green, type Paint, red, yellow } from "../../text/style.ts";
@@ -7,6 +7,7 @@ import type { Context } from "../context.ts";
 import { checkConfig, checkHome, checkSocket, checkStore, OWN_HOME_ADVICE } from "./check_home.ts";
 import { checkHosts } from "./check_hosts.ts";
 import { checkAgents, checkGit, checkInstall, checkSandbox } from "./check_programs.ts";
+import { checkService, SERVICE_ADVICE } from "./check_service.ts";
 import { type Finding, type Outcome, problem } from "./finding.ts";
 
 const PAINT: Record<Finding["status"], Paint> = { ok: green, note: dim, warn: yellow, fail: red };
@@ -27,6 +28,7 @@ export async function examine(context: Context<unknown>, hosts?: string[]): Prom
   if (await check("home", () => checkHome(context.home), OWN_HOME_ADVICE)) {
     const home: Home = context.home;
     await check("socket", () => checkSocket(home), `See ${home.daemonLog}`);
+    if (exists(home.serviceStarter)) await check("service", () => checkService(home), SERVICE_ADVICE);
     await check("store", () => checkStore(home, context.programs), `See ${home.daemonLog}`);
     const fix = "Correct that setting, or move the file away to use the defaults";
     if (await check("config", () => checkConfig(home), fix)) agents = readConfig(home).agents;

@@ -35,6 +35,11 @@ export function serviceOf(home: Home, manager?: ManagerName): Manager {
   });
 }
 
+/** The first line of the script that starts the service. It spares a command the wait for a roost that is gone. */
+export function programGuard(): string {
+  return `${shellLine(["test", "-x", selfCommand()[0]])} || exit\n`;
+}
+
 /** Runs one of the manager's commands, and gives its complaint if it fails. */
 function complaintOf(words: string[]): string | undefined {
   const { status, stderr, error } = spawnSync(words[0]!, words.slice(1), {
@@ -75,12 +80,10 @@ export async function installService(home: Home): Promise<Manager> {
       const complaint = complaintOf(words);
       if (complaint) throw new RoostError("internal", `The service was not installed. ${complaint}`);
     }
-    replaceFile(home.serviceStarter, `${shellLine(service.start)}\n`);
+    replaceFile(home.serviceStarter, `${programGuard()}${service.start.map((words) => shellLine(words)).join("\n")}\n`);
     if (await startThroughService(home, FIRST_START_PATIENCE_MS)) return service;
-    throw new RoostError(
-      "internal",
-      "The service was not installed, since its daemon did not start. Run `roost doctor`",
-    );
+    const cause = complaintOf(service.start.at(-1)!) ?? "`roost serve` shows why";
+    throw new RoostError("internal", `The service was not installed, since its daemon did not start. ${cause}`);
   } catch (error) {
     await removeService(home, service);
     throw error;
@@ -101,6 +104,7 @@ async function removeService(home: Home, service: Manager): Promise<void> {
   // This fails where the manager never had the service or does not run, and the file must go all the same.
   complaintOf(service.unload);
   rmSync(service.file, { force: true });
+  for (const words of service.forget) complaintOf(words);
   if (!hasLiveKeepers(home)) return;
   // Keepers do not bring back a daemon that was shut down, and their sessions need one.
   const client = new Client({ home });

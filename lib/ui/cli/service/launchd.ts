@@ -40,8 +40,9 @@ export function launchd({ name, command, env }: Service): Manager {
     text,
     probe: ["launchctl", "print", domain],
     load: [["launchctl", "enable", `${domain}/${label}`], ["launchctl", "bootstrap", domain, file]],
-    start: ["launchctl", "kickstart", `${domain}/${label}`],
+    start: [["launchctl", "kickstart", `${domain}/${label}`]],
     unload: ["launchctl", "bootout", `${domain}/${label}`],
+    forget: [],
     advice: `\`launchctl kickstart -k ${domain}/${label}\` restarts it, and interrupts no agent`,
   };
 }

@@ -14,9 +14,11 @@ export interface Manager {
   probe: string[];
   /** Has the manager read the file, and start the service at each login. */
   load: string[][];
-  /** Starts the service, and does nothing if it runs. */
-  start: string[];
-  /** Stops the service and has the manager forget it. */
+  /** Starts the service, and does nothing if it runs. Only the last line must succeed. */
+  start: string[][];
+  /** Stops the service, which then starts at no login. */
   unload: string[];
+  /** Has the manager forget the service, once the file is gone. */
+  forget: string[][];
   advice: string;
 }

@@ -35,13 +35,18 @@ IgnoreSIGPIPE=no
 [Install]
 WantedBy=default.target
 `;
+  const [reload, resetFailed] = [[...systemctl, "daemon-reload"], [...systemctl, "reset-failed", unit]];
+  const file = `${config?.startsWith("/") ? config : `${homedir()}/.config`}/systemd/user/${unit}`;
   return {
-    file: `${config?.startsWith("/") ? config : `${homedir()}/.config`}/systemd/user/${unit}`,
+    file,
     text,
     probe: [...systemctl, "show", "--property=Version"],
-    load: [[...systemctl, "daemon-reload"], [...systemctl, "enable", unit]],
-    start: [...systemctl, "start", unit],
+    // A shell's XDG_CONFIG_HOME need not be the manager's. Given the path, systemctl links a file that lies elsewhere.
+    load: [[...systemctl, "enable", "--force", file], reload],
+    // After five starts in ten seconds systemd refuses the next, also if each was asked for.
+    start: [resetFailed, [...systemctl, "start", unit]],
     unload: [...systemctl, "disable", "--now", unit],
+    forget: [reload, resetFailed],
     advice: `\`systemctl --user restart ${name}\` interrupts no agent. Your last logout ends the service and the ` +
       "agents, unless you run `loginctl enable-linger`",
   };
