@@ -10,6 +10,7 @@ import type { ArgsOf, OpName, ResultOf } from "../protocol/ops/mod.ts";
 import type { Push } from "../protocol/shapes.ts";
 import { dial } from "./dial.ts";
 import type { SessionIdentity } from "./identity.ts";
+import { olderDaemonAdvice } from "./older_daemon.ts";
 
 /** How long a client that is not persistent waits for a daemon that is on its way or has crashed. */
 const PATIENCE_MS = 30_000;
@@ -61,6 +62,8 @@ export class Client {
   readonly options: ClientOptions;
   /** Counts the daemon's answers and pushes. */
   linesHeard = 0;
+  /** What to tell the user while the daemon is of an earlier release. It is known before the first answer. */
+  upgradeAdvice: string | undefined;
   readonly #listeners: { [Name in keyof ClientEvents]: Set<ClientEvents[Name]> } = {
     push: new Set(),
     connect: new Set(),
@@ -200,8 +203,9 @@ export class Client {
     this.#link = link;
     this.#silentCloses++;
     const isLeaving = waiting.some(({ name }) => VERSIONLESS_OPS.has(name));
-    this.greet("ping", {}, ({ protocol }) => {
+    this.greet("ping", {}, ({ protocol, version }) => {
       this.#silentCloses = 0;
+      this.upgradeAdvice = olderDaemonAdvice(version);
       if (protocol !== PROTOCOL && !isLeaving) {
         this.#fail(new RoostError("unreachable", mismatchMessage(PROTOCOL, protocol)));
       }
@@ -224,8 +228,10 @@ export class Client {
     const isUnsettled = !message.ok && message.code === "internal" && message.error.startsWith(OUTCOME_UNKNOWN);
     if (call && isUnsettled && call.settlingTries++ < SETTLING_TRIES_MAX) return this.#write(call.retryLine());
     this.#calls.delete(message.id);
-    if (message.ok) call?.resolve(message.result);
-    else call?.reject(new RoostError(message.code, message.error));
+    if (message.ok) return call?.resolve(message.result);
+    // These are the codes with which a daemon refuses an op or an argument that it does not know yet.
+    const advice = (message.code === "unsupported" || message.code === "bad_request") && this.upgradeAdvice;
+    call?.reject(new RoostError(message.code, advice ? `${message.error}. ${advice}` : message.error));
   }
 
   #onLost(): void {

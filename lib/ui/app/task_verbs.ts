@@ -22,8 +22,13 @@ export interface VerbEnd {
   news?: string[];
 }
 
-export function callVerb(client: Client, name: VerbName, args: { id: number }): Promise<VerbResult> {
-  return client.call(`task.${name}` as "task.reopen", args);
+export function callVerb(client: Client, name: VerbName, args: { id: number; cwd?: string }): Promise<VerbResult> {
+  const { cwd, ...rest } = args;
+  return client.call(`task.${name}` as "task.reopen", args).catch((error) => {
+    // The daemon of 0.1.0 takes no folder, and its workers must still be able to finish their tasks.
+    if (cwd === undefined || !client.upgradeAdvice || error.code !== "bad_request") throw error;
+    return callVerb(client, name, rest);
+  });
 }
 
 /** What the verb's answer says, without waiting for more. */

@@ -47,6 +47,11 @@ export class Context<Flags = Record<string, unknown>> {
     return this.#client;
   }
 
+  /** Set once the command has met a daemon of an earlier release. */
+  get upgradeAdvice(): string | undefined {
+    return this.#client?.upgradeAdvice;
+  }
+
   /** The `board` to name in a call. A session has its own, wherever it has wandered. */
   get board(): string | undefined {
     return this.identity || this.home.socketOfSession() ? undefined : process.cwd();

@@ -10,7 +10,7 @@ import type { Context } from "../context.ts";
 /** Only the user may read the trust, so a session is refused here, before anything is written. */
 async function standingFor({ client }: Context<unknown>): Promise<ProjectStanding> {
   const standing = await readStanding(client).catch((error) => {
-    if (!(error instanceof RoostError && error.code === "unsupported")) throw error;
+    if (!(error instanceof RoostError && error.code === "unsupported") || client.upgradeAdvice) throw error;
     throw new RoostError("unsupported", `Only the user can trust ${PROJECT_FILE}, and this command runs in a session`);
   });
   if (!standing) throw usageError(`${PROJECT_FILE} belongs to a git repository, and this folder is not in one`);
@@ -57,7 +57,7 @@ export const commands: Command[] = [
       await trust(context, { ...standing, project }, [
         `Wrote ${oneLine(project.path)}, and trusted it:`,
         ...await settingLines({ top, project, trustedText: null }),
-        'Commit it, add tasks with `roost task add "TITLE"`, and run `roost work`',
+        'Commit it, add tasks with `roost plan "GOAL"` or `roost task add "TITLE"`, and run `roost work`',
       ]);
       for (const remark of remarks) context.remark(remark);
     },

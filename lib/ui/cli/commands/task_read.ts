@@ -1,3 +1,4 @@
+import { DETAILS_OF_OLDER_DAEMON } from "../../../client/older_daemon.ts";
 import { taskPages } from "../../../client/pages.ts";
 import { exists } from "../../../platform/home.ts";
 import { writeAll } from "../../../platform/stdio.ts";
@@ -103,7 +104,7 @@ export const commands: Command[] = [
         skip: context.flags.skip,
       });
       const { task, ...rest } = details;
-      await context.print({ ...task, ...rest }, () => taskDetails(details));
+      await context.print({ ...task, ...rest }, () => taskDetails({ ...DETAILS_OF_OLDER_DAEMON, ...details }));
     },
   }),
   command({

@@ -29,9 +29,11 @@ export const commands: Command[] = [
       const { url, remoteUrl, isExposed } = await startWeb(client, terms);
       const ended = new Promise((resolve) => ["SIGINT", "SIGTERM"].forEach((name) => process.on(name, resolve)));
       const forPhone = remoteUrl ?? (flags.qr ? url : undefined);
-      const warning =
+      const exposure =
         "It listens beyond this machine without TLS, so whoever can watch that network can read the token";
-      if (isExposed) writeAll(2, `${json ? printableJson({ warning }) : yellow(warning)}\n`);
+      for (const warning of [isExposed && exposure, client.upgradeAdvice]) {
+        if (warning) writeAll(2, `${json ? printableJson({ warning }) : yellow(warning)}\n`);
+      }
       const lines = json ? [printableJson({ url, remoteUrl })] : [
         `roost is at ${bold(url)}`,
         forPhone
