@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import process from "node:process";
 import { NPM_NAME } from "../../.tasks/package/npm_packages.ts";
 import { PLATFORMS, PROJECT, THIS_PLATFORM } from "../../.tasks/package/platforms.ts";
 import { VERSION } from "../../lib/protocol/version.ts";
-import { readPage } from "../docs/shown_commands.ts";
+import { blocksOf, readPage } from "../docs/shown_commands.ts";
 import { runFirstJob, succeed } from "../support/first_job.ts";
 import { needingProgram } from "../support/needs.ts";
 import { BINARY, worldTest } from "../support/world.ts";
@@ -36,6 +36,15 @@ function usePrefix(world) {
   const prefix = `${world.folder}/my prefix`;
   world.env.PATH = `${prefix}/bin:${world.env.PATH}`;
   return prefix;
+}
+
+/** Runs the manual's block that has `part`, in a folder that holds all that `folder` does. */
+function installAsShown(world, part, folder, env) {
+  for (const name of readdirSync(folder)) symlinkSync(`${folder}/${name}`, `${world.cwd}/${name}`);
+  const block = blocksOf(readPage("docs/installing.md"), "sh").find((block) => block.includes(part));
+  const script = block.replaceAll("linux-x64", THIS_PLATFORM);
+  const words = process.platform === "darwin" ? script.replace("sha256sum", "shasum -a 256") : script;
+  return succeed(world, ["sh", "-ec", words], { env });
 }
 
 /** The load commands of a Mach-O file, by their kind. */
@@ -93,8 +102,8 @@ needingProgram("qemu-aarch64", "sudo apt-get install qemu-user libc6-arm64-cross
 });
 
 worldTest("the README's first job runs from the archive", async (world) => {
-  const folder = await unpack(world, THIS_PLATFORM);
-  await succeed(world, [`${folder}/install.sh`], { env: { PREFIX: usePrefix(world) } });
+  const folder = `${world.cwd}/roost-${VERSION}-${THIS_PLATFORM}`;
+  await installAsShown(world, "install.sh", release, { PREFIX: usePrefix(world) });
   const readme = readFileSync(`${folder}/README.md`, "utf8");
   rmSync(folder, { recursive: true });
   await runFirstJob(world, readme);
@@ -115,14 +124,14 @@ function serveRegistry() {
   return { url: `http://127.0.0.1:${server.addr.port}`, fetched, [Symbol.asyncDispose]: () => server.shutdown() };
 }
 
-function npmInstall(world, prefix, ...words) {
-  const own = ["--global", "--prefix", prefix, "--cache", `${world.folder}/npm-cache`, "--no-audit", "--no-fund"];
-  return succeed(world, ["npm", "install", ...own, "--no-update-notifier", ...words]);
+function npmSettings(world, prefix) {
+  const settings = { prefix, cache: `${world.folder}/npm-cache`, audit: "false", update_notifier: "false" };
+  return Object.fromEntries(Object.entries(settings).map(([name, value]) => [`npm_config_${name}`, value]));
 }
 
 worldTest("the README's first job runs from the packed npm packages, as the binary itself", async (world) => {
   const prefix = usePrefix(world);
-  await npmInstall(world, prefix, "--offline", tarballOf(NPM_NAME), tarballOf(`${NPM_NAME}-${THIS_PLATFORM}`));
+  await installAsShown(world, "npm install", `${release}/npm`, npmSettings(world, prefix));
   assert.equal(digestOf(realpathSync(`${prefix}/bin/roost`)), digestOf(BINARY));
   await runFirstJob(world, readFileSync(`${prefix}/lib/node_modules/${NPM_NAME}/README.md`, "utf8"));
 });
@@ -130,7 +139,8 @@ worldTest("the README's first job runs from the packed npm packages, as the bina
 worldTest("from a registry npm takes this platform's package alone, and it needs no install script", async (world) => {
   await using registry = serveRegistry();
   const prefix = usePrefix(world);
-  await npmInstall(world, prefix, "--registry", registry.url, "--noproxy", "127.0.0.1", "--ignore-scripts", NPM_NAME);
+  const flags = ["--global", "--registry", registry.url, "--noproxy", "127.0.0.1", "--ignore-scripts"];
+  await succeed(world, ["npm", "install", ...flags, NPM_NAME], { env: npmSettings(world, prefix) });
   assert.deepEqual(registry.fetched.sort(), [NPM_NAME, `${NPM_NAME}-${THIS_PLATFORM}`]);
   assert.equal(await succeed(world, ["sh", "-c", "roost task add 'Two words'"]), "1\n");
   assert.equal(digestOf(realpathSync(`${prefix}/bin/roost`)), digestOf(BINARY));
