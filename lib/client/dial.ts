@@ -1,5 +1,6 @@
 import { connect, type Link, type LinkListener } from "../platform/connect.ts";
 import { delay } from "../platform/delay.ts";
+import { mayAutostart } from "../platform/environment.ts";
 import { exists, type Home } from "../platform/home.ts";
 import { errnoOf, RoostError } from "../protocol/errors.ts";
 
@@ -66,7 +67,8 @@ export async function dial(home: Home, listener: LinkListener, terms: DialTerms)
       if (link) return link;
     }
     if (performance.now() - startedAt >= terms.patienceMs) {
-      const advice = terms.mayStart() ? `See ${home.daemonLog}` : "Start it with `roost serve`";
+      const starter = mayAutostart() && !terms.socket ? "`roost ps`, or any command that needs it" : "`roost serve`";
+      const advice = terms.mayStart() ? `See ${home.daemonLog}` : `Start it with ${starter}`;
       throw new RoostError(
         "unreachable",
         `The daemon is not running: nothing answers on ${terms.socket ?? home.socket}. ${advice}`,

@@ -30,7 +30,8 @@ worldTest("of many `serve` at once, one runs and the rest say so", async (world)
 });
 
 coreTest("status starts nothing, and nor does anything else with ROOST_AUTOSTART=0", async (world) => {
-  assert.equal((await world.run("status")).code, 1);
+  const status = await world.run("status");
+  assert.deepEqual([status.code, /roost ps/.test(status.stderr)], [1, true]);
   const { code, stderr } = await world.run("task", "list", { env: { ROOST_AUTOSTART: "0" } });
   assert.deepEqual([code, /roost serve/.test(stderr)], [1, true]);
   await world.ok("shutdown");

@@ -38,7 +38,7 @@ repositoryTest(
     assert.match(loop, /loop.*schema → api → schema\n"api" waits on "nothing"/);
 
     const idle = await world.run("work", "--no-worktree", ...script("touch worked"));
-    assert.match(idle.stdout + idle.stderr, /Plan 1 is to approve/);
+    assert.match(idle.stdout + idle.stderr, /Plan 1 awaits your approval, and nothing/);
     assert.deepEqual((await world.json("task", "list")).map(({ attempts }) => attempts), [0, 0, 0]);
     assert.deepEqual((await world.json("inbox")).map(({ kind }) => kind), ["plan"]);
     await untilSession(world, (await world.json("plan", "show")).session, "idle");

@@ -63,7 +63,7 @@ function proposalStall({ tasks, plans }: Subjects, { board, label }: Scope): Sta
   if (plan && label === undefined) {
     return [{
       kind: "proposed",
-      text: `Plan ${plan} is to approve, and nothing else can run`,
+      text: `Plan ${plan} awaits your approval, and nothing else can run`,
       next: `roost plan resume ${plan}`,
     }];
   }

@@ -38,8 +38,11 @@ export function draftProject(top: string, agents: string[]): Draft {
   ].join("\n\n") + "\n";
   const remarks = [
     agents.length === 0 &&
-    `No agent is installed. Install one, as with \`${PRESETS.claude!.install}\`, and set \`agent\``,
-    !joined("verify") && "No test command was found. Set `verify`, or nothing checks the agents' work",
+    `No agent is installed. Install one, as with \`${
+      PRESETS.claude!.install
+    }\`, set \`agent\`, and run \`roost trust\``,
+    !joined("verify") &&
+    "No test command was found, so nothing checks the agents' work. Set `verify`, and run `roost trust`",
     ...toolchains.map(({ program }) =>
       !findProgram(program) && `The commands need ${program}, which is not on your PATH`
     ),
