@@ -242,12 +242,11 @@ export class Entrance implements PoolGate {
     // A pull request is reviewed on GitHub.
     if (landing && landing.kind !== "pull" && !terms?.merge) checks.push({ kind: "user" });
     const origin = this.records.origins.find(pool.origin, pool.board);
-    const ownSubfolder = terms?.worktree?.subfolder ?? (origin && !landing ? subfolderOf(origin.cwd) : undefined);
     const gate: Gate = {
       setup: terms?.setup ?? earlier?.setup ?? null,
       checks,
       landing,
-      subfolder: (keepsCheckout ? earlier?.subfolder : ownSubfolder ?? earlier?.subfolder) ?? "",
+      subfolder: terms?.worktree?.subfolder ?? (origin ? subfolderOf(origin.cwd) : earlier?.subfolder ?? ""),
       cache: terms?.cache ?? earlier?.cache ?? [],
       protect: project?.protect,
       followsProject: terms?.verify !== undefined && terms.verify === project?.verify,

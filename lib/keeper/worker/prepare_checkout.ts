@@ -35,12 +35,13 @@ export async function prepareCheckout(
   const { isNew, news, fork, hasConflicts, awaitsHook } = opened;
   const site = { ...siteIn(outside, path, gate, work.checkout), sandbox };
   const prepared = { site, news, hasConflicts, mayHaveWork: !isNew || refs.tip !== undefined };
-  const { setup: command } = gate;
+  // A later pool may run the same line in another folder.
+  const command = gate.setup && gate.subfolder ? `cd ${gate.subfolder} && ${gate.setup}` : gate.setup;
   const hasSucceeded = opened.setup?.command === command;
   const runsSetup = command !== null && !(hasSucceeded && opened.setup!.fork === fork);
   if (!awaitsHook && !runsSetup) return prepared;
 
-  const setUp = (): Promise<Failure | undefined> => runStep(site, "setup", command!, gate.timeoutMs);
+  const setUp = (): Promise<Failure | undefined> => runStep(site, "setup", gate.setup!, gate.timeoutMs);
   let failure: Failure | undefined;
   try {
     site.log(await workshop.call("beginSetup", { isNew, runsHook: awaitsHook }));
