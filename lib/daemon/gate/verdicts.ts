@@ -1,6 +1,7 @@
 import type { Change, MergeOutcome, RedBase, Resubmission, Verdict } from "../../protocol/gate.ts";
 import { excerpt } from "../../protocol/text.ts";
 import type { Moves } from "../board/moves.ts";
+import { blockersOf } from "../board/prerequisites.ts";
 import { GATE, isAtGate, type Status, statusOf } from "../board/status.ts";
 import type { Move } from "../board/task_events.ts";
 import type { TaskRow } from "../board/task_row.ts";
@@ -36,13 +37,17 @@ export interface VerdictParts {
 export class Verdicts {
   constructor(private readonly parts: VerdictParts) {}
 
-  /** Returns false, and changes nothing, unless the task is still on the passage that the verdict is about. */
+  /** Returns false if the task is no longer on the passage that the verdict is about, or leaves it since it may not land. */
   apply(task: TaskRow, turn: number, verdict: Verdict): boolean {
     const { records, moves, pools, streaks } = this.parts;
     const status = statusOf(task);
     if (!isAtGate(status) || status.turn !== turn) return false;
     const row = records.find(task.id)!;
     const result = task.result ?? "";
+    if (status.stage === "queued" && (verdict.kind === "land" || verdict.kind === "landed") && task.unmet > 0) {
+      this.#awaitPrerequisites(task, row, result);
+      return false;
+    }
     const isOvertaken = "onto" in verdict && verdict.onto !== row.returnedAt;
     if (!moves.apply(task, { type: "verdict", by: GATE, verdict, gate: gateFactsOf(row), isOvertaken })) return false;
     records.update(records.find(task.id)!, { outcome: OUTCOMES[verdict.kind] ?? null, ...factsFrom(verdict, row) });
@@ -60,16 +65,35 @@ export class Verdicts {
     return true;
   }
 
-  /** Keeps the task's work for the day that the gate's commands can run, and starts no more until then. */
-  #holdBack(task: TaskRow, result: string, cause: string): void {
-    const { records, pools, notices } = this.parts;
+  /** Takes a task from the queue whose prerequisite was added or reopened after its attempt began. */
+  #awaitPrerequisites(task: TaskRow, row: WorkRow, result: string): void {
+    const { records, moves, pools, pulls } = this.parts;
+    const names = blockersOf(records.store, task.id).map(({ id }) => `task ${id}`).join(", ");
+    const text = `It now waits on ${names}, and cannot land until that is done. Its work is kept`;
+    // An open pull request stays in review, where its news is heard.
+    const verdict: Verdict = { kind: pullOf(row)?.opened ? "obstructed" : "unready", text };
+    moves.apply(task, { type: "verdict", by: GATE, verdict, gate: gateFactsOf(row), isOvertaken: false });
+    records.update(records.find(task.id)!, { outcome: "held" });
+    pulls.judged(task, verdict);
+    this.#keepForResubmission(task, result);
+    pools.count(row.pool, task);
+  }
+
+  #keepForResubmission(task: TaskRow, result: string): void {
+    const { records } = this.parts;
     const row = records.find(task.id)!;
     const change = changeOf(row);
     if (task.state === "open" && change) {
       const resubmission: Resubmission = { result, message: change.message, noChange: change.fork === change.tip };
       records.update(row, { resubmission: JSON.stringify({ ...resubmission, rev: task.rev }) });
     }
-    const pool = pools.find(row.pool);
+  }
+
+  /** Keeps the task's work for the day that the gate's commands can run, and starts no more until then. */
+  #holdBack(task: TaskRow, result: string, cause: string): void {
+    const { records, pools, notices } = this.parts;
+    this.#keepForResubmission(task, result);
+    const pool = pools.find(records.find(task.id)!.pool);
     if (pool?.state === "running") pools.pauseForUser(pool, cause);
     else if (task.state === "open" && pool?.state !== "halted") notices.add(ROOST, { text: cause, pool: pool?.id });
   }

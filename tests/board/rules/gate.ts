@@ -38,6 +38,13 @@ export const gateRules = {
 
   verdict(model, task, { turn, ...verdict }) {
     if (turn !== task.turn || !VERDICTS[task.stage]?.includes(verdict.kind)) return "ignored";
+    const isBlocked = task.after.some((id) => model.tasks[id - 1].stage !== "done");
+    if (isBlocked && task.stage === "queued" && ["land", "landed"].includes(verdict.kind)) {
+      if (task.pull?.standing === "open") task.pull.standing = "stuck";
+      if (task.pull) move(task, "review", "review");
+      else putAside(task);
+      return "ignored";
+    }
     if (verdict.kind === "obstructed" && task.pull?.standing === "open") task.pull.standing = "stuck";
     ON_VERDICT[verdict.kind](model, task, verdict);
     // What another holder hands in says nothing of a pool's command.
@@ -100,8 +107,7 @@ const ON_VERDICT = {
   obstructed: (_, task) =>
     task.stage === "collecting" || task.folder ? returnToUser(task) || giveUp(task) : move(task, "review", "review"),
   unready(_, task) {
-    if (IN_QUEUE.includes(task.stage) && task.gate.hasReview) move(task, "review", "review");
-    else if (!returnToUser(task)) move(task, "release", "open", { attempts: Math.max(0, task.attempts - 1) });
+    putAside(task);
     if (task.gate.pool.state === "running") task.gate.pool.pausedUntil = Infinity;
   },
   conflict: sendBack,
@@ -114,6 +120,12 @@ const ON_VERDICT = {
   },
   landed: (_, task) => move(task, "done", "done", { returns: 0, pull: undefined }),
 };
+
+/** Work that cannot go on, through no fault of its own, keeps its attempts. */
+function putAside(task) {
+  if (IN_QUEUE.includes(task.stage) && task.gate.hasReview) move(task, "review", "review");
+  else if (!returnToUser(task)) move(task, "release", "open", { attempts: Math.max(0, task.attempts - 1) });
+}
 
 /** It uses up an attempt only if the base has not moved since the task was last sent back. */
 function sendBack(_, task, { onto }) {
