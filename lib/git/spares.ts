@@ -36,7 +36,7 @@ function tryTake(spare: string, to: string): boolean {
 }
 
 /** The folder for the checks of one slot. */
-export function checkSpare(spares: string, lender: Lender, slot: number, cache: string[]): string {
+export function checkSpare(spares: string, lender: Lender, slot: number | string, cache: string[]): string {
   const top = `${spares}/check-${lender.kind}-${slot}`;
   mkdirSync(spares, { recursive: true });
   markUsed(top, cache);

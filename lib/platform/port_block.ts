@@ -19,6 +19,12 @@ export interface PortBlock {
   release(): void;
 }
 
+/** The port by which the block that has `port` is held, which may be `port` itself. */
+export function guardOf(port: number): number | undefined {
+  const [slot, offset] = [Math.floor((port - FIRST_PORT) / STRIDE), (port - FIRST_PORT) % STRIDE];
+  return slot >= 1 && slot <= SLOTS && offset <= PORTS_IN_BLOCK ? port - offset + PORTS_IN_BLOCK : undefined;
+}
+
 /** The free block with the lowest number. It does not keep this process alive. */
 export async function takePortBlock(): Promise<PortBlock> {
   for (let slot = 1; slot <= SLOTS; slot++) {

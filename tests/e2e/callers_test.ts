@@ -18,7 +18,7 @@ const OPEN_TO = {
   "hub concierge": words("task.assign task.drop events concierge-order"),
   "keeper": words(
     `keeper-attach keeper-tell keeper-started unask work-next work-watch work-settle work-files work-check work-submitted concierge-rested
-    work-briefed work-model gate-agenda gate-origin gate-pull gate-brief gate-spent gate-verdict gate-crowded gate-tidied gate-converted gate-errand
+    work-briefed work-model gate-agenda gate-origin gate-pull gate-brief gate-mention gate-spent gate-verdict gate-crowded gate-tidied gate-converted gate-errand
     gate-envoy host-agenda host-attempt host-trouble host-ended`,
   ),
   "concierge": words(

@@ -95,3 +95,32 @@ repositoryTest("a failure is summed up by its error, which the brief has however
   assert.match(await world.ok("inbox"), /not ok 7 - sums add up/);
   assert.match(await world.ok("task", "list", "--state", "failed"), /not ok 7/);
 });
+
+const PYTHON_LACKS = `echo "ModuleNotFoundError: No module named 'calc'"`;
+for (
+  const [what, title, files, says] of [
+    [
+      "a declared package",
+      "Use calc",
+      { "package.json": '{ "devDependencies": { "calc": "^5" } }' },
+      `echo "Error: Cannot find module 'calc/sum'"`,
+    ],
+    ["a module that no task names", "Feature", {}, PYTHON_LACKS],
+  ]
+) {
+  repositoryTest(`the lack of ${what} stops the pool and uses no attempt`, async (world, repo) => {
+    repo.commit({ "b.txt": "", ...files });
+    await world.ok("task", "add", title);
+    const { stdout } = await world.run("work", "--merge", "--verify", `${says}; exit 1`, ...script(WORK));
+    assert.match(stdout, /lacks the module calc.*--setup/);
+    const { state, attempts } = await world.json("task", "show", 1);
+    assert.deepEqual([state, attempts], ["open", 0]);
+  });
+}
+
+repositoryTest("a plan that is to write the missing module runs", async (world, repo) => {
+  repo.commit({ "pyproject.toml": '[project]\nname = "calc"\n' });
+  await world.ok("task", "add", "Write calc");
+  const work = `${WORK}; [ $ROOST_TASK_ATTEMPT = 1 ] || touch calc.py`;
+  await world.ok("work", "--merge", "--verify", `[ -e calc.py ] || { ${PYTHON_LACKS}; exit 1; }`, ...script(work));
+});

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
+import { freePort } from "../support/ports.ts";
 import { awaitFile, repositoryTest, script } from "../support/repository_world.ts";
 
 const WRITE = 'echo x > "$ROOST_TASK_ID.txt"';
@@ -44,20 +44,6 @@ async function workTwo(world, shared, port, manner, bug = "") {
   const work = `${WRITE}; [ $ROOST_TASK_ID = 1 ] || { ${awaitFile("listening")}; touch 2.txt ${bug}; }`;
   await world.run("work", "-j", 2, "--merge", "--attempts", 1, "--verify", verify, ...script(work));
   return (await Promise.all([1, 2].map((id) => world.json("task", "show", id)))).map(({ state }) => state);
-}
-
-/** A port that is free now. The system chooses one from its own range for 0. */
-async function freePort(from) {
-  for (let port = from;; port++) {
-    const server = createServer();
-    const isFree = await new Promise((resolve) =>
-      server.on("error", () => resolve(false)).listen(port, () => resolve(true))
-    );
-    if (!isFree) continue;
-    const chosen = server.address().port;
-    await new Promise((resolve) => server.close(resolve));
-    return chosen;
-  }
 }
 
 for (const [range, from] of [["below", 12_000 + Deno.pid % 4000], ["in", 0]]) {

@@ -1,10 +1,12 @@
 import { Tail } from "../../platform/tail.ts";
 import { excerpt, plainText } from "../../protocol/text.ts";
+import { missingModuleIn } from "./missing_module.ts";
 
 /** How much is kept from the error onwards, for output that goes on long after it. */
 const CONTEXT_MAX_CHARS = 3000;
 const LINE_MAX_CHARS = 1000;
 const SUMMARY_MAX_CHARS = 200;
+const PORTS_MAX = 64;
 
 const lineThat = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "m");
 
@@ -36,6 +38,10 @@ const ADDRESS_IN_USE =
 export class OutputDigest {
   /** Whether the output says that a port could not be bound because another process has it. */
   saysAddressIsInUse = false;
+  /** The first ports that those lines name. */
+  readonly portsSaidInUse = new Set<number>();
+  /** The first package that the output says is not installed. */
+  missingModule: string | undefined;
   readonly #tail: Tail;
   readonly #decoder = new TextDecoder();
   #unfinishedLine = "";
@@ -69,7 +75,13 @@ export class OutputDigest {
   #read(lines: string): void {
     // Lines are cut, so that no pattern's time grows with the square of a line's length.
     const text = plainText(lines).split("\n").map((line) => line.slice(0, LINE_MAX_CHARS)).join("\n");
-    this.saysAddressIsInUse ||= ADDRESS_IN_USE.test(text);
+    for (const line of ADDRESS_IN_USE.test(text) ? text.split("\n") : []) {
+      if (!ADDRESS_IN_USE.test(line)) continue;
+      this.saysAddressIsInUse = true;
+      if (this.portsSaidInUse.size >= PORTS_MAX) break;
+      for (const [, port] of line.matchAll(/(?::|port |', )(\d{2,5})\b/gi)) this.portsSaidInUse.add(Number(port));
+    }
+    this.missingModule ??= missingModuleIn(text);
     if (this.#fromError) this.#fromError += text.slice(0, CONTEXT_MAX_CHARS - this.#fromError.length);
     for (let rank = 0; rank < this.#rank; rank++) {
       const match = ERROR_LINES[rank]!.exec(text);

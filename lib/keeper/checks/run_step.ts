@@ -4,6 +4,7 @@ import { later } from "../../platform/delay.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { CAN_ADOPT } from "../../platform/orphans.ts";
+import { withOwnNetwork } from "../../platform/own_network.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { endStrays } from "../../platform/strays.ts";
 import { withUmask } from "../../platform/umask.ts";
@@ -25,6 +26,7 @@ export interface Failure {
   text: string;
   exitCode: number | null;
   isAddressInUse: boolean;
+  missingModule?: string;
   /** A further line that says how to let a write through the sandbox, or nothing. */
   advice: string;
 }
@@ -51,7 +53,9 @@ export async function runStep(
     denials?.add(chunk);
     log(chunk);
   };
-  const { exitCode, description: how } = await runLine({ ...site, sandbox }, command, timeoutMs, { onOutput });
+  const isApart = step === "verify" && watcher?.isApart;
+  const { exitCode, description: how } = await runLine({ ...site, sandbox }, command, timeoutMs, { onOutput }, isApart);
+  for (const port of output.portsSaidInUse) watcher?.portsSaidInUse.add(port);
   if (watcher) watcher.saysAddressIsInUse ||= output.saysAddressIsInUse;
   if (signal.aborted) log(`── ${step} was interrupted\n`);
   signal.throwIfAborted();
@@ -68,6 +72,7 @@ export async function runStep(
     advice,
     text: `The ${step} command failed (${how}): ${details}${advice}`,
     isAddressInUse: output.saysAddressIsInUse,
+    missingModule: output.missingModule,
   };
 }
 
@@ -77,13 +82,20 @@ export async function runLine(
   command: string,
   timeoutMs: number,
   streams: Pick<ChildOptions, "stdin" | "onOutput" | "onErrorOutput">,
+  hasOwnNetwork: boolean = false,
 ): Promise<{ exitCode: number | null; description: string }> {
   const { cwd, scratch, signal, watcher, sandbox, checkoutTop } = site;
   const tenancy = checkoutTop ? { folder: checkoutTop, since: Date.now() } : undefined;
   const needsAdopter = CAN_ADOPT && !sandbox?.endsOrphans;
   const words = needsAdopter ? selfCommand("step", command) : ["/bin/sh", "-c", command];
   const env = needsAdopter ? hideBunVariables(site.env) : site.env;
-  const options = { cwd, scratch, sandbox, ...markedApart(env), ...streams };
+  const options = {
+    cwd,
+    scratch,
+    sandbox: hasOwnNetwork ? withOwnNetwork(sandbox) : sandbox,
+    ...markedApart(env),
+    ...streams,
+  };
   const child = await withUmask(site.umask, () => startChild(words, options)).catch(messageOf);
   if (typeof child === "string") return { exitCode: CANNOT_RUN, description: child };
   if (watcher) watcher.pid = child.pid;

@@ -26,6 +26,10 @@ export interface StepWatcher {
   /** The parent of the command that runs now. */
   pid: number | undefined;
   saysAddressIsInUse: boolean;
+  /** The ports that are named where the output says so. */
+  readonly portsSaidInUse: Set<number>;
+  /** Whether the verify commands are to have a network of their own. */
+  readonly isApart: boolean;
 }
 
 /** `site`, moved to the checkout at `top`: to the subfolder that the user started in, and with the task's variables. */

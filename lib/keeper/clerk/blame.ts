@@ -4,6 +4,7 @@ import type { RedBase, Ticket } from "../../protocol/gate.ts";
 import { type Failure, setupFault } from "../checks/run_step.ts";
 import type { Site } from "../checks/site.ts";
 import { type Checker, passOf } from "./checker.ts";
+import { isUninstalled } from "./uninstalled.ts";
 
 const RESULTS_KEPT = 64;
 /** A shell's exit codes for a program that cannot be run, and one that is not there. */
@@ -30,7 +31,8 @@ export class Blame {
   /** By task, the last attempt that failed on top of other changes and was not checked by itself. */
   readonly #letOff = new Map<number, { attempt: number; tip: string }>();
 
-  constructor(private readonly checker: Checker) {}
+  /** @param isPlanned Whether an unfinished task of the board mentions a word. */
+  constructor(private readonly checker: Checker, private readonly isPlanned: (word: string) => Promise<boolean>) {}
 
   /** An attempt may be tried on top of several commits, and only the last trial counts. */
   noteFailure({ task, attempt, work }: Ticket, isLetOff: boolean): void {
@@ -56,7 +58,7 @@ export class Blame {
     const result = commit && await this.#resultOn(ticket, site, commit, { tree, failure });
     const onBase = result && await result.failure;
     if (!onBase) return { kind: "rejected", text: failure.text };
-    const cause = sharedCause(failure, onBase, base);
+    const cause = sharedCause(failure, onBase, base) ?? await this.#sharedLack(site, commit, failure, onBase, base);
     if (cause) {
       result.heldBack.add(ticket.task);
       return { kind: "unready", text: cause };
@@ -65,6 +67,21 @@ export class Blame {
       `${failure.text}\n\nThe base ${base} fails this check too, without the task's change: ${onBase.error}\n` +
       "Only work that makes it pass can land.";
     return { kind: "rejected", text, redBase: { commit, error: onBase.error } };
+  }
+
+  /** What the user must put right, if both failures are for want of one module that no task is to write. */
+  async #sharedLack(
+    site: Site,
+    commit: string,
+    own: Failure,
+    onBase: Failure,
+    base: string,
+  ): Promise<string | undefined> {
+    const module = own.missingModule;
+    if (!module || module !== onBase.missingModule) return undefined;
+    if (!await isUninstalled(site, commit, module, this.isPlanned)) return undefined;
+    return `The verify command lacks the module ${module} in a clean checkout of ${base}: ${onBase.error}. ` +
+      "Install it, or have --setup do so. If a task is to write it, name it in that task";
   }
 
   async #resultOn(

@@ -1,14 +1,11 @@
 import { hash } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
-import { resetCheckout } from "../../git/clean_checkout.ts";
-import { type Lender, readLender } from "../../git/lender.ts";
-import { checkSpare } from "../../git/spares.ts";
-import { fillSubmodules } from "../../git/submodules.ts";
-import { exists, type Home } from "../../platform/home.ts";
+import { type Lender, readLender, requireBase } from "../../git/lender.ts";
+import type { Home } from "../../platform/home.ts";
 import { commandsOf, type Gate, type Ticket } from "../../protocol/gate.ts";
 import { type Failure, runStep } from "../checks/run_step.ts";
 import { type Site, siteIn } from "../checks/site.ts";
 import { sandboxForCheckout, sandboxForFolder } from "../sandbox/sandbox.ts";
+import { CleanCheck } from "./clean_check.ts";
 import type { Turns } from "./turns.ts";
 
 /** Names a tree together with the commands that check it. A pass of one holds for every commit that has the tree. */
@@ -18,6 +15,8 @@ export function passOf(gate: Gate, tree: string): string {
 
 /** Runs a gate's commands, in the same way for every holder. */
 export class Checker {
+  readonly #redBases = new Set<string>();
+
   constructor(private readonly home: Home, readonly turns: Turns) {}
 
   /**
@@ -35,50 +34,27 @@ export class Checker {
     const { home } = this;
     const { gate } = ticket;
     const { checkout } = ticket.work!;
-    return this.turns.take(ticket, site, async (site, slot) => {
+    const checkOf = (commit: string | undefined) => async (site: Site, slot: number): Promise<Failure | undefined> => {
       const lender = known ?? await readLender(site, checkout.base);
-      const place = { ...site, cwd: checkSpare(home.sparesOf(checkout.repository), lender, slot, gate.cache) };
-      site.log(`── ${heading}\n`);
-      const check = async (cache: string[]): Promise<Failure | undefined> => {
-        await resetCheckout(lender, place, commit, { cache });
-        await fillSubmodules(place, lender.top);
-        const sandbox = gate.isConfined ? sandboxForCheckout(home, site, lender, place.cwd) : undefined;
-        return await runCommands({ ...siteIn(site, place.cwd, gate, checkout), sandbox }, gate, gate.setup);
+      const run = (top: string): Promise<Failure | undefined> => {
+        const sandbox = gate.isConfined ? sandboxForCheckout(home, site, lender, top) : undefined;
+        return runCommands({ ...siteIn(site, top, gate, checkout), sandbox }, gate, gate.setup);
       };
-      return gate.cache.length === 0 ? await check([]) : await checkWithCache(place, gate.cache, check);
-    });
+      if (commit) site.log(`── ${heading}\n`);
+      const check = new CleanCheck(site, lender, home.sparesOf(checkout.repository), slot, gate.cache, run);
+      return await check.of(commit ?? requireBase(lender, checkout.base), this.#redBases);
+    };
+    return this.turns.take(ticket, site, { commit, onBase: checkOf(undefined) }, checkOf(commit));
   }
 
   /** Checks the folder that a holder without a checkout has worked in. */
   checkFolder(ticket: Ticket, site: Site, cwd: string): Promise<Failure | undefined> {
     const { gate } = ticket;
-    return this.turns.take(ticket, site, (site) => {
+    return this.turns.take(ticket, site, { folder: cwd }, (site) => {
       const sandbox = gate.isConfined ? sandboxForFolder(this.home, site, cwd) : undefined;
       return runCommands({ ...site, cwd, env: { ...site.env, PWD: cwd }, sandbox }, gate, null);
     });
   }
-}
-
-/**
- * A check that failed or was cut short may have left its fault in the cache, such as a compiled test. So a failure
- * after one of those counts only if it comes again without the cache.
- */
-async function checkWithCache(
-  { cwd, log }: Site,
-  cache: string[],
-  check: (cache: string[]) => Promise<Failure | undefined>,
-): Promise<Failure | undefined> {
-  const mark = `${cwd}.tainted`;
-  const wasTainted = exists(mark);
-  writeFileSync(mark, "");
-  let failure = await check(cache);
-  if (wasTainted && !failure) return undefined;
-  if (wasTainted) {
-    log("── Checking again without the cache, which a check that did not pass has used\n");
-    failure = await check([]);
-  }
-  if (!failure) rmSync(mark, { force: true });
-  return failure;
 }
 
 async function runCommands(site: Site, gate: Gate, setup: string | null): Promise<Failure | undefined> {

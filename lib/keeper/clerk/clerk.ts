@@ -15,6 +15,7 @@ import { FarChecker } from "./far_checker.ts";
 import { PullWatch } from "./pull_watch.ts";
 import { Queue } from "./queue.ts";
 import { Reviews } from "./reviews.ts";
+import { PortTaken } from "./rivalry.ts";
 import { Slots } from "./slots.ts";
 import { checkStep, collectStep } from "./steps.ts";
 import { Turns } from "./turns.ts";
@@ -81,10 +82,13 @@ class Clerk {
       for (const queue of this.#queues.values()) queue.distrustChecks();
       this.desk.report("gate-crowded", { task, cause }).catch(this.#fault.reject);
     };
-    const checker = new FarChecker(this.desk, new Turns(onCrowded), onCrowded);
+    const tell = (text: string): void => void this.desk.report("keeper-tell", { text }).catch(() => {});
+    const checker = new FarChecker(this.desk, new Turns(context.home, onCrowded, tell), onCrowded);
     this.#pullWatch = new PullWatch(this.desk);
     this.#reviews = new Reviews(this.desk);
-    this.#judges = { checker, blame: new Blame(checker) };
+    const isPlanned = async (word: string): Promise<boolean> =>
+      (await this.desk.report("gate-mention", { word })).isMentioned;
+    this.#judges = { checker, blame: new Blame(checker, isPlanned) };
     this.#fault.promise.catch(() => {});
   }
 
@@ -174,7 +178,10 @@ class Clerk {
       await (step.kind === "check"
         ? checkStep(ticket, site, step.folder, this.#judges, this.#reviews)
         : this.#onCheckout(ticket, () => collectStep(this.desk.context.home, ticket, site, step.submission)))
-        .catch((error): Verdict => ({ kind: "obstructed", text: messageOf(error) }));
+        .catch((error): Verdict => ({
+          kind: error instanceof PortTaken ? "unready" : "obstructed",
+          text: messageOf(error),
+        }));
     if (!site.signal.aborted) await this.desk.judge(ticket, verdict);
   }
 

@@ -13,6 +13,7 @@ import type { Site } from "../checks/site.ts";
 import type { Lander } from "../landing/lander.ts";
 import type { Judges } from "./blame.ts";
 import { passOf } from "./checker.ts";
+import { PortTaken } from "./rivalry.ts";
 
 /** A queued task, with what has been learnt about it. */
 export interface Entrant {
@@ -63,7 +64,9 @@ export class Trial {
     const combined = await combining.catch(() => undefined);
     if (combined?.kind === "candidate") this.top = combined.commit;
     const ended = combining.then((combined) => this.#judge(combined))
-      .catch((error): Finding => ({ kind: "mishap", error }))
+      .catch((error): Finding =>
+        error instanceof PortTaken ? { kind: "unready", text: error.message } : { kind: "mishap", error }
+      )
       .then((finding) => {
         if (this.#site.signal.aborted) return;
         if (finding.kind !== "passed") this.top = this.onto;

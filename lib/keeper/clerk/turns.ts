@@ -1,15 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Home } from "../../platform/home.ts";
 import { type PortBlock, takePortBlock } from "../../platform/port_block.ts";
 import type { Ticket } from "../../protocol/gate.ts";
 import type { Failure } from "../checks/run_step.ts";
 import type { Site } from "../checks/site.ts";
 import { PortWatch, Run } from "./port_watch.ts";
+import { type Inquiry, type Outcome, Rivalry } from "./rivalry.ts";
 import { Slots } from "./slots.ts";
 
-/** Before a check runs again that found its port taken with no other check running, as by a worker's own tests. */
+/** Before a check runs again that found its port taken with no other check running, as by the user's own tests. */
 const TAKEN_PORT_WAITS_MS = [500, 2000, 8000];
 
 type Check = (site: Site, slot: number) => Promise<Failure | undefined>;
+
+/** What a check is of: a folder, or a commit together with the same check of the base. */
+export type Subject = { folder: string } | { commit: string; onBase: Check };
 
 /**
  * Runs checks side by side, each with ports of its own. A result that another check may have swayed does not count: that
@@ -18,40 +23,62 @@ type Check = (site: Site, slot: number) => Promise<Failure | undefined>;
 export class Turns {
   readonly slots = new Slots();
   readonly #portBlocks = new Map<number, PortBlock>();
-  readonly #watch = new PortWatch((run, port) => this.#crowd(run.ticket, `one listens on the fixed port ${port}`));
+  readonly #watch: PortWatch;
+  readonly #rivalry: Rivalry;
   /** The pools whose checks take turns, and those whose checks were seen to let the system choose their ports. */
   readonly #crowded = new Set<number>();
   readonly #cleared = new Set<number>();
 
-  /** @param onCrowded Told once for each pool whose checks turn out to need turns. */
-  constructor(private readonly onCrowded: (ticket: Ticket, cause: string) => void) {}
+  /**
+   * @param onCrowded Told once for each pool whose checks turn out to need turns.
+   * @param tell Puts a notice in the user's inbox.
+   */
+  constructor(
+    home: Home,
+    private readonly onCrowded: (ticket: Ticket, cause: string) => void,
+    tell: (text: string) => void = () => {},
+  ) {
+    this.#watch = new PortWatch(home, (run, port) => this.#crowd(run.ticket, `one listens on the fixed port ${port}`));
+    this.#rivalry = new Rivalry(tell);
+  }
 
-  async take(ticket: Ticket, site: Site, check: Check): Promise<Failure | undefined> {
+  /** @throws {PortTaken} */
+  async take(ticket: Ticket, site: Site, subject: Subject, check: Check): Promise<Failure | undefined> {
     if (ticket.takesTurns) this.#crowded.add(ticket.pool);
     const waitsMs = [...TAKEN_PORT_WAITS_MS];
-    let doubted: Run | undefined;
+    const runApart = (check: Check): Promise<Outcome> => this.#runOnce(ticket, site, check, "apart");
+    const inquiry: Inquiry = { ticket, site, ...subject, runApart: () => runApart(check) };
+    if ("onBase" in subject) {
+      const { onBase } = subject;
+      inquiry.runOnBase = (isApart) => isApart ? runApart(onBase) : this.#runUnswayed(ticket, site, onBase);
+    }
     while (true) {
-      const { run, failure } = await this.#runOnce(ticket, site, check, doubted !== undefined);
-      if (run.neighbours.size > 0) {
-        if (failure?.isAddressInUse) this.#crowd(ticket, "one failed with its address in use");
-        if (!this.#mayBeSwayed(run)) return failure;
-        site.log("── Another check may have had its port, so it runs again by itself\n");
-        doubted = run;
-        continue;
-      }
-      if (doubted) this.#compare(doubted, run);
-      const waitMs = failure?.isAddressInUse ? waitsMs.shift() : undefined;
-      if (waitMs === undefined) return failure;
+      const outcome = await this.#rivalry.settle(inquiry, await this.#runUnswayed(ticket, site, check));
+      if (!outcome) continue;
+      const waitMs = outcome.failure?.isAddressInUse && !outcome.run.isApart ? waitsMs.shift() : undefined;
+      if (waitMs === undefined) return outcome.failure;
       await sleep(waitMs, undefined, { signal: site.signal });
     }
   }
 
-  #runOnce(ticket: Ticket, site: Site, check: Check, isAlone: boolean): Promise<{ run: Run; failure?: Failure }> {
-    const needsAll = (): boolean => isAlone || this.#crowded.has(ticket.pool);
+  /** Gives an outcome that no other check has had a part in. */
+  async #runUnswayed(ticket: Ticket, site: Site, check: Check): Promise<Outcome> {
+    const beside = await this.#runOnce(ticket, site, check, "beside others");
+    if (beside.run.neighbours.size === 0) return beside;
+    if (beside.failure?.isAddressInUse) this.#crowd(ticket, "one failed with its address in use");
+    if (!this.#mayBeSwayed(beside.run)) return beside;
+    site.log("── Another check may have had its port, so it runs again by itself\n");
+    const alone = await this.#runOnce(ticket, site, check, "alone");
+    this.#compare(beside.run, alone.run);
+    return alone;
+  }
+
+  #runOnce(ticket: Ticket, site: Site, check: Check, how: "beside others" | "alone" | "apart"): Promise<Outcome> {
+    const needsAll = (): boolean => how === "alone" || (how !== "apart" && this.#crowded.has(ticket.pool));
     return this.slots.with({ rank: ticket.turn, needsAll }, site.signal, async (slot) => {
       if (!this.#portBlocks.has(slot)) this.#portBlocks.set(slot, await takePortBlock());
       const { first, variables } = this.#portBlocks.get(slot)!;
-      const run = new Run(ticket, first);
+      const run = new Run(ticket, first, how === "apart");
       const watched = { ...site, env: { ...site.env, ...variables }, watcher: run };
       return { run, failure: await this.#watch.during(run, () => check(watched, slot)) };
     });

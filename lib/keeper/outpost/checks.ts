@@ -29,7 +29,7 @@ export class Checks {
     private readonly mirrors: Mirrors,
     private readonly envoy: Rpc<EnvoyForOutpost>,
   ) {
-    const turns = new Turns((ticket, cause) => {
+    const turns = new Turns(home, (ticket, cause) => {
       // The check that found it out may have ended, and any other of its pool's leads to the same clerk.
       const [id] = this.#running.entries().find(([, other]) => other.ticket.pool === ticket.pool) ?? [];
       if (id) envoy.call("checkCrowded", id, cause).catch(() => {});

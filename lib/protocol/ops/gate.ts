@@ -108,6 +108,13 @@ export const gateOps = {
     callers: KEEPER,
     changes: false,
   }),
+  "gate-mention": op({
+    summary: "Whether an unfinished task of the clerk's board mentions a word, such as the name of a missing module",
+    args: z.strictObject({ word: field.text }),
+    result: returns<{ isMentioned: boolean }>("{isMentioned}"),
+    callers: KEEPER,
+    changes: false,
+  }),
   "gate-spent": op({
     summary: "Count what a task's reviewer has spent",
     args: z.strictObject({ task: id, meter: meterSchema }),

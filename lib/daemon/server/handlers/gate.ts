@@ -9,6 +9,7 @@ import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { boardTopic, taskTopic } from "../../board/tasks.ts";
 import type { SessionRow } from "../../fleet/session_row.ts";
 import { agendaTopic } from "../../gate/clerks.ts";
+import { isMentioned } from "../../gate/mentions.ts";
 import { removeSpares } from "../../gate/remove_spares.ts";
 import { changeOf, gateOf, landedOf, reviewOf, sentBackOf, workOf, type WorkRow } from "../../gate/work_row.ts";
 import { requestOf } from "../../pools/brief.ts";
@@ -142,6 +143,10 @@ export function gateHandlers(subjects: Subjects): HandlersOf<typeof gateOps> {
       if (usage?.costUsd) subjects.sessions.addToToday(usage.costUsd);
       return {};
     },
+
+    "gate-mention": ({ word }, { session }) => ({
+      isMentioned: isMentioned(records.store, clerks.boardOf(session!), word),
+    }),
 
     "gate-verdict": ({ task, turn, verdict }, call) => ({
       accepted: verdicts.apply(ownTask(task, call), turn, verdict),

@@ -1,0 +1,199 @@
+/** Decides whether a check's result stands although other servers ran beside it. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { tryGit } from "../../git/run_git.ts";
+import { isEphemeral } from "../../platform/listeners.ts";
+import { canHaveOwnNetwork } from "../../platform/own_network.ts";
+import { readTcpTable } from "../../platform/tcp_table.ts";
+import { formatDuration } from "../../protocol/duration.ts";
+import { commandsOf, type Ticket } from "../../protocol/gate.ts";
+import type { Failure } from "../checks/run_step.ts";
+import type { Site } from "../checks/site.ts";
+import type { Run } from "./port_watch.ts";
+import { type Rival, servingFrom } from "./rival_watch.ts";
+
+const PORTS_REMEMBERED = 64;
+const POLL_MS = 250;
+const TOLD_AFTER_MS = 3000;
+const ADVICE = "Have the tests and the workers' servers listen on $ROOST_PORT or on port 0";
+
+/** No result can be had until the user has acted. The work is kept, and no attempt is used. */
+export class PortTaken extends Error {}
+
+export interface Outcome {
+  run: Run;
+  failure?: Failure;
+}
+
+/** A check whose result is in question. */
+export interface Inquiry {
+  ticket: Ticket;
+  site: Site;
+  /** What is checked: one of these. */
+  commit?: string;
+  folder?: string;
+  /** Runs it again with a network of its own. */
+  runApart(): Promise<Outcome>;
+  /** Runs the same commands on the base, unless there is none. */
+  runOnBase?(isApart: boolean): Promise<Outcome>;
+  /** When it first had to wait for a port. */
+  waitingSince?: number;
+}
+
+/** What has been learnt of one pool's checks. */
+interface Habits {
+  /** The last ports that they were seen to listen on. */
+  ports: number[];
+  /** Whether they can pass without the machine's network. */
+  passApart?: boolean;
+  /** They have passed by themselves without wanting any of the ports that the system had chosen for rivals. */
+  isCleared?: boolean;
+  isTold?: boolean;
+}
+
+export class Rivalry {
+  readonly #habits = new Map<number, Habits>();
+
+  /** @param tell Puts a notice in the user's inbox. */
+  constructor(private readonly tell: (text: string) => void) {}
+
+  /**
+   * Gives the outcome that counts, or nothing once the port in question is free and the check is to run again.
+   *
+   * @throws {PortTaken}
+   */
+  async settle(inquiry: Inquiry, open: Outcome): Promise<Outcome | undefined> {
+    const { run, failure } = open;
+    const habits = this.#learnFrom(run);
+    if (run.rivals.size === 0 || (!failure && run.wasUnanswered)) return open;
+    const { suspects, likely } = await this.#suspectsOf(inquiry, open, habits);
+    if (suspects.length === 0) return open;
+
+    let isWanted = run.saysAddressIsInUse;
+    if (habits.passApart !== false && canHaveOwnNetwork(inquiry.site.env)) {
+      inquiry.site.log(`── Another program had ${portsOf(suspects)}, so it runs again with a network of its own\n`);
+      const apart = await inquiry.runApart();
+      this.#learnFrom(apart.run);
+      const wanted = suspects.filter(({ port }) => apart.run.ports.has(port));
+      for (const rival of wanted) likely.add(rival);
+      isWanted = wanted.length > 0 || (isWanted && !apart.run.saysAddressIsInUse);
+      if (!apart.failure) {
+        habits.passApart = true;
+        habits.isCleared ||= !isWanted;
+        // A suite may skip what needs the network, so only a port that it wanted explains the failure away.
+        return isWanted ? apart : open;
+      }
+      if (failure && !isWanted && likely.size === 0) return open;
+      habits.passApart ??= await this.#passesOnBase(inquiry, true);
+      const note = "\nIt ran with a network of its own, since another program had its port.";
+      if (habits.passApart) return failure && !isWanted ? open : { ...apart, failure: withNote(apart.failure, note) };
+    }
+
+    const inTheWay = [...likely].filter(({ hadClient, isRoosts }) => hadClient || (failure && isRoosts));
+    if (inTheWay.length === 0) return open;
+    const isUntouched = !isWanted &&
+      inTheWay.every(({ hadClient, port }) => !hadClient && !habits.ports.includes(port));
+    if (isUntouched && await this.#passesOnBase(inquiry, false, inTheWay)) return open;
+    const named = inTheWay.filter(({ port }) => run.portsSaidInUse.has(port));
+    await this.#awaitEnd(inquiry, named.length > 0 ? named : inTheWay, habits);
+  }
+
+  #learnFrom({ ticket, ports }: Run): Habits {
+    const habits = this.#habits.get(ticket.pool) ?? { ports: [] };
+    this.#habits.set(ticket.pool, habits);
+    habits.ports = [...new Set([...ports, ...habits.ports])].slice(0, PORTS_REMEMBERED);
+    return habits;
+  }
+
+  /** A suspect is worth a run apart. Only a likely one is worth waiting for. */
+  async #suspectsOf(
+    inquiry: Inquiry,
+    { run, failure }: Outcome,
+    habits: Habits,
+  ): Promise<{ suspects: Rival[]; likely: Set<Rival> }> {
+    const all = [...run.rivals.values()];
+    // A server in the very folder that is checked serves the same files.
+    const harmless = inquiry.folder && !failure ? await servingFrom(inquiry.folder, all) : [];
+    const rivals = all.filter((rival) => !harmless.includes(rival));
+    const isSaid = ({ port }: Rival): boolean => run.portsSaidInUse.has(port);
+
+    // A failure for want of an outsider's port is tried again, and then blamed on the machine.
+    const outsiders = rivals.filter((rival) => !rival.isRoosts && !failure && (rival.hadClient || isSaid(rival)));
+    const usersOwn = await servingFrom(inquiry.site.cwd, inquiry.commit ? outsiders : []);
+
+    const own = rivals.filter(({ isRoosts }) => isRoosts);
+    const isKnown = (rival: Rival): boolean =>
+      !isEphemeral(rival.port) || isSaid(rival) || habits.ports.includes(rival.port) ||
+      (rival.hadClient && run.saysAddressIsInUse);
+    const unclear = own.filter((rival) => !isKnown(rival) && (failure || rival.hadClient));
+    const likely = [
+      ...own.filter(isKnown),
+      ...await writtenDown(inquiry, unclear),
+      ...outsiders.filter(isSaid),
+      ...usersOwn,
+    ];
+    return {
+      suspects: [...new Set([...likely, ...outsiders, ...habits.isCleared ? [] : unclear])],
+      likely: new Set(likely),
+    };
+  }
+
+  /** @param beside These must have run all the while, and had no client. */
+  async #passesOnBase(
+    { site, runOnBase }: Inquiry,
+    isApart: boolean,
+    beside: Rival[] = [],
+  ): Promise<boolean | undefined> {
+    if (!runOnBase) return undefined;
+    site.log("── Checking the base in the same way\n");
+    const { run, failure } = await runOnBase(isApart);
+    return !failure && beside.every(({ socket }) => run.rivals.get(socket)?.hadClient === false);
+  }
+
+  async #awaitEnd(inquiry: Inquiry, rivals: Rival[], habits: Habits): Promise<void> {
+    const { site, ticket: { task, gate } } = inquiry;
+    const outsiders = rivals.filter(({ isRoosts }) => !isRoosts);
+    if (outsiders.length > 0) {
+      throw new PortTaken(
+        `The verify command found ${portsOf(outsiders)} in use, and may have tested the program that listens there. ` +
+          "End that program",
+      );
+    }
+    const cause = `a worker or reviewer of another task listens on ${portsOf(rivals)}`;
+    site.log(`── This result does not count, and the check waits: ${cause}\n`);
+    const since = inquiry.waitingSince ??= performance.now();
+    for (;; await sleep(POLL_MS, undefined, { signal: site.signal })) {
+      const waitedMs = performance.now() - since;
+      if (waitedMs > gate.timeoutMs) {
+        throw new PortTaken(
+          `The verify command has had no turn for ${formatDuration(gate.timeoutMs)}: ${cause}. ${ADVICE}`,
+        );
+      }
+      if (waitedMs > TOLD_AFTER_MS && !habits.isTold) {
+        habits.isTold = true;
+        this.tell(`Task ${task}'s check waits, because ${cause}.\n${ADVICE}`);
+      }
+      const { listeners } = await readTcpTable();
+      if (!listeners.some(({ socket }) => rivals.some((rival) => rival.socket === socket))) return;
+    }
+  }
+}
+
+/** A fixed port in the system's own range looks like one that the system chose, but it has to be written somewhere. */
+async function writtenDown({ ticket: { gate }, site, commit }: Inquiry, rivals: Rival[]): Promise<Rival[]> {
+  if (rivals.length === 0) return [];
+  const patterns = rivals.flatMap(({ port }) => ["-e", String(port)]);
+  const inFiles = commit && (await tryGit(site, ["grep", "-IFwoh", ...patterns, commit, "--"])).stdout;
+  const numbers = new Set(
+    [inFiles, gate.setup, ...commandsOf(gate), ...Object.values(site.env)].join(" ").match(/\b\d+\b/g),
+  );
+  return rivals.filter(({ port }) => numbers.has(String(port)));
+}
+
+function portsOf(rivals: Rival[]): string {
+  const ports = [...new Set(rivals.map(({ port }) => port))];
+  return `${ports.length > 1 ? "ports" : "port"} ${ports.slice(0, 5).join(", ")}`;
+}
+
+function withNote(failure: Failure, note: string): Failure {
+  return { ...failure, text: failure.text + note };
+}
