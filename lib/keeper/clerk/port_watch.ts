@@ -21,7 +21,7 @@ export class Run implements StepWatcher {
   readonly ports = new Set<number>();
   saysAddressIsInUse = false;
   readonly portsSaidInUse = new Set<number>();
-  /** By socket, the servers that ran beside it and were no check's. */
+  /** By socket, the servers that ran beside it and were of no check of its pool. */
   readonly rivals = new Map<string, Rival>();
   /** Whether it is known that no server of the machine accepted a connection meanwhile. */
   wasUnanswered = false;

@@ -20,8 +20,8 @@ export interface Rival extends Listener {
   isRoosts: boolean;
 }
 
-/** A check's server is left to `PortWatch`. The number is the pid of a rival of roost's. */
-type Owner = "a check" | "an outsider" | number;
+/** A process of roost's, with the check that it is a part of, if it is of this clerk's. */
+type Owner = { pid: number; check?: Run } | "an outsider";
 
 export class RivalWatch {
   /** By socket. */
@@ -42,11 +42,13 @@ export class RivalWatch {
     const [accepted, startedAt] = [countAccepted(), performance.now()];
     const table = await readTcpTable();
     for (const [listener, owner] of await this.#ownersIn(table)) {
-      const isRoosts = typeof owner === "number";
+      const isRoosts = owner !== "an outsider";
       for (const run of runs) {
-        if (!isRoosts && (owner === "a check" || this.runs.has(run) || !run.saysAddressIsInUse)) continue;
+        // The checks of one pool are kept from each other's ports by taking turns.
+        if (isRoosts && owner.check?.ticket.pool === run.ticket.pool) continue;
+        if (!isRoosts && (this.runs.has(run) || !run.saysAddressIsInUse)) continue;
         const hadClient = run.rivals.get(listener.socket)?.hadClient || await table.hadClient(listener.port);
-        run.rivals.set(listener.socket, { ...listener, ...isRoosts && { pid: owner }, isRoosts, hadClient });
+        run.rivals.set(listener.socket, { ...listener, ...isRoosts && { pid: owner.pid }, isRoosts, hadClient });
       }
     }
     this.#last = { accepted, at: performance.now(), tookMs: performance.now() - startedAt };
@@ -72,15 +74,15 @@ export class RivalWatch {
       membersOf({ roots: [], mark: `ROOST_HOME=${this.home.folder}` }).map((one) => [one.pid, one]),
     );
     const holders = holdersOf(all, [...members.keys()]);
-    const checks = new Set([...this.runs].map(({ pid }) => pid));
+    const checks = new Map([...this.runs].map((run) => [run.pid, run]));
     // A worker's keeper is known by its block of ports, and on Linux it adopts whatever the worker leaves behind.
     const keepers = new Set(all.filter(({ port }) => guardOf(port) === port).map(({ socket }) => holders.get(socket)));
     const ownerOf = async (pid: number): Promise<Owner> => {
       for (let at: ProcessEntry | undefined = members.get(pid); at; at = members.get(at.parent)) {
-        if (checks.has(at.pid) || checks.has(at.leader)) return "a check";
-        if (keepers.has(at.pid) || at.parent === process.pid) return pid;
+        const check = checks.get(at.pid) ?? checks.get(at.leader);
+        if (check || keepers.has(at.pid) || at.parent === process.pid) return { pid, check };
       }
-      return (await usersOfFolder(this.home.checkouts, undefined, [pid])).length > 0 ? pid : "an outsider";
+      return (await usersOfFolder(this.home.checkouts, undefined, [pid])).length > 0 ? { pid } : "an outsider";
     };
     const owners = new Map<string, Owner>();
     for (const { socket } of unknown) {

@@ -14,6 +14,7 @@ import { type Rival, servingFrom } from "./rival_watch.ts";
 const PORTS_REMEMBERED = 64;
 const POLL_MS = 250;
 const TOLD_AFTER_MS = 3000;
+const APART_NOTE = "\nIt ran with a network of its own, since another program had its port.";
 const ADVICE = "Have the tests and the workers' servers listen on $ROOST_PORT or on port 0";
 
 /** No result can be had until the user has acted. The work is kept, and no attempt is used. */
@@ -37,6 +38,14 @@ export interface Inquiry {
   runOnBase?(isApart: boolean): Promise<Outcome>;
   /** When it first had to wait for a port. */
   waitingSince?: number;
+}
+
+interface Doubt {
+  /** The rivals that are worth a run apart, and those of them that are worth waiting for. */
+  suspects: Rival[];
+  likely: Set<Rival>;
+  /** Whether there is a sign that the check wanted a port that was taken. */
+  isWanted: boolean;
 }
 
 /** What has been learnt of one pool's checks. */
@@ -68,33 +77,42 @@ export class Rivalry {
     const { suspects, likely } = await this.#suspectsOf(inquiry, open, habits);
     if (suspects.length === 0) return open;
 
-    let isWanted = run.saysAddressIsInUse;
-    if (habits.passApart !== false && canHaveOwnNetwork(inquiry.site.env)) {
-      inquiry.site.log(`── Another program had ${portsOf(suspects)}, so it runs again with a network of its own\n`);
-      const apart = await inquiry.runApart();
-      this.#learnFrom(apart.run);
-      const wanted = suspects.filter(({ port }) => apart.run.ports.has(port));
-      for (const rival of wanted) likely.add(rival);
-      isWanted = wanted.length > 0 || (isWanted && !apart.run.saysAddressIsInUse);
-      if (!apart.failure) {
-        habits.passApart = true;
-        habits.isCleared ||= !isWanted;
-        // A suite may skip what needs the network, so only a port that it wanted explains the failure away.
-        return isWanted ? apart : open;
-      }
-      if (failure && !isWanted && likely.size === 0) return open;
-      habits.passApart ??= await this.#passesOnBase(inquiry, true);
-      const note = "\nIt ran with a network of its own, since another program had its port.";
-      if (habits.passApart) return failure && !isWanted ? open : { ...apart, failure: withNote(apart.failure, note) };
-    }
+    const doubt = { suspects, likely, isWanted: run.saysAddressIsInUse };
+    const mayRunApart = habits.passApart !== false && canHaveOwnNetwork(inquiry.site.env);
+    const settled = mayRunApart && await this.#settleApart(inquiry, open, doubt, habits);
+    if (settled) return settled;
 
     const inTheWay = [...likely].filter(({ hadClient, isRoosts }) => hadClient || (failure && isRoosts));
     if (inTheWay.length === 0) return open;
-    const isUntouched = !isWanted &&
+    const isUntouched = !doubt.isWanted &&
       inTheWay.every(({ hadClient, port }) => !hadClient && !habits.ports.includes(port));
     if (isUntouched && await this.#passesOnBase(inquiry, false, inTheWay)) return open;
     const named = inTheWay.filter(({ port }) => run.portsSaidInUse.has(port));
     await this.#awaitEnd(inquiry, named.length > 0 ? named : inTheWay, habits);
+  }
+
+  /** Gives the outcome that counts, if a run with a network of its own decides that. It may add to `doubt`. */
+  async #settleApart(inquiry: Inquiry, open: Outcome, doubt: Doubt, habits: Habits): Promise<Outcome | undefined> {
+    const { suspects, likely } = doubt;
+    inquiry.site.log(`── Another program had ${portsOf(suspects)}, so it runs again with a network of its own\n`);
+    const apart = await inquiry.runApart();
+    this.#learnFrom(apart.run);
+    const wanted = suspects.filter(({ port }) => apart.run.ports.has(port));
+    for (const rival of wanted) likely.add(rival);
+    const isWanted = doubt.isWanted = wanted.length > 0 || (doubt.isWanted && !apart.run.saysAddressIsInUse);
+    if (!apart.failure) {
+      habits.passApart = true;
+      habits.isCleared ||= !isWanted;
+      // A suite may skip what needs the network, so only a port that it wanted explains a failure away.
+      return isWanted || !open.failure ? apart : undefined;
+    }
+    if (open.failure && !isWanted && likely.size === 0) return open;
+    habits.passApart ??= await this.#passesOnBase(inquiry, true);
+    if (!habits.passApart) return undefined;
+    if (isWanted) return { ...apart, failure: { ...apart.failure, text: apart.failure.text + APART_NOTE } };
+    if (open.failure) return open;
+    // Either a rival has answered it, or this change is the first to need the network.
+    for (const rival of suspects) if (rival.isRoosts) likely.add(rival);
   }
 
   #learnFrom({ ticket, ports }: Run): Habits {
@@ -104,12 +122,11 @@ export class Rivalry {
     return habits;
   }
 
-  /** A suspect is worth a run apart. Only a likely one is worth waiting for. */
   async #suspectsOf(
     inquiry: Inquiry,
     { run, failure }: Outcome,
     habits: Habits,
-  ): Promise<{ suspects: Rival[]; likely: Set<Rival> }> {
+  ): Promise<Omit<Doubt, "isWanted">> {
     const all = [...run.rivals.values()];
     // A server in the very folder that is checked serves the same files.
     const harmless = inquiry.folder && !failure ? await servingFrom(inquiry.folder, all) : [];
@@ -158,7 +175,7 @@ export class Rivalry {
           "End that program",
       );
     }
-    const cause = `a worker or reviewer of another task listens on ${portsOf(rivals)}`;
+    const cause = `a process of another task listens on ${portsOf(rivals)}`;
     site.log(`── This result does not count, and the check waits: ${cause}\n`);
     const since = inquiry.waitingSince ??= performance.now();
     for (;; await sleep(POLL_MS, undefined, { signal: site.signal })) {
@@ -192,8 +209,4 @@ async function writtenDown({ ticket: { gate }, site, commit }: Inquiry, rivals: 
 function portsOf(rivals: Rival[]): string {
   const ports = [...new Set(rivals.map(({ port }) => port))];
   return `${ports.length > 1 ? "ports" : "port"} ${ports.slice(0, 5).join(", ")}`;
-}
-
-function withNote(failure: Failure, note: string): Failure {
-  return { ...failure, text: failure.text + note };
 }
