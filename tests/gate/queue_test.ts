@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { killClerk } from "../support/clerk.ts";
 import { appears, awaitFile, checkoutsOf, reaches, repositoryTest, script } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
 
@@ -169,3 +170,28 @@ repositoryTest("a failure that another change caused is never counted later", as
   assert.equal((await workBehindAnother(world, verify, second, "--attempts", 2)).state, "done");
   assert.equal(linesOf(shared, "runs").length, 3);
 });
+
+repositoryTest(
+  "a clerk that is killed while it checks ahead costs no attempt and lands nothing red",
+  async (world, repo, shared) => {
+    await addTasks(world, 3);
+    const verify = `${MARK}; ${awaitFile("go")}; [ ! -e 2.txt ]`;
+    await world.ok(
+      "work",
+      "--detach",
+      "-j",
+      3,
+      "--merge",
+      "--attempts",
+      1,
+      "--verify",
+      verify,
+      ...script(`${IN_ORDER}; ${WRITE}`),
+    );
+    await appears(shared, "checking-3");
+    await killClerk(world);
+    shared.write({ go: "" });
+    for (const [id, state] of [[1, "done"], [2, "failed"], [3, "done"]]) await reaches(world, id, state);
+    assert.equal(repo.git("log", "--format=%s"), "Part 3\nPart 1\nStart");
+  },
+);
