@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { needingProgram } from "../support/needs.ts";
+import { needingSandbox, sandboxTest } from "../sandbox/support.ts";
 import { freePort } from "../support/ports.ts";
 import { awaitFile, reaches, repositoryTest, script, stateOf, workTask } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
@@ -25,10 +25,6 @@ if (role === "serve") await Deno.writeTextFile(Deno.env.get("SHARED") + "/servin
 else setTimeout(() => Deno.exit(Number(hasBug)), 500);`;
 const app = (words) => `"${Deno.execPath()}" run -A "$SHARED/app.js" ${words}`;
 const noticesOf = async (world) => (await world.json("inbox")).filter(({ kind }) => kind === "notice");
-const isolatedTest = (name, body) =>
-  Deno.build.os === "linux" &&
-  needingProgram("bwrap", "sudo apt-get install bubblewrap", () => repositoryTest(name, body));
-
 /** Task 1's worker serves on `port` until the file `go` is there. The others' checks run meanwhile, and 2 has a bug. */
 async function workBesideServer(world, shared, port, verify, ...flags) {
   shared.write({ "app.js": APP });
@@ -50,14 +46,20 @@ async function workBesideServer(world, shared, port, verify, ...flags) {
   );
 }
 
-for (const [manner, from] of [["quiet", 0], ["strict", 16_000 + Deno.pid % 3000]]) {
-  isolatedTest(`a worker's server decides no ${manner} check, and keeps none waiting`, async (world, repo, shared) => {
-    const port = await freePort(from);
-    await workBesideServer(world, shared, port, app(`test ${port} ${manner}`));
-    await reaches(world, 3, "done");
-    await reaches(world, 2, "failed");
-    assert.equal(repo.git("ls-files"), "3.txt\na.txt");
-  });
+for (const [manner, from, flag] of [["quiet", 0, "--no-sandbox"], ["strict", 16_000 + Deno.pid % 3000, "--sandbox"]]) {
+  if (Deno.build.os !== "linux") break;
+  needingSandbox(() =>
+    sandboxTest(
+      `a worker's server decides no ${manner} check under ${flag}, and keeps none waiting`,
+      async (world, repo, shared) => {
+        const port = await freePort(from);
+        await workBesideServer(world, shared, port, app(`test ${port} ${manner}`), flag);
+        await reaches(world, 3, "done");
+        await reaches(world, 2, "failed");
+        assert.equal(repo.git("ls-files"), "3.txt\na.txt");
+      },
+    )
+  );
 }
 
 repositoryTest("a check that needs the network waits for a worker's port, and says so", async (world, repo, shared) => {

@@ -15,7 +15,7 @@ const MISSING_MODULE = [
 /** The package that the output says is missing. A path or an alias, which names a file of the project's, is none. */
 export function missingModuleIn(output: string): string | undefined {
   for (const pattern of MISSING_MODULE) {
-    const name = pattern.exec(output)?.[1]?.split("node_modules/").at(-1)!.replace(/^\.bin\//, "");
+    const name = pattern.exec(output)?.[1]?.split("node_modules/").at(-1)?.replace(/^\.bin\//, "");
     if (name && /^@?\w/.test(name)) return name;
   }
 }
