@@ -18,26 +18,34 @@ needingSandbox(() => {
     assert.doesNotMatch(shared.read("seen"), /secretsecret/);
   });
 
-  sandboxTest("a pool that pushes is not confined beside a login in git's config", async (world, repo) => {
+  sandboxTest("no pool is confined beside a login in git's config", async (world, repo, _, user) => {
     addRemote(world, repo);
     repo.git("config", "remote.origin.pushurl", "https://me@host.invalid/app.git");
-    const start = () => world.run("work", "--sandbox", "--push", ...script("true"));
+    const start = (...flags) => world.run("work", "--sandbox", ...flags, ...script("true"));
     for (
-      const [key, value] of [
-        ["remote.other.url", "https://me:secret@host.invalid/app.git"],
+      const [key, value, ...flags] of [
+        ["remote.other.url", "https://me:secret@host.invalid/app.git", "--push"],
+        ["remote.other.url", "https://me:secret@other.invalid/app.git", "--merge"],
+        ["submodule.lib.url", "https://me:secret@other.invalid/lib.git", "--worktree"],
+        ["http.extraheader", "Private-Token: secret"],
         [`url.https://${TOKEN}@host.invalid/.insteadOf`, "https://host.invalid/"],
         ["http.https://host.invalid/.extraheader", "AUTHORIZATION: basic secret"],
         ["credential.helper", "!f() { echo password=secret; }; f"],
       ]
     ) {
       repo.git("config", key, value);
-      const { stderr } = await start();
+      const { stderr } = await start(...flags);
       assert.match(stderr, /in \.git\/config holds a login/);
       assert.doesNotMatch(stderr, /secret/);
       repo.git("config", "--unset", key);
     }
     repo.git("config", "credential.helper", "!f() { echo password=$GH_TOKEN; }; f");
     repo.git("config", "http.proxy", "http://me:secret@proxy.invalid");
-    assert.equal((await start()).code, 0);
+    const header = (host) => `[http "https://${host}/"]\nextraheader = Authorization: basic secret\n`;
+    world.env.GIT_CONFIG_GLOBAL = `${user.cwd}/.gitconfig`;
+    user.write({ ".gitconfig": header("host.invalid") });
+    assert.match((await start("--merge")).stderr, /\.gitconfig holds a login/);
+    user.write({ ".gitconfig": header("unrelated.invalid") });
+    assert.equal((await start("--push")).code, 0);
   });
 });

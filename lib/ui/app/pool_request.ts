@@ -58,8 +58,7 @@ export async function poolRequestFrom(context: Asked<FlagValues<typeof POOL_FLAG
     }
     launch.sandbox = fault ? "unavailable" : "on";
   }
-  const remote = launch.sandbox === "on" && gate?.worktree?.upstream?.remote;
-  if (remote) await (await import("../../git/exposed_login.ts")).requireNoExposedLogin(launch, remote);
+  if (launch.sandbox === "on") await (await import("../../git/exposed_login.ts")).requireNoExposedLogin(launch);
   const far = runsElsewhere(context.flags)
     ? await (await import("./host_flags.ts")).farTermsFrom(context, launch, gate)
     : undefined;
