@@ -3,7 +3,7 @@
  * written as gitrepository-layout(5) describes them, which spares the two calls of git that would make them.
  */
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { readIfPresent, replaceFile } from "../platform/files.ts";
 import { type Lender, lfsFolderOf } from "./lender.ts";
 import { type RawPath, toRaw } from "./raw_path.ts";
@@ -18,12 +18,14 @@ export const OUTSIDE_CONFIG = "roost/outside";
 
 /** Makes the git folder of `top`, with a copy of the user's refs. HEAD is `commit`, on `branch` if one is given. */
 export function createRepository(lender: Lender, top: string, commit: string, branch?: string): void {
-  for (const folder of ["objects/info", "objects/pack", "refs/heads", "refs/tags", "info", "roost"]) {
+  const heads = dirname(refOf(branch ?? "none"));
+  for (const folder of ["objects/info", "objects/pack", heads, "refs/tags", "info", "roost"]) {
     mkdirSync(`${top}/.git/${folder}`, { recursive: true });
   }
   const files = {
     config: configFilesOf(lender).config,
-    "packed-refs": [...lender.refs, ...branch ? [`${commit} ${refOf(branch)}`] : []].map((ref) => `${ref}\n`).join(""),
+    "packed-refs": lender.refs.map((ref) => `${ref}\n`).join(""),
+    ...branch && { [refOf(branch)]: `${commit}\n` },
     "info/exclude": readIfPresent(`${lender.commonFolder}/info/exclude`, "latin1") ?? "",
     HEAD: `${branch ? `ref: ${refOf(branch)}` : commit}\n`,
   };

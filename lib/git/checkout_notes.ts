@@ -15,6 +15,8 @@ export interface Conflict {
 export interface CheckoutNotes {
   /** The commit of the base that the checkout's work stands on. */
   fork: string;
+  /** The state of the index and of HEAD when the checkout was made. While that lasts, nothing is staged or hidden from git. */
+  madeAs?: string;
   /** The tip that was last handed in from here. */
   published: string | null;
   /** The setup command that last succeeded here, and the fork that it ran on. */

@@ -9,7 +9,7 @@ import { finishCatchUp } from "./catch_up.ts";
 import { firstFiles } from "./changed_files.ts";
 import { type CheckoutNotes, type Conflict, saveNotes } from "./checkout_notes.ts";
 import { type Account, isRoostsCommit, messagesFor } from "./commit_message.ts";
-import { commitStaged } from "./commit_staged.ts";
+import { commitStaged, needsGitCommit } from "./commit_staged.ts";
 import { describeNoChange, ignoredWorkOf } from "./ignored_work.ts";
 import { concernAbout, doubtsAbout, isStash, restagedByHook, usersRefsIn, workLeftOut } from "./loose_ends.ts";
 import { hidesMore } from "./own_history.ts";
@@ -47,15 +47,11 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
   await finishCatchUp(checkout);
   const head = await rejoinBranch(checkout);
   if (typeof head !== "string") return head;
-  const [history, stray] = await Promise.all([ownHistory(checkout, head), strayRefsOf(checkout)]);
+  const history = await ownHistory(checkout, head);
   if ("problem" in history) return history;
   const { fork } = notes;
 
-  // A worker that has not committed will need these, so they are read while its files are.
-  const early = history.commits.length === 0
-    ? Promise.all([messagesFor(place, terms), asCommitter(place)]).catch(() => undefined)
-    : undefined;
-  const inspected = await withSnapshot(checkout, history.commits, async (snapshot) => {
+  const inspecting = withSnapshot(checkout, history.commits, async (snapshot) => {
     const changes = await diffTrees(place, fork, snapshot.tree);
     const found = await inspect(checkout, snapshot, changes);
     if ("problem" in found) return found;
@@ -63,6 +59,11 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
     renameSync(snapshot.staged.index, `${path}/.git/index`);
     return { ...found, changes, tree: snapshot.tree };
   });
+  // A worker that has not committed will need these, so they are read while its files are.
+  const early = history.commits.length === 0
+    ? Promise.all([messagesFor(place, terms), asCommitter(place)]).catch(() => undefined)
+    : undefined;
+  const [inspected, stray] = await Promise.all([inspecting, strayRefsOf(checkout)]);
   if ("problem" in inspected) return inspected;
   const { tree, concerns } = inspected;
   let { changes } = inspected;
@@ -81,7 +82,12 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
     rmSync(`${path}/.git/MERGE_HEAD`, { force: true });
     await git(place, ["update-ref", "-m", "roost: fold the commits into one", "HEAD", tip]);
   }
-  if (committer) {
+  let movingHead: Promise<unknown> | undefined;
+  if (committer && !needsGitCommit(committer)) {
+    const parent = tip;
+    tip = await git(committer, ["commit-tree", "-p", parent, tree], { input: message });
+    movingHead = git(committer, ["update-ref", "-m", `commit: ${message.split("\n")[0]}`, "HEAD", tip, parent]);
+  } else if (committer) {
     const committed = await commitStaged(checkout, committer, messages);
     if ("problem" in committed) return committed;
     const [commit] = await commitsBetween(place, tip, "HEAD");
@@ -101,12 +107,17 @@ export async function collect(checkout: TaskCheckout, terms: CollectTerms): Prom
 
   // Unless a hook has run, the checkout is as it was just seen, and needs no second look before it is given back.
   const isSpent = terms.givesBack && !committer?.hasHooks && notes.untracked.length + stray.length === 0;
-  const [refs, ignored] = await Promise.all([
-    readTaskRefs(lender.place, branch),
-    isSpent ? ignoredWorkOf(checkout) : undefined,
+  const recording = Promise.all([
     tip !== fork && takeObjects(lender, path, fork, tip),
+    movingHead,
+    readTaskRefs(lender.place, branch),
+  ]).then(([, , refs]) => recordChange(lender.place, branch, refs, { fork, tip }));
+  // A failed look must not end the hand-in while its refs are being written. The checkout is then appraised by itself.
+  const [hasAllCommits, ignored] = await Promise.all([
+    recording,
+    isSpent ? ignoredWorkOf(checkout).catch(() => undefined) : undefined,
   ]);
-  if (!await recordChange(lender.place, branch, refs, { fork, tip })) {
+  if (!hasAllCommits) {
     concerns.push(`You committed to ${branch} while it was being worked on, and those commits are not in this change`);
   }
   saveNotes(path, notes, { published: tip });

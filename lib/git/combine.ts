@@ -31,14 +31,16 @@ export async function combine(place: Committer, change: Change, onto: string, ta
   const needsMerge = onto !== fork && tip !== fork;
   const [commits, ontoTree, merged, isMerged] = await Promise.all([
     commitsBetween(place, fork, tip),
-    treeOf(place, onto),
+    onto === fork ? undefined : treeOf(place, onto),
     needsMerge ? mergeTrees(place, change, onto) : undefined,
     needsMerge && isAncestor(place, tip, onto),
   ]);
   if (isMerged && (merged!.conflicts || merged!.tree !== ontoTree)) return { kind: "altered" };
   if (merged?.conflicts) return { kind: "conflict", files: [...merged.conflicts.keys()] };
-  const tree = merged?.tree ?? commits[0]?.tree ?? ontoTree;
-  if (tree === ontoTree) return { kind: "contained", tree };
+  const tree = merged?.tree ?? commits[0]?.tree ?? ontoTree ?? await treeOf(place, onto);
+  // On its fork the change's difference tells as much as the tree would, and the queue asks for that next.
+  const isContained = ontoTree ? tree === ontoTree : !commits[0] || (await diffTrees(place, fork, tip)).length === 0;
+  if (isContained) return { kind: "contained", tree };
 
   const own = commits.filter(({ parents }) => parents.length === 1);
   const only = own.length === 1 || own.every(isRoostsCommit) ? own[0] : undefined;

@@ -71,7 +71,12 @@ export async function messagesFor(place: GitPlace, { task, title, summary, messa
     ...own ? [own.includes("\n") ? own : `${own}\n\n${body}`, own] : [],
     ...subjects.flatMap((subject) => [`${subject}\n\n${body}`, subject]),
   ];
-  return [...new Set(drafts.map((draft) => withTrailer(draft, task)))];
+  return [...new Set(drafts.map((draft) => tidied(withTrailer(draft, task))))];
+}
+
+/** Without spaces at the ends of lines or runs of empty lines, as `git commit` would leave it. */
+function tidied(message: string): string {
+  return message.split("\n").map((line) => line.trimEnd()).join("\n").replace(/\n{3,}/g, "\n\n");
 }
 
 /** The title in the form of Conventional Commits, within the default rules of commitlint. */

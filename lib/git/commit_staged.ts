@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { exists } from "../platform/home.ts";
 import { runHook } from "./hooks.ts";
 import type { Committer } from "./repository.ts";
 import { fieldsOf, git, type GitPlace, tryGit } from "./run_git.ts";
@@ -6,6 +7,17 @@ import type { TaskCheckout } from "./task_checkout.ts";
 
 /** How often a commit is made again because a hook has changed its files, as a formatter does. */
 const REFORMATS_MAX = 2;
+
+/** What an operation that `git commit` concludes has left in the git folder. */
+const TO_CONCLUDE = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "MERGE_MSG", "SQUASH_MSG"];
+
+/**
+ * Whether `git commit` would do more here than `git commit-tree` and a move of HEAD. It looks at every file again, which
+ * takes 80 ms with 50,000.
+ */
+export function needsGitCommit({ cwd, hasHooks, signs }: Committer): boolean {
+  return hasHooks || signs || TO_CONCLUDE.some((name) => exists(`${cwd}/.git/${name}`));
+}
 
 export type Committed = { message: string; concern?: string } | { problem: string };
 

@@ -67,9 +67,14 @@ async function portable(checkout: TaskCheckout, snapshot: Snapshot): Promise<{ t
 }
 
 /** Makes a new checkout what the checkout that its task came from was. `last` is the change that it has without a draft. */
-export async function takeUpWork(place: GitPlace, refs: TaskRefs, last: { fork: string; tip: string }): Promise<void> {
+export async function takeUpWork(
+  place: GitPlace,
+  refs: TaskRefs,
+  last: { fork: string; tip: string },
+  madeAs: string | undefined,
+): Promise<void> {
   const doubts = refs.doubts && (await readCommits(place, [refs.doubts], 1))[0]!.message.trim().split("\n");
   if (refs.draft) await git(place, ["update-ref", "-m", "roost: go on from the draft", "HEAD", "HEAD^"]);
   const notes = refs.draft ? freshNotes(refs.draftFork!) : { ...freshNotes(last.fork), published: last.tip };
-  saveNotes(place.cwd, notes, doubts ? { doubts } : {});
+  saveNotes(place.cwd, notes, { madeAs, ...doubts && { doubts } });
 }

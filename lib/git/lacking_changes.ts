@@ -13,7 +13,8 @@ export async function lackingChanges(
   baseTip: string,
   changes: LandedChange[],
 ): Promise<LandedChange[]> {
-  if (changes.length === 0) return [];
+  // Nothing can have reverted the newest commit.
+  if (changes.every(({ tip }) => tip === baseTip)) return [];
   const recent = await readCommits(place, [baseTip], COMMITS_READ);
   const isReverted = (id: string): boolean =>
     recent.some((commit) => commit.message.includes(`This reverts commit ${id}`) && !isReverted(commit.id));

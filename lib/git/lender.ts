@@ -5,12 +5,14 @@ import { exists } from "../platform/home.ts";
 import { RoostError } from "../protocol/errors.ts";
 import { TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
 import { fromRaw, toRaw } from "./raw_path.ts";
+import { readConfigOf, type RepositoryConfig } from "./read_config.ts";
+import { isOnlyCheckout, refsInFiles } from "./ref_files.ts";
 import { isRemoteTracking, isTrue, refOf } from "./repository.ts";
 import { commonFolderOf, gitFolderOf } from "./repository_of.ts";
 import { git, type GitPlace } from "./run_git.ts";
 
 /** The user's repository, as far as a checkout that borrows from it must know it. */
-export interface Lender {
+export interface Lender extends RepositoryConfig {
   /** At the repository's main folder. */
   place: GitPlace;
   /** The checkout that has the base, else the main one. Its hooks and its sparse patterns are the ones that count. */
@@ -20,10 +22,6 @@ export interface Lender {
   baseTip: string | undefined;
   /** `ID NAME` for each branch, tag and remote branch, as raw text. Other tasks' branches are left out. */
   refs: string[];
-  /** The config files that apply to the repository alone, the weakest first. */
-  configFiles: string[];
-  /** The last value of each setting. */
-  config: Map<string, string>;
   /** The patterns of a sparse checkout. */
   sparse: string | undefined;
   /** The same for all checkouts that can be made from one another. */
@@ -31,12 +29,7 @@ export interface Lender {
 }
 
 export async function readLender(place: GitPlace, base: string): Promise<Lender> {
-  const format = "--format=%(objectname) %(refname)%00%(worktreepath)%00%(upstream).%00";
-  const listRefs = git(place, ["for-each-ref", format, "refs/heads", "refs/tags", "refs/remotes"], { raw: true });
-  const [listing, mainConfig] = await Promise.all([listRefs, readConfigOf(place)]);
-  const entries = `${listing}\n`.split("\0\n").filter((entry) => entry.includes("\0")).map((entry) =>
-    entry.split("\0")
-  );
+  const [entries, mainConfig] = await Promise.all([listRefs(place, base), readConfigOf(place)]);
   const own = entries.find(([ref]) => ref!.endsWith(` ${toRaw(refOf(base))}`));
   const baseTip = own?.[0]?.split(" ")[0];
   const followers = entries.filter(([, , upstream]) => isRemoteTracking(base) && upstream === `${toRaw(refOf(base))}.`);
@@ -62,6 +55,16 @@ export async function readLender(place: GitPlace, base: string): Promise<Lender>
   };
 }
 
+/** For each ref, `ID NAME`, the checkout that has it and its upstream. The last two only where they bear on the base. */
+async function listRefs(place: GitPlace, base: string): Promise<string[][]> {
+  const names = ["refs/heads", "refs/remotes", "refs/tags"];
+  const refs = !isRemoteTracking(base) && isOnlyCheckout(place.cwd) && refsInFiles(place.cwd, names);
+  if (refs) return [...refs].map(([name, id]) => [`${id} ${name}`]);
+  const format = "--format=%(objectname) %(refname)%00%(worktreepath)%00%(upstream).%00";
+  const listing = await git(place, ["for-each-ref", format, ...names], { raw: true });
+  return `${listing}\n`.split("\0\n").filter((entry) => entry.includes("\0")).map((entry) => entry.split("\0"));
+}
+
 export function lfsFolderOf({ commonFolder, config }: Lender): string {
   return resolve(commonFolder, config.get("lfs.storage") ?? "lfs");
 }
@@ -81,29 +84,4 @@ export function requireBase({ baseTip, place }: Lender, base: string): string {
 export function baseGoneText(base: string, repository: string): string {
   return `The base branch "${base}" no longer exists in ${repository}. Bring it back, or have a pool on another ` +
     "branch take the task, which moves its work there";
-}
-
-async function readConfigOf(place: GitPlace): Promise<Pick<Lender, "config" | "configFiles">> {
-  // Without `hooks`, the setting that turns them off would hide the user's own.
-  const fields = (await git(place, ["config", "--list", "--show-scope", "--show-origin", "-z"], { hooks: true })).split(
-    "\0",
-  );
-  const config = new Map<string, string>();
-  const files = new Set<string>();
-  const scopesSeen = new Set<string>();
-  let [lastKey, lastOrigin] = ["", ""];
-  for (let at = 0; at + 2 < fields.length; at += 3) {
-    const [scope = "", origin = "", entry = ""] = fields.slice(at, at + 3);
-    const [key = "", ...lines] = entry.split("\n");
-    // A checkout reads the user's global files by itself, but is not where their `includeIf` conditions hold.
-    const isConditional = lastKey.startsWith("includeif.") && origin !== lastOrigin;
-    const isOwn = (scope === "local" || scope === "worktree") && !scopesSeen.has(scope);
-    if (origin.startsWith("file:") && (isConditional || isOwn)) {
-      files.add(resolve(place.cwd, origin.slice("file:".length)));
-    }
-    scopesSeen.add(scope);
-    config.set(key, lines.length > 0 ? lines.join("\n") : "true");
-    [lastKey, lastOrigin] = [key, origin];
-  }
-  return { config, configFiles: [...files] };
 }

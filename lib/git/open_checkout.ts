@@ -8,6 +8,7 @@ import { takeUpWork } from "./draft.ts";
 import { requireBase } from "./lender.ts";
 import type { Resumed } from "./resume_work.ts";
 import { reviseIn } from "./revise.ts";
+import { gitStateOf } from "./snapshot.ts";
 import { takeSpare } from "./spares.ts";
 import { isIntact } from "./task_checkout.ts";
 import { NO_DRAFT, readTaskRefs, type TaskRefs, usersTipOf, writeTaskRefs } from "./task_refs.ts";
@@ -64,7 +65,9 @@ export async function openCheckout(
     if (!exists(unfinished)) takeSpare(spares, lender, unfinished);
     const place = { ...repository, cwd: unfinished };
     await resetCheckout(lender, place, refs.draft ?? last.tip, { branch, cache });
-    await takeUpWork(place, refs, last);
+    // A draft is staged, and a sparse checkout hides files from git.
+    const madeAs = refs.draft || lender.sparse !== undefined ? undefined : gitStateOf(unfinished, branch);
+    await takeUpWork(place, refs, last, madeAs);
     moveCheckout(unfinished, path);
   };
   await Promise.all([create(), writeTaskRefs(repository, branch, refs, pins)]);

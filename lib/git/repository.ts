@@ -1,5 +1,6 @@
 import { exists } from "../platform/home.ts";
 import { RoostError } from "../protocol/errors.ts";
+import { looseTipOf } from "./ref_files.ts";
 import { fieldsOf, git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
 
 /** `git merge-tree --write-tree` came with this version. */
@@ -70,6 +71,9 @@ export function isRemoteTracking(branch: string): boolean {
 
 /** The commit that a branch points at, or undefined if there is no such branch. */
 export async function tipOf(place: GitPlace, branch: string): Promise<string | undefined> {
+  place.signal?.throwIfAborted();
+  const loose = looseTipOf(place.cwd, refOf(branch));
+  if (loose) return loose;
   const args = ["rev-parse", "--quiet", "--verify", refOf(branch)];
   const result = await tryGit(place, args);
   if (result.status === 1) return undefined;

@@ -1,10 +1,15 @@
 /** Reads what a checkout holds into a tree, through an index of its own, so that looking changes nothing. */
-import { rmSync } from "node:fs";
+import { hash } from "node:crypto";
+import { readFileSync, rmSync } from "node:fs";
 import { readIfPresent, replaceFile } from "../platform/files.ts";
+import { exists } from "../platform/home.ts";
 import { RoostError } from "../protocol/errors.ts";
 import { setExcluded } from "./borrowed_repository.ts";
 import { saveNotes } from "./checkout_notes.ts";
 import { type RawPath, statAt } from "./raw_path.ts";
+import { looseTipOf } from "./ref_files.ts";
+import { refOf } from "./repository.ts";
+import { isKnownToBeOn } from "./repository_of.ts";
 import { git, gitFailure, type GitPlace, tryGit } from "./run_git.ts";
 import { hasSecretName } from "./screen.ts";
 import { nestedProblem } from "./submodules.ts";
@@ -30,6 +35,12 @@ export interface Snapshot {
   untracked: Difference[];
   /** Files that git had been told not to look at. They are in the tree as they are now. */
   unwatched: RawPath[];
+}
+
+/** Changes whenever the index of the checkout at `top` is written, or its HEAD leaves the commit or the branch. */
+export function gitStateOf(top: string, branch: string): string | undefined {
+  const head = isKnownToBeOn(top, branch) && looseTipOf(top, refOf(branch));
+  return head && exists(`${top}/.git/index`) ? `${head} ${hash("sha1", readFileSync(`${top}/.git/index`))}` : undefined;
 }
 
 /** Runs `use` with a copy of the checkout's index. */
@@ -92,7 +103,11 @@ export function withSnapshot<Result>(
 ): Promise<Result> {
   const { place, notes } = checkout;
   return withOwnIndex(place, async (staged) => {
-    const [taken, unwatched] = await Promise.all([takenOutOfGit(checkout, commits), stageEverything(checkout, staged)]);
+    const isAsMade = commits.length + notes.untracked.length === 0 && notes.madeAs !== undefined &&
+      notes.madeAs === gitStateOf(checkout.path, checkout.branch);
+    const [taken, unwatched] = isAsMade
+      ? await addAll(checkout, staged).then((): [Difference[], RawPath[]] => [[], []])
+      : await Promise.all([takenOutOfGit(checkout, commits), stageEverything(checkout, staged)]);
     const entries = taken.length + notes.byproducts.length > 0 ? await entriesOf(staged) : new Map<RawPath, string>();
     const entryAt = (path: RawPath): Entry => entries.get(path) ?? null;
     const untouched = notes.byproducts.filter(({ path, after }) => entryAt(path) === after);

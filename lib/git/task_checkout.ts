@@ -6,7 +6,10 @@ import type { Checkout } from "../protocol/gate.ts";
 import { addKnownCommits, knownCommits, linkRepository, SET_ASIDE } from "./borrowed_repository.ts";
 import { type CheckoutNotes, notesFileOf, readNotes } from "./checkout_notes.ts";
 import type { Lender } from "./lender.ts";
+import { fromRaw } from "./raw_path.ts";
+import { looseTipOf, refsInFiles } from "./ref_files.ts";
 import { isAncestor, refOf, tipOf } from "./repository.ts";
+import { isKnownToBeOn } from "./repository_of.ts";
 import { git, type GitPlace, tryGit } from "./run_git.ts";
 
 /** A task's checkout that is there, with all that the steps which act on it need. */
@@ -50,6 +53,8 @@ export async function readHead(
   for (const [name, operation] of Object.entries(UNFINISHED)) {
     if (exists(`${path}/.git/${name}`)) return { problem: `A git ${operation} is half done. Continue it or abort it` };
   }
+  const loose = isKnownToBeOn(path, branch) && looseTipOf(path, refOf(branch));
+  if (loose) return { head: loose, isOnBranch: true };
   const { ok, stdout } = await tryGit(place, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
   const [head = "", name = ""] = stdout.split("\n");
   if (ok && name === refOf(branch)) return { head, isOnBranch: true };
@@ -77,14 +82,15 @@ export async function rejoinBranch(checkout: TaskCheckout): Promise<string | { p
 /** The stash, the set-aside work, the branches and the detached heads that hold commits which nothing else has. */
 export async function strayRefsOf({ path, place, branch }: TaskCheckout): Promise<string[]> {
   const known = knownCommits(path);
-  const format = "--format=%(objectname) %(refname)";
-  const listing = await git(place, ["for-each-ref", format, "refs/heads", "refs/stash", SET_ASIDE]);
+  const names = ["refs/heads", "refs/stash", SET_ASIDE];
+  const listing = refsInFiles(path, names)?.entries().map(([name, id]) => `${id} ${fromRaw(name)}`) ??
+    (await git(place, ["for-each-ref", "--format=%(objectname) %(refname)", ...names])).split("\n");
   // Only the reflog has a commit that was made on a detached HEAD and then left.
   const reflog = readIfPresent(`${path}/.git/logs/HEAD`) ?? "";
   const left = new Set(
     reflog.matchAll(/^(\w+) .*\tcheckout: moving from [0-9a-f]{40,} to /gm).map(([, id]) => `${id} ${id}`),
   );
-  const unknown = [...listing.split("\n"), ...left].map((line) => line.split(" ") as [string, string])
+  const unknown = [...listing, ...left].map((line) => line.split(" ") as [string, string])
     .filter(([id, name]) => id && !known.has(id) && name !== refOf(branch));
   if (unknown.length === 0) return [];
   const input = [...unknown.map(([id]) => id), "^HEAD", ...[...known].map((id) => `^${id}`), ""].join("\n");

@@ -2,10 +2,12 @@
  * A task's refs in the user's repository. The branch is for the user to see and to use. The hidden ones keep the
  * task's commits safe from `git gc`, whatever the user does to the branch or to the base.
  */
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { withoutSession } from "../platform/environment.ts";
 import { type Change, TASK_BRANCH_PREFIX } from "../protocol/gate.ts";
+import { isOnlyCheckout, refsInFiles } from "./ref_files.ts";
 import { isAncestor, refOf } from "./repository.ts";
+import { isKnownToBeOn } from "./repository_of.ts";
 import { git, type GitPlace } from "./run_git.ts";
 
 /**
@@ -38,10 +40,14 @@ const hiddenRefOf = (branch: string, name: string): string =>
 
 export async function readTaskRefs(repository: GitPlace, branch: string): Promise<TaskRefs> {
   if (repository.writer?.readRefs) return await repository.writer.readRefs();
+  const { cwd } = repository;
+  const names = [refOf(branch), dirname(hiddenRefOf(branch, "tip"))];
   const format = "--format=%(refname)%00%(objectname)%00%(worktreepath)";
-  const listing = await git(repository, ["for-each-ref", format, refOf(branch), hiddenRefOf(branch, "")]);
+  const listing = isOnlyCheckout(cwd) && !isKnownToBeOn(cwd, branch) && refsInFiles(cwd, names) ||
+    (await git(repository, ["for-each-ref", format, ...names])).split("\n").filter(Boolean)
+      .map((line) => line.split("\0"));
   const refs: TaskRefs = {};
-  for (const [name, id, worktree] of listing.split("\n").filter(Boolean).map((line) => line.split("\0"))) {
+  for (const [name, id, worktree] of listing as Iterable<string[]>) {
     if (name === refOf(branch)) Object.assign(refs, { branch: id, checkedOutIn: worktree || undefined });
     else refs[basename(name!) as typeof HIDDEN[number]] = id;
   }

@@ -41,6 +41,9 @@ const SCRATCH_AUTHOR = Object.fromEntries(
 /** A submodule that the user's config ignores is still a part of a change. */
 const RAW_DIFF = ["--raw", "-z", "--ignore-submodules=none"];
 
+/** About 2,000 files. */
+const LARGE_INDEX_BYTES = 160 * 1024;
+
 export const isSubmodule = (entry: Entry): boolean => entry?.startsWith("160000") ?? false;
 export const isFile = (entry: Entry): boolean => entry?.startsWith("100") ?? false;
 export const idOf = (entry: string): string => entry.slice(entry.indexOf(" ") + 1);
@@ -109,6 +112,11 @@ export function copyIndex(from: string, to: string): void {
   copyFileSync(from, to);
   const age = new Date(Math.floor(stats.mtimeMs));
   utimesSync(to, age, age);
+}
+
+/** Whether the index has so many files that a further git costs less than a look at each. */
+export function isLargeIndex(file: string): boolean {
+  return (statSync(file, { throwIfNoEntry: false })?.size ?? 0) > LARGE_INDEX_BYTES;
 }
 
 /** The commits that `tip` has and `fork` has not, the newest first. */

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { copyFileSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { exists } from "../../platform/home.ts";
 import { orNothing } from "../../platform/processes.ts";
 import { BUBBLEWRAP_FLAGS } from "../../platform/sandbox_tool.ts";
@@ -11,7 +11,8 @@ import type { Rule } from "./layout.ts";
  * @param scratch Where the private folders are made.
  */
 export function bubblewrapArguments(rules: Rule[], scratch: string): string[] {
-  const placed = rules.flatMap((rule) => {
+  // Most rules name nothing, and an error for each would take 2 ms in all.
+  const placed = rules.filter(({ path }) => existsSync(path)).flatMap((rule) => {
     const [real] = orNothing(() => [realpathSync(rule.path)]);
     return real ? { ...rule, real } : [];
   });

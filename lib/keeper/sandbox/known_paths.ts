@@ -1,5 +1,5 @@
 /** Where tools keep their credentials, their caches and their state, by each tool's own rules. */
-import { readdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import process from "node:process";
 import { piFolder } from "../../client/agents/own_settings.ts";
@@ -70,7 +70,7 @@ export function credentialStores(env: Environment): string[] {
     orNothing(() => readdirSync(store, { withFileTypes: true })).filter((entry) => entry.isSymbolicLink())
       .flatMap(({ name }) => orNothing(() => [realpathSync(`${store}/${name}`)]))
       .filter((path) => path.startsWith(`${user}/`) && statSync(path, { throwIfNoEntry: false })?.isFile());
-  return [...stores, ...stores.flatMap(linkedFrom)];
+  return [...stores, ...stores.filter((store) => existsSync(store)).flatMap(linkedFrom)];
 }
 
 function namedStores(env: Environment): (string | undefined)[] {

@@ -8,6 +8,7 @@ import { isIntact } from "../../git/task_checkout.ts";
 import { readTaskRefs } from "../../git/task_refs.ts";
 import { fetchBase } from "../../git/upstream.ts";
 import { StartError } from "../../platform/child.ts";
+import { within } from "../../platform/delay.ts";
 import { exists } from "../../platform/home.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { messageOf, RoostError } from "../../protocol/errors.ts";
@@ -18,6 +19,7 @@ import { removalTerms, type Site } from "../checks/site.ts";
 import type { Borrowed } from "../context/far_side.ts";
 import type { KeeperContext } from "../context/keeper_context.ts";
 import { Premises } from "../workshop/premises.ts";
+import type { Afterwork } from "./afterwork.ts";
 import { reportChangedFiles } from "./file_reports.ts";
 import { prepareCheckout, type Prepared } from "./prepare_checkout.ts";
 import type { Attempt } from "./runner.ts";
@@ -26,6 +28,8 @@ import { withTerms } from "./with_terms.ts";
 
 /** How often a worker looks whether its checkout is still there. */
 const PRESENCE_POLL_MS = 500;
+/** How long a worker waits for the daemon to take a notice. The notice is still sent afterwards, unless the worker ends. */
+const TELLING_PATIENCE_MS = 2000;
 /** Characters of a command's output that stand for its summary. */
 const SUMMARY_MAX = 1000;
 
@@ -37,14 +41,15 @@ const toldEdits = new Set<RawPath>();
 /** An attempt in the task's own checkout: prepares that, has the worker run there, and hands the change in. */
 export class CheckoutRun {
   readonly #since = Date.now();
-  /** The look at the user's checkout, which goes on while the work is handed in. */
-  #telling: Promise<void> | undefined;
+  /** Whether a worker has run that nothing kept out of the user's own checkout. */
+  #hasRunFree = false;
 
   constructor(
     private readonly context: KeeperContext,
     private readonly attempt: Attempt,
     private readonly gate: Gate,
     private readonly work: Work,
+    private readonly afterwork: Afterwork,
   ) {}
 
   async perform(run: Run): Promise<AttemptEnd> {
@@ -79,9 +84,10 @@ export class CheckoutRun {
       const isFinished = end.outcome === "done" || end.outcome === "failed";
       return isFinished ? await this.#handIn(end, premises!, prepared) : end;
     } finally {
-      await this.#telling;
-      await premises?.close();
+      await premises?.leave();
+      if (premises?.sandbox) this.afterwork.add(() => premises!.sandbox!.close());
       if (premises) await far?.leave(outside, gate, this.attempt.job.task, work.checkout);
+      if (this.#hasRunFree) this.afterwork.add(() => this.#tellOfEdits(premises!.workshop.lender));
     }
   }
 
@@ -94,6 +100,7 @@ export class CheckoutRun {
       return { outcome: "done", text: job.resubmission.result };
     }
     const changed = mayHaveWork ? await workshop.call("changedFilesOf").catch(() => []) : [];
+    await this.afterwork.done;
     const tenancy = { folder: work.checkout.path, since: Date.now() };
     const gone = new AbortController();
     const timer = setInterval(() => isIntact(work.checkout.path) || gone.abort(), PRESENCE_POLL_MS);
@@ -110,7 +117,7 @@ export class CheckoutRun {
       await Promise.all([stopReporting(), stopDrafting?.()]);
       // Nothing may still be writing when the work is read.
       await context.endOrphans(confined?.pid, tenancy);
-      if (!confined && !context.far) this.#telling = this.#tellOfEdits(workshop.lender).catch(() => {});
+      this.#hasRunFree = !confined && !context.far;
     }
   }
 
@@ -127,9 +134,12 @@ export class CheckoutRun {
     const handedIn = await workshop.call("collect", terms).catch((error) => ({ problem: messageOf(error) }));
     if ("problem" in handedIn) return this.#failure("rejected", handedIn.problem);
 
+    // An appraisal leaves the workshop nothing more to do.
+    const closing = handedIn.appraisal && premises.confined?.close();
     // The queue looks again before anything lands, so a look that fails here loses nothing.
     const collected = await withProtection(workshop.lender.place, handedIn.collected, gate.protect)
       .catch(() => handedIn.collected);
+    await closing;
     const giveCheckoutBack = async (): Promise<Removal> => {
       const appraisal = handedIn.appraisal ?? await workshop.call("appraise");
       await premises.confined?.close();
@@ -160,12 +170,13 @@ export class CheckoutRun {
 
   /** Nothing has kept the worker out of the user's own checkout, so the user is told what has changed there. */
   async #tellOfEdits(lender: Lender): Promise<void> {
-    const edited = (await editedByUserSince(lender, this.#since)).filter((path) => !toldEdits.has(path));
+    const place = { ...lender.place, signal: this.context.stopping };
+    const edited = (await editedByUserSince({ ...lender, place }, this.#since)).filter((path) => !toldEdits.has(path));
     if (edited.length === 0) return;
     for (const path of edited) toldEdits.add(path);
     const text = `These files changed in your checkout ${lender.top} while task ${this.attempt.job.task} ran with no ` +
       `sandbox: ${namesOf(edited)}. If you did not change them, its worker may have`;
-    this.context.client.call("keeper-tell", { text }).catch(() => {});
+    await within(TELLING_PATIENCE_MS, this.context.client.call("keeper-tell", { text }).catch(() => {}));
   }
 
   #failure(outcome: AttemptEnd["outcome"], text: string): AttemptEnd {

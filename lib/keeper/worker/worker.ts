@@ -12,6 +12,7 @@ import { taskVariables } from "../checks/site.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
 import type { Denials } from "../sandbox/denials.ts";
 import { inPlace } from "../sandbox/in_place.ts";
+import { Afterwork } from "./afterwork.ts";
 import { AttemptWatch } from "./attempt_watch.ts";
 import { createRunner } from "./create_runner.ts";
 import type { Attempt, Runner } from "./runner.ts";
@@ -31,18 +32,26 @@ export async function runWorker(context: KeeperContext): Promise<RunEnd> {
   const runner = await createRunner(context);
   context.started(process.pid);
   const ports = await takePortBlock();
+  const afterwork = new Afterwork();
   for (let job = await exchange(context, runner); job;) {
-    const end = await attempt(context, runner, far?.jobHere(job) ?? job, ports);
+    const end = await attempt(context, runner, far?.jobHere(job) ?? job, ports, afterwork);
     // What keeps one host from working need not keep the others, so only this worker ends. Its task reopens at no cost.
     if (far && end.outcome === "unstartable") throw new StartError(end.text);
     if (end.outcome !== "done") far?.requireRoom();
     if (far && end.outcome === "unready") end.text = `${far.host}: ${end.text}`;
     job = await exchange(context, runner, { task: job.task, ...end });
   }
+  await afterwork.done;
   return { state: "done", exitCode: 0, reason: "its pool has ended" };
 }
 
-async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: PortBlock): Promise<AttemptEnd> {
+async function attempt(
+  context: KeeperContext,
+  runner: Runner,
+  job: Job,
+  ports: PortBlock,
+  afterwork: Afterwork,
+): Promise<AttemptEnd> {
   const attemptLog = context.far?.logOf(job) ??
     new LogFile(context.home.attemptLog(job.task, job.attempt), SESSION_LOG_MAX);
   let denials: Denials | undefined;
@@ -63,8 +72,10 @@ async function attempt(context: KeeperContext, runner: Runner, job: Job, ports: 
   let end: AttemptEnd;
   try {
     const given = { job, cwd: context.launch.cwd, env, log, cancelled: watch.signal, raisedUsd: () => watch.raisedUsd };
+    if (!job.work) await afterwork.done;
     end = job.work
-      ? await new (await import("./checkout_run.ts")).CheckoutRun(context, given, job.gate!, job.work).perform(run)
+      ? await new (await import("./checkout_run.ts")).CheckoutRun(context, given, job.gate!, job.work, afterwork)
+        .perform(run)
       : await inPlace(
         context,
         job.gate?.isConfined,

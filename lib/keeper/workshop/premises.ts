@@ -21,14 +21,18 @@ export class Premises {
   }
 
   /**
-   * Ends the workshop's processes, and deletes the sandbox's private folders.
+   * Ends the workshop's processes, and makes the checkout safe for the user's git.
    *
    * @param options.isInUse A worker may be running in the checkout.
    */
-  async close({ isInUse = false } = {}): Promise<void> {
-    if (!this.sandbox) return;
-    await this.confined!.close();
-    await Promise.all([isInUse || disarm(this.workshop.lender, this.names.path), this.sandbox.close()]);
+  async leave({ isInUse = false } = {}): Promise<void> {
+    await this.confined?.close();
+    if (this.confined && !isInUse) await disarm(this.workshop.lender, this.names.path);
+  }
+
+  /** Like {@link leave}, and deletes the sandbox's private folders too. */
+  async close(options?: { isInUse?: boolean }): Promise<void> {
+    await this.leave(options).finally(() => this.sandbox?.close());
   }
 }
 

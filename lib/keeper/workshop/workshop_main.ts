@@ -1,6 +1,7 @@
 import process from "node:process";
 import { type CheckoutOp, directWorkshop, type Workshop } from "../../git/checkout_ops.ts";
 import type { Lender } from "../../git/lender.ts";
+import { tryGit } from "../../git/run_git.ts";
 import type { TaskWriter } from "../../git/task_refs.ts";
 import { Rpc } from "../../platform/rpc.ts";
 import type { Checkout } from "../../protocol/gate.ts";
@@ -29,6 +30,8 @@ export async function main(): Promise<number> {
       };
       const place = { ...lender.place, signal: abort.signal, writer };
       workshop = directWorkshop({ ...lender, place, config: new Map(lender.config) }, names);
+      // The first git of a process takes 5 ms longer to start, which is better spent while the worker runs.
+      tryGit({ ...place, cwd: "/" }, ["version"]).catch(() => {});
     },
     perform: (name, args) => (workshop.call as (...all: unknown[]) => Promise<unknown>)(name, ...args),
     abort: () => abort.abort(),
