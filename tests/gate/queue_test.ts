@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { killClerk } from "../support/clerk.ts";
 import { appears, awaitFile, checkoutsOf, reaches, repositoryTest, script } from "../support/repository_world.ts";
@@ -86,6 +86,8 @@ repositoryTest(
       return spares.length === 2 && spares.every((spare) => !existsSync(join(spare, "secret")));
     });
     assert.ok(sparesOf(world).some((spare) => existsSync(join(spare, "deps/kept"))));
+    const halfDeleted = join(world.home.spares, `${readdirSync(world.home.spares)[0]}.cut-short`);
+    mkdirSync(join(halfDeleted, "deps"), { recursive: true });
     await world.ok("task", "clean");
     assert.deepEqual(sparesOf(world), []);
   },
