@@ -8,7 +8,10 @@ worldTest("bare help puts ten commands first and names the rest, and --all lists
   assert.equal(first.length, 10);
   assert.deepEqual(first.slice(0, 3), ["demo", "init", "plan"]);
   assert.ok(brief.split("\n").length <= 36, "It should fit on one screen");
-  assert.equal(await world.ok("--help"), brief);
+  for (const words of [["--help"], ["help", "help"], ["help", "--help"], ["help", "--json"]]) {
+    assert.equal(await world.ok(...words), brief);
+  }
+  assert.equal(await world.ok("task", "help"), await world.ok("help", "task"));
   for (const { name, summary } of [...(await allCommands()).values()].flat()) {
     assert.match(brief, new RegExp(`  (.*, )?${name.split(" ")[0]}\\b`));
     assert.match(all, new RegExp(`^  ${name} +${RegExp.escape(summary)}$`, "m"));

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { worldTest } from "../support/world.ts";
 
 worldTest(
@@ -22,7 +22,10 @@ worldTest(
 
 worldTest("the demo neither obeys the user's git settings nor touches their repository", async (world) => {
   writeFileSync(`${world.folder}/.gitconfig`, "[commit]\ngpgsign = true\n[gpg]\nprogram = false\n");
-  const env = { HOME: world.folder, GIT_DIR: `${world.cwd}/.git` };
+  mkdirSync(`${world.folder}/git`);
+  writeFileSync(`${world.folder}/git/ignore`, "bin/\n");
+  writeFileSync(`${world.folder}/git/attributes`, "* text eol=crlf\n");
+  const env = { HOME: world.folder, XDG_CONFIG_HOME: world.folder, GIT_DIR: `${world.cwd}/.git` };
   assert.equal((await world.json("demo", { env })).state, "done");
   assert.deepEqual(readdirSync(world.cwd), []);
 });

@@ -22,6 +22,8 @@ const FIRST_COMMANDS = [
   "task merge",
 ];
 
+const HELP_WORDS = ["help", "--help", "-h"];
+
 function columns(rows: string[][]): string {
   const width = Math.max(...rows.map(([left]) => left!.length));
   return rows.map(([left, right]) => `  ${left!.padEnd(width)}  ${right}`).join("\n");
@@ -46,13 +48,14 @@ export function helpFor(command: Command): string {
 
 /** Answers words that name no command: with help where that was meant, else with a usage error. */
 export async function helpInstead(words: string[]): Promise<number> {
-  const [first, ...rest] = words;
+  const [first, ...typedRest] = words;
   const print = (text: string): number => {
     writeAll(1, text);
     return 0;
   };
-  if (first === "--version" || first === "-V" || first === "version") return print(`roost ${VERSION}\n`);
-  const asksForHelp = first === "help" || first === "--help" || first === "-h";
+  if (["--version", "-V", "-v", "version"].includes(first!)) return print(`roost ${VERSION}\n`);
+  const asksForHelp = HELP_WORDS.includes(first!);
+  const rest = typedRest.filter((word) => word !== "--json" && !HELP_WORDS.includes(word));
   const [noun, verb] = asksForHelp ? rest : words;
   const named = asksForHelp ? await findCommand(rest) : undefined;
   if (named) return print(helpFor(named));
@@ -62,7 +65,7 @@ export async function helpInstead(words: string[]): Promise<number> {
   if (asksForHelp && (noun === "--all" || noun === "all")) return print(everyCommand(groups));
   const commands = [...groups.values()].flat();
   const family = commands.filter(({ name }) => name.startsWith(`${noun} `));
-  if (family.length > 0 && (verb === undefined || verb === "--help" || verb === "-h")) {
+  if (family.length > 0 && (verb === undefined || HELP_WORDS.includes(verb))) {
     const list = columns(family.map(({ name, positionals = "", summary }) => [`${name} ${positionals}`, summary]));
     const example = family[0]!.example.replace(/^/gm, "  ");
     return print(`${bold("Usage:")} roost ${noun} COMMAND\n\n${list}\n\n${bold("Example:")}\n${example}\n`);

@@ -10,8 +10,10 @@ import { shellLine } from "../../protocol/shell_line.ts";
 import { bold, dim } from "../text/style.ts";
 import { DEMO_FILES, DEMO_WORKER } from "./demo_project.ts";
 
+/** git reads the user's own ignore and attributes files even without their config, and many ignore `bin/`. */
 const FIRST_COMMIT = `git init -q && git symbolic-ref HEAD refs/heads/main && git config user.name "roost demo" &&
-git config user.email demo@example.invalid && git add . && git commit -qm "Start, with a plan and a test runner"`;
+git config user.email demo@example.invalid && git config core.excludesFile /dev/null &&
+git config core.attributesFile /dev/null && git add . && git commit -qm "Start, with a plan and a test runner"`;
 
 /** What the demo says, each time with the shell line that it then shows and runs. */
 const STEPS: [remark: string, line: string][] = [
@@ -51,6 +53,7 @@ export async function runDemo(json: boolean, showsPage: boolean = false): Promis
     ...Object.fromEntries(Object.entries(scratch.env).filter(([name]) => !name.startsWith("GIT_"))),
     GIT_CONFIG_GLOBAL: "/dev/null",
     GIT_CONFIG_NOSYSTEM: "1",
+    GIT_ATTR_NOSYSTEM: "1",
     WORKER: `${scratch.folder}/worker.sh`,
   };
   const cwd = `${scratch.cwd}/slug`;
