@@ -189,7 +189,6 @@ Deno.test("another format is refused by name", () => {
     ["- Dig\n", "plan.yml", /This is YAML/],
     ["* TODO Dig\n** Find a spade\n", undefined, /This is Org mode/],
     ["title,done\nDig,no\n", "plan.csv", /This is CSV/],
-    ["- A note\n\n| Task | Status |\n|--|--|\n| Dig | open |\n", undefined, /^Line 3: .*Markdown table/],
     [{ name: "app", version: "1.0.0" }, undefined, /This is JSON with the fields "name", "version"/],
     [{ tasks: [{ title: "Dig", completed: true }] }, undefined, /have the field "completed"/],
   ];

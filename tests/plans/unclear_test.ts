@@ -18,8 +18,6 @@ Deno.test("plain bullets are tasks, also under headings and beside some prose", 
 });
 
 Deno.test("a file whose work is mostly outside its phases is not half read", () => {
-  const log = "| Phase | Status |\n|-|-|\n| 1. Dig | done |\n| 2. Pour | not started |\n## Phase 1\n- It rained";
-  assert.throws(() => read(log), /Line 4: "2. Pour" is only in a Markdown table/);
   assert.throws(() => read("## Phase 0\n- a\n## Door\n- b\n- c\n## Roof\n- d"), /Line 4: most items are outside/);
 });
 

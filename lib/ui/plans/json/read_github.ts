@@ -7,7 +7,7 @@ import { isObject, JsonRecord, recordsOf } from "./record.ts";
 const ISSUE_URL = /^https?:\/\/[\w.:-]+\/([\w.-]+\/[\w.-]+)\/(issues|pull)\/(\d+)/;
 /** "Blocked by #3, #4", also as a heading with a list below it. */
 const BLOCKED_BY =
-  /\b(?<!not )(?:blocked[ -]by|depends[ -]on)\b[*_: ]{0,6}((?:[\s,&*-]{0,9}(?:and |\[[ x]\] )?#\d+\b(?: \([^()\n]{0,200}\))?)+)/gi;
+  /\b(?<!not )(?:blocked[ -]by|depends[ -]on|requires|prerequisites?|dependenc(?:y|ies))\b[*_: ]{0,6}((?:[\s,&*-]{0,9}(?:and |\[[ x]\] )?#\d+\b(?: \([^()\n]{0,200}\))?)+)/gi;
 const PRIORITY_LABEL = /^p[0-4]$|^prio(?:rity)?\W+(.+)/i;
 
 /**

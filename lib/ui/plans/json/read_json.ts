@@ -3,7 +3,7 @@ import { checkItemCount, type Plan, quoted, type ReadOptions, unknownFormat } fr
 import { parseJson } from "./parse.ts";
 import { readBeads } from "./read_beads.ts";
 import { isGithubIssue, readGithub } from "./read_github.ts";
-import { readRalph, STORY_KEYS } from "./read_ralph.ts";
+import { DONE_KEYS, GROUP_KEYS, listKeyOf, readRalph, STORY_KEYS } from "./read_ralph.ts";
 import { readTaskmaster, type Tag } from "./read_taskmaster.ts";
 import { readTasksJson } from "./read_tasks_json.ts";
 import { isObject, JsonRecord, recordsOf } from "./record.ts";
@@ -39,13 +39,21 @@ export function readJson(text: string, options: ReadOptions): Plan {
     return readTaskmaster([...listKey === "tasks" ? [{ records: listIn(first!, listKey) }] : [], ...tags], options);
   }
 
+  const groupKey = isBare && values.length === 1 && !listKey ? listKeyOf(first!, GROUP_KEYS) : undefined;
+  const groups = groupKey ? first!.records(groupKey) : [];
+  const grouped = groups.flatMap((group) => group.records(listKeyOf(group, STORY_KEYS) ?? ""));
+  if (grouped.length > 0) {
+    refuseTelling(grouped, DONE_KEYS);
+    return readRalph(groups, first, options, true);
+  }
+
   const envelope = listKey ? first : undefined;
   const records = listKey ? listIn(first!, listKey) : tops;
   const has = (...keys: string[]): boolean => records.some((record) => keys.some((key) => record.has(key)));
   const isEmpty = records.length === 0 && listKey !== "userStories";
   if (envelope?.has("store") || isEmpty || has("rev")) return readTasksJson(records, envelope);
-  if (listKey === "userStories" || (listKey === "stories" && has("status")) || has("passes")) {
-    refuseTelling(records);
+  if (listKey === "userStories" || (listKey === "stories" && has("status", ...DONE_KEYS)) || has("passes")) {
+    refuseTelling(records, DONE_KEYS);
     return readRalph(records, envelope, options);
   }
   if (!envelope && records.some(isGithubIssue) && !has("status", "after", "detail")) return readGithub(records);
@@ -80,9 +88,11 @@ function tagsOf(file: JsonRecord): Tag[] {
   });
 }
 
-function refuseTelling(records: JsonRecord[]): void {
+/** @param known The telling fields that the reader at hand does know. */
+function refuseTelling(records: JsonRecord[], known: string[] = []): void {
+  const telling = TELLING.filter((key) => !known.includes(key));
   for (const record of records) {
-    const key = record.has("status") || record.has("passes") ? undefined : TELLING.find((key) => record.has(key));
+    const key = record.has("status") || record.has("passes") ? undefined : telling.find((key) => record.has(key));
     if (key) throw unknownFormat(`JSON whose tasks have the field ${quoted(key)}`);
   }
 }

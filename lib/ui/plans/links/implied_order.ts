@@ -19,8 +19,8 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
   const kinds = new Set<string>();
   const ends = new Map<PlanNode, Front>();
 
-  /** Makes the node start from `entry`, and returns the front once it is over. */
-  function walk(node: PlanNode | undefined, entry: Front): Front {
+  /** Makes the node start from `entry`, and returns the front once it is over. Self-placed steps start from `base`. */
+  function walk(node: PlanNode | undefined, entry: Front, base: Front = entry): Front {
     const children = tree.childrenOf(node);
     const unordered: Front[] = [];
     let [before, beside] = [entry, [] as Front[]];
@@ -37,10 +37,10 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
       if (!isCompanion) shared = before;
       const followed = (order.follows ?? []).filter((other) => !isCompanion || other !== children[at - 1])
         .flatMap((other) => ends.get(other) ?? []);
-      const start = followed.length > 0 ? joined(followed, entry) : order.isSelfPlaced ? entry : shared;
-      const end = walk(child, start);
+      const start = followed.length > 0 ? joined(followed, entry) : order.isSelfPlaced ? base : shared;
+      const end = walk(child, start, order.isOpenEnded ? base : start);
       ends.set(child, end);
-      if (start.last !== entry.last && end !== start) kinds.add(order.kind);
+      if (start !== base && start.last !== entry.last && end !== start) kinds.add(order.kind);
       const front = followed.length > 0 || order.isSelfPlaced || isCompanion ? joined([before, end], start) : end;
       if (order.isParallel && !isCompanion) beside.push(front);
       else before = front;

@@ -16,10 +16,11 @@ export function taskNode(item: PlanItem): TaskNode {
 }
 
 /** Like `linkTree`, but forgives what trackers allow and a board does not. */
-export function linkTracker(nodes: TaskNode[], notices: Notices, isParallel?: boolean): ReturnType<typeof linkTree> {
+export function linkTracker(nodes: PlanNode[], notices: Notices, isParallel?: boolean): ReturnType<typeof linkTree> {
   const tree = new Tree(nodes);
   for (const node of tree.nodes) {
-    const [item, above] = [node.item!, node.parent?.item];
+    const [item, above] = [node.item, node.parent?.item];
+    if (!item) continue;
     if (above?.state === "dropped" && isUnfinished(item)) {
       Object.assign(item, { state: "dropped", reason: above.reason });
       notices.add(node.line, `${quoted(item.title)} is dropped along with its parent`, "with its parent");

@@ -1,6 +1,6 @@
-import { openingOf } from "./numbering.ts";
-import { type Entry, nearest } from "./outline.ts";
-import { keyOf } from "./status_table.ts";
+import { keyOf, openingOf } from "./numbering.ts";
+import { type Entry, isSection, nearest } from "./outline.ts";
+import { isChecksLabel } from "./sections.ts";
 import type { Survey } from "./survey.ts";
 
 const CHECKLIST = /^\S+ \S+ (?:check ?list|체크리스트|チェックリスト|检查清单)$/;
@@ -20,6 +20,7 @@ export function boxesAboutPhases({ entries, numberings }: Survey, boxes: Entry[]
   const appendices = nearest(entries, (entry) => {
     if (!entry.isHeading || !first || entry.line < first.line || phases.has(entry.parent)) return false;
     const isRepeat = (named.get(keyOf(numberings.get(entry)))?.[0]?.line ?? Infinity) < entry.line;
+    if (isRepeat && isSection(entry.parent) && isChecksLabel(entry.parent!.text)) return true;
     return (isRepeat ? CHECKLIST : READINESS).test(openingOf(entry.text));
   });
   const isProgress = (box: Entry): boolean =>

@@ -2,19 +2,24 @@ import { RoostError } from "../../../protocol/errors.ts";
 import type { PlanFormat } from "../../../protocol/plan.ts";
 import { boxesAboutPhases } from "./about_phases.ts";
 import { isTaskId, type Numbering, openingOf } from "./numbering.ts";
-import { type Entry, nearest } from "./outline.ts";
+import { type Entry, isSection, nearest } from "./outline.ts";
 import type { Survey } from "./survey.ts";
-import { isWorkLabel, listedTasks, numberedHeadings } from "./without_boxes.ts";
+import { isChecksLabel, isWorkLabel } from "./sections.ts";
+import { withRowsAsItems } from "./tables.ts";
+import { listedTasks, numberedHeadings } from "./without_boxes.ts";
 
 export interface Choice {
   format: PlanFormat;
   tasks: Entry[];
+  /** The outline that they are of, if rows of tables had to become items first. */
+  survey?: Survey;
 }
 
 /** Ids of things that a plan refers to, and does not do. */
 const NO_TASK_IDS = new Set(["fr", "nfr", "req", "adr", "ac", "sc", "rfc", "risk", "utf", "sha", "iso", "cve"]);
 const LEGEND = /^(?:(?:status|task) )?(?:legenda?|leyenda|légende|key)(?: de \w+)?:?$/;
-const CHECKLIST = /check ?list|validation|verification|test(?:ing|s)?\b|criteria|metrics|review/i;
+const CALLED_WORK = /\b(?:tasks|to-?dos?|remaining|follow-?ups?|next steps)\b/i;
+const ABOUT_WORK = /check|progress|status|summary|overview|track|\b(?:list|index|completion)\b/i;
 const NOT_NOW = /\b(?:future|deferred|out of scope)\b/i;
 
 /** Decides which entries are tasks: headings such as "Task 1", or else the boxes, or else the list items. */
@@ -26,8 +31,16 @@ export function chooseTasks(survey: Survey, fileName: string): Choice {
     isTaskId(numberings.get(entry)) || !(criteria.has(entry) || isLegend(entry) || aside.has(entry))
   );
   const headings = taskHeadings(survey, boxes);
-  if (headings.length > 0) return { format: "headings", tasks: withBarePhases(survey, headings) };
-  if (!boxes.every(isQuestion) && !isMereChecklist(survey, boxes)) return chooseBoxes(survey, boxes, fileName);
+  if (headings.length > 0) {
+    return { format: "headings", tasks: withBarePhases(survey, withOtherWork(survey, headings, boxes)) };
+  }
+  const areTasks = !boxes.every(isQuestion) && !isMereChecklist(survey, boxes);
+  const tabled = withRowsAsItems(survey, areTasks ? boxes : []);
+  if (tabled) {
+    const rows = tabled.entries.filter(({ line }) => tabled.lines[line - 1]!.cells);
+    return { format: "markdown", tasks: withBarePhases(tabled, rows), survey: tabled };
+  }
+  if (areTasks) return chooseBoxes(survey, boxes, fileName);
   const tasks = [listedTasks(survey), allBoxes, numberedHeadings(survey)].find(({ length }) => length > 0);
   if (tasks) return { format: tasks.every(({ isHeading }) => isHeading) ? "headings" : "markdown", tasks };
   const advice = `Write each as a list item, such as "- [ ] Write docs", outside any code block or quote`;
@@ -59,6 +72,20 @@ function taskHeadings({ entries, numberings }: Survey, boxes: Entry[]): Entry[] 
     return [...found].filter((entry) => !groups.has(entry));
   }
   return [];
+}
+
+/** Boxes beside the headings are work too, unless they check the headings' work or track it. */
+function withOtherWork({ entries, numberings }: Survey, headings: Entry[], boxes: Entry[]): Entry[] {
+  const chosen = new Set(headings);
+  const holders = nearest(entries, (entry) => chosen.has(entry));
+  const called = nearest(entries, (entry) => isSection(entry) && CALLED_WORK.test(entry.text));
+  const tracking = nearest(entries, (entry) => isSection(entry) && ABOUT_WORK.test(entry.text));
+  const above = new Set(headings);
+  for (const { parent } of above) if (parent) above.add(parent);
+  const isWork = (box: Entry): boolean =>
+    !holders.has(box) && !numberings.get(box) && called.has(box) && !above.has(called.get(box)!) && !tracking.has(box);
+  for (const box of boxes) if (isWork(box)) chosen.add(box);
+  return entries.filter((entry) => chosen.has(entry));
 }
 
 /** A plan may spell out the tasks of its first phases only. Each other phase is then one task, or its work would be lost. */
@@ -117,15 +144,20 @@ function chooseBoxes({ entries, numberings }: Survey, boxes: Entry[], fileName: 
   return { format: share(isNumbered) > 1 / 2 || /(?:^|\/)openspec\//.test(fileName) ? "openspec" : "markdown", tasks };
 }
 
-/** Whether the plan's work is in phases and has no boxes, which are only on lists of things to check afterwards. */
+/** Whether the plan's work has no boxes, which are only on lists of things to check afterwards. */
 function isMereChecklist({ entries, numberings }: Survey, boxes: Entry[]): boolean {
   const phases = nearest(entries, (entry) => entry.isHeading && numberings.get(entry)?.kind === "phase");
   const sections = nearest(entries, ({ isHeading }) => isHeading);
   const listsTasks = ({ isHeading, box, lead, parent }: Entry): boolean =>
     !isHeading && box === undefined && isWorkLabel((lead ?? parent)?.text ?? "");
   const withOwnTasks = new Set(entries.filter(listsTasks).map((entry) => phases.get(entry)));
+  const phaseCount = new Set(phases.values()).size;
+  const areFewBoxed = new Set(boxes.flatMap((box) => phases.get(box) ?? [])).size * 3 <= phaseCount;
   const isCheck = (box: Entry): boolean =>
-    (!phases.has(box) || withOwnTasks.has(phases.get(box))) && !numberings.get(box) &&
-    [box.lead, sections.get(box), sections.get(box)?.parent].some((above) => CHECKLIST.test(above?.text ?? ""));
-  return new Set(phases.values()).size > 1 && boxes.every(isCheck);
+    (!phases.has(box) || areFewBoxed || withOwnTasks.has(phases.get(box))) && !numberings.get(box) &&
+    [box.lead, sections.get(box), sections.get(box)?.parent].some((above) => isChecksLabel(above?.text ?? ""));
+  const boxed = new Set(boxes.flatMap((box) => [sections.get(box), sections.get(box)?.parent]));
+  const isStepOfWork = (entry: Entry): boolean =>
+    !!numberings.get(entry) && isSection(entry.parent) && isWorkLabel(entry.parent!.text) && !boxed.has(entry.parent);
+  return (phaseCount > 1 || entries.filter(isStepOfWork).length > 1) && boxes.every(isCheck);
 }

@@ -12,6 +12,10 @@ export class FormerNames {
   constructor(entries: Entry[], idOf: (entry: Entry) => string | undefined) {
     for (const entry of entries) {
       if (entry.children.length === 0) continue;
+      if (entry.isBold) {
+        this.#places.set(entry, this.placeOf(entry));
+        continue;
+      }
       const id = idOf(entry);
       const name = id ? `id:${folded(id)}` : folded(titleOf(entry));
       this.#places.set(entry, fingerprint(`${this.placeOf(entry)}\n${name}`));

@@ -17,6 +17,8 @@ export interface Line {
   heading?: { level: number; text: string };
   /** A literal line that goes on with the block above it, however it is indented. */
   continues?: boolean;
+  /** For an item that was made of a table's row: its other cells. */
+  cells?: Line[];
 }
 
 /** A bullet or number; or, as people also type them, a box with no bullet or no space after it. */
@@ -38,6 +40,11 @@ export function checkMarkdownSize(text: string): void {
   }
 }
 
+export function checkEntryCount(count: number): void {
+  if (count <= ENTRIES_MAX) return;
+  throw tooLarge(`A Markdown plan holds at most ${ENTRIES_MAX.toLocaleString("en")} list items and headings`);
+}
+
 const parser = new MarkdownIt("commonmark").disable(["list", "code", "reference", "inline", "text_join"]);
 
 /**
@@ -46,10 +53,9 @@ const parser = new MarkdownIt("commonmark").disable(["list", "code", "reference"
  */
 export function classifyLines(source: string, isLenient: boolean): Line[] {
   const body = source.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ""));
-  const lines = body.split("\n").map(toLine);
-  if (lines.filter(({ kind, text }) => kind === "item" || text.startsWith("#")).length > ENTRIES_MAX) {
-    throw tooLarge(`A Markdown plan holds at most ${ENTRIES_MAX.toLocaleString("en")} list items and headings`);
-  }
+  const lines = body.replace(/(?<=^ {0,8})⎿/gm, " ").split("\n").map(toLine);
+  joinTickedLines(lines);
+  checkEntryCount(lines.filter(({ kind, text }) => kind === "item" || text.startsWith("#")).length);
   const tokens = parser.parse(flatten(lines), {});
   tokens.forEach(({ type, map, level, tag, content }, index) => {
     if (!map || level > 0 || type === "paragraph_open") return;
@@ -82,6 +88,15 @@ export function textOf(lines: Line[]): string {
     .filter(({ kind }, at, all) => kind !== "blank" || all[at - 1]?.kind !== "blank");
   const margin = kept.reduce((least, { text, indent }) => text ? Math.min(least, indent) : least, Infinity);
   return kept.map(({ text, indent }) => text && " ".repeat(indent - margin) + text).join("\n");
+}
+
+/** In a list that was pasted from an agent's terminal, a line that starts with ✅ is an item like those with ☐ beside it. */
+function joinTickedLines(lines: Line[]): void {
+  for (const run of [lines, lines.toReversed()]) {
+    run.forEach((line, at) => {
+      if (line.text.startsWith("✅") && run[at - 1]?.marker === "") Object.assign(line, { kind: "item", marker: "" });
+    });
+  }
 }
 
 function toLine(raw: string, index: number): Line {

@@ -7,7 +7,7 @@ const WORD = `(?:${PHASE_WORDS}|${STEP_WORDS})`;
 const IS_WORD = new RegExp(`^${WORD}$`);
 /** "T001", "US-4", "Tasks 2" or a bare "1.2", and whether it ends a range. */
 const REFERENCE = new RegExp(
-  `(?<![\\w.])(?:(${WORD})s? ?#?|(t|[a-z]{2,10}(?=-))-?|#)?(${NUMBER})(?![a-z\\d]|\\.\\d)( ?(?:-|\\.\\.+|through|to) ?(?=[a-z-]{0,11} ?\\d))?`,
+  `(?<![\\w.])(?:(${WORD})s? ?#?|(t|[a-z]{2,10}(?=-)|[a-z]{1,2}(?=\\.?\\d))[-.]?|#)?(${NUMBER})(?![a-z\\d]|\\.\\d)( ?(?:-|\\.\\.+|through|to) ?(?=[a-z-]{0,11} ?\\d))?`,
   "g",
 );
 /** What may stand between two numbers of one list. */

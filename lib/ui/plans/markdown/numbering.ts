@@ -3,8 +3,8 @@ import type { Entry } from "./outline.ts";
 
 /** How an item or a heading is numbered. */
 export interface Numbering {
-  /** `phase`: "Phase 2". `step`: "Task 3". `id`: "T001" or "US-4". `outline`: "1.2", or the number of a list. */
-  kind: "phase" | "step" | "id" | "outline";
+  /** `phase`: "Phase 2". `step`: "Task 3". `id`: "T001" or "US-4". `outline`: "1.2", or the number of a list. `series`: "F2" after "F1". */
+  kind: "phase" | "step" | "id" | "outline" | "series";
   /** The word or the id's letters before the number; "" for an outline number. */
   word: string;
   /** Without leading zeros. */
@@ -19,7 +19,7 @@ const PHASE = new RegExp(
   `^(${PHASE_WORDS}) ?(${NAMED_NUMBER})${END}|^(?:final|last) (phase)|^第?([一二三四五六七八九十\\d]+) ?(?:阶段|階段|단계)`,
 );
 /** What may stand before a phase in its heading: the number of its chapter, or "Current sprint:". */
-const BEFORE_PHASE = /^(?:[一二三四五六七八九十]+、 ?|current \w+: |\d+\. (?=\S+ \d+ ?[:：–—-]))/;
+const BEFORE_PHASE = /^(?:[一二三四五六七八九十]+、 ?|current \w+: |\d+(?:\.\d+)*\.? (?=\S+ \d+ ?[:：–—-]))/;
 const STEP = new RegExp(`^(${STEP_WORDS}) ?#?(${NAMED_NUMBER})${END}(.*)`);
 const ID = new RegExp(`^(t(?=-?\\d)|[a-z]{2,10}(?=-\\d))-?(${NUMBER})${END}`);
 const OUTLINE = new RegExp(`^(${NUMBER})(?:[.):、](?!\\d)|(?<=\\.\\d+[a-z]?) )`);
@@ -52,7 +52,7 @@ export function numberingOf(
   }
   const named = isHeading ? /^\W*Phase ([A-Z\d][A-Z\d-]{1,9}):/.exec(text) : null;
   if (named) return as("phase", "phase", folded(named[1]!));
-  const milestone = isHeading ? /^m(\d{1,3})(?:[.:](?!\d)| [-(])/.exec(opening) : null;
+  const milestone = /^m(\d{1,3})(?:[.:](?!\d)| [-(])/.exec(opening);
   if (milestone) return as("phase", "milestone", milestone[1]!);
   const step = STEP.exec(opening);
   if (step && isLabel(step[3]!)) return as("step", step[1]!, step[2]!);
@@ -60,6 +60,11 @@ export function numberingOf(
   if (id) return as("id", id[1]!, id[2]!);
   const number = OUTLINE.exec(opening)?.[1] ?? listed;
   return number === undefined ? undefined : as("outline", "", number);
+}
+
+/** What is the same wherever a plan names one phase or task. */
+export function keyOf(numbering: Numbering | undefined): string {
+  return `${numbering?.word} ${numbering?.number}`;
 }
 
 /** Whether the number is that of a task in a series, such as T001, and not of a ticket or a requirement. */

@@ -1,20 +1,26 @@
 import type { Order } from "../links/tree.ts";
 import type { Line } from "./lines.ts";
-import { isTaskId } from "./numbering.ts";
+import { isTaskId, openingOf } from "./numbering.ts";
 import { findCompanions } from "./parallel_notes.ts";
 import type { Part } from "./parts.ts";
+import type { Stated } from "./prerequisites.ts";
+import { compareNumbers } from "./series.ts";
 
 const PARALLEL =
   /\[P\]|[(\[](?:can |may )?(?:be )?(?:run |done )?(?:in )?parallel(?:i[sz]able)?\b[^)\]]{0,80}[)\]]|\b(?:can|may) (?:be )?(?:run|done) in parallel\b/i;
 const WITH_ANOTHER = /parallel (?:with|to)\b/i;
+const PREPARATION =
+  /^(?:prerequisites?|pre-?(?:work|flight|req|impl)|prep|(?:\w+ )?set-?up|before |foundation|准备|前置|事前)/;
+const VERIFICATION =
+  /^(?:final |manual )?(?:verif(?:y|ication)|validation|checks|验证|検証)(?: (?:plan|steps|checklist))?:?$|^checkpoint\b/;
 
 /** The order that numbers and phases imply. What has no entry runs whenever it is free to. */
-export function findOrder(parts: Part[], notes: Line[]): Map<Part, Order> {
+export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated>): Map<Part, Order> {
   const orders = new Map<Part, Order>();
   const companions = findCompanions(parts, notes);
   for (const part of parts) {
     const kind = kindOf(part);
-    if (kind) orders.set(part, { kind, isParallel: PARALLEL.test(part.title), isCompanion: companions.has(part) });
+    if (kind) orders.set(part, { ...markedOrder(part, kind), isCompanion: companions.has(part) });
   }
   const firstSteps = new Map<Part, Part | undefined>();
   for (const part of parts.toReversed()) {
@@ -22,8 +28,10 @@ export function findOrder(parts: Part[], notes: Line[]): Map<Part, Order> {
   }
   for (const siblings of Map.groupBy(parts, ({ parent }) => parent).values()) {
     let previous: Part | undefined;
-    let hasPhases = false;
+    let lastStep: Part | undefined;
     let holder: Part | undefined;
+    /** The sections that prepare for the phases, and stand before them. */
+    const opening: Part[] = [];
     for (const [at, part] of siblings.entries()) {
       const [order, first] = [orders.get(part), firstSteps.get(part)];
       if (order?.isParallel && WITH_ANOTHER.test(part.title) && previous) {
@@ -36,18 +44,72 @@ export function findOrder(parts: Part[], notes: Line[]): Map<Part, Order> {
         // The numbers run on from one section into the next, so the sections are in order too.
         const { kind } = orders.get(first) ?? orders.get(previous) ?? { kind: "numbered steps" };
         if (!orders.has(previous)) orders.set(previous, { kind });
-        orders.set(part, { kind, isParallel: PARALLEL.test(part.title) });
-      } else if (!order && !part.isTask && (hasPhases || holder && !part.children.some(isPhase))) {
-        // "Testing" or "Rollout" after the last phase comes after it, also when the phases have a section to themselves.
+        // Within a phase, "Tests" stands before "Implementation" for a reason.
+        orders.set(part, { ...markedOrder(part, kind), isOpenEnded: !part.parent?.numbering });
+      } else if (!order && !part.isTask && (lastStep || holder && !part.children.some(isPhase))) {
+        // "Testing" or "Rollout" after the last phase or step comes after it, also when the phases have a section to themselves.
         if (holder && !orders.has(holder)) orders.set(holder, { kind: "phases" });
-        orders.set(part, { kind: "phases", isParallel: true });
+        orders.set(part, { kind: lastStep ? orders.get(lastStep)!.kind : "phases", isParallel: true });
       }
-      hasPhases ||= isPhase(part);
+      if (!orders.has(part) && !part.isTask && !lastStep && PREPARATION.test(openingOf(part.title))) {
+        opening.push(part);
+      }
+      if (isPhase(part) || part.children.some(isPhase)) {
+        for (const section of opening.splice(0)) {
+          for (const one of [section, part]) if (!orders.has(one)) orders.set(one, { kind: "phases" });
+        }
+      }
+      if (kindOf(part)) lastStep = part;
       if (!part.isTask && part.children.filter(isPhase).length > 1) holder = part;
       if (first) previous = part;
     }
+    orderTheRest(siblings, orders, stated);
   }
   return orders;
+}
+
+/** Gives a place to the unnumbered members of a list that can hardly be meant to start first. */
+function orderTheRest(siblings: Part[], orders: Map<Part, Order>, stated: Map<Part, Stated>): void {
+  const items = siblings.filter(({ isTask, entry }) => isTask && !entry.isHeading);
+  const steps = items.filter((part) => orders.has(part));
+  // A checkpoint among numbered steps is a step too.
+  if (steps.length > 1 && steps.length * 2 > items.length) {
+    for (const part of items) if (!orders.has(part)) orders.set(part, { kind: orders.get(steps[0]!)!.kind });
+  }
+  if (siblings.length > 1 && siblings.every((part, at) => at === 0 || isNextId(siblings[at - 1]!, part))) {
+    for (const part of siblings) if (!orders.has(part)) orders.set(part, markedOrder(part, "numbered steps"));
+  }
+  const isLate = (part: Part): boolean =>
+    part.isTask ? Boolean(stated.get(part)?.isUnclear) : VERIFICATION.test(openingOf(part.title));
+  const last = siblings.findLastIndex((part) => !orders.has(part) && isLate(part));
+  for (const part of siblings.slice(0, last + 1).filter((part) => !orders.has(part))) {
+    const kind = part.isTask ? "tasks whose prerequisites are unclear" : "work and its verification";
+    orders.set(part, { kind, isSelfPlaced: !isLate(part) });
+  }
+}
+
+/** Tickets come with any numbers, but ids that count up one by one were made for the plan, in its order. */
+function isNextId({ numbering: before }: Part, { numbering }: Part): boolean {
+  return numbering?.kind === "id" && before?.word === numbering.word && !/^(?:bug|issue)$/.test(numbering.word) &&
+    Number(numbering.number) === Number(before.number) + 1;
+}
+
+/** The parts, with the phases of each section in the order of their numbers. A log may have the newest first. */
+export function withPhasesInOrder(parts: Part[]): Part[] {
+  const phases = parts.filter(({ numbering }) => numbering?.kind === "phase" && /^\d/.test(numbering.number));
+  const moved = new Map<Part, Part>();
+  for (
+    const series of Map.groupBy(phases, ({ parent, numbering }) => `${parent?.entry.line} ${numbering!.word}`).values()
+  ) {
+    if (new Set(series.map(({ numbering }) => numbering!.number)).size < series.length) continue;
+    series.toSorted((a, b) => compareNumbers(a.numbering!.number, b.numbering!.number))
+      .forEach((phase, at) => moved.set(series[at]!, phase));
+  }
+  return parts.map((part) => moved.get(part) ?? part);
+}
+
+function markedOrder({ title }: Part, kind: string): Order {
+  return { kind, isParallel: PARALLEL.test(title) };
 }
 
 function isPhase({ isTask, numbering }: Part): boolean {

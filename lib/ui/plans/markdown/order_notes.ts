@@ -1,54 +1,14 @@
-/** The sections in which a plan gives its whole order, apart from the tasks: spec-kit's for phases, and Kiro's waves. */
-import { folded } from "../../../protocol/plan_names.ts";
+/** The sections in which a plan gives its whole order, apart from the tasks: a list of phases, and Kiro's waves. */
 import type { Line } from "./lines.ts";
 import type { NumberedReferences } from "./numbered_references.ts";
-import { phasesOfStories, STORY } from "./parallel_notes.ts";
 import type { Part } from "./parts.ts";
-import { keyOf } from "./status_table.ts";
+import { keyOf } from "./numbering.ts";
 
 /** A part, and all that it waits on. */
 type Placement = [Part, Part[]];
 
-const NOTE = /^- ([^:]{1,100}): (.{1,300})/;
-const WAITS = /^(?:depends on|can start after|requires) /;
-/** From here on, a note tells what the phase does not wait on. */
-const TURN = /\b(?:no|not|blocks|parallel\w*|independent)\b/;
-const PHASE = /\bphase (\d+(?:\.\d+)?)\b/g;
-/** Words for several phases that do not say which. */
-const VAGUE =
-  /\b(?:all|any|other|previous|stories|phases)\b|\d ?(?:[-–/+]|through|to) ?(?:phase )?\d|\d(?:,| and| &) \d/;
 const WAVE = /"tasks" ?: ?\[([^\]]*)\]/g;
-const [PHASES_MAX, NOTES_MAX, WAVE_MAX, WAVES_MAX] = [100, 500, 50, 100];
-
-/**
- * Reads notes such as "US3 (Phase 5): Depends on US2". A phase waits on every earlier one that its notes mention, however
- * loosely, and keeps its place in line if one of them is vague.
- */
-export function placePhases(parts: Part[], notes: Line[]): Placement[] {
-  const phases = parts.filter(({ entry, numbering }) => entry.isHeading && numbering?.kind === "phase");
-  if (phases.length > PHASES_MAX) return [];
-  const stories = phasesOfStories(phases);
-  const namedIn = (text: string): Part[] => {
-    const numbers = [...text.matchAll(PHASE)].map(([, number]) => number);
-    const words = text.split(/\W+/);
-    const isCalled = ({ title }: Part): boolean =>
-      words.includes(/\b(?:setup|foundational)\b/.exec(folded(title))?.[0]!);
-    return phases.filter((phase) => numbers.includes(phase.numbering!.number) || isCalled(phase));
-  };
-  const said = notes.filter(({ kind }) => kind === "item").slice(0, NOTES_MAX).flatMap(({ text }) => {
-    const plain = folded(text).replace(/(?<!^)\*|`/g, "").replace(STORY, (story, count) => stories.get(count) ?? story);
-    const [, subject = "", rest = ""] = NOTE.exec(`-${plain.slice(1)}`) ?? [];
-    const [phase, another] = VAGUE.test(subject) ? [] : namedIn(subject);
-    return phase && !another ? { phase, claim: rest.split(TURN)[0]! } : [];
-  });
-  return [...Map.groupBy(said, ({ phase }) => phase)].flatMap(([phase, claims]): Placement[] => {
-    const earlier = (claim: string): Part[] => namedIn(claim).filter(({ entry }) => entry.line < phase.entry.line);
-    const firm = claims.filter(({ claim }) => WAITS.test(claim));
-    const isClear = firm.length > 0 && firm.every(({ claim }) => !VAGUE.test(claim) && earlier(claim).length > 0);
-    const needs = claims.flatMap(({ claim }) => earlier(claim)).filter((other) => other.parent === phase.parent);
-    return isClear && needs.length > 0 ? [[phase, needs]] : [];
-  });
-}
+const [WAVE_MAX, WAVES_MAX] = [50, 100];
 
 /** A list of progress may go on past the phases that are written out. Its "Phase 7" then waits on the heading "Phase 6". */
 export function placeListedPhases(parts: Part[]): Placement[] {

@@ -1,4 +1,6 @@
 import type { Line } from "./lines.ts";
+import { numberingOf } from "./numbering.ts";
+import { isNotesLabel } from "./sections.ts";
 
 /** A list item, or a heading with what is below it. */
 export interface Entry {
@@ -18,6 +20,8 @@ export interface Entry {
   sign?: string;
   /** Kiro puts a star after the box of an optional task. */
   isOptional?: boolean;
+  /** A heading that is only a line in bold. */
+  isBold?: boolean;
   /** The number of an item in a numbered list. */
   number?: string;
   /** The text that introduces the list that it is in, such as "**Files:**". */
@@ -37,6 +41,7 @@ export interface Outline {
 const BOX = /^(?:\[ {0,2}([^\]\s]?)\ufe0f? {0,2}\](?![(\[])(\\?\*(?= ))?|([☐☑☒])\ufe0f?|([✅⬜])\ufe0f?) */u;
 /** Columns past an item's text at which Markdown sees code. */
 const CODE_INDENT = 4;
+const BOLD_LEVEL = 7;
 
 /** Nests the headings and items of a file, and gives each the text under it. It does not say which are tasks. */
 export function outline(lines: Line[]): Outline {
@@ -44,12 +49,13 @@ export function outline(lines: Line[]): Outline {
   const headings: Entry[] = [];
   /** The item on the last item line, and those that it is nested in. */
   const open: Entry[] = [];
-  const leads = new Map<Entry | undefined, Line>();
+  const leads = new Map<Entry | undefined, Line | undefined>();
   const margin = lines.reduce((least, line) => line.kind === "item" ? Math.min(least, line.indent) : least, Infinity);
   let previous: Line | undefined;
   /** The item that the last line belonged to. */
   let owner = undefined as Entry | undefined;
   let inCode = false;
+  const boldPhases = findBoldPhases(lines);
 
   function add(line: Line, written: string, depth: number, parent: Entry | undefined): Entry {
     const column = line.indent + (line.marker?.length ?? 0);
@@ -63,7 +69,11 @@ export function outline(lines: Line[]): Outline {
       const text = bold + written.slice(bold.length + whole.length);
       Object.assign(entry, { text, box: mark ?? glyph, sign, isOptional: Boolean(star) });
     }
-    if (!isHeading) Object.assign(entry, { number: /^\d+/.exec(line.marker!)?.[0], lead: leads.get(parent) });
+    if (!isHeading) {
+      const [number, before] = [/^\d+/.exec(line.marker!)?.[0], parent?.children.at(-1)];
+      if (Number(number) === Number(before?.number) + 1) leads.set(parent, before!.lead);
+      Object.assign(entry, { number, lead: leads.get(parent) });
+    }
     parent?.children.push(entry);
     entries.push(entry);
     return entry;
@@ -76,7 +86,8 @@ export function outline(lines: Line[]): Outline {
     if (inCode) line.kind = "literal";
     const subject = owner ?? headings.at(-1);
     subject?.body.push(line);
-    leads.set(subject, line);
+    // Code between two steps does not start another list.
+    if (line.kind !== "literal") leads.set(subject, line);
   }
 
   function closeBelow(entry: Entry | undefined): void {
@@ -99,6 +110,15 @@ export function outline(lines: Line[]): Outline {
         while ((headings.at(-1)?.depth ?? 0) >= line.heading.level) headings.pop();
         headings.push(add(line, line.heading.text, line.heading.level, headings.at(-1)));
         closeBelow(owner = undefined);
+      } else if (boldPhases.has(line) && !holder && !inCode && !isStep(headings.findLast(({ isBold }) => !isBold))) {
+        if (headings.at(-1)?.isBold) headings.pop();
+        headings.push(
+          Object.assign(add({ ...line, kind: "heading" }, line.text, BOLD_LEVEL, headings.at(-1)), { isBold: true }),
+        );
+        closeBelow(owner = undefined);
+      } else if (headings.at(-1)?.isBold && (line.kind === "rule" || isLead(line) && isNotesLabel(line.text))) {
+        headings.pop();
+        addText(line, holder);
       } else addText(line, holder);
     }
     previous = line;
@@ -107,9 +127,29 @@ export function outline(lines: Line[]): Outline {
   return { entries, lines, owners };
 }
 
+/** Lines such as "**Phase 2: Walls** (3 days)" above a list, which people write in place of headings. */
+function findBoldPhases(lines: Line[]): Set<Line> {
+  const found = lines.filter(({ kind }) => kind !== "blank").filter(({ kind, text }, at, all) =>
+    kind === "text" && all[at + 1]?.kind === "item" && /^[^\w*]{0,4}\*\*[^*]{1,100}\*\*.{0,60}$/.test(text) &&
+    numberingOf({ text, isHeading: true })?.kind === "phase"
+  );
+  return new Set(found.length > 1 ? found : []);
+}
+
+/** Whether the heading is one piece of work, whose own phases are only its detail. */
+function isStep(heading: Entry | undefined): boolean {
+  const numbering = heading && numberingOf(heading);
+  return !!numbering && numbering.kind !== "phase" && (numbering.kind !== "outline" || numbering.number.includes("."));
+}
+
 /** A line in bold that ends with a colon starts something new, even with no blank line before it. */
 function isLead({ text }: Line): boolean {
   return /^\*\*[^*]{1,60}(?::\*\*|\*\*:)$/.test(text);
+}
+
+/** Whether it is a heading within the plan. A word in the plan's own title says nothing of any one list. */
+export function isSection(entry: Entry | undefined): boolean {
+  return !!entry?.isHeading && entry.depth > 1;
 }
 
 /** For each entry, the nearest among itself and those above it that `isWanted`. */

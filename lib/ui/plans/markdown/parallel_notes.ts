@@ -1,18 +1,17 @@
 /** Notes such as "T005 and T006 can run in parallel", with which spec-kit's plans loosen their own order. */
-import { folded } from "../../../protocol/plan_names.ts";
 import type { Line } from "./lines.ts";
+import { noteReader } from "./note_text.ts";
 import { NumberedReferences } from "./numbered_references.ts";
 import type { Part } from "./parts.ts";
 
-const NUMBER = String.raw`\d+(?:\.\d+)*\b`;
-const NAMES = `(?:t|phases? |tasks? )${NUMBER}(?:[-,&/+ ]+(?:and |through |to )?(?:t|phase |task )?${NUMBER})*`;
-const AT_ONCE = /in (?:parallel|any order)/i;
-const CAN_RUN =
-  `can (?:all |both )?(?:be )?(?:run|done|executed|developed|implemented|written|proceed) ${AT_ONCE.source}`;
-const AMONG = new RegExp(`^(${NAMES}) (?:tasks )?${CAN_RUN}(?! with)`);
-const BETWEEN = new RegExp(`^(${NAMES})(?::[^.]*?)? ${CAN_RUN} with (${NAMES})(?![ \\w])`);
-const HEDGE = /\b(?:if|unless|except|but|not|mostly|partially|some)\b|parallel only/;
-export const STORY = /\b(?:user story |us-?)(\d+)\b/g;
+const TELLING = /parall?el|any order|simultaneous|concurrently|并行|並行|並列|平行/i;
+const AT_ONCE = /\bparallel(?:i[sz]ed?)?\b|\bin any order|\bsimultaneously|\bconcurrently/;
+const NAME = /\b(?:t-?|phases? |tasks? )\d/;
+const RANGE = /\d ?(?:-|through|to) ?(?:t|phase |task )?\d/g;
+const HEDGE =
+  /\b(?:if|unless|except|but|not|cannot|or|could|mostly|partially|some|marked|within each|sequential\w*)\b|parallel only/;
+/** What comes before the subject of a clause, such as "Phase 2:" or "Once T004 is done,". */
+const LEAD_IN = /^.*(?:: |→| - |^(?:once|after) [^,]*,)/;
 const [NOTE_CHARS_MAX, NOTES_MAX, NAMED_MAX] = [300, 100, 50];
 
 /** The parts that start together with the one before them, since the notes say so of each that they would pass. */
@@ -33,35 +32,40 @@ export function findCompanions(parts: Part[], notes: Line[]): Set<Part> {
 
 function findPeers(parts: Part[], notes: Line[]): Map<Part, Set<Part>> {
   const peers = new Map<Part, Set<Part>>();
-  const telling = notes.filter(({ kind, text }) =>
-    kind !== "literal" && text.length < NOTE_CHARS_MAX && AT_ONCE.test(text)
-  );
+  const telling = notes.filter(({ text }) => text.length < NOTE_CHARS_MAX && TELLING.test(text));
   if (telling.length === 0) return peers;
   const numbered = new NumberedReferences(parts);
-  const phases = phasesOfStories(parts);
+  const read = noteReader(parts);
   const pair = (one: Part, other: Part): unknown => peers.get(one)?.add(other) ?? peers.set(one, new Set([other]));
   for (const { text, number } of telling.slice(0, NOTES_MAX)) {
-    if (HEDGE.test(folded(text))) continue;
-    const plain = folded(text).replace(/phase \d+ \((tasks [^()]*)\)/, "$1").replace(/^[-+] |[*`]| ?\([^()]*\)/g, "")
-      .trim()
-      .replace(STORY, (story, count) => phases.get(count) ?? story);
-    const [, left, right = left] = BETWEEN.exec(plain) ?? AMONG.exec(plain) ?? [];
-    if (!left) continue;
-    const [ones, others] = [left, right!].map((names) => numbered.find(names, number).slice(0, NAMED_MAX));
-    for (const one of ones!) {
-      for (const other of others!) {
-        pair(one, other);
-        pair(other, one);
+    for (const sides of read(text).split(/; |\. /).map(sidesOf)) {
+      const [ones = [], others = []] = sides.map((names) => numbered.find(names, number).slice(0, NAMED_MAX));
+      for (const one of ones) {
+        for (const other of others) {
+          pair(one, other);
+          pair(other, one);
+        }
       }
     }
   }
   return peers;
 }
 
-/** The name of each user story's phase, by the story's number. */
-export function phasesOfStories(parts: Part[]): Map<string, string> {
-  return new Map(parts.flatMap(({ numbering, title }) => {
-    const stories = numbering?.kind === "phase" ? [...folded(title).matchAll(STORY)] : [];
-    return stories.length === 1 ? [[stories[0]![1]!, `phase ${numbering!.number}`]] : [];
-  }));
+/** The two lists of names of which a clause says that each of the one may run beside each of the other. */
+function sidesOf(clause: string): string[] {
+  if (HEDGE.test(clause.replace(/\([^()]*\)/g, (remark) => /same file|\bif\b/.test(remark) ? remark : ""))) return [];
+  const plain = clause.replace(/phase \d+ \((tasks [^()]*)\)/, "$1").replace(/ ?\([^()]*\)/g, "");
+  const [before = "", after] = plain.replace(/^parallel: (?=.* (?:parallel|any order))/, "").split(AT_ONCE);
+  if (after === undefined) return [];
+  const subject = before.replace(/[- ]+$/, "").replace(LEAD_IN, "");
+  const partners = /^ with (.*?)(?: after .*| once .*)?$/.exec(after)?.[1];
+  if (partners !== undefined) {
+    // "With T011's preparation" is only with a part of it.
+    if (!/^(?:t-?|phases? |tasks? )\d.*(?<=\d)\W*$/.test(partners)) return [];
+    return [NAME.test(subject) && !/\b(?:after|depends?)\b/.test(subject) ? subject : before.split(": ")[0]!, partners];
+  }
+  const names = NAME.test(before) ? subject : /^[\w ]{0,12}: (.*?)(?: after .*)?$/.exec(after)?.[1] ?? "";
+  // Two ranges are two strands, each in its own order.
+  const isOneList = (names.match(RANGE) ?? []).length < 2 && !/\b(?:after|before|then|depends?)\b/.test(names);
+  return isOneList ? [names, names] : [];
 }

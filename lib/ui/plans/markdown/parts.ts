@@ -4,9 +4,10 @@ import { type Attributes, readAttributes, takeAttributes } from "./attributes.ts
 import type { Choice } from "./choose_tasks.ts";
 import { takeCriteria } from "./criteria.ts";
 import type { Line } from "./lines.ts";
-import type { Numbering } from "./numbering.ts";
-import { type Entry, nearest } from "./outline.ts";
-import { keyOf, tickFromTables } from "./status_table.ts";
+import { keyOf, type Numbering } from "./numbering.ts";
+import { type Entry, isSection, nearest } from "./outline.ts";
+import { isDoneSection, stateInStatusLine, stateInTitle } from "./progress.ts";
+import { tickFromTables } from "./tables.ts";
 import type { Survey } from "./survey.ts";
 
 /** A task, or a section: a heading or an item that is no task but holds some. */
@@ -26,8 +27,6 @@ export interface Part extends Attributes {
 
 const TICK = /^[x✓✔☑☒✅]$/iu;
 const STRUCK_OUT = /^~~([^~]+)~~$/;
-const DONE_IN_TITLE = /[✅✓✔]|\[x\]|[(\[]\**(?:done|completed?)\b[^)\]]{0,30}[)\]]|[-–—:] \**(?:DONE|COMPLETED?)\**$/u;
-const DONE_STATUS = /^\W{0,8}status\W{1,12}(?:x\W{1,6})?(?:done|completed?|finished|implemented)\b/i;
 const FILE_LINE = /^\**(?:create|modify|test|delete|edit|update)\**:\** `([^`\s:]{1,200})(?::[^`]*)?`/i;
 /** How far above an "After:" its "Before:" may be. */
 const CONTRAST_LINES = 20;
@@ -58,6 +57,7 @@ export function findParts(survey: Survey, choice: Choice, notices: Notices): { p
   lines.forEach((line, at) => {
     const part = parts.get(holders.get(owners[at]));
     if (part?.entry.line !== line.number) (part?.lines ?? preamble).push(line);
+    else if (line.cells) part.lines.push(...line.cells);
   });
   for (const part of parts.values()) {
     readLines(part, survey, choice);
@@ -70,7 +70,7 @@ export function findParts(survey: Survey, choice: Choice, notices: Notices): { p
 
 /** Kiro often writes "2.1" under "2." without indenting it, and still means a sub-task. */
 function parentByNumber(entry: Entry, numbering: Numbering | undefined, last: Part | undefined): Part | undefined {
-  if (!numbering?.number.includes(".") || (numbering.kind !== "outline" && numbering.kind !== "step")) return undefined;
+  if (!numbering?.number.includes(".") || numbering.kind === "phase" || numbering.kind === "id") return undefined;
   const number = numbering.number.replace(/\.[^.]*$/, "");
   for (let part = last; part && part.entry !== entry.parent; part = part.parent) {
     const isSibling = part.isTask && part.entry.parent === entry.parent;
@@ -127,21 +127,23 @@ function stateOf(part: Part, { owners }: Survey, { format }: Choice, notices: No
   if (TICK.test(box ?? sign ?? "")) return "done";
   if (isHeading) {
     // A status in code, or in a section of notes further down, is about something else.
-    const isOwnStatus = ({ kind, text, number }: Line): boolean => {
+    const statuses = lines.map(({ kind, text, number }) => {
       const owner = owners[number - 1];
-      const subject = owner?.isHeading ? owner : owner?.parent;
-      return kind !== "literal" && subject === part.entry && DONE_STATUS.test(text);
-    };
+      const isOwn = (owner?.isHeading ? owner : owner?.parent) === part.entry;
+      return isOwn && (kind !== "literal" || text.startsWith(">")) ? stateInStatusLine(text) : undefined;
+    });
+    const said = stateInTitle(part.title, true) ?? statuses.find(Boolean);
+    // The status of a whole plan, in its title, tells of the document as often as of the work.
+    if (said && (part.isTask || isSection(part.entry) || part.numbering)) return said;
     const ticks = steps.map((step) => TICK.test(step.box!));
-    const isDone = DONE_IN_TITLE.test(part.title) || lines.some(isOwnStatus);
-    if (isDone || (part.isTask && ticks.length > 0 && !ticks.includes(false))) return "done";
+    if (part.isTask ? ticks.length > 0 && !ticks.includes(false) : isDoneSection(part.title)) return "done";
   }
   // Kiro, and the tools that number tasks as it does, mark work in progress with a dash.
   if (struck || (box === "-" && format === "markdown")) return "dropped";
   if (box === "-") notices.add(line, `"[-]" is work in progress. It is open, since nobody holds it here`);
   else if (box && box !== "☐") notices.add(line, `The box ${quoted(`[${box}]`)} counts as not ticked`);
-  if (box === undefined && /✅$/u.test(part.title)) return "done";
-  return box === undefined && sign === undefined ? undefined : "open";
+  if (box !== undefined || sign !== undefined) return "open";
+  return isHeading ? undefined : stateInTitle(part.title, false);
 }
 
 /** A plan whose tasks are headings may keep its progress in a list of boxes such as "[x] Task 1: …". */

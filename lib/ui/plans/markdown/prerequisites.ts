@@ -4,21 +4,30 @@ import { NumberedReferences } from "./numbered_references.ts";
 import { placeListedPhases, placeWaves } from "./order_notes.ts";
 import type { Part } from "./parts.ts";
 import { Names, type Prerequisite } from "./references.ts";
+import { TitleWords } from "./title_words.ts";
 
 /** What a part is said to wait on. */
 export interface Stated {
   needs: Prerequisite[];
   /** It lists all its prerequisites, so its place in the plan implies none. */
   isComplete: boolean;
+  /** Some of what it names could not be found, so it is safest after all that stands before it. */
+  isUnclear?: boolean;
 }
 
-const SAYS_NONE = /^\W*(?:none|nothing|no\b|n\/a|$)/i;
+const SAYS_NONE = /^[^\p{L}\d]*(?:none|nothing|no\b|n\/a|ningun[ao]|nenhuma?|无|無|なし|없음|$)/iu;
+/** "No new packages" and "none beyond the schema" do not free a step. */
+const HEDGED = /\b(?:new|external|additional|extra|beyond|besides|except|other than|but|after|assum\w+)\b/i;
+/** A list of prerequisites with such a word goes on past what it names. */
+const OPEN_ENDED = /\b(?:all|every\w*|previous|prior|earlier|above|preceding)\b/i;
+export const ARROW = /-+>|[→⇒►▶]/;
 const IN_TITLE =
   /\b(?:(depends? (?:up)?on|dependent on|blocked by|dep(?:s|ends|endencies)?(?=:))|after|requires)\b:? ([^)\];]{1,300})/gi;
 const IN_TEXT = /(?:^[-*+_ ]*|\()(depends on|blocked by) ([^)\];]{1,300})/gi;
 const LIKE_A_PREREQUISITE = /\((?:after|depends on|blocked by) [^()]{0,500}\)|\b(?:after|depends on|blocked by):.*/i;
 /** A line of spec-kit's section on dependencies, such as "T008 blocks T009, T015". */
 const RELATION = /^[-*+ ]*((?:T\d+[a-z]?[-,& ]*)+)(?:\([^()]*\))?[* ]*(blocks?|before|depends? on|requires?) (.*)/;
+const ID_LIST = /\bT\d+[a-z]?(?:[-–,&/+ ]+T\d+[a-z]?)*/g;
 const TITLE_SEARCHED = 4000;
 
 /** Reads the prerequisites that attributes, titles and notes state. */
@@ -30,6 +39,7 @@ export function findPrerequisites(
 ): Map<Part, Stated> {
   const names = new Names(parts);
   const numbered = new NumberedReferences(parts);
+  const titles = new TitleWords(parts);
   const stated = new Map<Part, Stated>();
   const add = (part: Part, needs: Prerequisite[], isComplete: boolean): void => {
     const entry = stated.get(part) ?? stated.set(part, { needs: [], isComplete }).get(part)!;
@@ -46,15 +56,24 @@ export function findPrerequisites(
       const mayNameBoard = isStrict || isOwnFormat;
       const exact = names.resolve(text, line, part, mayNameBoard, (piece) => numbered.exactly(piece, line, part));
       if (isStrict && exact instanceof Error) throw exact;
-      if (!isStrict && SAYS_NONE.test(text)) add(part, [], text !== "");
+      if (!isStrict && SAYS_NONE.test(text) && !HEDGED.test(text)) add(part, [], text !== "");
       else if (!(exact instanceof Error)) add(part, isStrict ? exact : others(part, exact), true);
       else {
-        const found = others(part, numbered.find(text, line, part));
-        if (found.length > 0) add(part, found, true);
+        const counted = others(part, numbered.find(text, line, part));
+        const pieces = text.slice(0, TITLE_SEARCHED).replace(/\([^()]*\)/g, "").split(/[,;]| and | \+ /);
+        const worded = pieces.filter((piece) => /\p{L}/u.test(piece) && numbered.find(piece, line, part).length === 0)
+          .map((piece) => OPEN_ENDED.test(piece) ? undefined : titles.find(piece, part));
+        const found = [...counted, ...others(part, worded.filter((other) => other !== undefined))];
+        // Beside a number, other words mostly explain it.
+        const isClear = counted.length > 0
+          ? !pieces.some((piece) => OPEN_ENDED.test(piece) && !/\d/.test(piece))
+          : found.length > 0 && !worded.includes(undefined);
+        add(part, found, isClear);
         // What a whole plan requires, such as its design documents, is never one of its tasks.
-        else if (part.isTask || part.numbering) {
-          notices.add(line, `${quoted(text)} names no task of the plan, so nothing waits on it`, "unknown");
-        }
+        if (isClear || !(part.isTask || part.numbering)) continue;
+        stated.get(part)!.isUnclear = true;
+        const effect = `so ${quoted(part.title)} waits for all that stands before it in its list`;
+        notices.add(line, `Cannot tell which tasks ${quoted(text)} names, ${effect}`, "unknown");
       }
     }
     const mentions = [...part.title.slice(0, TITLE_SEARCHED).matchAll(IN_TITLE)];
@@ -74,22 +93,27 @@ export function findPrerequisites(
     }
   }
 
-  for (const { kind, text, number } of notes) {
-    const [, left, verb, right] = kind !== "literal" && text.length < 300 && RELATION.exec(text) || [];
-    if (!verb) continue;
-    const sides = [numbered.find(left!, number), numbered.find(right!, number)];
-    const [earlier, later] = verb.startsWith("b") ? sides : sides.reverse();
-    if (earlier!.length * later!.length > text.length) continue;
-    for (const part of later!) {
-      add(
-        part,
-        others(part, earlier!).filter(({ entry }) => entry.line < part.entry.line),
-        false,
-      );
-    }
+  for (const note of notes) {
+    const groups = sequenceIn(note).map((text) => numbered.find(text, note.number));
+    groups.forEach((later, at) => {
+      const earlier = groups[at - 1] ?? [];
+      for (const part of earlier.length * later.length > note.text.length ? [] : later) {
+        add(part, others(part, earlier).filter(({ entry }) => entry.line < part.entry.line), false);
+      }
+    });
   }
   for (const [part, needs] of [...placeListedPhases(parts), ...placeWaves(notes, numbered)]) add(part, needs, true);
   return stated;
+}
+
+/** The groups of tasks that a note puts in order, as "T008 blocks T009" and "T001 → T002, T003 → T004" do. */
+function sequenceIn({ kind, text }: Line): string[] {
+  if (text.length >= 300) return [];
+  const [, left, verb, right] = kind !== "literal" && RELATION.exec(text) || [];
+  if (verb) return verb.startsWith("b") ? [left!, right!] : [right!, left!];
+  const steps = text.split(ARROW);
+  // Two chains may share a line, so only the ids that touch an arrow count.
+  return steps.length < 2 ? [] : steps.map((step, at) => step.match(ID_LIST)?.at(at === 0 ? -1 : 0) ?? "");
 }
 
 function isAtOrAbove(other: Part, part: Part): boolean {

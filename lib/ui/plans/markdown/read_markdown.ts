@@ -10,8 +10,10 @@ import { Notices, type Plan, quoted, type ReadOptions, tidyLabels } from "../pla
 import { chooseTasks } from "./choose_tasks.ts";
 import { FormerNames } from "./former.ts";
 import { textOf } from "./lines.ts";
-import { findOrder } from "./order.ts";
-import { placePhases } from "./order_notes.ts";
+import { keyOf } from "./numbering.ts";
+import { stateInTitle } from "./progress.ts";
+import { findOrder, withPhasesInOrder } from "./order.ts";
+import { placePhases } from "./phase_notes.ts";
 import { findParts, type Part } from "./parts.ts";
 import { findPrerequisites } from "./prerequisites.ts";
 import { type Survey, surveyMarkdown } from "./survey.ts";
@@ -24,14 +26,14 @@ const HEADINGS_MAX = 6;
 /** Reads a Markdown plan: roost's own, or that of spec-kit, Kiro or OpenSpec, or one whose tasks are headings. */
 export function readMarkdown(text: string, options: ReadOptions): Plan {
   const notices = new Notices();
-  const survey = surveyMarkdown(text);
-  const choice = chooseTasks(survey, options.path ?? "");
-  const { format } = choice;
+  const surveyed = surveyMarkdown(text);
+  const choice = chooseTasks(surveyed, options.path ?? "");
+  const { format, survey = surveyed } = choice;
   const { parts, preamble } = findParts(survey, choice, notices);
   const remarks = [preamble, ...parts.map(({ isTask, lines }) => isTask ? [] : lines)].flat();
   const stated = findPrerequisites(parts, remarks, format === "markdown", notices);
-  const orders = findOrder(parts, remarks);
-  const followed = new Map(placePhases(parts, remarks));
+  const orders = findOrder(parts, remarks, stated);
+  const placements = placePhases(parts, remarks, notices);
   const byEntry = new Map(parts.map((part) => [part.entry, part]));
   const former = new FormerNames(survey.entries, (entry) => byEntry.get(entry)?.id);
   const writeContext = contextWriter(options, choice.tasks.length);
@@ -40,6 +42,7 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   const notes = new Map(parts.filter(({ children }) => children.length > 0).map((part) => [part, textOf(part.lines)]));
   const opening = textOf(preamble);
   const nodes = new Map<Part | undefined, PlanNode>(parts.map((part) => [part, { line: part.entry.line, needs: [] }]));
+  const lastChildren = new Map<Part | undefined, Part>();
   let labelsLeft = FREE_LABELS + text.length / CHARS_FOR_A_LABEL;
 
   function contextUnder(parent: Part | undefined): string | undefined {
@@ -52,12 +55,19 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   for (const part of parts) {
     const { entry, parent } = part;
     const node = nodes.get(part)!;
-    const { needs = [], isComplete = false } = stated.get(part) ?? {};
+    const { needs = [], isComplete, isUnclear } = stated.get(part) ?? {};
     const order = orders.get(part);
     node.parent = nodes.get(parent);
     node.needs = needs.map((other) => typeof other === "number" ? other : nodes.get(other)!);
-    const follows = followed.get(part)?.map((other) => nodes.get(other)!);
-    node.order = order && { ...order, isSelfPlaced: isComplete, follows };
+    const { mentioned, firm } = placements.get(part) ?? {};
+    node.order = order && {
+      ...order,
+      isSelfPlaced: (order.isSelfPlaced || isComplete) && !isUnclear,
+      follows: mentioned && [...mentioned].map((other) => nodes.get(other)!),
+      // A phase cannot start together with one that it plainly depends on.
+      isCompanion: order.isCompanion && !firm?.has(lastChildren.get(parent)!),
+    };
+    lastChildren.set(parent, part);
     inherit(part);
     const name = part.id ? `id:${folded(part.id)}` : itemName(part.title);
     const place = places.get(parent) ?? "";
@@ -98,7 +108,7 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
     !entry.isHeading && !byEntry.get(entry)?.isTask &&
     (!lists.has(entry.parent) || entry.lead || survey.criteria.has(entry))
   );
-  const linked = linkTree([...nodes.values()], notices, options.isParallel);
+  const linked = linkTree(withPhasesInOrder(parts).map((part) => nodes.get(part)!), notices, options.isParallel);
   return { format, ...linked, notices: notices.list(), asides: asides.map((entry) => former.keyOf(entry)) };
 }
 
@@ -119,10 +129,16 @@ function stepsOf({ steps, entry }: Part): Part["steps"] {
 }
 
 /** Text inside a task is plainly its detail. A list outside every task might have been meant as tasks. */
-function tellLeftOut({ entries, criteria }: Survey, parts: Part[], notices: Notices): void {
+function tellLeftOut({ entries, criteria, numberings }: Survey, parts: Part[], notices: Notices): void {
   const kept = new Set(parts.map(({ entry }) => entry));
   const inTask = new Set(parts.filter(({ isTask }) => isTask).map(({ entry }) => entry));
   for (const entry of entries) if (inTask.has(entry.parent!)) inTask.add(entry);
+  const phases = entries.filter((entry) => entry.isHeading && numberings.get(entry)?.kind === "phase");
+  const read = new Set(parts.map(({ numbering }) => keyOf(numbering)));
+  for (const phase of phases.some((entry) => kept.has(entry)) ? phases : []) {
+    if (read.has(keyOf(numberings.get(phase))) || inTask.has(phase) || stateInTitle(phase.text, true)) continue;
+    notices.add(phase.line, `Found no task in ${quoted(phase.text)}. Put [ ] before its work`, "empty phase");
+  }
   const outside = entries.filter((entry) => !entry.isHeading && !inTask.has(entry) && !kept.has(entry) && entry.text);
   for (const [noun, list] of Map.groupBy(outside, (entry) => entry.box === undefined ? "bullet" : "checkbox item")) {
     const { line, text } = list.find((entry) => !criteria.has(entry)) ?? list[0]!;

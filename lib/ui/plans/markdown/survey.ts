@@ -2,7 +2,9 @@ import { plainText } from "../../../protocol/text.ts";
 import { findCriteria, isCriteriaLabel, takeCriteria } from "./criteria.ts";
 import { checkMarkdownSize, classifyLines, textOf } from "./lines.ts";
 import { type Numbering, numberingOf } from "./numbering.ts";
-import { type Entry, nearest, type Outline, outline } from "./outline.ts";
+import { type Entry, isSection, nearest, type Outline, outline } from "./outline.ts";
+import { isRetellingLabel } from "./sections.ts";
+import { findSeries } from "./series.ts";
 
 /** Past this many lines, the text of one task is a pasted log, and is not searched for criteria. */
 const TASK_LINES_MAX = 2000;
@@ -17,13 +19,29 @@ export interface Survey extends Outline {
 export function surveyMarkdown(text: string, isLenient: boolean = false): Survey {
   checkMarkdownSize(text);
   const tidied = text.normalize().replaceAll("\u00a0", " ").replace(/[\v\f\u0085\u2028\u2029]/g, " ");
-  const found = outline(classifyLines(plainText(tidied), isLenient));
+  return surveyOutline(outline(classifyLines(plainText(tidied), isLenient)));
+}
+
+export function surveyOutline(found: Outline): Survey {
   // "Phase 1" under "Success criteria" lists what a phase must achieve, and is not that phase.
   const checks = nearest(found.entries, ({ isHeading, text }) => isHeading && isCriteriaLabel(text));
   const numberings = new Map(
     found.entries.map((entry) => [entry, entry.isHeading && checks.has(entry) ? undefined : numberingOf(entry)]),
   );
+  findSeries(found.entries.filter((entry) => !checks.has(entry)), numberings);
   return { ...found, numberings, criteria: findCriteria(found.entries) };
+}
+
+/** The phase that each entry is in, if that is a heading. A timeline or a summary does not count beside other phases. */
+export function phasesOf({ entries, numberings }: Survey): Map<Entry | undefined, Entry> {
+  const isPhase = (entry: Entry): boolean => entry.isHeading && numberings.get(entry)?.kind === "phase";
+  const all = nearest(entries, isPhase);
+  const retellings = nearest(
+    entries,
+    (entry) => isSection(entry) && !all.has(entry) && isRetellingLabel(entry.text),
+  );
+  const main = nearest(entries, (entry) => isPhase(entry) && !retellings.has(entry));
+  return new Set(main.values()).size > 1 ? main : all;
 }
 
 /** Splits the Markdown that describes one task, such as an issue's body, into its detail and its criteria. */

@@ -2,38 +2,13 @@
 import { lineError } from "../../../protocol/plan.ts";
 import { quoted } from "../plan.ts";
 import { isAttributeLine, splitAttributes } from "./attributes.ts";
-import { openingOf } from "./numbering.ts";
 import type { Entry } from "./outline.ts";
-import { keyOf, statusRows } from "./status_table.ts";
+import { isArgumentLabel, isNotesLabel } from "./sections.ts";
 import type { Survey } from "./survey.ts";
 
-const STATUS_COLUMN = /\| *\**(?:status|done|completed?|depends on)\** *\|/i;
-const AS_LIST = `Write each as a list item, such as "- [ ] Write docs"`;
 const ADD_BOXES = "Put [ ] before the items that are tasks";
-/** Headings under which a design is argued. A list of tasks may well have one of them. */
-const ARGUMENT =
-  /^(?:[\d.]+ )?(?:problem|motivation|(?:proposed )?solution|architecture|alternatives|trade-?offs|non-goals|rationale)\b/;
 /** Lines of prose, code and tables that any list of tasks may have between its sections. */
 const FREE_LINES = 20;
-
-/** @param hasWork Whether the file has phases or a section of tasks, so that a table may only sum them up. */
-export function refuseTable({ lines, entries, numberings }: Survey, hasWork: boolean): void {
-  const taskColumn = hasWork ? /\| *\**(?:task|task id)\** *\|/i : /\| *\**(?:task|id|task id|phase)\** *\|/i;
-  const table = lines.find(({ kind, text }) =>
-    kind === "text" && text.length < 500 && STATUS_COLUMN.test(text) && taskColumn.test(text)
-  );
-  if (table) throw lineError(table.number, `roost cannot read tasks from a Markdown table. ${AS_LIST}`);
-  // A progress log has notes on the phases that are over, and only a row for those to come.
-  const written = new Set(entries.map((entry) => keyOf(numberings.get(entry))));
-  const row = statusRows(lines).find(({ numbering, isDone }) =>
-    numbering.kind === "phase" && !isDone && !written.has(keyOf(numbering))
-  );
-  if (!row) return;
-  throw lineError(
-    row.line,
-    `${quoted(row.name)} is only in a Markdown table, from which roost reads no tasks. ${AS_LIST}`,
-  );
-}
 
 /** Whether the lists of a file that does not say where its work is are parts of an argument, or lie among much prose. */
 export function isDocument({ entries }: Survey, listed: Entry[]): boolean {
@@ -44,8 +19,11 @@ export function isDocument({ entries }: Survey, listed: Entry[]): boolean {
   if (lists.size < 2 || listed.some(hasAttributes)) return false;
   const sections = entries.filter(({ isHeading }) => isHeading).slice(1);
   const prose = sections.reduce((sum, { body }) => sum + body.length, 0);
-  const isArgued = sections.filter(({ text }) => ARGUMENT.test(openingOf(text))).length > 1;
-  return isArgued || prose > Math.max(FREE_LINES, listed.length);
+  const count = (isSo: (text: string) => boolean): number => sections.filter(({ text }) => isSo(text)).length;
+  const isArgued = count(isArgumentLabel) > 1 || count((text) => isArgumentLabel(text) || isNotesLabel(text)) > 2;
+  // A list that follows on from a sentence, such as "The server then sends:", is a part of the prose.
+  const introduced = [...lists].filter((above) => above && "kind" in above && /^[^*].{20}.*[:：.。]$/.test(above.text));
+  return isArgued || prose > Math.max(FREE_LINES, listed.length / 2) || introduced.length > Math.max(2, lists.size / 4);
 }
 
 export function refuseDocument({ line, text }: Entry): never {

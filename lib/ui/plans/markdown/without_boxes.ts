@@ -1,45 +1,53 @@
 /** Finding the tasks of a plan that has no boxes to tell them from its notes. */
 import { isAttributeLine } from "./attributes.ts";
 import { isCriteriaLabel } from "./criteria.ts";
-import { openingOf } from "./numbering.ts";
-import { type Entry, nearest } from "./outline.ts";
-import { keyOf } from "./status_table.ts";
-import type { Survey } from "./survey.ts";
-import { isDocument, refuseDocument, refuseLonePhase, refuseTable } from "./unclear.ts";
+import { keyOf, type Numbering, openingOf } from "./numbering.ts";
+import { type Entry, isSection, nearest } from "./outline.ts";
+import { hasStatusSign } from "./progress.ts";
+import { isChangesLabel, isDoingLabel, isNextStepsLabel, isNotesLabel, isWorkLabel } from "./sections.ts";
+import { phasesOf, type Survey } from "./survey.ts";
+import { isDocument, refuseDocument, refuseLonePhase } from "./unclear.ts";
 
-const NOTES = new RegExp(
-  "^(?:[\\d.]+ )?(?:(?:notes?|overview|summary|background|context|goals?|objectives?|non-goals?|references?|resources|links|" +
-    "risks?|assumptions|constraints|(?:open )?questions|(?:key |design )?decisions|legend|key|glossary|dependencies|" +
-    "prerequisites|(?:table of )?contents|tech(?:nology)? stack|current state|motivation|problem)" +
-    "(?: (?:and|&) .*)?:?$|out of scope|not (?:in|doing)|what we'?re not)",
-);
-const WORK =
-  /^(?:[\d.]+ )?(?:(?:implementation|execution|action|migration) (?:tasks|steps|plan|order|sequence|items)|work items|tasks|task (?:list|breakdown)|steps)\b[^a-z]*$/;
-/** Where a design document that lists no steps says what is to be done. */
-const CHANGES = /^(?:[\d.]+ )?(?:(?:required|proposed|planned) changes|changes (?:required|needed))\b[^a-z]*$/;
-const NEXT_STEPS = /^(?:[\d.]+ )?(?:next steps|to-? ?do)\b[^a-z]*$/;
 const REMARK =
   /^(?:goal|objective|purpose|notes?|why|rationale|status|owner|estimate|effort|duration|risks?|files?|outcome|checkpoint|deliverables?|verify|verification) ?:/;
+/** A field of the item above it, such as "**Tests to write:** …". */
+const FIELD = /^\*\*[^*]{1,60}(?::\*\*|\*\*:)/;
+/** Words that count pieces of work, as in "Fix 2" and "F2". */
+const PIECE = /^(?:[fw]|ws|wp|feature|fix|pr|change|commit|item|improvement|work (?:item|package)|user story|us)$/;
 
 /** The list items of the plan's phases or of its section of tasks. If it has neither, all that are not plainly notes. */
-export function listedTasks(survey: Survey): Entry[] {
+export function listedTasks(survey: Survey, isChanges: (text: string) => boolean = isChangesLabel): Entry[] {
   const { entries, numberings, criteria } = survey;
   const under = (isSo: (entry: Entry) => boolean): Map<Entry | undefined, Entry> =>
     nearest(entries, (entry) => entry.isHeading && isSo(entry));
   const sections = under(() => true);
-  const phases = under((entry) => numberings.get(entry)?.kind === "phase");
-  const planned = under((entry) => phases.has(entry) || isWorkLabel(entry.text));
-  const work = planned.size > 0 ? planned : under(({ text }) => CHANGES.test(openingOf(text)));
-  const steps = under((entry) => work.has(entry.parent) && numberings.get(entry)?.kind === "outline" && isLeaf(entry));
-  const isRemark = ({ text, parent }: Entry): boolean =>
+  const phases = phasesOf(survey);
+  const titles = entries.filter(({ isHeading, parent }) => isHeading && !parent).filter((entry) => !isSection(entry));
+  // "Implementation plan" is also the title of many a design, so it is no section of work.
+  const title = titles.length === 1 && titles[0]!.children.some(({ isHeading }) => isHeading) ? titles[0] : undefined;
+  const planned = under((entry) => phases.has(entry) || (entry !== title && isWorkLabel(entry.text)));
+  const work = planned.size > 0 ? planned : under((entry) => entry !== title && isChanges(entry.text));
+  const steps = under((entry) => work.has(entry.parent) && isCounted(numberings.get(entry)) && isLeaf(entry));
+  const hasWork = work.size > 0 || isWorkLabel(title?.text ?? "");
+  const isRemark = ({ text, parent, lead }: Entry): boolean =>
+    (/^\*\*[^*]{1,60}\*\*:?$/.test(lead?.text ?? "") && isNotesLabel(lead!.text) && !phases.has(parent)) ||
     isCriteriaLabel(text) || (isAttributeLine(text) && parent !== undefined) ||
-    (work.size > 0 && (REMARK.test(openingOf(text)) || parent?.number !== undefined));
+    (parent?.isHeading === false && FIELD.test(text) && numberings.get(parent) !== undefined) ||
+    (hasWork && (REMARK.test(openingOf(text)) || parent?.number !== undefined));
   const remarks = nearest(entries, (entry) => !entry.isHeading && isRemark(entry));
   const isListed = (entry: Entry): boolean =>
     !entry.isHeading && !criteria.has(entry) && !remarks.has(entry) && !steps.has(entry) &&
-    !NOTES.test(openingOf(sections.get(entry)?.text ?? ""));
+    !isNotesLabel(sections.get(entry)?.text ?? "");
   const listed = entries.filter((entry) => steps.get(entry) === entry || isListed(entry));
-  refuseTable(survey, work.size > 0);
+  const next = listed.filter(({ parent }) => isNextStepsLabel(parent?.text ?? ""));
+  const pieces = new Set(phases.values()).size < 2 && (planned.size === 0 || phases.size > 0)
+    ? piecesOfWork(survey)
+    : [];
+  if (pieces.length > 0) {
+    const chosen = new Set([...pieces, ...phases.values(), ...next]);
+    const holders = under((entry) => chosen.has(entry));
+    return entries.filter((entry) => chosen.has(entry) && !holders.has(entry.parent));
+  }
   const scheduled = scheduledHeadings(survey, phases);
   if (scheduled.length > 0) return scheduled;
   const inWork = listed.filter((entry) => work.has(entry));
@@ -48,13 +56,15 @@ export function listedTasks(survey: Survey): Entry[] {
   if (groups.size === 0 && phases.size > 0) return numberedHeadings(survey);
   if (groups.size === 0) {
     if (!isDocument(survey, listed)) return listed;
-    const next = listed.filter(({ parent }) => NEXT_STEPS.test(openingOf(parent?.text ?? "")));
+    if (isChanges !== isDoingLabel) return listedTasks(survey, isDoingLabel);
     return next.length > 0 ? next : refuseDocument(listed[0]!);
   }
 
   // Once a plan has phases, what else stands in its section of work describes them.
   if (new Set(phases.values()).size > 1) groups.delete(undefined);
-  const tasks = new Set([...groups].flatMap(([phase, items]) => phase ? tasksOfPhase(phase, items) : items));
+  const tasks = new Set(
+    [...groups].flatMap(([phase, items]) => phase ? tasksOfPhase(phase, items) : tasksOfSection(items, work)),
+  );
   const outer = new Set([...phases.values()].map(({ parent }) => phases.get(parent)));
   for (const phase of new Set(phases.values())) {
     if (outer.has(phase)) tasks.delete(phase);
@@ -74,21 +84,50 @@ function tasksOfPhase(phase: Entry, items: Entry[]): Entry[] {
   const lists = Map.groupBy(items, (item) => tops.get(item)?.lead ?? tops.get(item)?.parent);
   const named = [...lists].filter(([label]) => isWorkLabel(label?.text ?? ""));
   if (named.length > 0) return named.flatMap(([, list]) => list);
-  return lists.size > 1 ? [phase] : items;
+  // Under one heading among several, a list is only a part of the phase.
+  const parts = phase.children.filter(({ isHeading, text }) =>
+    isHeading && !isCriteriaLabel(text) && !isNotesLabel(text)
+  );
+  return lists.size > 1 || parts.length > 1 ? [phase] : items;
 }
 
-/** Whether a heading or a label announces the work, as "Tasks:" does. */
-export function isWorkLabel(text: string): boolean {
-  return WORK.test(openingOf(text));
+/** Beside numbered headings, a heading with no number is one more task, and its list is its detail. */
+function tasksOfSection(items: Entry[], work: Map<Entry | undefined, Entry>): Entry[] {
+  const stepped = new Set(items.filter(({ isHeading }) => isHeading).map(({ parent }) => parent));
+  const tops = nearest(items, ({ parent }) => parent!.isHeading);
+  return items.map((item) => {
+    const section = tops.get(item)?.parent;
+    return !item.isHeading && work.has(section?.parent) && stepped.has(section!.parent) ? section! : item;
+  });
+}
+
+/** The headings that are a series such as "Fix 1" and "Fix 2", or most of which carry a sign of their status. */
+function piecesOfWork({ entries, numberings }: Survey): Entry[] {
+  const headings = entries.filter(isSection);
+  return [...Map.groupBy(headings, ({ parent }) => parent).values()].flatMap((siblings) => {
+    const signed = siblings.filter(({ text }) =>
+      hasStatusSign(text) && !/^\W*(?:done|completed?|in progress|to-? ?do)\b/i.test(text)
+    );
+    const isTracked = signed.length > 2 && signed.length * 2 > siblings.length;
+    const isPiece = (entry: Entry): boolean =>
+      numberings.get(entry)?.kind === "series" && PIECE.test(numberings.get(entry)!.word);
+    return siblings.filter((entry) => isPiece(entry) || (isTracked && hasStatusSign(entry.text)));
+  });
+}
+
+function isCounted(numbering: Numbering | undefined): boolean {
+  return numbering?.kind === "outline" || numbering?.kind === "series";
 }
 
 function isLeaf({ children }: Entry): boolean {
   return !children.some(({ isHeading, text }) => isHeading && /^\d|^(?:phase|step)/.test(openingOf(text)));
 }
 
-export function numberedHeadings({ entries, numberings }: Survey): Entry[] {
+export function numberedHeadings(survey: Survey): Entry[] {
+  const { entries, numberings } = survey;
+  const main = phasesOf(survey);
   const numbered = entries.filter((entry) => entry.isHeading && numberings.get(entry) && isLeaf(entry));
-  const phases = numbered.filter((entry) => numberings.get(entry)!.kind === "phase");
+  const phases = numbered.filter((entry) => main.get(entry) === entry);
   if (phases.length > 0) return withoutIntroductions(phases, numberings);
   // One numbered heading is a chapter, and no series of steps.
   return numbered.filter((entry) => numbered.length > 1 || numberings.get(entry)!.kind !== "outline");

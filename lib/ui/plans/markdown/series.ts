@@ -1,0 +1,47 @@
+/** Numberings that only their neighbours reveal: "F1" alone is a name, but "F1", "F2" and "F3" are a series. */
+import { type Numbering, openingOf, withoutZeros } from "./numbering.ts";
+import type { Entry } from "./outline.ts";
+
+const LABELLED = /^(\p{L}{1,14}(?: \p{L}{1,10})?)([ .-]?)#?(\d{1,6}(?:[.-]\d{1,4}){0,5})[a-z]?(?![\da-z])(.+)?/u;
+const LETTERED = /^([a-z])[.)] |^第?([一二三四五六七八九十])(?:、|(周|週|天|步|部分))/;
+const LETTERS = ["abcdefghijklmnopqrstuvwxyz", "一二三四五六七八九十"];
+/** Words that count spans of time or releases, as "Phase" does. */
+const PERIOD =
+  /^(?:v|version|release|month|quarter|q|weeks|days|epic|round|session|semana|semaine|woche|faz|tahap|jalon|里程碑|周|週|天)$/;
+/** Words that count things which stand side by side. */
+const UNORDERED = /^(?:p|priority|tier|track|lane|(?:work)?stream|agent|team|option|bug|issue)$/;
+
+/** Adds to `numberings` the series among each list, and among the headings of each section. */
+export function findSeries(entries: Entry[], numberings: Map<Entry | undefined, Numbering | undefined>): void {
+  for (const siblings of Map.groupBy(entries, ({ parent, isHeading }) => `${parent?.line} ${isHeading}`).values()) {
+    const found = siblings.length < 2 ? [] : siblings.flatMap((entry) => {
+      const numbering = numberings.get(entry) ? undefined : labelOf(entry);
+      return numbering ? { entry, numbering } : [];
+    });
+    for (const members of Map.groupBy(found, ({ numbering }) => numbering.word).values()) {
+      const count = new Set(members.map(({ numbering }) => numbering.number)).size;
+      const isSeries = count > 1 && count * 2 > (siblings[0]!.isHeading ? members : siblings).length;
+      if (isSeries) members.forEach(({ entry, numbering }) => numberings.set(entry, numbering));
+    }
+  }
+}
+
+function labelOf({ text, isHeading }: Entry): Numbering | undefined {
+  const opening = openingOf(text);
+  const as = (word: string, number: string): Numbering => ({
+    kind: isHeading && PERIOD.test(word) ? "phase" : "series",
+    word,
+    number: withoutZeros(number),
+  });
+  const [, latin, chinese, unit = ""] = LETTERED.exec(opening) ?? [];
+  if (latin ?? chinese) return as(unit, String(LETTERS[latin ? 0 : 1]!.indexOf(latin ?? chinese!) + 1));
+  const [, word, gap, number, rest = ""] = LABELLED.exec(opening) ?? [];
+  if (!word || (UNORDERED.test(word) && /^\d+$/.test(number!))) return undefined;
+  // "Export 3 files" is a sentence. A label is a code in capitals, or is set off from what follows.
+  const isCode = gap !== " " && rest !== "" && text.slice(0, 40).includes(word.toUpperCase() + gap + number);
+  const isLabel = isCode || /^(?:[.:)]| [-(])/.test(rest) || (isHeading && (rest === "" || PERIOD.test(word)));
+  return isLabel ? as(word, number!.replaceAll("-", ".")) : undefined;
+}
+
+/** Compares numbers such as "2.10" and "2.9" part by part. */
+export const compareNumbers: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;

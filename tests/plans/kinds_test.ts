@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { read, shape } from "./support.ts";
+
+const noticesOf = (text) => read(text).notices.map(({ text }) => text).join("\n");
+const STORIES = ["Setup", "User Story 1", "User Story 2", "User Story 3"]
+  .map((name, at) => `## Phase ${at}: ${name}\n- [ ] T${at}\n`).join("") + "## Order\n";
+const STEPS = "- [ ] T1\n- [ ] T2\n- [ ] T3\n- [ ] T4\n## Notes\n";
+
+Deno.test("any series runs in order, but priorities, tracks and sentences with a number do not", () => {
+  for (const pair of ["Month 1,Month 2", "v0.9 Clay,v1.0 Glaze", "A. Clay,B. Glaze", "一、土,二、釉"]) {
+    const [first, second] = pair.split(",");
+    assert.deepEqual(shape(`## ${first}\n- [ ] a\n## ${second}\n- [ ] b`), ["a", "b < a"], pair);
+  }
+  for (const [first, second] of [["A.1.1 a", "A.1.2 b"], ["S1-1: a", "S1-2: b"], ["POT-1 a", "POT-2 b"]]) {
+    assert.equal(shape(`- [ ] ${first}\n- [ ] ${second}`)[1], `${second} < ${first}`);
+  }
+  for (const pair of ["P0: a,P1: b", "Track 1: a,Track 2: b", "Fire 2 pots,Fire 3 jugs", "POT-4 a,POT-9 b"]) {
+    assert.deepEqual(shape(pair.replace(/^|,/g, "\n- [ ] ")), pair.split(","));
+  }
+});
+
+Deno.test("phases go by their numbers, and may be lines in bold", () => {
+  assert.deepEqual(shape("## Phase 10\n- [ ] b\n## Phase 9\n- [ ] a"), ["b < a", "a"]);
+  assert.deepEqual(shape("## 3.1 Phase 1: x\n- a\n## 3.2 Phase 2: y\n- b\n## Tools\n- c"), ["a", "b < a"]);
+  const bold = "## Route\n**Phase 1: Dig** (a day)\n- a\n**Phase 2: Pour**\n- b\n";
+  assert.deepEqual(shape(`## Architecture\n### Stage 1\nIn.\n### Stage 2\nOut.\n${bold}`), ["a", "b < a"]);
+  assert.deepEqual(shape("## Phase 1\n- a\n## Phase 2\n- b\n## Timeline\n### Week 1\n- x\n### Week 2\n- y"), [
+    "a",
+    "b < a",
+  ]);
+});
+
+Deno.test("what has no number does not start before the steps around it", () => {
+  assert.equal(shape("- [ ] T1\n- [ ] T2\n- [ ] Look\n- [ ] T3").slice(2).join(" | "), "Look < T2 | T3 < Look");
+  assert.deepEqual(shape("## Prerequisites\n- [ ] a\n## Phase 1\n- [ ] b"), ["a", "b < a"]);
+  assert.deepEqual(shape("## Web\n- [ ] a\n## App\n- [ ] b\n## Verification\n- [ ] c"), ["a", "b", "c < a,b"]);
+  assert.equal(shape("1. [ ] a\n2. [ ] b\n### Gate\n- [ ] c")[2], "c < b");
+});
+
+Deno.test("a heading over numbers that run on does not overrule a step's own prerequisites", () => {
+  assert.equal(shape("## Web\n1. a\n2. b\n## App\n3. c (after: a)")[2], "c < a");
+});
+
+Deno.test("a prerequisite is found by words of its title, and an unclear one takes the safe order", () => {
+  const plan = (needs) => `- [ ] Mix the clay\n- [ ] Build the kiln\n- [ ] Fire\n  - **Dependencies**: ${needs}`;
+  assert.equal(shape(plan("Kiln ready"))[2], "Fire < Build the kiln");
+  for (const needs of ["kiln, dry weather", "All previous work"]) {
+    assert.equal(shape(plan(needs))[2], "Fire < Mix the clay,Build the kiln");
+    assert.match(noticesOf(plan(needs)), /Cannot tell which tasks .* waits for all that stands before it/);
+  }
+  assert.equal(shape("## Phase 1\n- a\n## Phase 2\nDependencies: no new packages\n- b")[1], "b < a");
+  assert.equal(shape("- [ ] T1 [P]\n- [ ] T2 [P]\n```\nT1 → T2\n```")[1], "T2 [P] < T1 [P]");
+});
+
+Deno.test("where the notes on a phase differ, it waits, and the import says so", () => {
+  const free = "- US2: Can start after Setup\n- US3: Can start after Setup\n";
+  assert.deepEqual(shape(STORIES + free).slice(2), ["T2 < T0", "T3 < T0"]);
+  for (const note of ["User Stories 2-3: All depend on US1", "US1 blocks US2 and US3", "US1 → US2, US3"]) {
+    assert.deepEqual(shape(`${STORIES}${free}- ${note}`).slice(2), ["T2 < T0,T1", "T3 < T0,T1"], note);
+    assert.match(noticesOf(`${STORIES}${free}- ${note}`), /notes differ on whether "Phase 2/);
+  }
+  assert.equal(shape(`${STORIES}- US2: Depends on US1\n- US1 and US2 can run in parallel`)[2], "T2 < T1");
+  assert.equal(shape(`${STORIES}- 阶段 3：依赖 阶段 1 完成`)[3], "T3 < T1");
+});
+
+Deno.test("a note on parallel work is read in any wording, but two strands stay in line", () => {
+  for (const note of ["`T2` and `T3` may be worked in parallel", "Phase 1: T2 (lid), T3 - parallel", "T2、T3 可并行"]) {
+    assert.equal(shape(`${STEPS}- ${note}`)[3], "T4 < T2,T3", note);
+  }
+  assert.equal(shape(`${STEPS}- T1-T2 and T3-T4 can run in parallel`)[1], "T2 < T1");
+});
+
+Deno.test("a title or a status tells the state of what has no box", () => {
+  const stateOf = (title) => read(`## Task 1: ${title}`).items[0].state;
+  for (const title of ["a [COMPLETED]", "a — complete", "a（已完成）", "a\n> **Status:** ✅ Done (May)"]) {
+    assert.equal(stateOf(title), "done", title);
+  }
+  for (const title of ["Complete the lid", "a ✅ [PARTIALLY COMPLETED]", "a\nStatus: not done", "Fixed handles"]) {
+    assert.equal(stateOf(title), "open", title);
+  }
+  assert.equal(stateOf("a\nStatus: cancelled"), "dropped");
+  assert.deepEqual(shape("# Pots\n## Completed\n- a\n## Open\n- b"), ["✓a", "b"]);
+  assert.deepEqual(shape("  ⎿  ✅ a\n     ☐ b"), ["✓a", "b"]);
+});
+
+Deno.test("without boxes, a series of headings or a list of milestones is the work", () => {
+  assert.deepEqual(shape("# Pots\n## F1 Mug — ✅\n- Blue\n## F2 Jug — ⬜\n- Tall\n## Next steps\n- Sell"), [
+    "✓F1 Mug — ✅",
+    "F2 Jug — ⬜ < F1 Mug — ✅",
+    "Sell < F2 Jug — ⬜",
+  ]);
+  assert.deepEqual(shape("# Pots\n## Design\n- x\n## 9) Milestones\n- **Dig.** ✅ Done. Deep.\n- Pour"), [
+    "✓**Dig.** ✅ Done. Deep.",
+    "Pour",
+  ]);
+  assert.deepEqual(shape("1. Phase 1: a\n   - **Aim:** x\n2. Phase 2: b"), ["Phase 1: a", "Phase 2: b < Phase 1: a"]);
+});
+
+Deno.test("no part of the work is lost to code, to a checklist or to the headings beside it", () => {
+  assert.deepEqual(shape("## Phase 1\nTasks:\n1. a\n```\nls\n```\n2. b\n## Phase 2\n- c").length, 3);
+  assert.deepEqual(shape("# Pots\n## Steps\n1. a\n2. b\n## Test checklist\n- [ ] x"), ["a", "b < a"]);
+  assert.equal(shape("# Pots\n## Task 1: a\n## Paper tasks\n- [ ] b\n## Checks\n- [ ] x")[1], "b < Task 1: a");
+  assert.deepEqual(shape("## Phase 1\n### Lid\nRound.\n### Foot\n- x\n## Phase 2\n- b"), ["Phase 1", "b < Phase 1"]);
+  assert.match(noticesOf("## Phase 1\n- [ ] a\n## Phase 2\n- b"), /Found no task in "Phase 2"/);
+});
+
+Deno.test("a design is no list of tasks, whatever its title", () => {
+  const lists = ["In", "Out", "Faults"].map((name) => `## ${name}\nThe kiln then reports each of these:\n- x\n`).join(
+    "",
+  );
+  assert.throws(() => read(`# Implementation plan\n${lists}`), /reads as a document/);
+  assert.deepEqual(shape(`# Kiln\n${lists}## Changes\n- a`), ["a"]);
+});
+
+Deno.test("the rows of a table are tasks, unless it only sums up the phases", () => {
+  const table =
+    "| ID | Task | Depends on | Status |\n|-|-|-|-|\n| T1 | a | - | ✅ |\n| T2 | b | T1 | |\n| T3 | c | T1 | Deferred |";
+  assert.deepEqual(shape(`- A note\n\n${table}`), ["✓T1: a", "T2: b < T1: a", "✗T3: c < T1: a"]);
+  assert.equal(read(table).items[1].detail, "**Depends on:** T1");
+  const phases = [1, 2].map((at) => `## Phase ${at}\n| Task | Days |\n|-|-|\n| Pot ${at} up | 2 |\n`).join("");
+  assert.deepEqual(shape(`${phases}## Approval\n- [ ] x`), ["Pot 1 up", "Pot 2 up < Pot 1 up"]);
+  const log = "| Phase | Status |\n|-|-|\n| 1. Dig | done |\n| 2. Pour | not started |\n## Phase 1\n- It rained\n";
+  assert.deepEqual(shape(log), ["✓Phase 1. Dig", "Phase 2. Pour < Phase 1. Dig"]);
+  assert.deepEqual(shape(`${log}## Phase 2\n- b`), ["✓It rained", "b < It rained"]);
+});
+
+Deno.test("Ralph's stories may stand in phases and have steps, and an issue may require another", () => {
+  const phases = [
+    { name: "Dig", tasks: [{ name: "a", completed: true, microtasks: [{ name: "a1" }, { name: "a2" }] }] },
+    { name: "Pour", tasks: [{ name: "b" }] },
+  ];
+  assert.deepEqual(shape({ project: { name: "Pond" }, phases }), ["✓a < a1,a2", "✓a1", "✓a2 < a1", "b < a"]);
+  assert.deepEqual(shape([{ number: 1, title: "a" }, { number: 2, title: "b", body: "Requires: #1" }]), ["a", "b < a"]);
+});
