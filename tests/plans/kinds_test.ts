@@ -132,3 +132,17 @@ Deno.test("Ralph's stories may stand in phases and have steps, and an issue may 
   assert.deepEqual(shape({ project: { name: "Pond" }, phases }), ["✓a < a1,a2", "✓a1", "✓a2 < a1", "b < a"]);
   assert.deepEqual(shape([{ number: 1, title: "a" }, { number: 2, title: "b", body: "Requires: #1" }]), ["a", "b < a"]);
 });
+
+Deno.test("[P] reaches across sub-headings of one kind, and not from tests to code", () => {
+  const sections = ["Lid tests", "Foot tests", "Code"].map((name, at) => `### ${name}\n- [ ] T${at + 1} [P]\n`);
+  assert.deepEqual(shape(`## Phase 1\n${sections.join("")}`), ["T1 [P]", "T2 [P]", "T3 [P] < T1 [P],T2 [P]"]);
+});
+
+Deno.test("the parts of a document are no phases, and its steps may be named in another language", () => {
+  const parts = [1, 2, 3].map((at) => `## Part ${at}\n- x\n`).join("");
+  assert.deepEqual(shape(`${parts}## Part 4\n### Phase 1\n- a\n### Phase 2\n- b`), ["a", "b < a"]);
+  assert.deepEqual(shape("## Notas\n- x\n## Pasos de montaje\n| Nº | Pieza |\n|-|-|\n| 1 | Asa |\n| 2 | Tapa |"), [
+    "1. Asa",
+    "2. Tapa < 1. Asa",
+  ]);
+});

@@ -46,6 +46,7 @@ export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated
         if (!orders.has(previous)) orders.set(previous, { kind });
         // Within a phase, "Tests" stands before "Implementation" for a reason.
         orders.set(part, { ...markedOrder(part, kind), isOpenEnded: !part.parent?.numbering });
+        if (areAlike(previous, part)) orders.get(part)!.isCompanion = true;
       } else if (!order && !part.isTask && (lastStep || holder && !part.children.some(isPhase))) {
         // "Testing" or "Rollout" after the last phase or step comes after it, also when the phases have a section to themselves.
         if (holder && !orders.has(holder)) orders.set(holder, { kind: "phases" });
@@ -86,6 +87,16 @@ function orderTheRest(siblings: Part[], orders: Map<Part, Order>, stated: Map<Pa
     const kind = part.isTask ? "tasks whose prerequisites are unclear" : "work and its verification";
     orders.set(part, { kind, isSelfPlaced: !isLate(part) });
   }
+}
+
+/** Whether two sections hold only parallel tasks of one kind, as "Contract tests" and "Integration tests" may. */
+function areAlike(...sections: [Part, Part]): boolean {
+  const [one, other] = sections.map(({ title }) => {
+    const words = openingOf(title).replace(/ ?\(.*| for .*/, "");
+    return /\btests?\b/.test(words) ? "tests" : words.split(" ").at(-1);
+  });
+  return one === other &&
+    sections.every(({ isTask, children }) => !isTask && children.every(({ title }) => PARALLEL.test(title)));
 }
 
 /** Tickets come with any numbers, but ids that count up one by one were made for the plan, in its order. */

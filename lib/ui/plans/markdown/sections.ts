@@ -10,13 +10,16 @@ const NOTES = new RegExp(
 const WORK = new RegExp(
   "^(?:(?:(?:detailed|proposed|recommended|suggested|remaining|active|planned|phased|step-by-step) )*" +
     "(?:(?:implementation|execution|action|migration|development|delivery|build|work) " +
-    "(?:tasks|steps|plan|order|sequence|items|slices|phases|roadmap|milestones|breakdown|checklist|path)|" +
+    "(?:tasks|steps|plan|order|sequence|items|slices|phases|roadmap|milestones|breakdown|path)|implementation checklist|" +
     "tasks|task (?:list|breakdown)|steps|milestones|order of work)|remaining work|" +
-    "(?:实施|实现|开发|执行)(?:步骤|计划|任务|顺序)|任务(?:列表|清单)?|実装(?:手順|ステップ)|タスク|tareas|tarefas|tâches|aufgaben)$",
+    "(?:实施|实现|开发|执行)(?:步骤|计划|任务|顺序)|任务(?:列表|清单)?|実装(?:手順|ステップ)|タスク|" +
+    "(?:\\S+ )?(?:tareas|tarefas|tâches|aufgaben|задачи|pasos|passos|étapes|schritte|stappen|шаги|adımları?|langkah)" +
+    "(?: d[eao'] ?\\S+| реализации)?)$",
 );
 const CHANGES = /^(?:(?:required|proposed|planned) changes|changes (?:required|needed))$/;
 const DOING = /^(?:(?:key |code |implementation )?changes|implementation|plan|roadmap)$/;
-const NEXT_STEPS = /^(?:[\w-]+ )?(?:next steps|to-? ?do)$/;
+const NEXT_STEPS =
+  /^(?:[\w-]+ )?(?:next steps|to-? ?do|próximos pass?os|prochaines étapes|nächste schritte|volgende stappen|следующие шаги|sonraki adımlar|下一步)$/;
 const CHECKS = /check|validat|verif|\btest(?:ing|s)?\b|criteria|metrics|review|sign-?off|验证|验收|检查|確認|検証/i;
 const RETELLING =
   /timeline|schedule|summary|overview|estimat|ar[cq]h?u?ite[ck]t|\border\b|priorit|progress|status|test|metric|risk|cost|future|时间|架构/;
@@ -34,7 +37,7 @@ export function isNotesLabel(text: string): boolean {
 
 /** Whether a heading or a label announces the work, as "Tasks:" does. */
 export function isWorkLabel(text: string): boolean {
-  return WORK.test(wordsOf(text));
+  return WORK.test(wordsOf(text)) && !isNextStepsLabel(text);
 }
 
 /** Whether it is where a design that lists no steps says what is to be done. */

@@ -26,6 +26,15 @@ export function findSeries(entries: Entry[], numberings: Map<Entry | undefined, 
   }
 }
 
+/** Where one part among many holds the plan's phases, the parts are the chapters of a document, and no phases. */
+export function findChapters(entries: Entry[], numberings: Map<Entry | undefined, Numbering | undefined>): void {
+  const parts = entries.filter((entry) => entry.isHeading && numberings.get(entry)?.word === "part");
+  const holders = parts.filter(({ children }) =>
+    children.filter((child) => numberings.get(child)?.kind === "phase").length > 1
+  );
+  if (holders.length === 1 && parts.length > 3) { for (const part of parts) numberings.get(part)!.kind = "outline"; }
+}
+
 function labelOf({ text, isHeading }: Entry): Numbering | undefined {
   const opening = openingOf(text);
   const as = (word: string, number: string): Numbering => ({

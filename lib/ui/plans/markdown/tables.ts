@@ -110,7 +110,9 @@ function cellsOf({ text }: Line): string[] {
 
 function readRow(line: Line, names: string[], columns: string[]): Row | undefined {
   const cells = cellsOf(line);
-  const counter = columns.findIndex((column, at) => COUNTER.test(column) && CODE.test(cells[at] ?? ""));
+  const counter = /^\d+$/.test(cells[0]!)
+    ? 0
+    : columns.findIndex((column, at) => COUNTER.test(column) && CODE.test(cells[at] ?? ""));
   const named = (name: RegExp): number => columns.findIndex((column, at) => at !== counter && name.test(column));
   const status = [named(STATUS), cells.findIndex((cell) => /^\[[ x]\]$/i.test(cell))].find((at) => at >= 0);
   const next = counter >= 0 && counter + 1 !== status ? counter + 1 : counter;
