@@ -6,12 +6,14 @@ import { oneLine } from "../../protocol/text.ts";
 import { claimedAt } from "../board/history.ts";
 import { lastOutputAt } from "../fleet/last_output.ts";
 import { type SessionRow, toSession } from "../fleet/session_row.ts";
-import { overlapsOn } from "../gate/overlaps.ts";
+import { ChangingFiles } from "../gate/overlaps.ts";
 import { unservedTasks } from "../pools/agent_tasks.ts";
 import type { PoolRow } from "../pools/schema.ts";
 import { stallsOf } from "./stalls/stalls.ts";
 import type { Subjects } from "./subjects.ts";
 
+/** For each worker of a pool. `task show` has them all. */
+const OVERLAPS_SHOWN = 5;
 const UNKNOWN = { task: null, taskSince: null, outputAt: null, queued: 0 };
 
 export function sessionView({ store, home, questions, moves, deliveries }: Subjects, row: SessionRow): Session {
@@ -28,7 +30,7 @@ export function sessionView({ store, home, questions, moves, deliveries }: Subje
 
 export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
   const { pools, attempts, tasks } = subjects;
-  const overlaps = overlapsOn(subjects.records, row.board);
+  const changing = new ChangingFiles(subjects.records, row.board);
   const workers = pools.workersOf(row).map((worker) => {
     const question = subjects.questions.oldestOpen(worker.id)?.text ?? null;
     const { id, name, state, host } = toSession(worker, { ...UNKNOWN, question });
@@ -41,7 +43,7 @@ export function poolView(subjects: Subjects, row: PoolRow): PoolStatus {
         agent: running.agent,
         model: running.model,
         isChecking: running.isChecking === 1,
-        overlaps: overlaps.get(running.task) ?? [],
+        overlaps: changing.overlapsOf(running.task, OVERLAPS_SHOWN),
         title: oneLine(tasks.loadBrief(running.task).title),
       };
     return { id, name, state, host, question: question && question.slice(0, TITLE_MAX), job: job ?? null };

@@ -47,6 +47,7 @@ export interface PoolStatus {
         agent: string | null;
         model: string | null;
         isChecking: boolean;
+        /** The first few. */
         overlaps: Overlap[];
       }
       | null;

@@ -13,7 +13,7 @@ import { boardTopic, type Tasks } from "../../board/tasks.ts";
 import { addOrPropose } from "../../concierge/approval.ts";
 import { costsOfTask } from "../../costs/sums.ts";
 import { type Actor, namedHolder } from "../../feed/actor.ts";
-import { overlapsOn } from "../../gate/overlaps.ts";
+import { ChangingFiles } from "../../gate/overlaps.ts";
 import { pullOf, workOf } from "../../gate/work_row.ts";
 import { hostOfTask } from "../../pools/task_host.ts";
 import { storeId } from "../../store/meta.ts";
@@ -86,7 +86,7 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
       const checkout = work && found.presence !== "none" && exists(work.checkout.path) ? work.checkout.path : null;
       const commit = work?.change?.tip ?? null;
       const host = hostOfTask(store, row.id);
-      const overlaps = (checkout || host) && overlapsOn(records, row.board).get(row.id) || [];
+      const overlaps = checkout || host ? new ChangingFiles(records, row.board).overlapsOf(row.id) : [];
       const [task, { runs, spent }] = [toTask(row), costsOfTask(store, row.id)];
       const agent = task.agent ?? runs.findLast(({ kind, agent }) => kind === "work" && agent)?.agent ?? null;
       const costs = { runs, spent, costUsd: spent.costUsd, agent, pr: found && pullOf(found)?.opened?.url || null };
