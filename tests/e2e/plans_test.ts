@@ -191,3 +191,13 @@ worldTest("staged items belong to their connection, and a gap imports nothing", 
   assert.deepEqual(await one.task("import", { format: "markdown", staged: 3, items }), { report: null });
   assert.equal((await one.task("list", {})).total, 0);
 });
+
+worldTest("more proposals than one answer holds are all approved", async (world) => {
+  const items = Array.from({ length: 2001 }, (_, at) => {
+    return { line: at + 1, name: `#${at + 1}`, place: "", title: `Issue ${at + 1}`, needsApproval: true };
+  });
+  const wire = await world.wire();
+  await wire.task("import", { format: "github", board: world.cwd, items });
+  assert.equal((await world.json("task", "approve", "--all")).length, items.length);
+  assert.equal(await world.ok("task", "approve", "--all"), "No task awaits approval");
+});

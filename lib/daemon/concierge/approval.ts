@@ -21,9 +21,9 @@ export function countProposals(store: Store): number {
   return store.value(`SELECT count(*) AS value ${PROPOSALS}`)!;
 }
 
-/** Every task of the board that awaits approval, whoever proposed it. */
-export function proposedOn(store: Store, board: number): number[] {
-  return store.column(`SELECT id AS value ${PROPOSALS} AND board = ? ORDER BY id`, board);
+/** The first tasks of the board that await approval, whoever proposed them. */
+export function proposedOn(store: Store, board: number, limit: number): number[] {
+  return store.column(`SELECT id AS value ${PROPOSALS} AND board = ? ORDER BY id LIMIT ?`, board, limit);
 }
 
 /** Adds a task for the concierge: at once if it may act, else as a proposal. */

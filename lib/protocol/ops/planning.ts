@@ -108,9 +108,9 @@ export const planningOps = {
     changes: true,
   }),
   "approve-all": op({
-    summary: "Approve every proposed task of a board at once",
+    summary: "Approve a board's proposed tasks, a page at a time. Send it again for as long as `more` is true",
     args: z.strictObject({ board: field.board }),
-    result: returns<{ tasks: Task[] }>("{tasks}, without their details"),
+    result: returns<{ tasks: Task[]; more: boolean }>("{tasks, more}, without their details"),
     callers: HUB,
     changes: true,
   }),

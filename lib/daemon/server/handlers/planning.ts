@@ -1,8 +1,10 @@
 import type { planningOps } from "../../../protocol/ops/planning.ts";
-import { toTask } from "../../board/task_row.ts";
+import type { Task } from "../../../protocol/shapes.ts";
+import { charsOf, toTask } from "../../board/task_row.ts";
 import { proposedOn } from "../../concierge/approval.ts";
 import { sessionTopic } from "../../fleet/sessions.ts";
 import { planTopic } from "../../planning/plan_row.ts";
+import { Page } from "../../store/page.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
 import { Wait } from "../wait.ts";
@@ -47,9 +49,15 @@ export function planningHandlers({ plans, tasks, moves }: Subjects): HandlersOf<
     },
 
     "approve-all"(args, call) {
-      const ids = proposedOn(tasks.store, boardFor(tasks, call, args.board));
-      for (const id of ids) moves.apply(tasks.load(id), { type: "approve", by: call.actor });
-      return { tasks: ids.map((id) => toTask(tasks.loadBrief(id))) };
+      const page = new Page<Task>();
+      const ids = proposedOn(tasks.store, boardFor(tasks, call, args.board), page.room + 1);
+      for (const id of ids) {
+        if (page.room === 0) break;
+        moves.apply(tasks.load(id), { type: "approve", by: call.actor });
+        const row = tasks.loadBrief(id);
+        page.add(toTask(row), charsOf(row));
+      }
+      return { tasks: page.items, more: ids.length > page.items.length };
     },
 
     "planner-ask"({ questions }, { session }) {

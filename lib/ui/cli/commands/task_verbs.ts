@@ -87,7 +87,12 @@ async function runOnOne(context: Context, name: VerbName, args: { id: number }):
 
 async function runOnAll(context: Context, name: VerbName, { op, none }: NonNullable<Verb["all"]>): Promise<void> {
   if (context.args.length > 0) throw usageError("Give either ids or --all, not both");
-  const { tasks } = await context.client.call(op, { board: context.board });
+  const tasks: Task[] = [];
+  for (let more = true; more;) {
+    const page = await context.client.call(op, { board: context.board });
+    tasks.push(...page.tasks);
+    more = page.more;
+  }
   await context.print(tasks, () => tasks.map((task) => answerOf(name, { task }).sentence).join("\n") || none);
 }
 
