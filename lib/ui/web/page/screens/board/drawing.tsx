@@ -6,9 +6,12 @@ import { isWide } from "../../model/hooks.ts";
 import { to } from "../../model/route.ts";
 import { Button } from "../../parts/button.tsx";
 import { PhaseMark } from "../../parts/pieces.tsx";
+import { withoutImpliedLinks } from "./direct_links.ts";
 
 /** The layout's time grows faster than the number of links. */
 const LINKS_MAX = 400;
+/** Past this, links that others imply are left out. They are the long ones, and took 2 s to lay out among 100 tasks. */
+const ALL_LINKS_MAX = 50;
 const ZOOM_STEP = 1.25;
 /** A drawing is made to fit its frame, but not so small that it cannot be read. */
 const FITTED_MIN = 0.7;
@@ -65,7 +68,8 @@ function layOut(tasks: DrawnTask[], isAcross: boolean) {
 }
 
 /** A phone has room only downwards, so there the plan runs whichever way is narrower. */
-function bestLayout(tasks: DrawnTask[]): ReturnType<typeof layOut> {
+function bestLayout(all: DrawnTask[]): ReturnType<typeof layOut> {
+  const tasks = all.flatMap(({ after }) => after).length > ALL_LINKS_MAX ? withoutImpliedLinks(all) : all;
   const across = layOut(tasks, true);
   const down = isWide() ? across : layOut(tasks, false);
   return down.width <= across.width ? down : across;
