@@ -4,7 +4,7 @@
 export type Sliced<Result = void> = Generator<void, Result, void>;
 
 /** Items between two yields. A yield costs about as much as the cheapest items do. */
-const ITEMS_PER_YIELD = 32;
+const ITEMS_PER_YIELD = 8;
 
 export function* eachOf<Item>(items: Iterable<Item>, visit: (item: Item, position: number) => unknown): Sliced {
   let position = 0;

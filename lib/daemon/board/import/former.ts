@@ -25,8 +25,7 @@ export function* formerNotes(parts: ImportParts, { asides = [] }: PlanFile, matc
   if (strays.size === 0 || isExcerpt) return [];
   const { store } = parts.tasks;
   const imported = yield* setOf(known, ({ task }) => task);
-  const untouched = `SELECT 1 FROM tasks WHERE id = ? AND state = 'open' AND attempts = 0
-    AND NOT EXISTS (SELECT 1 FROM feed WHERE task = tasks.id AND why != 'add')`;
+  const untouched = "SELECT 1 FROM tasks WHERE id = ? AND state = 'open' AND attempts = 0 AND historyCount = 0";
   const dependents = "SELECT task AS value FROM prerequisites WHERE prerequisite = ?";
   const notes = [...new Set(asides)].flatMap((key) => strays.get(key) ?? []).map(({ task }) => task);
   return yield* filtered(
