@@ -46,11 +46,14 @@ async function addSessions(rig: RoostRig, count: number): Promise<void> {
   }
 }
 
-async function open({ cwd, env }: RoostRig): Promise<{ terminal: PseudoTerminal; ms: number }> {
+export async function openHub(
+  { cwd, env }: RoostRig,
+  firstFrame: RegExp = /agent-1 [^]*Make part 1 [^]*q quit/,
+): Promise<{ terminal: PseudoTerminal; ms: number }> {
   const terminal = new PseudoTerminal([BINARY, "hub"], { cwd, env: { ...env, NO_COLOR: "" }, columns: 160, rows: 48 });
   await delay(SETTLE_MS);
   const startedAt = performance.now();
-  await terminal.start().shows(/agent-1 [^]*Make part 1 [^]*q quit/);
+  await terminal.start().shows(firstFrame);
   return { terminal, ms: terminal.outputAt - startedAt };
 }
 
@@ -104,13 +107,13 @@ export async function measureHub(isQuick: boolean = false): Promise<HubFigures> 
     await addSessions(rig, sessions);
     const firstFrames: number[] = [];
     while (firstFrames.length < starts) {
-      const { terminal, ms } = await open(rig);
+      const { terminal, ms } = await openHub(rig);
       firstFrames.push(ms);
       terminal.type("q");
       await terminal.ended;
     }
 
-    const { terminal } = await open(rig);
+    const { terminal } = await openHub(rig);
     const keys = await timeKeys(terminal, (count) => count < 30 * seconds);
     await delay(seconds * 1000);
     const idle = await idleCpuPercent(terminal.pid, 2 * seconds * 1000);

@@ -25,6 +25,12 @@ export class RoostRig extends Rig {
     return this.exec([BINARY, ...args]);
   }
 
+  /** Gives the repository its first commit. The user's hooks and commit signing stay out of the figures. */
+  commitNothing(): void {
+    this.env.GIT_CONFIG_GLOBAL = "/dev/null";
+    this.exec("git -c user.name=bench -c user.email=bench@localhost commit --allow-empty -m Start".split(" "));
+  }
+
   /** Another connection. It never starts a daemon, since this process is not the binary. */
   connect(): Client {
     const client = new Client({ home: this.home, autostart: false });

@@ -1,30 +1,17 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import type { Browser, Page } from "playwright-core";
+import type { Page } from "playwright-core";
 import { delay } from "../../../lib/platform/delay.ts";
 import type { Bench } from "../bench.ts";
 import { findChromium, INSTALL_CHROMIUM, launchChromium } from "../chromium.ts";
 import { figure, median, percentile } from "../figures.ts";
-import { BINARY, type RoostRig } from "../roost_rig.ts";
+import type { RoostRig } from "../roost_rig.ts";
 import { under, type Verdict } from "../verdict.ts";
+import { openCold, serveWeb } from "../web_page.ts";
 
-const DESK = { viewport: { width: 1440, height: 900 } };
 /** Each change comes alone, as one that a person would notice. */
 const PAUSE_MS = 200;
 /** A brisk flick: six lines in each frame. */
 const SCROLL_STEP_PX = 120;
-
-/** Runs in the page. `painted` resolves just after the first frame in which `test` holds. */
-const PAINTED = `globalThis.painted = (test) => new Promise((resolve) => {
-  const observer = new MutationObserver(() => {
-    if (!test()) return;
-    observer.disconnect();
-    requestAnimationFrame(() => setTimeout(() => resolve({ ms: performance.now(), at: Date.now() })));
-  });
-  observer.observe(document, { subtree: true, childList: true, characterData: true });
-});
-globalThis.firstPaint = painted(() => document.querySelector(".task-card"));`;
 
 const BYTES_BEFORE_PAINT = `firstPaint.then(({ ms }) => performance.getEntries()
   .filter(({ startTime }) => startTime < ms).reduce((sum, { transferSize = 0 }) => sum + transferSize, 0))`;
@@ -41,18 +28,6 @@ const SCROLL_THROUGH = `new Promise((resolve) => {
   };
   requestAnimationFrame(step);
 })`;
-
-/** Opens a screen in a browser profile that has the token and an empty cache. */
-async function openCold(browser: Browser, url: URL, path: string): Promise<Page> {
-  const localStorage = [{ name: "token", value: JSON.stringify(url.hash.replace("#token=", "")) }];
-  const page = await browser.newPage({
-    ...DESK,
-    storageState: { cookies: [], origins: [{ origin: url.origin, localStorage }] },
-  });
-  await page.addInitScript(PAINTED);
-  await page.goto(`${url.origin}/#/${path}`);
-  return page;
-}
 
 /** From sending an edit until the frame that shows it: the commit is included. */
 async function changeMs({ client }: RoostRig, page: Page, title: string): Promise<number> {
@@ -99,9 +74,7 @@ export async function* web(bench: Bench): AsyncGenerator<Verdict> {
   const rig = await bench.roost();
   await handInDiff(rig, lines);
   await rig.seed(tasks - 1);
-  const args = ["web", "--json", "--no-open", "--listen", "127.0.0.1:0"];
-  const server = spawn(BINARY, args, { cwd: rig.cwd, env: rig.env, stdio: ["ignore", "pipe", "inherit"] });
-  const url = new URL(JSON.parse(String(await once(server.stdout, "data"))).url);
+  const url = await serveWeb(rig);
   const browser = await launchChromium(rig.env);
   try {
     const [paints, sizes, changes]: [number[], number[], number[]] = [[], [], []];

@@ -5,27 +5,41 @@ import { elapsedMs } from "../figures.ts";
 import { BINARY, type RoostRig } from "../roost_rig.ts";
 import type { Survey } from "./survey.ts";
 
-/** Round trips through `roost mcp`, as an agent that the user started makes them. */
-export async function surveyMcpTools(
-  survey: Survey,
+/** Calls a tool, and resolves to how long that took. */
+type TimedCall = (name: string, args?: Record<string, unknown>) => Promise<number>;
+
+/** Runs `steps` as an agent that has started `roost mcp` with `env`, which took it `startMs`. */
+export async function withMcpAgent(
   rig: RoostRig,
-  ids: { FIRST: number; RARE: number },
+  env: Record<string, string>,
+  steps: (call: TimedCall, startMs: number) => Promise<void>,
 ): Promise<void> {
   const agent = new Client({ name: "bench", version: VERSION });
-  const transport = new StdioClientTransport({ command: BINARY, args: ["mcp"], cwd: rig.cwd, env: rig.env });
-  const call = async (name: string, args: Record<string, unknown> = {}, variant: string = ""): Promise<void> => {
-    const ms = await elapsedMs(async () => {
+  const transport = new StdioClientTransport({
+    command: BINARY,
+    args: ["mcp"],
+    cwd: rig.cwd,
+    env: { ...rig.env, ...env },
+  });
+  const call: TimedCall = (name, args = {}) =>
+    elapsedMs(async () => {
       const { isError, content } = await agent.callTool({ name, arguments: args });
       if (isError) throw new Error(`The tool ${name} failed: ${JSON.stringify(content)}`);
     });
-    survey.record(`\`${name}\`${variant}`, ms);
-  };
-  const id = ids.FIRST;
   try {
-    survey.record(
-      "Start and list the tools",
-      await elapsedMs(() => agent.connect(transport).then(() => agent.listTools())),
-    );
+    await steps(call, await elapsedMs(() => agent.connect(transport).then(() => agent.listTools())));
+  } finally {
+    await agent.close();
+  }
+}
+
+/** Round trips through `roost mcp`, as an agent that the user started makes them. */
+export function surveyMcpTools(survey: Survey, rig: RoostRig, ids: { FIRST: number; RARE: number }): Promise<void> {
+  const id = ids.FIRST;
+  return withMcpAgent(rig, {}, async (timed, startMs) => {
+    const call = async (name: string, args?: Record<string, unknown>, variant: string = ""): Promise<void> =>
+      survey.record(`\`${name}\`${variant}`, await timed(name, args));
+    survey.record("Start and list the tools", startMs);
     await survey.repeat(async () => {
       await call("task_list");
       await call("task_list", { label: "rare" }, " with a rare label");
@@ -42,7 +56,5 @@ export async function surveyMcpTools(
       await call("task_add", { title: "One more", after: [id] });
       await call("peers");
     });
-  } finally {
-    await agent.close();
-  }
+  });
 }
