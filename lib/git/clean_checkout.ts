@@ -5,9 +5,9 @@ import { removeFolder } from "../platform/files.ts";
 import { exists, realPathOf } from "../platform/home.ts";
 import { createRepository } from "./borrowed_repository.ts";
 import type { Lender } from "./lender.ts";
-import { git, type GitPlace } from "./run_git.ts";
+import { git, type GitPlace, tryGit } from "./run_git.ts";
 import { submodulesOf } from "./submodules.ts";
-import { copyIndex } from "./trees.ts";
+import { copyIndex, isLargeIndex } from "./trees.ts";
 
 /** Beside a checkout lies its index as roost last wrote it. Whatever ran there since may have changed the inner one. */
 const pristineIndexOf = (top: string): string => `${top}.index`;
@@ -24,25 +24,63 @@ export async function resetCheckout(
   { branch, cache = [] }: { branch?: string; cache?: string[] },
 ): Promise<void> {
   const top = place.cwd;
-  const fill = async (isReused: boolean): Promise<void> => {
-    await removeFolder(isReused ? `${top}/.git` : top);
-    if (isReused) await emptySubmodules(place);
-    createRepository(lender, top, commit, branch);
-    if (isReused) {
-      // If this is cut short, the next use finds no index and starts from nothing.
-      renameSync(pristineIndexOf(top), `${top}/.git/index`);
-      await removeUntracked(place, cache);
-    }
-    await git(place, ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", commit]);
+  const index = `${top}/.git/index`;
+  const reuse = async (): Promise<void> => {
+    await emptySubmodules(place);
+    // If this is cut short, the next use finds no index and starts from nothing.
+    renameSync(pristineIndexOf(top), index);
+    const cleaning = git(place, ["clean", "-ffdxq", ...cache.map((pattern) => `--exclude=${pattern}`)]);
+    const isRestored = isLargeIndex(index) && lender.sparse === undefined && await restoreAltered(place, cleaning);
+    await cleaning;
+    if (!isRestored || !(await tryGit(place, readTree("-m", commit))).ok) await git(place, readTree("--reset", commit));
     // Whatever ran here may have hidden a submodule from the first look, and its config must not be obeyed.
-    if (isReused) { for (const path of await emptySubmodules(place)) mkdirSync(join(top, path)); }
-    copyIndex(`${top}/.git/index`, pristineIndexOf(top));
+    for (const path of await emptySubmodules(place)) mkdirSync(join(top, path));
   };
-  if (!exists(top) || !exists(pristineIndexOf(top))) return await fill(false);
-  await fill(true).catch(() => {
+  const isReused = exists(top) && exists(pristineIndexOf(top)) &&
+    await inNewRepository(lender, top, commit, branch, reuse).then(() => true, () => false);
+  if (!isReused) {
     place.signal?.throwIfAborted();
-    return fill(false);
-  });
+    await removeFolder(top);
+    createRepository(lender, top, commit, branch);
+    await git(place, readTree("--reset", commit));
+  }
+  copyIndex(index, pristineIndexOf(top));
+}
+
+const readTree = (
+  how: string,
+  commit: string,
+): string[] => ["-c", "checkout.workers=0", "read-tree", how, "-u", commit];
+
+/** Gives the checkout at `top` a new git folder, and deletes the old one while `use` runs. */
+async function inNewRepository(
+  lender: Lender,
+  top: string,
+  commit: string,
+  branch: string | undefined,
+  use: () => Promise<void>,
+): Promise<void> {
+  // Wherever a kill leaves the old folder, the next reset deletes it.
+  const [aside, old] = [`${top}/.git-${crypto.randomUUID()}`, `${top}/.git/old`];
+  renameSync(`${top}/.git`, aside);
+  createRepository(lender, top, commit, branch);
+  renameSync(aside, old);
+  const removing = removeFolder(old);
+  removing.catch(() => {});
+  await use().finally(() => removing);
+}
+
+/**
+ * Writes the files again that differ from the index, and tells whether it could. `read-tree --reset` would do that too,
+ * but looks at one file at a time and only after the cleaning, which takes 70 ms longer with 50,000 files on two cores.
+ */
+async function restoreAltered(place: GitPlace, cleaning: Promise<unknown>): Promise<boolean> {
+  const look = tryGit(place, ["diff-files", "--name-only", "-z", "--ignore-submodules=dirty"], { raw: true });
+  const [{ ok, stdout: input }] = await Promise.all([look, cleaning]);
+  // `checkout-index` would obey attributes that have been altered.
+  if (!ok || /\.gitattributes/i.test(input)) return false;
+  return input === "" ||
+    (await tryGit(place, ["checkout-index", "-f", "-u", "-z", "--stdin"], { raw: true, input })).ok;
 }
 
 /** Deletes the folders of the checkout's submodules, and gives their paths. */
@@ -50,10 +88,6 @@ async function emptySubmodules(place: GitPlace): Promise<string[]> {
   const paths = (await submodulesOf(place)).map(({ path }) => path).filter((path) => exists(join(place.cwd, path)));
   for (const path of paths) await removeBelow(place.cwd, path);
   return paths;
-}
-
-async function removeUntracked(place: GitPlace, cache: string[]): Promise<void> {
-  await git(place, ["clean", "-ffdxq", ...cache.map((pattern) => `--exclude=${pattern}`)]);
 }
 
 /** Moves a checkout, with its pristine index. */

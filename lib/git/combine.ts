@@ -29,18 +29,18 @@ export type Combined =
 export async function combine(place: Committer, change: Change, onto: string, task?: number): Promise<Combined> {
   const { fork, tip } = change;
   const needsMerge = onto !== fork && tip !== fork;
-  const [commits, ontoTree, merged, isMerged] = await Promise.all([
+  const [commits, ontoTree, changes, merged, isMerged] = await Promise.all([
     commitsBetween(place, fork, tip),
     onto === fork ? undefined : treeOf(place, onto),
+    // On its fork the change's difference tells as much as that tree would, and the queue asks for it next.
+    onto === fork ? diffTrees(place, fork, tip) : undefined,
     needsMerge ? mergeTrees(place, change, onto) : undefined,
     needsMerge && isAncestor(place, tip, onto),
   ]);
   if (isMerged && (merged!.conflicts || merged!.tree !== ontoTree)) return { kind: "altered" };
   if (merged?.conflicts) return { kind: "conflict", files: [...merged.conflicts.keys()] };
   const tree = merged?.tree ?? commits[0]?.tree ?? ontoTree ?? await treeOf(place, onto);
-  // On its fork the change's difference tells as much as the tree would, and the queue asks for that next.
-  const isContained = ontoTree ? tree === ontoTree : !commits[0] || (await diffTrees(place, fork, tip)).length === 0;
-  if (isContained) return { kind: "contained", tree };
+  if (changes ? changes.length === 0 || commits.length === 0 : tree === ontoTree) return { kind: "contained", tree };
 
   const own = commits.filter(({ parents }) => parents.length === 1);
   const only = own.length === 1 || own.every(isRoostsCommit) ? own[0] : undefined;

@@ -13,8 +13,10 @@ export function findProgram(
 
 function isExecutable(file: string): boolean {
   try {
+    // A sandbox looks for a dozen programs in every folder of the PATH, and an error for each miss would cost 1 ms.
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
+    return true;
   } catch {
     return false;
   }

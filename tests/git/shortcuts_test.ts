@@ -1,11 +1,15 @@
 /** Where roost spares itself a git, it must come to what git would. */
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { resetCheckout } from "../../lib/git/clean_checkout.ts";
 import { land } from "../../lib/git/land.ts";
 import { readLender } from "../../lib/git/lender.ts";
 import { refsInFiles } from "../../lib/git/ref_files.ts";
 import { readTaskRefs } from "../../lib/git/task_refs.ts";
 import { isLargeIndex } from "../../lib/git/trees.ts";
-import { ScratchRepository } from "../support/scratch_repository.ts";
+import { Checkout, ScratchRepository } from "../support/scratch_repository.ts";
+
+const MANY = Object.fromEntries(Array.from({ length: 600 }, (_, at) => [`many/${String(at).padStart(240, "0")}`, ""]));
 
 Deno.test("refs that are read from their files are those that git lists", async () => {
   using repo = new ScratchRepository();
@@ -55,8 +59,7 @@ Deno.test("a change to any file of git's config is seen at once", async () => {
 });
 
 Deno.test("a landing in a large checkout keeps what the user has staged or edited", async () => {
-  const files = Array.from({ length: 600 }, (_, at) => [`many/${String(at).padStart(240, "0")}`, ""]);
-  using repo = new ScratchRepository({ ...Object.fromEntries(files), "a.txt": "one\n", "gone": "", "mine": "" });
+  using repo = new ScratchRepository({ ...MANY, "a.txt": "one\n", "gone": "", "mine": "" });
   assert(isLargeIndex(`${repo.cwd}/.git/index`));
   const onto = repo.git("rev-parse", "HEAD");
   repo.git("rm", "gone");
@@ -73,4 +76,25 @@ Deno.test("a landing in a large checkout keeps what the user has staged or edite
   assert.equal(await statusAfter({ gone: "own\n" }, false, "obstructed"), " M gone");
   assert.equal(await statusAfter({ mine: "own\n" }, false, "landed"), " M mine");
   assert.equal(await statusAfter({ mine: "own\n", new: "" }, true, "landed"), "M  mine\nA  new");
+});
+
+Deno.test("a large checkout is reused, and holds nothing of what ran in it but the cache", async () => {
+  const files = { ".gitattributes": "", "a": "1\n", "b": "1\n", "c": "1\n", "d/e": "1\n", "f": "1\n" };
+  using repo = new ScratchRepository({ ...MANY, ...files });
+  const spare = new Checkout(`${repo.root}/spare`);
+  const reset = async (commit) => resetCheckout(await readLender(repo, "main"), spare, commit, { cache: ["cache"] });
+  await reset(repo.git("rev-parse", "HEAD"));
+  spare.write({ "cache/kept": "" });
+  const scripts = [
+    "echo 2 > a; echo 2 > b; chmod +x c; mv d ../outside; ln -s ../outside d; rm f; mkdir f; touch f/g new",
+    "echo '* text eol=crlf' > .gitattributes; echo 2 > a",
+    "echo '* text eol=crlf' > d/.gitattributes; rm d/e; git update-index --assume-unchanged a; echo 2 > a",
+    "echo stale > cache/3",
+  ];
+  for (const [round, script] of scripts.entries()) {
+    execFileSync("sh", ["-c", script], { cwd: spare.cwd, env: spare.env });
+    await reset(repo.commit({ b: `round ${round}\n`, [`cache/${round}`]: "" }));
+    assert.equal(spare.git("status", "--porcelain", "--ignored"), "?? cache/kept", script);
+    assert.deepEqual(["a", "d/e", "b"].map((name) => spare.read(name)), ["1\n", "1\n", `round ${round}\n`], script);
+  }
 });

@@ -4,6 +4,7 @@ import { takeObjects } from "../../git/take_objects.ts";
 import { isIntact } from "../../git/task_checkout.ts";
 import { readTaskRefs, type RefChanges, TASK_REF_NAMES, type TaskRefs, writeTaskRefs } from "../../git/task_refs.ts";
 import { withoutBunVariables } from "../../platform/bun_variables.ts";
+import { later } from "../../platform/delay.ts";
 import { withoutSession } from "../../platform/environment.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import { type PipedProcess, startPipedProcess } from "../../platform/piped_process.ts";
@@ -15,11 +16,15 @@ import type { Checkout } from "../../protocol/gate.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { InnerProcedures, OuterProcedures } from "./workshop_main.ts";
 
+/** Two sandboxes that start at once slow each other down, and the worker's own takes about this long. */
+const WARM_UP_AFTER_MS = 20;
+
 /** Runs the ops on a checkout in a process inside the sandbox, and writes to the user's repository on its behalf. */
 export class ConfinedWorkshop implements Workshop {
   /** The process outside the sandbox that holds the inner one. */
   pid: number | undefined;
   #started: Promise<{ inner: PipedProcess; rpc: Rpc<InnerProcedures> }> | undefined;
+  #cancelWarmUp: (() => void) | undefined;
 
   constructor(readonly lender: Lender, private readonly names: Checkout, private readonly sandbox: Sandbox) {}
 
@@ -28,13 +33,14 @@ export class ConfinedWorkshop implements Workshop {
     return await (await (this.#started ??= this.#start())).rpc.call("perform", name, args);
   }) as Workshop["call"];
 
-  /** Starts the process now, so that the next call need not wait for it. */
+  /** Starts the process soon, so that the next call need not wait for it. */
   warmUp(): void {
-    (this.#started ??= this.#start()).catch(() => {});
+    this.#cancelWarmUp ??= later(WARM_UP_AFTER_MS, () => (this.#started ??= this.#start()).catch(() => {}));
   }
 
   /** Resolves once every process of the workshop is gone. */
   async close(): Promise<void> {
+    this.#cancelWarmUp?.();
     const started = await this.#started?.catch(() => undefined);
     this.#started = undefined;
     await started?.inner.finish();
