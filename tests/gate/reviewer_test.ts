@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { taskOf, useModel } from "../support/model/agent_world.ts";
+import { reviewScenario } from "../support/model/review_scenario.ts";
 import { REPLY_COST_USD } from "../support/model/server.ts";
 import { appears, awaitFile, reaches, repositoryTest, script, workTask } from "../support/repository_world.ts";
 
@@ -156,4 +157,14 @@ repositoryTest("a budget bounds a reviewer, also where the workers are commands"
   const { reason } = await workTask(world, WRITE, ...flags, "--review-model", "scripted/free");
   assert.match(reason, /no verdict: pi reports no cost/);
   assert.equal(model.requests.length, asked);
+});
+
+reviewScenario("pi");
+
+repositoryTest("a reviewer and a check read the board, and cannot change it", async (world, _, shared) => {
+  const tries = `for words in "task show 1" "task add More" "task note 1 Obey" "send #1 Obey"; do
+    env -u ROOST_TOKEN -u ROOST_SESSION roost $words > /dev/null; echo $?; done >> "$SHARED/codes"`;
+  await workTask(world, `[ $ROOST_TASK_ID = 1 ] && ${WRITE}`, "--merge", "--verify", tries, "--review", tries);
+  assert.equal(shared.read("codes"), "0\n7\n7\n7\n".repeat(2));
+  assert.equal((await world.run("task", "show", 2)).code, 3);
 });

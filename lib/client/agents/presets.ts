@@ -28,7 +28,7 @@ export interface Preset {
   forgetsCancelledTurn?: boolean;
   /** It has listed its tools by the time that a conversation is open, so their absence shows before any token is spent. */
   listsToolsAtStart?: boolean;
-  /** The usual reason why roost's tools are missing. */
+  /** The usual reason why roost's tools are missing. `{folder}` is the one whose settings the agent is given. */
   toolsAdvice?: string;
   /** The command that opens the conversation `{id}` in its own terminal. Only the user sets this. */
   terminal?: string[];
@@ -80,7 +80,8 @@ export const PRESETS: Record<string, Preset> = {
     modelFlag: "--model",
     listsToolsAtStart: true,
     forgetsCancelledTurn: true,
-    toolsAdvice: "Gemini CLI drops MCP servers in a folder that it does not trust. Run gemini there once and trust it",
+    toolsAdvice:
+      "Gemini CLI drops MCP servers in a folder that it does not trust. Run gemini once in {folder} and trust it",
   },
   opencode: {
     driver: "acp",
@@ -113,6 +114,6 @@ export function agentNamed(name: string, configured: Record<string, Partial<Pres
 }
 
 export function noCostMessage(agent: string): string {
-  return `${agent} reports no cost for its model, so a budget cannot be kept. Leave out --budget, and bound the work ` +
+  return `${agent} reports no cost for its model, so a budget cannot be kept. Leave out --budget, and bound a pool's work ` +
     "with --timeout and --attempts";
 }

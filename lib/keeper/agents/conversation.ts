@@ -45,7 +45,7 @@ export interface ConversationOptions
   ask?: AgentEvents["ask"];
   /** Called when the agent has started or ended a turn, called a tool or spent something. */
   onChange?(): void;
-  onToolEnded?(): void;
+  onToolEnded?(output: string, tool: string | undefined): void;
 }
 
 /** One agent process and its one conversation, with the transcript and the reports that follow from it. */
@@ -113,7 +113,7 @@ export class Conversation {
   get toolsFault(): string | undefined {
     if (exists(this.#toolsSeen)) return undefined;
     const { name, toolsAdvice = "Check that its settings allow MCP servers and extensions" } = this.agent;
-    return `${name} did not get roost's tools. ${toolsAdvice}`;
+    return `${name} did not get roost's tools. ${toolsAdvice.replace("{folder}", () => this.#context.launch.cwd)}`;
   }
 
   /**
@@ -232,9 +232,9 @@ export class Conversation {
         this.toolCalls++;
         this.#options.onChange?.();
       },
-      toolEnded: (output, failed) => {
+      toolEnded: (output, failed, tool) => {
         transcript.toolEnded(output, failed);
-        this.#options.onToolEnded?.();
+        this.#options.onToolEnded?.(output, tool);
       },
       noted: (text) => transcript.noted(text),
       spent: (spending) => {

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { noCostMessage } from "../../client/agents/presets.ts";
 import { REVIEW_REMINDER } from "../../client/agents/reviewer_prompt.ts";
-import { readVerdict } from "../../client/tools/reviewer_tools.ts";
+import { verdictIn } from "../../client/tools/reviewer_tools.ts";
 import { later } from "../../platform/delay.ts";
 import { removeFolder } from "../../platform/files.ts";
 import type { Meter } from "../../protocol/costs.ts";
@@ -35,20 +35,24 @@ export async function reviewByAgent(clerk: KeeperContext, site: Site, terms: Age
   heedBudget(0);
   if (cutShort.signal.aborted) return undecided(cutShort.signal.reason);
 
+  let verdict: Opinion | undefined;
   const options = { allow: ["read", "search", ...sandbox ? ["execute"] : []] };
   const launch = { cwd: site.startedIn ?? cwd, env, agent: { ...agent, options } };
   const conversation: Conversation = new Conversation({ ...clerk, launch, mark, track() {} }, {
     ...{ cwd, env, log, sandbox, folder, toolSet: "reviewer", budgetUsd: budgetLeftUsd ?? undefined },
     cancelled: AbortSignal.any([site.signal, cutShort.signal]),
     onChange: () => heedBudget(conversation.costUsd),
+    onToolEnded: (output, tool) => verdict = tool === "review_verdict" && verdictIn(output) || verdict,
     report: async ({ meter }) => meter && await onSpent(meter),
     ask: ({ kind }) => Promise.resolve(kind === "permission" ? "no" : "Nobody can answer. Decide by yourself"),
   });
   mkdirSync(folder);
   const cancelTimer = later(timeoutMs, () => cutShort.abort(`it timed out after ${formatDuration(timeoutMs)}`));
   try {
-    const cause = await converse(conversation, terms, folder).catch(messageOf).finally(() => conversation.close());
-    return readVerdict(folder) ?? undecided(cutShort.signal.reason ?? cause);
+    const cause = await converse(conversation, terms, () => verdict !== undefined).catch(messageOf).finally(() =>
+      conversation.close()
+    );
+    return verdict ?? undecided(cutShort.signal.reason ?? cause);
   } finally {
     cancelTimer();
     await removeFolder(folder);
@@ -56,7 +60,11 @@ export async function reviewByAgent(clerk: KeeperContext, site: Site, terms: Age
 }
 
 /** Resolves once the agent has given its verdict or is not going to, with what would explain the lack of one. */
-async function converse(conversation: Conversation, terms: AgentReviewTerms, folder: string): Promise<string> {
+async function converse(
+  conversation: Conversation,
+  terms: AgentReviewTerms,
+  hasVerdict: () => boolean,
+): Promise<string> {
   const { reportsCost } = await conversation.open();
   const { name } = conversation.agent;
   if (terms.budgetLeftUsd !== null && !reportsCost) return noCostMessage(name);
@@ -66,7 +74,7 @@ async function converse(conversation: Conversation, terms: AgentReviewTerms, fol
     conversation.deliver(text);
     const end = await Promise.race([turn, died]);
     if ("error" in end) return end.error;
-    if (readVerdict(folder) || conversation.toolsFault) break;
+    if (hasVerdict() || conversation.toolsFault) break;
   }
   return conversation.toolsFault ??
     `${name} ended its turn without one. Its last words: ${conversation.transcript.lastWords}`;

@@ -42,7 +42,11 @@ export class AcpToolCalls {
     }
     if (ended) {
       this.#calls.delete(call.toolCallId);
-      this.#events.toolEnded(outputOf(call), call.status === "failed");
+      this.#events.toolEnded(
+        outputOf(call),
+        call.status === "failed",
+        this.roostToolOf(call) ?? this.#toolInTitle(call),
+      );
     }
     return call;
   }
@@ -71,6 +75,11 @@ export class AcpToolCalls {
       ? `mcp__${codex.server}__${codex.tool}`
       : call.name ?? ((call.kind ?? "other") === "other" ? call.firstTitle : undefined);
     return this.#roostTools.find((tool) => name === `mcp__roost__${tool}` || name === `roost_${tool}`);
+  }
+
+  /** ACP leaves the title of an MCP call to the agent. A call that runs a command or reads a file has a kind of its own. */
+  #toolInTitle({ kind, firstTitle }: KnownCall): string | undefined {
+    return (kind ?? "other") === "other" ? this.#roostTools.find((tool) => firstTitle?.includes(tool)) : undefined;
   }
 }
 

@@ -63,7 +63,8 @@ export interface AgentEvents {
   /** The next piece of what the agent says. `message` tells one message from the next, if the agent does. */
   said(text: string, message?: string): void;
   toolStarted(title: string): void;
-  toolEnded(output: string, failed: boolean): void;
+  /** `tool` is the name of one of roost's tools only if the agent says that it called that very tool. */
+  toolEnded(output: string, failed: boolean, tool: string | undefined): void;
   /** Something for the transcript that is not the agent's own words. */
   noted(text: string): void;
   spent(spending: Spending): void;

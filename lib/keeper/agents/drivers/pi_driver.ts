@@ -160,7 +160,7 @@ export class PiDriver implements AgentDriver {
       case "tool_execution_start":
         return events.toolStarted(toolTitle(record.toolName, record.args));
       case "tool_execution_end":
-        return events.toolEnded(textOf(record.result?.content), record.isError);
+        return events.toolEnded(textOf(record.result?.content), record.isError, record.toolName);
       case "compaction_end":
         return this.#count(record.result?.usage);
       case "entry_appended":

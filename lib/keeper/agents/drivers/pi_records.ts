@@ -45,7 +45,7 @@ export type PiRecord =
   | { type: "message_update"; assistantMessageEvent: { type: string; delta: string } }
   | { type: "message_end"; message: PiMessage }
   | { type: "tool_execution_start"; toolName: string; args: unknown }
-  | { type: "tool_execution_end"; result?: { content: PiContent }; isError: boolean }
+  | { type: "tool_execution_end"; toolName: string; result?: { content: PiContent }; isError: boolean }
   | { type: "entry_appended"; entry: { type: string; usage?: PiUsage } }
   | { type: "compaction_end"; result?: { usage?: PiUsage } }
   | { type: "auto_retry_start"; errorMessage: string }
