@@ -9,12 +9,13 @@ const words = (text) => text.trim().split(/\s+/);
 
 /** Written out by hand, so that a wrong declaration in the op table cannot approve itself. */
 const OPEN_TO = {
-  "hub stranger session concierge planner keeper": words("ping hello report peer_register host-caller"),
-  "hub session concierge planner keeper": words("task.list task.show"),
+  "hub stranger session concierge planner check keeper": words("ping hello report peer_register host-caller"),
+  "hub session concierge planner check keeper": words("task.list task.show"),
   "planner": words("planner-ask planner-read planner-propose"),
   "hub session concierge keeper": words("task.add task.note task.release send sent"),
   "hub session keeper": words("task.claim task.next task.done task.fail task.wait"),
-  "session concierge keeper": words("ack peers watch ask"),
+  "session concierge keeper": words("ack peers watch"),
+  "session concierge check keeper": words("ask"),
   "hub concierge": words("task.assign task.drop events concierge-order"),
   "keeper": words(
     `keeper-attach keeper-tell keeper-started unask work-next work-watch work-settle work-files work-check work-submitted concierge-rested
@@ -55,15 +56,17 @@ function editStore(world, sql) {
 
 worldTest("every op is open to exactly the callers written out here", async (world) => {
   assert.deepEqual([...CALLERS_OF.keys()].sort(), Object.keys(OPS).sort());
-  const [peer, promoted, planner, kept] = [
+  const [peer, promoted, planner, check, kept] = [
     await joinPeer(world, "peer"),
     await joinPeer(world, "promoted"),
     await joinPeer(world, "planning"),
+    await runScript(world, IDLE),
     await runScript(world, IDLE),
   ];
   await world.ok("shutdown", "--keep-sessions");
   editStore(world, `UPDATE sessions SET role = 'concierge' WHERE id = '${promoted.id}'`);
   editStore(world, `UPDATE sessions SET plan = 1 WHERE id = '${planner.id}'`);
+  const clerk = editStore(world, `UPDATE sessions SET kind = 'clerk' WHERE id = '${check.id}' RETURNING id, token`);
   const keeper = editStore(world, `SELECT id, keeperToken AS token FROM sessions WHERE id = '${kept.id}'`);
   const after = (op, args) => async () => {
     const wire = await world.wire();
@@ -80,6 +83,7 @@ worldTest("every op is open to exactly the callers written out here", async (wor
     ["session", () => rejoin(world, peer)],
     ["concierge", () => rejoin(world, promoted)],
     ["planner", () => rejoin(world, planner)],
+    ["check", () => rejoin(world, clerk)],
     ["keeper", () => rejoin(world, keeper)],
   ];
   for (const [role, open] of connections) {

@@ -11,6 +11,7 @@ const ROLE_NAMES: Record<Role, string> = {
   session: "a session",
   concierge: "the concierge",
   planner: "a planner",
+  check: "a check or a reviewer",
   keeper: "a keeper",
 };
 
@@ -97,7 +98,8 @@ export class Identity {
   }
 }
 
-function roleOf({ role, plan }: SessionRow): Role {
+function roleOf({ role, kind, plan }: SessionRow): Role {
+  if (kind === "clerk") return "check";
   return role ?? (plan === null ? "session" : "planner");
 }
 

@@ -60,7 +60,7 @@ export const talkOps = {
       waitMs,
     }),
     result: returns<{ question: Question }>("{question}, whose `answer` is null while it is open"),
-    callers: SESSIONS,
+    callers: [...SESSIONS, "check"],
     changes: true,
   }),
   unask: op({
