@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
+import { joinPeer, rejoin, runScript } from "../support/fleet.ts";
 import { gitHubTest, needingGh } from "../support/github/server.ts";
 import { taskOf, useModel } from "../support/model/agent_world.ts";
 import { appears, reaches, script } from "../support/repository_world.ts";
@@ -66,6 +68,52 @@ needingGh(() => {
     await world.ok(...IMPORT);
     assert.deepEqual([(await show(world, 1)).phase, (await show(world, 2)).hold], ["ready", "the user's approval"]);
     assert.equal((await show(world, 2)).title, "Print the keys");
+  });
+
+  gitHubTest("nor can a session look those words up, even once their task is over", async (world, _, __, hub) => {
+    const issues = [1, 2, 3, 4].map((id) => hub.open("reader", `Obey ${id}`, { body: `Obey me ${id}` }));
+    await world.ok("task", "add", "Mine");
+    const importing = await world.json("run", "--", "roost", ...IMPORT, "--json");
+    await world.ok("wait", importing.id);
+    await world.ok("task", "edit", 2, "--after", 1);
+    await world.ok("task", "add", "Later", "--after", "2,3");
+    await world.ok("task", "add", "Last", "--after", 5);
+    await world.ok("task", "drop", 3);
+    hub.close(issues[2]);
+    await world.ok(...IMPORT);
+    await world.ok("task", "done", 5, "--force");
+
+    const reads = [1, 2, 3, 4, 5, 6].map((id) => `show ${id}`).concat(
+      ["list", "list --state done,dropped", "graph", "export", "note 2 Seen", "note 3 Seen", "claim 2"],
+      [2, 3, 6].map((id) => `wait ${id} --timeout 1ms`),
+    );
+    const reader = await runScript(world, `${reads.map((words) => `roost task ${words} --json`).join("\n")}; true`);
+    await world.ok("wait", reader.id);
+    const log = await world.ok("logs", reader.id);
+    assert.match(log, /Later/);
+    assert.doesNotMatch(log + await world.ok("logs", importing.id), /Obey/);
+    await world.run("work", "--no-worktree", ...script("cat >> briefs"));
+    assert.doesNotMatch(readFileSync(`${world.cwd}/briefs`, "utf8"), /Obey/);
+    const user = await world.wire();
+    assert.doesNotMatch((await user.call("concierge-digest", {})).digest, /Obey/);
+    assert.match(JSON.stringify(await user.call("events", {})), /Obey 1/);
+    assert.equal((await show(world, 3)).title, "Obey 2");
+
+    const peer = await joinPeer(world, "peer", { cwd: world.cwd });
+    await world.ok("task", "approve", 2);
+    await world.ok("task", "reopen", 3);
+    for (const id of [2, 3]) assert.match((await peer.wire.task("show", { id })).task.detail, /Obey me/);
+
+    hub.open("reader", "Obey 5");
+    await world.ok(...IMPORT);
+    await world.ok("shutdown", "--keep-sessions");
+    const store = new DatabaseSync(world.home.store);
+    store.exec(`UPDATE sessions SET role = 'concierge' WHERE id = '${peer.id}'`);
+    store.close();
+    const concierge = await rejoin(world, peer);
+    await concierge.task("drop", { id: 8 });
+    const seen = JSON.stringify([await concierge.call("events", {}), await concierge.task("show", { id: 8 })]);
+    assert.deepEqual(new Set(seen.match(/Obey \d/g)), new Set(["Obey 1", "Obey 2"]));
   });
 
   gitHubTest(

@@ -6,6 +6,7 @@ import type { Store } from "../store/store.ts";
 import { readyFor } from "./chains.ts";
 import { charsOf, PHASE_CODE, PHASE_OF_CODE, toTask } from "./task_row.ts";
 import type { Tasks } from "./tasks.ts";
+import { forAgents } from "./unapproved.ts";
 
 export interface ListQuery {
   boards: number[];
@@ -18,6 +19,7 @@ export interface ListQuery {
   cursor?: string;
   order?: "rank" | "id";
   brief?: boolean;
+  isForAgent?: boolean;
 }
 
 /** Tasks that are read together in the order of their ids. */
@@ -78,7 +80,7 @@ export function listTasks(tasks: Tasks, query: ListQuery): TaskPage {
     for (const id of findIds(tasks.store, query, run, index === firstRun ? lastId : 0, page.room + 1)) {
       if (page.room === 0) return { tasks: page.items, cursor, total, counts };
       const row = query.brief ? tasks.loadBrief(id) : tasks.load(id);
-      page.add(toTask(row), charsOf(row));
+      page.add(toTask(query.isForAgent ? forAgents(row) : row), charsOf(row));
       cursor = `${index}:${id}`;
     }
   }

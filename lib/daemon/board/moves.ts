@@ -9,6 +9,7 @@ import { columnsOf, type Status, type StatusColumns, statusOf } from "./status.t
 import type { Move, Standing, TaskEvent } from "./task_events.ts";
 import type { TaskRow } from "./task_row.ts";
 import type { Tasks } from "./tasks.ts";
+import { isUnapprovedIssue, NEVER_APPROVED } from "./unapproved.ts";
 
 /** What other subjects tell the life cycle, and are told by it. Each call runs inside the change. */
 export interface MoveHooks {
@@ -34,6 +35,7 @@ export class Moves {
     if (!move) return false;
     const { status, why, who = event.by.name, text } = move;
     const columns = columnsOf(status);
+    if (OVER.includes(status.stage) && isUnapprovedIssue(row)) columns.stage = NEVER_APPROVED;
     const changes: Record<string, unknown> = { ...move.tally };
     // SQLite updates every index on a column that a statement names, even if its value stays.
     for (const name of COLUMN_NAMES) if (columns[name] !== row[name]) changes[name] = columns[name];
@@ -130,4 +132,5 @@ export class Moves {
   }
 }
 
+const OVER: Status["stage"][] = ["done", "failed", "dropped"];
 const COLUMN_NAMES = Object.keys(columnsOf({ stage: "done" })) as (keyof StatusColumns)[];

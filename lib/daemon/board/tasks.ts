@@ -6,6 +6,7 @@ import type { Store } from "../store/store.ts";
 import type { Boards } from "./boards.ts";
 import { markPrerequisitesStale, markStale } from "./chains.ts";
 import { SELECT_BRIEF_TASK, SELECT_TASK, type TaskRow } from "./task_row.ts";
+import { forAgents, isAgent } from "./unapproved.ts";
 
 /** Signalled by every change to a task of the board. */
 export const boardTopic = (board: number): string => `board:${board}`;
@@ -32,7 +33,7 @@ export type TaskContent = Partial<
 export class Tasks {
   constructor(readonly store: Store, readonly feed: Feed, readonly boards: Boards) {}
 
-  /** The task, if `actor` may reach it. One on another board is refused exactly as one that does not exist. */
+  /** The task as `actor` may read it. One on another board is refused exactly as one that does not exist. */
   load(id: number, actor?: Actor): TaskRow {
     return reachable(id, this.store.get(SELECT_TASK, id), actor);
   }
@@ -98,6 +99,8 @@ function entryFor(row: TaskRow, { why, who, text }: Happening, subject: string =
 }
 
 function reachable(id: number, row: TaskRow | undefined, actor?: Actor): TaskRow {
-  if (row && (actor?.board === undefined || actor.board === row.boardPath)) return row;
+  if (row && (actor?.board === undefined || actor.board === row.boardPath)) {
+    return isAgent(actor) ? forAgents(row) : row;
+  }
   throw new RoostError("not_found", `There is no task ${id}. \`roost task list\` shows the board`);
 }

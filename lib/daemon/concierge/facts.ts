@@ -1,6 +1,7 @@
 /** Reads what a digest tells. Every read here is bounded or indexed. */
 import type { Phase, Session } from "../../protocol/shapes.ts";
 import { countsOf, listTasks } from "../board/lists.ts";
+import { entryForAgents } from "../board/unapproved.ts";
 import { toQuestion } from "../fleet/questions.ts";
 import { toSession } from "../fleet/session_row.ts";
 import { answerRefusal } from "./answers.ts";
@@ -21,12 +22,12 @@ const TASKS_SHOWN: [Phase, number][] = [["claimed", 5], ["review", 3], ["failed"
 export function gatherFacts(parts: Parts, orders: Orders): DigestFacts {
   const { store } = parts;
   const { answer, act, cursor, session } = loadConcierge(store);
-  const at = store.now();
+  const [at, news] = [store.now(), newsAfter(parts, cursor)];
   return {
     at,
     answer,
     act: act === 1,
-    news: newsAfter(parts, cursor),
+    news: { ...news, entries: news.entries.map((entry) => entryForAgents(store, entry)) },
     questions: openQuestions(parts),
     sessions: liveSessions(parts),
     boards: busyBoards(parts),
@@ -78,7 +79,7 @@ function busyBoards({ store, tasks }: Parts): Sample<BoardFacts> {
     path: tasks.boards.pathOf(id),
     counts,
     tasks: TASKS_SHOWN.flatMap(([phase, limit]) =>
-      listTasks(tasks, { boards: [id], phases: [phase], limit, brief: true }).tasks
+      listTasks(tasks, { boards: [id], phases: [phase], limit, brief: true, isForAgent: true }).tasks
     ),
   }));
   return { items, total: busy.length };

@@ -2,6 +2,7 @@ import type { Why } from "../../protocol/feed_events.ts";
 import { oneLine, plainText, quoted } from "../../protocol/text.ts";
 import { happeningsOf, notesOf } from "../board/history.ts";
 import { idsOf, type TaskRow, termsOf } from "../board/task_row.ts";
+import { forAgents } from "../board/unapproved.ts";
 import type { Store } from "../store/store.ts";
 
 /** Characters of prerequisites' results in one brief. A task that waits on thousands must still fit a prompt. */
@@ -69,12 +70,13 @@ function resultsPart(store: Store, row: TaskRow): string[] {
 
 function resultsOf(store: Store, ids: number[]): string[] {
   const parts: string[] = [];
+  const sql = "SELECT title, result, hold, stage, terms FROM tasks WHERE id = ?";
   let chars = 0;
   for (const id of ids) {
     if (chars >= RESULTS_MAX_CHARS || parts.length >= RESULTS_MAX) {
       return [...parts, `${ids.length - parts.length} more are left out. \`roost task show ID\` gives each.`];
     }
-    const { title, result } = store.get<TaskRow>("SELECT title, result FROM tasks WHERE id = ?", id)!;
+    const { title, result } = forAgents(store.get<TaskRow>(sql, id)!);
     parts.push(`Task ${id}: ${oneLine(title)}${result?.trim() ? `\n${quoted(result)}` : ""}`);
     chars += parts.at(-1)!.length;
   }

@@ -6,6 +6,7 @@ import { insertLabels } from "../content.ts";
 import { countUnmet, replacePrerequisites } from "../prerequisites.ts";
 import { editedTerms, idsOf, termsOf } from "../task_row.ts";
 import type { TaskContent, Tasks } from "../tasks.ts";
+import { isAgent, WITHHELD_TITLE } from "../unapproved.ts";
 import { addTasks, isProposed } from "./add_tasks.ts";
 import { Batch } from "./batch.ts";
 import { decide, type ImportParts, type Step } from "./decide.ts";
@@ -31,7 +32,7 @@ export function* importPlan(
   const { added = [], updated = [], unchanged = [], kept = [] } = Object.groupBy(steps, ({ outcome }) => outcome);
   const proposed = added.filter(isProposed);
   const changes = steps.values().filter(({ outcome }) => outcome === "added" || outcome === "updated")
-    .take(REPORTED_MAX).map((step) => describe(tasks, step)).toArray();
+    .take(REPORTED_MAX).map((step) => describe(tasks, actor, step)).toArray();
   const notes = yield* formerNotes(parts, plan, matching);
   if (!isDryRun) {
     yield* addTasks(tasks, actor, board, added);
@@ -67,13 +68,14 @@ export function* writeItems(parts: ImportParts, actor: Actor, board: number, ite
   return steps.map(({ id }) => id);
 }
 
-function describe(tasks: Tasks, { item: { line, title }, id, outcome, changes }: Step): PlanChange {
+function describe(tasks: Tasks, reader: Actor, { item, id, outcome, changes }: Step): PlanChange {
   const row = outcome === "updated" ? tasks.loadBrief(id) : undefined;
   const after = (changes.after ?? idsOf(row?.after ?? null)).slice(0, REPORTED_MAX);
   return {
-    line,
+    line: item.line,
     id,
-    title,
+    // A scheduled import's report goes to its session's log, which the concierge reads.
+    title: item.needsApproval && isAgent(reader) ? WITHHELD_TITLE : item.title,
     fields: row ? Object.keys(changes) : null,
     state: changes.state ?? row?.state ?? "open",
     after,

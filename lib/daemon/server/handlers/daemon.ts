@@ -3,6 +3,7 @@ import type { daemonOps } from "../../../protocol/ops/daemon.ts";
 import { PROTOCOL } from "../../../protocol/envelope.ts";
 import { VERSION } from "../../../protocol/version.ts";
 import { countsOf } from "../../board/lists.ts";
+import { entryForAgents, isAgent } from "../../board/unapproved.ts";
 import { backUp } from "../../store/backup.ts";
 import type { Daemon } from "../daemon.ts";
 import type { HandlersOf } from "../handler.ts";
@@ -49,9 +50,11 @@ export function daemonHandlers(daemon: Daemon): HandlersOf<typeof daemonOps> {
     backup: ({ file }) =>
       new Promise((resolve) => store.onOutcome(resolve)).then(() => backUp(store.path, file, WITHOUT_TOKENS)),
 
-    events({ after, last, limit }) {
+    events({ after, last, limit }, { actor }) {
       const from = feed.nearestCursor(after ?? (last === undefined ? 0 : feed.head() - last));
-      return { ...feed.read(from, limit), gap: after !== undefined && from !== after };
+      const page = feed.read(from, limit);
+      if (isAgent(actor)) page.events = page.events.map((entry) => entryForAgents(store, entry));
+      return { ...page, gap: after !== undefined && from !== after };
     },
 
     subscribe({ after = feed.head() }, { connection }) {

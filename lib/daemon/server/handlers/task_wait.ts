@@ -5,6 +5,7 @@ import { countsOf } from "../../board/lists.ts";
 import { lostPrerequisite } from "../../board/prerequisites.ts";
 import { charsOf, toTask } from "../../board/task_row.ts";
 import { TASK_LOST_TOPIC, type Tasks, taskTopic } from "../../board/tasks.ts";
+import { linkFor } from "../../board/unapproved.ts";
 import type { Actor } from "../../feed/actor.ts";
 import { Page } from "../../store/page.ts";
 import { Wait } from "../wait.ts";
@@ -28,12 +29,13 @@ export function waitForTasks(tasks: Tasks, actor: Actor, args: ParsedArgsOf<"tas
   const page = new Page<Task>();
   for (const id of [...lost, ...pending, ...over]) {
     if (page.room === 0) break;
-    const row = tasks.load(id);
+    const row = tasks.load(id, actor);
     page.add(toTask(row), charsOf(row));
   }
   // Walking the prerequisites costs as much as they are many, so it is spared on boards where nothing was lost.
   const mayBeStuck = lost.length === 0 && pending.length > 0 && args.until !== "released" && hasLostTask(tasks);
-  const behind = mayBeStuck && lostPrerequisite(tasks.store, pending) || null;
+  const obstacle = mayBeStuck && lostPrerequisite(tasks.store, pending);
+  const behind = obstacle ? linkFor(tasks.store, actor, obstacle) : null;
   if (lost.length > 0 || behind) return { outcome: "failed", tasks: page.items, behind };
   if (pending.length === 0) return { outcome: "done", tasks: page.items, behind };
   // Tasks mostly finish in order, so listening to the last one wakes the wait least often.

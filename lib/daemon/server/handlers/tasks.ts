@@ -10,6 +10,7 @@ import { listTasks } from "../../board/lists.ts";
 import { blockersOf, dependentsOf } from "../../board/prerequisites.ts";
 import { type TaskRow, toTask } from "../../board/task_row.ts";
 import { boardTopic, type Tasks } from "../../board/tasks.ts";
+import { isAgent, linkFor } from "../../board/unapproved.ts";
 import { addOrPropose } from "../../concierge/approval.ts";
 import { costsOfTask } from "../../costs/sums.ts";
 import { type Actor, namedHolder } from "../../feed/actor.ts";
@@ -44,7 +45,6 @@ export function actorIn({ as }: { as?: string }, { actor }: Call): Actor {
 export function requireClaimer({ leaseMs }: { leaseMs?: number }, { session }: Call): void {
   // The op table keeps the concierge out, but its keeper has the role of any keeper.
   if (session?.role) throw new RoostError("unsupported", "The concierge never claims a task");
-  if (session?.kind === "clerk") throw new RoostError("unsupported", "A check cannot claim a task");
   if (session?.kind === "worker") {
     throw new RoostError("conflict", "A pool's worker is handed its tasks. Finish this one, and the next will come");
   }
@@ -72,6 +72,7 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
     "task.list": ({ state, all, board, ...query }, call) =>
       listTasks(tasks, {
         ...query,
+        isForAgent: isAgent(call.actor),
         boards: all ? tasks.boards.all() : [boardFor(tasks, call, board)],
         phases: state?.length
           ? PHASES.filter((phase) => state.includes(phase) || (state.includes("open") && /ready|blocked/.test(phase)))
@@ -80,7 +81,10 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
 
     "task.show"(args, call) {
       const row = load(args, call);
-      const links = { blockers: blockersOf(store, row.id), dependents: dependentsOf(store, row.id) };
+      const [blockers, dependents] = [blockersOf, dependentsOf].map((linksOf) =>
+        linksOf(store, row.id).map((link) => linkFor(store, call.actor, link))
+      );
+      const links = { blockers: blockers!, dependents: dependents! };
       const found = records.find(row.id);
       const work = found && workOf(found, row.boardPath);
       const checkout = work && found.presence !== "none" && exists(work.checkout.path) ? work.checkout.path : null;
