@@ -133,3 +133,13 @@ repositoryTest("work that began without --push goes upstream under a pool that h
     "Start",
   ]]);
 });
+
+repositoryTest("a --merge that was given without --push pushes nothing unreviewed", async (world, repo) => {
+  const { origin } = addRemote(world, repo);
+  await workTask(world, WRITE, "--push");
+  await world.ok("task", "back", 1, "Again");
+  await world.ok("work", "--merge", ...script(WRITE));
+  assert.deepEqual([(await world.json("task", "show", 1)).state, subjects(origin)], ["review", ["Start"]]);
+  await world.ok("task", "merge", 1);
+  assert.equal(subjects(origin).length, 2);
+});

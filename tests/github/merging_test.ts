@@ -7,6 +7,18 @@ import { until } from "../support/until.ts";
 import { openPull, polled, published, startPool, toldOf, WORK } from "./support.ts";
 
 needingGh(() => {
+  gitHubTest("a --merge that was given without --pr merges no pull request", async (world, _, __, hub) => {
+    await startPool(world);
+    const pull = await openPull(world, hub);
+    await world.ok("pool", "stop", 1);
+    await world.ok("work", "--merge", "--watch", "--detach", ...script(WORK));
+    hub.comment(pull, "mate", "More");
+    await until("it is pushed", () => hub.fileOf(pull, "1.txt") === "2");
+    await until("it has left the gate", async () => (await world.json("task", "show", 1)).state !== "claimed");
+    await polled(hub);
+    assert.deepEqual([pull.state, (await world.json("task", "show", 1)).reason], ["OPEN", `${pull.url} is open`]);
+  });
+
   gitHubTest("only a check's latest run counts, and the user hears of one that is left", async (world, _, __, hub) => {
     hub.needsApproval = true;
     await startPool(world, ["--merge"], "echo same > 1.txt");

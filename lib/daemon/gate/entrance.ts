@@ -21,7 +21,7 @@ import type { PoolGate } from "../pools/attempts.ts";
 import type { Pools } from "../pools/pools.ts";
 import { gateTermsOf, launchTermsOf, type PoolRow, reviewsMaxOf, sizeOf } from "../pools/schema.ts";
 import { hostOfTask } from "../pools/task_host.ts";
-import { branchOf, columnsFor, landingOf, nextLanding } from "./landing.ts";
+import { branchOf, columnsFor, landingOf, mergesUnasked, nextLanding } from "./landing.ts";
 import { nameCheckout } from "./name_checkout.ts";
 import { gateOfProject, ownCommandsOf } from "./project_gate.ts";
 import type { Projects } from "./projects.ts";
@@ -239,8 +239,9 @@ export class Entrance implements PoolGate {
     const checks: Check[] = commands.map((command) => ({ kind: "command", command }));
     const reviewers = landing ? terms?.reviewers ?? reviewersOf(earlier) : [];
     checks.push(...reviewers.map((reviewer): Check => ({ kind: "reviewer", reviewer })));
+    const hadLeave = earlier?.checks.every(({ kind }) => kind !== "user") ?? false;
     // A pull request is reviewed on GitHub.
-    if (landing && landing.kind !== "pull" && !terms?.merge) checks.push({ kind: "user" });
+    if (landing && landing.kind !== "pull" && !mergesUnasked(landing, terms, hadLeave)) checks.push({ kind: "user" });
     const origin = this.records.origins.find(pool.origin, pool.board);
     const gate: Gate = {
       setup: terms?.setup ?? earlier?.setup ?? null,

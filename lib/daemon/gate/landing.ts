@@ -8,13 +8,21 @@ const WAYS: Landing["kind"][] = ["branch", "push", "pull"];
 
 /** Work that has begun stays with its branch, and a forgotten `--pr` or `--push` does not take it off that way. */
 export function nextLanding(earlier: Landing | null, terms: GateTerms | undefined, hasBegun: boolean): Landing | null {
-  const merges = terms?.merge ?? false;
-  const asked = terms?.worktree && landingOf(terms.worktree, merges);
+  const asked = terms?.worktree && landingOf(terms.worktree, terms.merge);
   const mayReplace = (asked: Landing): boolean =>
     !hasBegun || !earlier ||
     (branchOf(asked) === branchOf(earlier) && WAYS.indexOf(asked.kind) >= WAYS.indexOf(earlier.kind));
   if (asked && mayReplace(asked)) return asked;
-  return earlier?.kind === "pull" ? { ...earlier, merges } : earlier;
+  return earlier?.kind === "pull" ? { ...earlier, merges: mergesUnasked(earlier, terms, earlier.merges) } : earlier;
+}
+
+/**
+ * Whether work lands in this way without the user's word. A pool's `--merge` is leave for its own way to land. For work that
+ * is bound for a remote in another way, it only upholds an earlier leave.
+ */
+export function mergesUnasked({ kind }: Landing, terms: GateTerms | undefined, hadLeave: boolean): boolean {
+  if (!terms?.merge) return false;
+  return hadLeave || kind === "branch" || kind === (terms.worktree && landingOf(terms.worktree).kind);
 }
 
 /** What a row that has a checkout needs in order to land in this way. */
