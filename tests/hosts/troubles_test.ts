@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync, rmSync } from "node:fs";
 import { signal } from "../../lib/platform/processes.ts";
 import { useCommandHost } from "../support/hosts/command_host.ts";
 import { asked } from "../support/hosts/conformance.ts";
@@ -43,15 +44,35 @@ needingNamespaces(
     }),
 );
 
+/** A host that cannot be dialled while its home has the file `down`. */
+const useFlakyHost = (world) =>
+  useCommandHost(world, { hosts: { box: { through: ["sh", "-c", '! test -e ~/down && exec "$@"', "sh"] } } });
+
+function cutLink(world, box) {
+  box.write({ down: "" });
+  for (const entry of world.processes()) if (/ outpost /.test(commandLineOf(entry))) signal(entry, "SIGKILL");
+}
+
+repositoryTest("an attempt's clock stands while its link is cut, and goes on afterwards", async (world) => {
+  const box = useFlakyHost(world);
+  await world.ok("task", "add", "Feature");
+  const each = `touch ~/begun; until test -e ~/down; do sleep 0.02; done
+    sleep 5; touch ~/outlasted; while test -e ~/down; do sleep 0.02; done; sleep 600`;
+  await world.ok("work", "--host", "box", "--detach", "--timeout", "4s", "--attempts", 1, ...script(each));
+  await until("it has begun", () => existsSync(`${box.cwd}/begun`));
+  cutLink(world, box);
+  await until("it outlasts its timeout", () => existsSync(`${box.cwd}/outlasted`));
+  rmSync(`${box.cwd}/down`);
+  await reaches(world, 1, "failed");
+  assert.match((await world.json("task", "show", 1)).reason, /Timed out after 4s/);
+});
+
 repositoryTest("what waits for a host that is out of reach says so", async (world) => {
-  const box = useCommandHost(world, {
-    hosts: { box: { through: ["sh", "-c", '! test -e ~/down && exec "$@"', "sh"] } },
-  });
+  const box = useFlakyHost(world);
   await world.ok("task", "add", "Feature");
   await world.ok("work", "--host", "box", "--detach", ...script("roost ask Ready"));
   await asked(world, /Ready/);
-  box.write({ down: "" });
-  for (const entry of world.processes()) if (/ outpost /.test(commandLineOf(entry))) signal(entry, "SIGKILL");
+  cutLink(world, box);
   await untilWorker(world, "box", "is out of reach", ({ trouble }) => trouble);
   assert.match(await world.ok("ps"), /; asks: Ready/);
   for (const words of [["task", "take", 1], ["stop", "worker-1"], ["pool", "stop", 1]]) {

@@ -32,6 +32,8 @@ export interface FarSide {
   readonly isEnclosed: boolean;
   /** What to show for its sandbox, once it is prepared. */
   readonly sandbox: SandboxChoice | undefined;
+  /** A clock, in milliseconds, that stands still while the link is cut. */
+  readonly linkedMs: number;
   launchHere(launch: Launch): Launch;
   /** @throws {StartError} If the host lacks what every task would need. */
   prepare(): Promise<void>;

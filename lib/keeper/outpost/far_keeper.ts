@@ -25,12 +25,14 @@ import { LogShipper } from "../link/log_shipper.ts";
 import type { KeeperForOutpost, OutpostForKeeper } from "../link/procedures.ts";
 import { connectTo, isUnreachable, rpcOn } from "../link/socket_rpc.ts";
 import { leaveBehind, vacate } from "../workshop/vacate.ts";
-import { leaseLeftMs } from "./lease.ts";
+import { leaseEndMs, leaseLeftMs } from "./lease.ts";
 import { ENCLOSED_VARIABLE, isConfinedHere, workHere } from "./local_terms.ts";
 import { requireRoom } from "./room.ts";
 
 const RETRY_MS = 200;
 const LEASE_POLL_MS = 1000;
+/** The most by which a link that is up moves the lease between two looks, which is two heartbeats. */
+const RENEWAL_MAX_MS = 2000;
 /** How long a keeper that was told to stop goes on trying to send its work and its output home. */
 const LAST_WORD_MS = 15_000;
 /** A draft is saved this often in a lease, which bounds what a lost host takes with it. */
@@ -43,6 +45,7 @@ export class FarKeeper implements FarSide {
   readonly host: string;
   readonly isEnclosed: boolean;
   sandbox: SandboxChoice | undefined;
+  linkedMs = 0;
   readonly #output = new LogShipper((batch, pieces) => this.#call("log", batch, pieces));
   readonly #givenUp = new AbortController();
   #outpost: Promise<Rpc<OutpostForKeeper>> | undefined;
@@ -57,7 +60,11 @@ export class FarKeeper implements FarSide {
     const env = currentEnvironment();
     [this.host, this.isEnclosed] = [env.ROOST_HOST!, ENCLOSED_VARIABLE in env];
     const giveUp = (): void => this.#givenUp.abort(new RoostError("unreachable", "The link is down"));
+    let lastEndMs = leaseEndMs(home, session);
     const heedLease = (): void => {
+      const endMs = leaseEndMs(home, session);
+      this.linkedMs += Math.min(Math.max(0, endMs - lastEndMs), RENEWAL_MAX_MS);
+      lastEndMs = endMs;
       const leftMs = leaseLeftMs(home, session);
       if (leftMs > 0) return void later(Math.min(leftMs, LEASE_POLL_MS), heedLease);
       giveUp();

@@ -9,6 +9,11 @@ export function writeLease(home: Home, session: string, untilMs: number): void {
   replaceFile(pathOf(home, session), String(untilMs));
 }
 
+/** By the machine's clock. Each heartbeat that is answered moves it on. */
+export function leaseEndMs(home: Home, session: string): number {
+  return Number(readIfPresent(pathOf(home, session))) || 0;
+}
+
 export function leaseLeftMs(home: Home, session: string): number {
-  return (Number(readIfPresent(pathOf(home, session))) || 0) - machineClockMs();
+  return leaseEndMs(home, session) - machineClockMs();
 }

@@ -5,6 +5,9 @@ import type { AttemptEnd, Job } from "../../protocol/launch.ts";
 import type { ResultOf } from "../../protocol/ops/mod.ts";
 import type { KeeperContext } from "../context/keeper_context.ts";
 
+/** A far clock moves in steps and may stand still, so it is not read more often than this. */
+const FAR_CLOCK_POLL_MS = 250;
+
 /** Cancels an attempt when its time is up, its task is taken away or its worker is to stop. */
 export class AttemptWatch {
   /** How much more the attempt may spend than its job says, since the user has changed the pool's budget. */
@@ -67,14 +70,15 @@ export class AttemptWatch {
     this.#pauseClock?.();
     this.#pauseClock = undefined;
     if (!shouldRun || this.#leftMs === Infinity) return;
-    const since = performance.now();
-    const cancelTimer = later(
-      this.#leftMs,
-      () => this.#cancel("failed", `Timed out after ${formatDuration(this.job.timeoutMs!)}`),
-    );
+    if (this.#leftMs === 0) return this.#cancel("failed", `Timed out after ${formatDuration(this.job.timeoutMs!)}`);
+    const { far } = this.context;
+    // On a host, the work may be waiting for the link, and that time is not the task's either.
+    const now = (): number => far?.linkedMs ?? performance.now();
+    const since = now();
+    const cancelTimer = later(Math.max(this.#leftMs, far ? FAR_CLOCK_POLL_MS : 0), () => this.#runClock(true));
     this.#pauseClock = () => {
       cancelTimer();
-      this.#leftMs = Math.max(0, this.#leftMs - (performance.now() - since));
+      this.#leftMs = Math.max(0, this.#leftMs - (now() - since));
     };
   }
 
