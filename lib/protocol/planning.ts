@@ -1,5 +1,6 @@
 /** A goal on its way to tasks: the planner's session, and the plan that it proposes. */
 import type { Launch } from "./launch.ts";
+import { isBudgetSpent, nextBudgetUsd } from "./pool_resume.ts";
 import type { Question, Task } from "./shapes.ts";
 
 /** More than this cannot be read and approved with any care. */
@@ -38,6 +39,9 @@ export interface PlanOutline {
   question: Question | null;
   /** The planner's last words or the cause of its end, if it was asked for a plan or a change and gave none. */
   remark: string | null;
+  budgetUsd: number | null;
+  /** What its planners have spent. */
+  costUsd: number;
   updatedAt: number;
 }
 
@@ -52,6 +56,11 @@ export function isDecided({ state }: Pick<PlanOutline, "state">): boolean {
   return state === "approved" || state === "dropped";
 }
 
+/** The words after `roost plan` that have the planner go on. */
+export function changeCommand(plan: Pick<PlanOutline, "id" | "budgetUsd" | "costUsd">): string {
+  return `change ${plan.id} TEXT${isBudgetSpent(plan) ? ` --budget ${nextBudgetUsd(plan)}` : ""}`;
+}
+
 /** The plan without what only the board knows. */
 export function draftOf({ summary, tasks }: Draft): Draft {
   const drafts = tasks.map(({ key, title, detail, accept, after, touches }) => (
@@ -61,7 +70,7 @@ export function draftOf({ summary, tasks }: Draft): Draft {
 }
 
 /** The `options` by which the daemon tells a keeper that its agent is a planner, whose prompt is the goal. */
-export type PlannerOptions = { role: "planner"; file?: string };
+export type PlannerOptions = { role: "planner"; file?: string; purse?: Pick<PlanOutline, "budgetUsd" | "costUsd"> };
 
 export function plannerOptionsOf({ agent }: Launch): PlannerOptions | undefined {
   return agent?.options?.role === "planner" ? agent.options as PlannerOptions : undefined;

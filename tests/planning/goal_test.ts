@@ -198,3 +198,26 @@ repositoryTest("a planner that only talks is reminded once, and bad input starts
   assert.match(await world.ok("plan", "drop"), /Plan 1 is dropped/);
   assert.deepEqual(await world.json("inbox"), []);
 });
+
+repositoryTest("a planner stops at its budget, and goes on only with a larger one", async (world) => {
+  await using model = useModel(
+    world,
+    ({ prompt, results }) =>
+      prompt.includes("Go on now") ? [propose(planned("one"))][results.length] : { shell: "true" },
+  );
+  const budget = 1.5 * REPLY_COST_USD;
+  const { code, stdout } = await world.run("plan", "Keep notes", "--agent", "pi", "--budget", budget);
+  assert.deepEqual([code, stdout.includes(`its budget of ${budget} USD is spent`)], [1, true]);
+  assert.match(stdout, /roost plan change 1 TEXT --budget/);
+  const asked = model.requests.length;
+  assert.match((await world.run("plan", "change", "Go on now")).stderr, /has spent its budget.*--budget/);
+  assert.match((await world.run("plan", "change", "Go on now", "--budget", budget)).stderr, /Give a larger one/);
+  const { session } = await world.json("plan", "show");
+  await world.ok("respawn", session);
+  await untilSession(world, session, "stopped");
+  assert.equal(model.requests.length, asked);
+  assert.deepEqual(shapeOf(await world.json("plan", "change", "Go on now", "--budget", 5)), ["one"]);
+
+  const free = await world.run("plan", "Keep more", "--agent", "pi", "--model", "scripted/free", "--budget", 5);
+  assert.match(free.stdout, /pi reports no cost/);
+});

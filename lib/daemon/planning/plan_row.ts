@@ -1,4 +1,5 @@
 import type { Launch } from "../../protocol/launch.ts";
+import type { PlanOutline } from "../../protocol/planning.ts";
 import { excerpt, oneLine, quoted } from "../../protocol/text.ts";
 
 /** How much of the goal each task's detail repeats. */
@@ -26,8 +27,15 @@ export interface PlanRow {
   goal: string;
 }
 
-/** What starts the plan's planner, again if its session has been removed. */
-export type PlannerLaunch = Pick<Launch, "agent" | "sandbox" | "cwd">;
+/** What starts the plan's planner, again if its session has been removed, with what it may spend and has spent. */
+export type PlannerLaunch = Pick<Launch, "agent" | "sandbox" | "cwd"> & Partial<Purse>;
+
+export type Purse = Pick<PlanOutline, "budgetUsd" | "costUsd">;
+
+export function purseOf({ launch }: PlanRow): Purse {
+  const { budgetUsd = null, costUsd = 0 }: PlannerLaunch = JSON.parse(launch);
+  return { budgetUsd, costUsd };
+}
 
 /** Signalled by every change to the plan that the feed shows. */
 export const planTopic = (id: number): string => `plan:${id}`;

@@ -2,7 +2,9 @@ import { repositoryOf } from "../../git/repository_of.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import type { Why } from "../../protocol/feed_events.ts";
+import type { Launch } from "../../protocol/launch.ts";
 import {
+  changeCommand,
   type Draft,
   draftOf,
   OPEN_PLANS_MAX,
@@ -10,6 +12,7 @@ import {
   type PlanOutline,
   type ProposedPlan,
 } from "../../protocol/planning.ts";
+import { isBudgetSpent } from "../../protocol/pool_resume.ts";
 import type { InboxItem } from "../../protocol/shapes.ts";
 import { counted } from "../../protocol/text.ts";
 import type { ImportParts } from "../board/import/decide.ts";
@@ -21,7 +24,7 @@ import { actorOf, type SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { readDraft, refuseDeadEnds, tasksOfPlan, writeDraft } from "./drafts.ts";
-import { type PlannerLaunch, type PlanRow, planTopic, titleOf } from "./plan_row.ts";
+import { type PlannerLaunch, type PlanRow, planTopic, type Purse, purseOf, titleOf } from "./plan_row.ts";
 
 const REMINDER = "The user has no plan yet. Call plan_propose.";
 
@@ -77,6 +80,7 @@ export class Plans {
       session: row.session,
       question: asked ? toQuestion(asked) : null,
       remark: isAwaited && state === atRest ? lastWords : null,
+      ...purseOf(row),
       updatedAt,
     };
   }
@@ -105,13 +109,18 @@ export class Plans {
   }
 
   /** Tells the planner, in the conversation that it has had if its session is still there. */
-  change(actor: Actor, row: PlanRow, text: string, env: Environment): void {
+  change(actor: Actor, row: PlanRow, text: string, env: Environment, budgetUsd?: number): void {
     const { sessions, runs, deliveries, questions } = this.parts;
+    if (budgetUsd !== undefined) this.#setPurse(row, { budgetUsd });
+    this.#requireMoney(row, budgetUsd !== undefined);
     const asked = questions.oldestOpen(row.session);
-    if (asked) return void questions.answer(actor, asked, text);
+    // A planner learns its budget as it starts, and its open question ends with its run.
+    if (asked && budgetUsd === undefined) return void questions.answer(actor, asked, text);
     const earlier = sessions.byId(row.session);
     const session = earlier ?? this.#startPlanner(actor, row, env);
-    if (session.endedAt !== null || session.stopping === "stop") runs.respawn(actor, session, env);
+    if (session.endedAt !== null || session.stopping === "stop" || (earlier && budgetUsd !== undefined)) {
+      runs.respawn(actor, session, env);
+    }
     deliveries.send(actor, session, { kind: "reply", text });
     this.#save(row, { session: session.id, isAwaited: 1, ...!earlier && { seenVersion: null } }, "change", actor, text);
   }
@@ -189,6 +198,19 @@ export class Plans {
     this.parts.deliveries.enqueue(ROOST, session, { kind: "notice", text: REMINDER });
   }
 
+  /** Call it when a session has spent something. */
+  sessionSpent({ plan }: SessionRow, costUsd: number): void {
+    const row = plan !== null && this.load(plan);
+    if (row) this.#setPurse(row, { costUsd: purseOf(row).costUsd + costUsd });
+  }
+
+  /** The launch for a session's next run. A planner's keeper holds it to what is left, even with the daemon down. */
+  withPurse({ plan }: SessionRow, launch: Launch): Launch {
+    if (plan === null) return launch;
+    const options = { ...launch.agent!.options, purse: purseOf(this.load(plan)) };
+    return { ...launch, agent: { ...launch.agent!, options } };
+  }
+
   count(): number {
     return this.ids(0, OPEN_PLANS_MAX).length;
   }
@@ -221,10 +243,29 @@ export class Plans {
   }
 
   #startPlanner(actor: Actor, { id, goal, file, launch }: PlanRow, env: Environment): SessionRow {
-    const { agent, ...place }: PlannerLaunch = JSON.parse(launch);
+    const { agent, sandbox, cwd }: PlannerLaunch = JSON.parse(launch);
     const options: PlannerOptions = { role: "planner", file: file ?? undefined };
     const planner = { ...agent!, prompt: goal, options };
-    return this.parts.runs.start(actor, { launch: { ...place, env, agent: planner }, namePrefix: "planner", plan: id });
+    return this.parts.runs.start(actor, {
+      launch: { sandbox, cwd, env, agent: planner },
+      namePrefix: "planner",
+      plan: id,
+    });
+  }
+
+  #setPurse(row: PlanRow, changes: Partial<Purse>): void {
+    this.#store.update("plannings", row, { launch: JSON.stringify({ ...JSON.parse(row.launch), ...changes }) });
+  }
+
+  #requireMoney(row: PlanRow, isBudgetNew: boolean): void {
+    const [{ id }, purse] = [row, purseOf(row)];
+    if (!isBudgetSpent(purse)) return;
+    const text = isBudgetNew
+      ? `Plan ${id} has spent ${purse.costUsd.toFixed(2)} USD, and a budget counts all of that. Give a larger one`
+      : `Plan ${id} has spent its budget of ${purse.budgetUsd} USD. To go on: roost plan ${
+        changeCommand({ id, ...purse })
+      }`;
+    throw new RoostError("conflict", text);
   }
 
   #proposedOf(plan: number): number[] {

@@ -144,6 +144,7 @@ export class Daemon {
           pools.spend(pools.load(row.pool!), costUsd);
           attempts.spend(row, costUsd);
         }
+        plans.sessionSpent(row, costUsd);
         concierge.sessionSpent(row, costUsd);
       },
       removed(row) {

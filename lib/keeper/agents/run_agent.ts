@@ -1,6 +1,8 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import type { AgentOptions } from "../../client/agents/find_agent.ts";
+import { noCostMessage } from "../../client/agents/presets.ts";
 import { deliveryText } from "../../client/delivery_text.ts";
+import { StartError } from "../../platform/child.ts";
 import { makePrivateFolder } from "../../platform/home.ts";
 import { TOTALS_MAX } from "../../protocol/costs.ts";
 import type { KeeperContext, RunEnd } from "../context/keeper_context.ts";
@@ -25,7 +27,9 @@ interface Bookmark {
 export async function runAgent(
   context: KeeperContext,
   sandbox: Sandbox | undefined,
-  role: Partial<Pick<ConversationOptions, "cwd" | "toolSet" | "ask">> = {},
+  role: Partial<Pick<ConversationOptions, "cwd" | "toolSet" | "ask" | "budgetUsd">> & {
+    watch?(conversation: Conversation): void;
+  } = {},
 ): Promise<RunEnd> {
   const { home, session, launch, env, client, log, stopping } = context;
   const { prompt, options } = launch.agent!;
@@ -58,10 +62,14 @@ export async function runAgent(
   const showState = (): void => {
     conversation.reporter.state(conversation.isBusy ? "working" : "idle");
     save({ midTurn: conversation.isBusy });
+    role.watch?.(conversation);
   };
 
   try {
     const opened = await conversation.open();
+    if (role.budgetUsd !== undefined && !opened.reportsCost) {
+      throw new StartError(noCostMessage(conversation.agent.name));
+    }
     const resumed = opened.isResumed ? earlier : undefined;
     if (!resumed) totalsUsd = [];
     bookmark = { conversation: opened.conversation, prompted: false, midTurn: false, ...resumed };

@@ -19,6 +19,8 @@ const onePlan = returns<{ plan: ProposedPlan }>("{plan}");
 const plan = field.id.describe("The plan's id");
 const version = field.name.optional().describe("Refuse unless the plan is still at this version");
 
+const budgetUsd = z.number().positive().optional().describe("Stop the planner when the plan has cost this much in all");
+
 const prose = (max: number): z.ZodString => field.text.trim().max(max, `is longer than ${max} characters`);
 const key = z.string().trim().toLowerCase().regex(/^[\w.-]{1,60}$/, "must be up to 60 letters, digits and dashes");
 const glob = field.name.refine(
@@ -58,6 +60,7 @@ export const planningOps = {
       sandbox: field.launch.sandbox.describe("Unless it is `on`, the planner reads a copy of the repository"),
       cwd: field.path,
       env: field.launch.env,
+      budgetUsd,
     }),
     result: onePlan,
     callers: HUB,
@@ -74,7 +77,7 @@ export const planningOps = {
     summary: "Show a plan, at once or when its planner needs the user",
     args: z.strictObject({ plan, waitMs: field.waitMs }),
     result: returns<{ plan: ProposedPlan }>(
-      "{plan: {id, board, title, state, session, question, remark, updatedAt, summary, tasks, version}}",
+      "{plan: {id, board, title, state, session, question, remark, budgetUsd, costUsd, updatedAt, summary, tasks, version}}",
     ),
     callers: HUB,
     changes: false,
@@ -88,7 +91,7 @@ export const planningOps = {
   }),
   "plan-change": op({
     summary: "Ask the planner for changes, or answer its questions. One that has ended is started again",
-    args: z.strictObject({ plan, text: field.someText, env: field.spareEnvironment }),
+    args: z.strictObject({ plan, text: field.someText, env: field.spareEnvironment, budgetUsd }),
     result: onePlan,
     callers: HUB,
     changes: true,

@@ -1,5 +1,5 @@
 /** A planner's plan, for a terminal. */
-import type { PlanningState, ProposedPlan } from "../../protocol/planning.ts";
+import { changeCommand, type PlanningState, type ProposedPlan } from "../../protocol/planning.ts";
 import { counted, oneLine } from "../../protocol/text.ts";
 import { bold, dim, yellow } from "../text/style.ts";
 import { indented } from "../text/text.ts";
@@ -57,18 +57,19 @@ export async function planText(plan: ProposedPlan, graphAt: "top" | "end"): Prom
 }
 
 /** The commands that take the plan further. */
-export function planCommands({ id, state }: ProposedPlan): string {
+export function planCommands(plan: ProposedPlan): string {
+  const [{ id, state }, change] = [plan, changeCommand(plan)];
   const drop = [`drop ${id}`, "gives it up"];
   const steps = {
     planning: [[`resume ${id}`, "waits for it"], drop],
-    asking: [[`change ${id} TEXT`, "answers"], drop],
+    asking: [[change, "answers"], drop],
     proposed: [
       [`approve ${id}`, "lets workers take its tasks"],
       [`edit ${id}`, "opens it in your editor"],
-      [`change ${id} TEXT`, "asks the planner for changes"],
+      [change, "asks the planner for changes"],
       drop,
     ],
-    stalled: [[`change ${id} TEXT`, "tells the planner to go on"], drop],
+    stalled: [[change, "tells the planner to go on"], drop],
     approved: [],
     dropped: [],
   }[state];

@@ -12,7 +12,7 @@ import type { Subjects } from "../subjects.ts";
 
 /** The dispatcher has bound the connection before `report` runs, and binds it after `peer_register`. */
 export function identityHandlers(
-  { sessions, runs, notices, ledger }: Subjects,
+  { sessions, runs, notices, ledger, plans }: Subjects,
   binder: Binder,
 ): HandlersOf<typeof identityOps> {
   return {
@@ -45,7 +45,7 @@ export function identityHandlers(
     "keeper-attach"({ pid }, { session }) {
       runs.attachKeeper(session!, pid);
       const { id, token, run, kind } = session!;
-      const launch = runs.launchOf(id);
+      const launch = plans.withPurse(session!, runs.launchOf(id));
       const env = isFar(session!) ? sentVariables(launch.far!, launch.env) : launch.env;
       return { launch: { ...launch, env }, token, run, kind };
     },

@@ -33,8 +33,8 @@ export function planningHandlers({ plans, tasks, moves }: Subjects): HandlersOf<
       return { plan: plans.view(plan) };
     },
 
-    "plan-change"({ plan, text, env }, { actor }) {
-      plans.change(actor, plans.loadOpen(plan), text, environmentIn({ env }));
+    "plan-change"({ plan, text, env, budgetUsd }, { actor }) {
+      plans.change(actor, plans.loadOpen(plan), text, environmentIn({ env }), budgetUsd);
       return { plan: plans.view(plan) };
     },
 

@@ -5,6 +5,7 @@ import { relative, resolve } from "node:path";
 import process from "node:process";
 import { findAgent } from "../../../client/agents/find_agent.ts";
 import { agentNames } from "../../../client/agents/installed_agents.ts";
+import { noCostMessage } from "../../../client/agents/presets.ts";
 import type { Caller } from "../../../client/caller.ts";
 import type { Client } from "../../../client/client.ts";
 import { topOf } from "../../../git/repository_of.ts";
@@ -31,6 +32,7 @@ export interface PlanWish {
   file?: string;
   agent?: string;
   model?: string;
+  budgetUsd?: number;
   /** In the repository to plan for. The default is the current folder. */
   folder?: string;
 }
@@ -62,13 +64,14 @@ export async function planRequestFrom(client: Client, wish: PlanWish, remark: Re
     throw new RoostError("not_found", "No coding agent is installed. `roost doctor` says how to get one");
   }
   const agent = { name: usual.name, model: wish.model ?? usual.model };
-  findAgent(client.options.home, agent, { cwd, env });
+  const [{ reportsCost }, { budgetUsd }] = [findAgent(client.options.home, agent, { cwd, env }), wish];
+  if (budgetUsd && !reportsCost) throw usageError(noCostMessage(agent.name));
   const fault = sandboxFault(env);
   if (fault) {
     remark(`No sandbox can start, so the planner reads a copy of the repository, with all your rights: ${fault}`);
   }
   const file = wish.file === undefined || wish.file === "-" ? undefined : pathFrom(cwd, wish.file);
-  return { goal, file, agent, cwd, env, sandbox: fault ? "unavailable" : "on" };
+  return { goal, file, agent, cwd, env, budgetUsd, sandbox: fault ? "unavailable" : "on" };
 }
 
 /** A path as a worker can find it. */

@@ -2,7 +2,7 @@ import { RoostError } from "../../../protocol/errors.ts";
 import type { ProposedPlan } from "../../../protocol/planning.ts";
 import { excerpt } from "../../../protocol/text.ts";
 import { planCommands, planHeadline, planOutcome } from "../../plans/proposal_text.ts";
-import { parseText, toggle, usageError, word } from "../../text/flags.ts";
+import { amount, parseText, toggle, usageError, word } from "../../text/flags.ts";
 import { isNear } from "../../text/is_near.ts";
 import { renderTable } from "../../text/table.ts";
 import { age } from "../../text/text.ts";
@@ -47,6 +47,7 @@ export const commands: Command[] = [
       file: word("FILE", "Read the goal from this file, such as a spec"),
       agent: word("NAME", "The planner; the default is roost.toml's agent, else the first that is installed"),
       model: word("MODEL", "The agent's model"),
+      budget: amount("USD", "Stop the planner when it has spent this much"),
       detach,
     },
     details:
@@ -55,9 +56,9 @@ export const commands: Command[] = [
       "`roost plan list`, `show`, `resume`, `edit`, `change`, `approve` and `drop`.",
     example: 'roost plan "Let users export their notes as CSV"\nroost plan --file docs/export.md --agent codex',
     async run(context) {
-      const { client, flags: { file, agent, model }, args: [typed] } = context;
+      const { client, flags: { file, agent, model, budget: budgetUsd }, args: [typed] } = context;
       if (typed !== undefined && !/\s/.test(typed)) refuseMistypedCommand(typed);
-      const wish = { goal: typed && parseText(typed), file, agent, model };
+      const wish = { goal: typed && parseText(typed), file, agent, model, budgetUsd };
       const request = await (await flow()).planRequestFrom(client, wish, (text) => context.remark(text));
       return follow(context, (await client.call("plan-start", request)).plan);
     },
@@ -119,7 +120,7 @@ export const commands: Command[] = [
     name: "plan change",
     summary: "Ask the planner for changes, or answer its questions",
     positionals: "[PLAN] TEXT",
-    flags: { detach },
+    flags: { budget: amount("USD", "The most that its planner may spend, counting what it has spent"), detach },
     details: "It goes on in the same conversation, and keeps your edits. A TEXT of - is read from stdin.",
     example: 'roost plan change 1 "Split the API task, and leave the docs out"',
     async run(context) {
@@ -129,7 +130,7 @@ export const commands: Command[] = [
       }
       const id = await planId(context, args.at(-2));
       const request = (await flow()).changeRequest(id, parseText(args.at(-1)!));
-      return follow(context, (await client.call("plan-change", request)).plan);
+      return follow(context, (await client.call("plan-change", { ...request, budgetUsd: context.flags.budget })).plan);
     },
   }),
   command({
