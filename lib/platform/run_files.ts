@@ -13,6 +13,8 @@ interface RunFiles {
   keeper: ProcessId;
   /** What its latest agent has spent. */
   meter: Meter;
+  /** For a far worker, from its envoy: the commits that its host may name for that task. */
+  holdings: { task: number; commits: string[] };
 }
 
 export function writeRunFile<Name extends keyof RunFiles>(

@@ -63,6 +63,12 @@ export interface FarAttempt {
   /** Null for a task that has no checkout. */
   dossier: Dossier | null;
   origin: Origin | null;
+  /** The remote-tracking branch of the task's pull request, whose commits its worker may have to merge. */
+  pullBranch?: string;
+}
+
+export function neverHadText(commit: string): string {
+  return `The host names ${commit.slice(0, 10)}, which holds something that it was neither given nor has sent`;
 }
 
 /** What `roost doctor` learns of a host. */

@@ -30,7 +30,7 @@ export const loanRequest = z.object({
   furnished: key.optional(),
   depth: key,
 });
-export const packHead = z.object({ run: key });
+export const packHead = z.object({ run: key, fork: id, tip: id });
 
 export const failure = z.object({
   step: z.enum(["setup", "verify"]),

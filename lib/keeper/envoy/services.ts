@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import { refOf, tipOf } from "../../git/repository.ts";
 import { isIntact } from "../../git/task_checkout.ts";
 import { readTaskRefs } from "../../git/task_refs.ts";
 import { fetchBase } from "../../git/upstream.ts";
@@ -21,7 +22,8 @@ import { readLine, splice } from "../link/multiplexer.ts";
 import type { CheckOrder, ClerkForEnvoy, LogPiece } from "../link/procedures.ts";
 import { connectTo } from "../link/socket_rpc.ts";
 import { leaveBehind, vacate } from "../workshop/vacate.ts";
-import { lend, takePack, writeRefsFor } from "./lending.ts";
+import { Holdings } from "./holdings.ts";
+import { lend, writeRefsFor } from "./lending.ts";
 import type { Link } from "./link.ts";
 import * as schemas from "./schemas.ts";
 import type { Reception } from "./way.ts";
@@ -54,12 +56,13 @@ export class Services {
           this.#atRepository(
             link,
             run,
-            (site, { work }) =>
+            (site, { work }, holdings) =>
               writeRefsFor(
                 site,
                 work!.checkout.branch,
                 schemas.knownRefs.parse(known),
                 schemas.refChanges.parse(changes),
+                holdings,
               ),
           ),
         log: (run, batch, pieces) => this.#log(postingOf(link, run), Number(batch), schemas.pieces.parse(pieces)),
@@ -70,7 +73,9 @@ export class Services {
         if (channel === "daemon") return await this.#carryToDaemon(stream);
         const head = JSON.parse(await readLine(stream));
         if (channel === "lend") return await this.#lend(link, stream, head);
-        await this.#atRepository(link, schemas.packHead.parse(head).run, (site) => takePack(stream, site));
+        const { run, ...change } = schemas.packHead.parse(head);
+        await this.#atRepository(link, run, (_, __, holdings) => holdings.takePack(stream, change));
+        stream.end("{}\n");
       },
     };
   }
@@ -102,13 +107,14 @@ export class Services {
       const { repository, base } = ticket.work!.checkout;
       return await lend(stream, { cwd: repository, env: withoutSession(env) }, request, { base, commit });
     }
-    await this.#atRepository(link, request.borrower, async (site, dossier) => {
+    await this.#atRepository(link, request.borrower, async (site, dossier, holdings, { pullBranch }) => {
       const [{ checkout }, upstream] = [dossier.work!, upstreamOf(dossier.gate)];
       if (upstream) {
         await fetchBase(site, checkout.base, upstream).catch((error) => site.log(`── ${messageOf(error)}\n`));
       }
       if (isIntact(checkout.path)) await this.#vacate(site, dossier);
-      await lend(stream, site, request, checkout);
+      const commit = pullBranch && await tipOf(site, pullBranch);
+      await lend(stream, site, request, { ...checkout, commit }, holdings);
     });
   }
 
@@ -128,15 +134,16 @@ export class Services {
   #atRepository<Result>(
     link: Link,
     run: string,
-    use: (site: Site, dossier: Dossier) => Promise<Result>,
+    use: (site: Site, dossier: Dossier, holdings: Holdings, attempt: FarAttempt) => Promise<Result>,
   ): Promise<Result> {
     const { home, session, launch } = this.context;
     const posting = postingOf(link, run);
     const ledger = this.#ledgerOf(posting);
     const result = ledger.queue.then(async () => {
-      const { dossier, origin } = await this.#attemptOf(posting) ?? {};
+      const attempt = await this.#attemptOf(posting);
+      const { dossier, origin } = attempt ?? {};
       if (!dossier?.work) throw new RoostError("conflict", "That attempt is over");
-      return await use({
+      const site: Site = {
         cwd: dossier.work.checkout.repository,
         env: origin?.env ?? launch.env,
         startedIn: origin?.cwd,
@@ -145,7 +152,9 @@ export class Services {
         signal: new AbortController().signal,
         scratch: home.sessionFolder(session),
         log: (data) => append(home.attemptLog(dossier.task, dossier.attempt), [data]),
-      }, dossier);
+      };
+      const holdings = new Holdings(home, posting.session, dossier.task, site, refOf(dossier.work.checkout.base));
+      return await use(site, dossier, holdings, attempt!);
     });
     ledger.queue = result.catch(() => {});
     return result;

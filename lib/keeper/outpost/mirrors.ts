@@ -49,11 +49,12 @@ export class Mirrors {
 
   async send(run: string, repository: string, fork: string, tip: string): Promise<void> {
     const stream = this.open("take");
-    writeHead(stream, { run });
+    writeHead(stream, { run, fork, tip });
+    // The envoy takes no thin pack, and expects every object that a plain walk finds.
     await withPack(this.#mirrorOf(repository).place, [tip, `^${fork}`], (pack) => {
       pack.pipe(stream);
       return readAnswer(stream).finally(() => stream.end().resume());
-    }, { flags: ["--thin"] });
+    }, { flags: ["--no-use-bitmap-index"] });
   }
 
   async #fetch(mirror: Mirror, borrower: string): Promise<TaskRefs> {

@@ -4,7 +4,7 @@ import type { hostOps } from "../../../protocol/ops/hosts.ts";
 import { excerpt } from "../../../protocol/text.ts";
 import { ROOST } from "../../feed/actor.ts";
 import { hostTopic } from "../../fleet/envoys.ts";
-import { dossierOf, gateOf } from "../../gate/work_row.ts";
+import { dossierOf, gateOf, pullOf } from "../../gate/work_row.ts";
 import type { HandlersOf } from "../handler.ts";
 import type { Subjects } from "../subjects.ts";
 import { Wait } from "../wait.ts";
@@ -32,7 +32,11 @@ export function hostHandlers(subjects: Subjects): HandlersOf<typeof hostOps> {
       const row = records.find(task);
       const dossier = row && gateOf(row).landing ? dossierOf(row, tasks.loadBrief(task)) : null;
       const origin = dossier?.origin ? records.origins.findWithEnvironment(dossier.origin, row!.board) : null;
-      return { attempt: { task, attempt, dossier, origin } };
+      const [landing, pull] = [dossier?.gate.landing, row && pullOf(row)];
+      const pullBranch = landing?.kind === "pull" && pull
+        ? `remotes/${landing.upstream.remote}/${pull.branch}`
+        : undefined;
+      return { attempt: { task, attempt, dossier, origin, pullBranch } };
     },
 
     "host-trouble"({ text: trouble, ...run }, { session }) {

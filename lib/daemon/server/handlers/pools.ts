@@ -3,6 +3,7 @@ import type { poolOps } from "../../../protocol/ops/pools.ts";
 import { holds, statusOf } from "../../board/status.ts";
 import { boardTopic, taskTopic } from "../../board/tasks.ts";
 import { sessionTopic } from "../../fleet/sessions.ts";
+import { withProvenChange } from "../../gate/far_change.ts";
 import { recordChangedFiles } from "../../gate/overlaps.ts";
 import { noteFiledCommands, renewFiledCommands } from "../../pools/filed_commands.ts";
 import { poolEndTopic, poolTopic } from "../../pools/pools.ts";
@@ -112,7 +113,10 @@ export function poolHandlers(subjects: Subjects): HandlersOf<typeof poolOps> {
     }),
 
     "work-settle"({ task, ...end }, { session }) {
-      workerFaults.watch(session!, () => attempts.settle(session!, task, end));
+      workerFaults.watch(
+        session!,
+        () => attempts.settle(session!, task, withProvenChange(subjects.home, session!, task, end)),
+      );
       return {};
     },
   };
