@@ -146,3 +146,22 @@ Deno.test("the parts of a document are no phases, and its steps may be named in 
     "2. Tapa < 1. Asa",
   ]);
 });
+
+Deno.test("a remark in a sub-heading does not make two kinds of work alike", () => {
+  const sections = ["Models", "Services"].map((name, at) => `### ${name} - all parallel\n- [ ] T${at + 1} [P]\n`);
+  assert.equal(shape(`## Phase 1\n${sections.join("")}`)[1], "T2 [P] < T1 [P]");
+});
+
+Deno.test("a box may follow the number, a ticked remark is no task, and a stray number gives no order", () => {
+  assert.deepEqual(shape("- **T1**: [X] a\n- **T2**: [ ] b"), ["✓**T1**: a", "**T2**: b < **T1**: a"]);
+  assert.deepEqual(shape("- [x] a\n- ✅ It held"), ["✓a"]);
+  const titles = ["14.2 is wrong", "21. is gone", "a", "b", "c", "d"];
+  assert.deepEqual(shape(titles.map((title) => `- [ ] ${title}`).join("\n")), titles);
+});
+
+Deno.test("lists called Tasks are not lost to a few boxes, and a design is known in any language", () => {
+  const phases = "## Phase 0\n- [x] a\n## Phase 1\nTasks:\n- b\n## Phase 2\nTasks:\n- c\n\nChecks:\n- [ ] x";
+  assert.deepEqual(shape(phases), ["✓a", "b < a", "c < b"]);
+  const design = `# Uuni\n## Osat\n${"### Osa\n- **Luukku**: rautaa\n".repeat(6)}`;
+  assert.throws(() => read(design), /reads as a document/);
+});

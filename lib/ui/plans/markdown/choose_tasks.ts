@@ -1,9 +1,9 @@
 import { RoostError } from "../../../protocol/errors.ts";
 import type { PlanFormat } from "../../../protocol/plan.ts";
 import { boxesAboutPhases } from "./about_phases.ts";
-import { isTaskId, type Numbering, openingOf } from "./numbering.ts";
+import { isTaskId, keyOf, type Numbering, openingOf } from "./numbering.ts";
 import { type Entry, isSection, nearest } from "./outline.ts";
-import type { Survey } from "./survey.ts";
+import { phasesOf, type Survey } from "./survey.ts";
 import { isChecksLabel, isWorkLabel } from "./sections.ts";
 import { withRowsAsItems } from "./tables.ts";
 import { listedTasks, numberedHeadings } from "./without_boxes.ts";
@@ -117,14 +117,37 @@ function isStep(numbering: Numbering | undefined): boolean {
   return numbering?.kind === "step" && /^(?:step|paso|passo|schritt|шаг|步骤)$/.test(numbering.word);
 }
 
-function chooseBoxes({ entries, numberings }: Survey, boxes: Entry[], fileName: string): Choice {
+function listOf({ lead, parent }: Entry): Entry["lead"] | Entry {
+  return lead ?? parent;
+}
+
+/** Where most phases have a list called "Tasks" that has no boxes, a few boxes elsewhere do not make notes of them. */
+function withListsOfTasks(survey: Survey, boxes: Entry[]): Entry[] {
+  const phases = phasesOf(survey);
+  const keyAbove = (entry: Entry): string | undefined =>
+    phases.has(entry) ? keyOf(survey.numberings.get(phases.get(entry))) : undefined;
+  const isCheck = (box: Entry): boolean => isChecksLabel(listOf(box)?.text ?? "");
+  const boxed = new Set([undefined, ...boxes.filter((box) => !isCheck(box)).map(keyAbove)]);
+  const listed = survey.entries.filter((entry) =>
+    !entry.isHeading && !boxed.has(keyAbove(entry)) && entry.parent!.isHeading && isWorkLabel(listOf(entry)!.text)
+  );
+  const listing = new Set(listed.map(keyAbove));
+  if (listing.size * 2 <= new Set([...phases.values()].map(keyAbove)).size) return boxes;
+  return listed.concat(boxes.filter((box) => !listing.has(keyAbove(box))));
+}
+
+function chooseBoxes(survey: Survey, boxes: Entry[], fileName: string): Choice {
+  const { entries, numberings } = survey;
   const share = (isSo: (box: Entry) => boolean): number => boxes.filter(isSo).length / boxes.length;
   // "✅ Sand the legs" is a ticked box only in a list of boxes.
-  const lists = new Set(boxes.map(({ lead, parent }) => lead ?? parent));
+  const lists = new Set(boxes.map(listOf));
+  // Where [x] is how a task is ticked, ✅ marks a remark.
+  const ticked = new Set(boxes.filter(({ box }) => /x/i.test(box!)).map(listOf));
   const isSigned = (entry: Entry): boolean =>
-    !entry.isHeading && entry.sign !== undefined && lists.has(entry.lead ?? entry.parent) &&
-    (entry.parent?.box === undefined || numberings.get(entry) !== undefined);
-  const chosen = new Set(boxes);
+    !entry.isHeading && entry.sign !== undefined && lists.has(listOf(entry)) &&
+    (numberings.get(entry) !== undefined ||
+      (entry.parent?.box === undefined && (entry.sign === "⬜" || !ticked.has(listOf(entry)))));
+  const chosen = new Set(withListsOfTasks(survey, boxes));
   const tasks = entries.filter((entry) => chosen.has(entry) || isSigned(entry));
   if (share((box) => isTaskId(numberings.get(box))) > 1 / 3) {
     // A section with no id in it is a checklist about the plan, such as "All contracts have tests".

@@ -92,10 +92,10 @@ function orderTheRest(siblings: Part[], orders: Map<Part, Order>, stated: Map<Pa
 /** Whether two sections hold only parallel tasks of one kind, as "Contract tests" and "Integration tests" may. */
 function areAlike(...sections: [Part, Part]): boolean {
   const [one, other] = sections.map(({ title }) => {
-    const words = openingOf(title).replace(/ ?\(.*| for .*/, "");
+    const words = openingOf(title).replace(/ ?[(\[:].*| (?:for|-) .*/, "");
     return /\btests?\b/.test(words) ? "tests" : words.split(" ").at(-1);
   });
-  return one === other &&
+  return one === other && !/depend|after|requir/i.test(sections[1].title) &&
     sections.every(({ isTask, children }) => !isTask && children.every(({ title }) => PARALLEL.test(title)));
 }
 

@@ -14,6 +14,7 @@ const UNORDERED = /^(?:p|priority|tier|track|lane|(?:work)?stream|agent|team|opt
 /** Adds to `numberings` the series among each list, and among the headings of each section. */
 export function findSeries(entries: Entry[], numberings: Map<Entry | undefined, Numbering | undefined>): void {
   for (const siblings of Map.groupBy(entries, ({ parent, isHeading }) => `${parent?.line} ${isHeading}`).values()) {
+    dropStrayNumbers(siblings, numberings);
     const found = siblings.length < 2 ? [] : siblings.flatMap((entry) => {
       const numbering = numberings.get(entry) ? undefined : labelOf(entry);
       return numbering ? { entry, numbering } : [];
@@ -33,6 +34,14 @@ export function findChapters(entries: Entry[], numberings: Map<Entry | undefined
     children.filter((child) => numberings.get(child)?.kind === "phase").length > 1
   );
   if (holders.length === 1 && parts.length > 3) { for (const part of parts) numberings.get(part)!.kind = "outline"; }
+}
+
+/** A few titles that start with a number, among many that do not, quote a section or a quantity. */
+function dropStrayNumbers(siblings: Entry[], numberings: Map<Entry | undefined, Numbering | undefined>): void {
+  const boxes = siblings.filter(({ box, number }) => box !== undefined && number === undefined);
+  const numbered = boxes.filter((box) => numberings.get(box)?.kind === "outline");
+  const startsCount = numbered.some((box) => /(?:^|\.)[01]$/.test(numberings.get(box)!.number));
+  if (numbered.length * 3 <= boxes.length && !startsCount) numbered.forEach((box) => numberings.delete(box));
 }
 
 function labelOf({ text, isHeading }: Entry): Numbering | undefined {

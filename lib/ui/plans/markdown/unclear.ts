@@ -23,7 +23,12 @@ export function isDocument({ entries }: Survey, listed: Entry[]): boolean {
   const isArgued = count(isArgumentLabel) > 1 || count((text) => isArgumentLabel(text) || isNotesLabel(text)) > 2;
   // A list that follows on from a sentence, such as "The server then sends:", is a part of the prose.
   const introduced = [...lists].filter((above) => above && "kind" in above && /^[^*].{20}.*[:：.。]$/.test(above.text));
-  return isArgued || prose > Math.max(FREE_LINES, listed.length / 2) || introduced.length > Math.max(2, lists.size / 4);
+  // In any language, a design has many lists, deep headings, and items that define a term.
+  const terms = listed.filter(({ text }) => /^\*\*[^*]{1,60}(?::\*\*|\*\*(?::| [-–—]))/.test(text));
+  const isDeep = new Set(sections.map(({ depth }) => depth)).size > 1;
+  const isReference = lists.size > 5 && isDeep && (terms.length * 4 > listed.length || prose > lists.size);
+  return isArgued || isReference || prose > Math.max(FREE_LINES, listed.length / 2) ||
+    introduced.length > Math.max(2, lists.size / 4);
 }
 
 export function refuseDocument({ line, text }: Entry): never {
