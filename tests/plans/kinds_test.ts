@@ -165,3 +165,20 @@ Deno.test("lists called Tasks are not lost to a few boxes, and a design is known
   const design = `# Uuni\n## Osat\n${"### Osa\n- **Luukku**: rautaa\n".repeat(6)}`;
   assert.throws(() => read(design), /reads as a document/);
 });
+
+Deno.test("ids tell the tasks of a plan that has no boxes, and no bullets either", () => {
+  assert.deepEqual(shape("## Clay\nT01 ✅ a\nT02 b\nT03 c\n## Notes\n- T01 before T03\n- Wash up").slice(0, 2), [
+    "✓T01 ✅ a",
+    "T02 b < T01 ✅ a",
+  ]);
+  assert.equal(shape("## Clay\n- T1 a\n- T2 b\n- T3 c\n## Order\n- T1 is first\n- Wash up").length, 3);
+});
+
+Deno.test("a note may name sections by their numbers, and joins marked steps to another", () => {
+  assert.deepEqual(shape("## 1.1 x\n- [ ] a\n## 1.2 y\n- [ ] b\n## Notes\n- 1.1 and 1.2 can run in parallel"), [
+    "a",
+    "b",
+  ]);
+  const marked = "- [ ] T1\n- [ ] T2 [P]\n- [ ] T3 [P]\n## Notes\n- T2 and T3 can run in parallel with T1";
+  assert.deepEqual(shape(marked), ["T1", "T2 [P]", "T3 [P]"]);
+});

@@ -34,6 +34,15 @@ export function chooseTasks(survey: Survey, fileName: string): Choice {
   if (headings.length > 0) {
     return { format: "headings", tasks: withBarePhases(survey, withOtherWork(survey, headings, boxes)) };
   }
+  // Ids such as T001 tell the tasks as well as boxes do. Where one is named again, that is a note.
+  const named = Map.groupBy(
+    entries.filter((entry) => !entry.isHeading && isTaskId(numberings.get(entry))),
+    (entry) => keyOf(numberings.get(entry)),
+  );
+  const isUnboxed = named.size > 2 && !allBoxes.some((box) => isTaskId(numberings.get(box)));
+  if (isUnboxed && (boxes.length < named.size || isMereChecklist(survey, boxes))) {
+    return { format: "spec-kit", tasks: [...named.values()].map(([first]) => first!) };
+  }
   const areTasks = !boxes.every(isQuestion) && !isMereChecklist(survey, boxes);
   const tabled = withRowsAsItems(survey, areTasks ? boxes : []);
   if (tabled) {

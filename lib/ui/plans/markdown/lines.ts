@@ -78,6 +78,7 @@ export function classifyLines(source: string, isLenient: boolean): Line[] {
       for (const line of block) Object.assign(line, { kind: "literal", continues: line !== first });
     }
   });
+  findBareTasks(lines);
   return lines;
 }
 
@@ -88,6 +89,15 @@ export function textOf(lines: Line[]): string {
     .filter(({ kind }, at, all) => kind !== "blank" || all[at - 1]?.kind !== "blank");
   const margin = kept.reduce((least, { text, indent }) => text ? Math.min(least, indent) : least, Infinity);
   return kept.map(({ text, indent }) => text && " ".repeat(indent - margin) + text).join("\n");
+}
+
+/** A plan without boxes may also do without bullets, and start each task's line with its id. */
+function findBareTasks(lines: Line[]): void {
+  const bare = lines.filter(({ kind, indent, text }) =>
+    kind === "text" && indent === 0 && /^\**T\d{2,4}[a-z]?[*:.]* /.test(text)
+  );
+  if (bare.length < 3 || lines.some(({ kind, text }) => kind === "item" && /^\S* ?\[[ xX]\] \W*T\d/.test(text))) return;
+  for (const line of bare) Object.assign(line, { kind: "item", marker: "" });
 }
 
 /** In a list that was pasted from an agent's terminal, a line that starts with ✅ is an item like those with ☐ beside it. */

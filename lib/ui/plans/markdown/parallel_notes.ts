@@ -22,12 +22,19 @@ export function findCompanions(parts: Part[], notes: Line[]): Set<Part> {
   for (const siblings of Map.groupBy(parts, ({ parent }) => parent).values()) {
     let group: Part[] = [];
     for (const part of siblings) {
-      if (group.length > 0 && group.every((other) => peers.get(part)?.has(other))) companions.add(part);
+      if (
+        peers.has(part) && group.length > 0 &&
+        group.every((other) => peers.get(part)?.has(other) || areMarked(part, other))
+      ) companions.add(part);
       else group = [];
       group.push(part);
     }
   }
   return companions;
+}
+
+function areMarked(...parts: Part[]): boolean {
+  return parts.every(({ title }) => title.includes("[P]"));
 }
 
 function findPeers(parts: Part[], notes: Line[]): Map<Part, Set<Part>> {
@@ -54,7 +61,8 @@ function findPeers(parts: Part[], notes: Line[]): Map<Part, Set<Part>> {
 /** The two lists of names of which a clause says that each of the one may run beside each of the other. */
 function sidesOf(clause: string): string[] {
   if (HEDGE.test(clause.replace(/\([^()]*\)/g, (remark) => /same file|\bif\b/.test(remark) ? remark : ""))) return [];
-  const plain = clause.replace(/phase \d+ \((tasks [^()]*)\)/, "$1").replace(/ ?\([^()]*\)/g, "");
+  const plain = clause.replace(/phase \d+ \((tasks [^()]*)\)/, "$1").replace(/ ?\([^()]*\)/g, "")
+    .replace(/(?<=^|: |with )(?:sections? |steps? )?(?=\d+\.\d)|\b(?:section|step)s? (?=\d)/g, "task ");
   const [before = "", after] = plain.replace(/^parallel: (?=.* (?:parallel|any order))/, "").split(AT_ONCE);
   if (after === undefined) return [];
   const subject = before.replace(/[- ]+$/, "").replace(LEAD_IN, "");
