@@ -182,3 +182,16 @@ Deno.test("a note may name sections by their numbers, and joins marked steps to 
   const marked = "- [ ] T1\n- [ ] T2 [P]\n- [ ] T3 [P]\n## Notes\n- T2 and T3 can run in parallel with T1";
   assert.deepEqual(shape(marked), ["T1", "T2 [P]", "T3 [P]"]);
 });
+
+Deno.test("headings with ids are of the design, unless the phases hold or name them", () => {
+  const fixes = "## Lessons\n### FIX-1: x\n### FIX-2: y\n";
+  assert.deepEqual(shape(`${fixes}## Phase 1\n- a\n## Phase 2\n- b`), ["a", "b < a"]);
+  assert.equal(shape(`${fixes}## Phase 1\n- FIX-1\n## Phase 2\n- FIX-2`)[0], "FIX-1: x");
+});
+
+Deno.test("a second phase waits for the section before it, a parallel phase frees its parts, and a skip is dropped", () => {
+  assert.deepEqual(shape("## Now\n- [ ] a\n## Phase 2\n- [ ] b"), ["a", "b < a"]);
+  assert.deepEqual(shape("## Phase 1 (parallel)\n### Kiln 1: x\n- [ ] a\n### Kiln 2: y\n- [ ] b"), ["a", "b"]);
+  assert.deepEqual(shape("1. [⏭️] a\n2. [ ] b"), ["✗a", "b"]);
+  assert.equal(shape(`${STEPS}- T1-T2 can run in parallel with T3-T4`)[2], "T3 < T2");
+});

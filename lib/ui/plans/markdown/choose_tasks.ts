@@ -57,7 +57,8 @@ export function chooseTasks(survey: Survey, fileName: string): Choice {
 }
 
 /** The innermost headings that are called tasks, unless the boxes in or beside them are the real ones. */
-function taskHeadings({ entries, numberings }: Survey, boxes: Entry[]): Entry[] {
+function taskHeadings(survey: Survey, boxes: Entry[]): Entry[] {
+  const { entries, numberings } = survey;
   const headings = entries.filter(({ isHeading }) => isHeading);
   const kinds: ((numbering: Numbering | undefined, entry: Entry) => boolean)[] = [
     (numbering, { box }) =>
@@ -68,6 +69,7 @@ function taskHeadings({ entries, numberings }: Survey, boxes: Entry[]): Entry[] 
   for (const isOfKind of kinds) {
     const found = new Set(headings.filter((entry) => isOfKind(numberings.get(entry), entry)));
     if (found.size === 0 || (found.size === 1 && isOfKind !== kinds[0])) continue;
+    if (isOfKind !== kinds[0] && areBesidePhases(survey, found)) continue;
     const holders = nearest(entries, (entry) => found.has(entry));
     const inside = boxes.filter((box) => holders.has(box));
     const isNumbered = (box: Entry): boolean =>
@@ -81,6 +83,24 @@ function taskHeadings({ entries, numberings }: Survey, boxes: Entry[]): Entry[] 
     return [...found].filter((entry) => !groups.has(entry));
   }
   return [];
+}
+
+/** Whether the plan has phases that neither hold these headings nor name most of them, so that they are of its design. */
+function areBesidePhases(survey: Survey, headings: Set<Entry>): boolean {
+  const { lines, owners, numberings } = survey;
+  const phases = phasesOf(survey);
+  const holders = nearest(survey.entries, (entry) => headings.has(entry));
+  const outer = new Set([...phases.values()].filter((phase) => !holders.has(phase)));
+  if (
+    outer.size < 2 || [...headings].some((heading) => phases.has(heading) || isWorkLabel(heading.parent?.text ?? ""))
+  ) return false;
+  const text = lines.filter((_, at) => phases.has(owners[at])).map(({ text }) => text.slice(0, 60).toLowerCase()).join(
+    "\n",
+  );
+  const named = new Set(
+    [...text.matchAll(/\b([a-z]{1,10})[ -]0*(\d+)/g)].map(([, word, number]) => `${word} ${number}`),
+  );
+  return [...headings].filter((heading) => named.has(keyOf(numberings.get(heading)))).length * 2 < headings.size;
 }
 
 /** Boxes beside the headings are work too, unless they check the headings' work or track it. */

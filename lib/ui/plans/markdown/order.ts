@@ -12,7 +12,7 @@ const WITH_ANOTHER = /parallel (?:with|to)\b/i;
 const PREPARATION =
   /^(?:prerequisites?|pre-?(?:work|flight|req|impl)|prep|(?:\w+ )?set-?up|before |foundation|准备|前置|事前)/;
 const VERIFICATION =
-  /^(?:final |manual )?(?:verif(?:y|ication)|validation|checks|验证|検証)(?: (?:plan|steps|checklist))?:?$|^checkpoint\b/;
+  /^(?:final |manual )?(?:verif(?:y|ication)|validation|checks|验证|検証)(?: (?:plan|steps|checklist))?(?::?$| ?\()|^(?:checkpoint|quality gate)\b/;
 
 /** The order that numbers and phases imply. What has no entry runs whenever it is free to. */
 export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated>): Map<Part, Order> {
@@ -26,12 +26,12 @@ export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated
   for (const part of parts.toReversed()) {
     firstSteps.set(part, orders.has(part) ? part : part.children.map((child) => firstSteps.get(child)).find(Boolean));
   }
-  for (const siblings of Map.groupBy(parts, ({ parent }) => parent).values()) {
+  const freed = new Set<Part | undefined>();
+  for (const [parent, siblings] of Map.groupBy(parts, ({ parent }) => parent)) {
+    if (freed.has(parent)) continue;
     let previous: Part | undefined;
     let lastStep: Part | undefined;
     let holder: Part | undefined;
-    /** The sections that prepare for the phases, and stand before them. */
-    const opening: Part[] = [];
     for (const [at, part] of siblings.entries()) {
       const [order, first] = [orders.get(part), firstSteps.get(part)];
       if (order?.isParallel && WITH_ANOTHER.test(part.title) && previous) {
@@ -39,7 +39,10 @@ export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated
       } else if (order?.isParallel && !part.isTask) {
         // A lone phase that is marked parallel has nothing to run beside, so the mark is meant for its steps.
         const hasPeer = [siblings[at - 1], siblings[at + 1]].some((other) => other && PARALLEL.test(other.title));
-        if (!hasPeer) part.children.forEach((child) => orders.delete(child));
+        if (!hasPeer) {
+          part.children.forEach((child) => orders.delete(child));
+          freed.add(part);
+        }
       } else if (!order && !part.isTask && first && previous && continuesNumbering(first)) {
         // The numbers run on from one section into the next, so the sections are in order too.
         const { kind } = orders.get(first) ?? orders.get(previous) ?? { kind: "numbered steps" };
@@ -52,21 +55,30 @@ export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated
         if (holder && !orders.has(holder)) orders.set(holder, { kind: "phases" });
         orders.set(part, { kind: lastStep ? orders.get(lastStep)!.kind : "phases", isParallel: true });
       }
-      if (!orders.has(part) && !part.isTask && !lastStep && PREPARATION.test(openingOf(part.title))) {
-        opening.push(part);
-      }
-      if (isPhase(part) || part.children.some(isPhase)) {
-        for (const section of opening.splice(0)) {
-          for (const one of [section, part]) if (!orders.has(one)) orders.set(one, { kind: "phases" });
-        }
-      }
       if (kindOf(part)) lastStep = part;
       if (!part.isTask && part.children.filter(isPhase).length > 1) holder = part;
       if (first) previous = part;
     }
+    orderOpening(siblings, orders);
     orderTheRest(siblings, orders, stated);
   }
   return orders;
+}
+
+/** Before the phases come the sections that prepare for them, and any section that stands where a first phase is missing. */
+function orderOpening(siblings: Part[], orders: Map<Part, Order>): void {
+  const at = siblings.findIndex((part) => isPhase(part) || part.children.some(isPhase));
+  if (at < 1) return;
+  const lowest = siblings.filter(isPhase).reduce(
+    (least, { numbering }) => Math.min(least, parseFloat(numbering!.number)),
+    Infinity,
+  );
+  const opening = siblings.slice(0, at).filter((part) =>
+    !part.isTask && !orders.has(part) && (lowest === 2 || PREPARATION.test(openingOf(part.title)))
+  );
+  for (const part of opening.length > 0 ? [...opening, siblings[at]!] : []) {
+    if (!orders.has(part)) orders.set(part, { kind: "phases" });
+  }
 }
 
 /** Gives a place to the unnumbered members of a list that can hardly be meant to start first. */

@@ -66,6 +66,8 @@ function sidesOf(clause: string): string[] {
   const [before = "", after] = plain.replace(/^parallel: (?=.* (?:parallel|any order))/, "").split(AT_ONCE);
   if (after === undefined) return [];
   const subject = before.replace(/[- ]+$/, "").replace(LEAD_IN, "");
+  // Two ranges are two strands, each in its own order.
+  if ((plain.match(RANGE) ?? []).length > 1 && !/ (?:after|once) /.test(after)) return [];
   const partners = /^ with (.*?)(?: after .*| once .*)?$/.exec(after)?.[1];
   if (partners !== undefined) {
     // "With T011's preparation" is only with a part of it.
@@ -73,7 +75,6 @@ function sidesOf(clause: string): string[] {
     return [NAME.test(subject) && !/\b(?:after|depends?)\b/.test(subject) ? subject : before.split(": ")[0]!, partners];
   }
   const names = NAME.test(before) ? subject : /^[\w ]{0,12}: (.*?)(?: after .*)?$/.exec(after)?.[1] ?? "";
-  // Two ranges are two strands, each in its own order.
   const isOneList = (names.match(RANGE) ?? []).length < 2 && !/\b(?:after|before|then|depends?)\b/.test(names);
   return isOneList ? [names, names] : [];
 }
