@@ -195,3 +195,9 @@ Deno.test("a second phase waits for the section before it, a parallel phase free
   assert.deepEqual(shape("1. [⏭️] a\n2. [ ] b"), ["✗a", "b"]);
   assert.equal(shape(`${STEPS}- T1-T2 can run in parallel with T3-T4`)[2], "T3 < T2");
 });
+
+Deno.test("a series may count in letters after its number, and a numbered step is never an attribute", () => {
+  const parts = "## Phase 1\n### Firing 1a: x\n### Firing 1b: y\n### Firing 1c: z\nDepends on: 1a";
+  assert.equal(shape(parts)[2], "Firing 1c: z < Firing 1a: x");
+  assert.equal(shape("## Steps\n1. Dependencies: add clay\n2. Fire").length, 2);
+});

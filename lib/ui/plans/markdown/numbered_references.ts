@@ -31,7 +31,8 @@ export class NumberedReferences {
       if (!numbering) return;
       this.#positions.set(part, position);
       const { kind, word, number } = numbering;
-      const isBare = kind === "outline" || kind === "step" || isTaskId(numbering);
+      const isBare = kind === "outline" || kind === "step" || (kind === "series" && word.length > 3) ||
+        isTaskId(numbering);
       for (const key of new Set([`${word} ${number}`, ...isBare ? [` ${number}`] : []])) {
         if (!this.#byKey.get(key)?.push(part)) this.#byKey.set(key, [part]);
       }

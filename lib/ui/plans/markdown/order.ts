@@ -107,7 +107,8 @@ function areAlike(...sections: [Part, Part]): boolean {
     const words = openingOf(title).replace(/ ?[(\[:].*| (?:for|-) .*/, "");
     return /\btests?\b/.test(words) ? "tests" : words.split(" ").at(-1);
   });
-  return one === other && !/depend|after|requir/i.test(sections[1].title) &&
+  return one === other && !/^(?:layer|tasks|implementation)$/.test(one!) &&
+    !/depend|after|requir/i.test(sections[1].title) &&
     sections.every(({ isTask, children }) => !isTask && children.every(({ title }) => PARALLEL.test(title)));
 }
 

@@ -13,7 +13,7 @@ const WORK = new RegExp(
     "(?:tasks|steps|plan|order|sequence|items|slices|phases|roadmap|milestones|breakdown|path)|implementation checklist|" +
     "tasks|task (?:list|breakdown)|steps|milestones|order of work)|remaining work|" +
     "(?:实施|实现|开发|执行)(?:步骤|计划|任务|顺序)|任务(?:列表|清单)?|実装(?:手順|ステップ)|タスク|" +
-    "(?:\\S+ )?(?:tareas|tarefas|tâches|aufgaben|задачи|pasos|passos|étapes|schritte|stappen|шаги|adımları?|langkah)" +
+    "(?:\\S+ )?(?:tareas|tarefas|tâches|aufgaben|задачи|orden|ordem|ordre|pasos|passos|étapes|schritte|stappen|шаги|adımları?|langkah)" +
     "(?: d[eao'] ?\\S+| реализации| implementa\\S+)?)$",
 );
 const CHANGES = /^(?:(?:required|proposed|planned) changes|changes (?:required|needed))$/;

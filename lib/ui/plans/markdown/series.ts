@@ -2,7 +2,7 @@
 import { type Numbering, openingOf, withoutZeros } from "./numbering.ts";
 import type { Entry } from "./outline.ts";
 
-const LABELLED = /^(\p{L}{1,14}(?: \p{L}{1,10})?)([ .-]?)#?(\d{1,6}(?:[.-]\d{1,4}){0,5})[a-z]?(?![\da-z])(.+)?/u;
+const LABELLED = /^(\p{L}{1,14}(?: \p{L}{1,10})?)([ .-]?)#?(\d{1,6}(?:[.-]\d{1,4}){0,5}[a-z]?)(?![\da-z])(.+)?/u;
 const LETTERED = /^([a-z])[.)] |^第?([一二三四五六七八九十])(?:、|(周|週|天|步|部分))/;
 const LETTERS = ["abcdefghijklmnopqrstuvwxyz", "一二三四五六七八九十"];
 /** Words that count spans of time or releases, as "Phase" does. */
@@ -56,7 +56,8 @@ function labelOf({ text, isHeading }: Entry): Numbering | undefined {
   const [, word, gap, number, rest = ""] = LABELLED.exec(opening) ?? [];
   if (!word || (UNORDERED.test(word) && /^\d+$/.test(number!))) return undefined;
   // "Export 3 files" is a sentence. A label is a code in capitals, or is set off from what follows.
-  const isCode = gap !== " " && rest !== "" && text.slice(0, 40).includes(word.toUpperCase() + gap + number);
+  const isCode = gap !== " " && rest !== "" &&
+    text.slice(0, 40).includes(word.toUpperCase() + gap + number!.replace(/[a-z]$/, ""));
   const isLabel = isCode || /^(?:[.:)]| [-(])/.test(rest) || (isHeading && (rest === "" || PERIOD.test(word)));
   return isLabel ? as(word, number!.replaceAll("-", ".")) : undefined;
 }

@@ -29,9 +29,9 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
   const work = planned.size > 0 ? planned : under((entry) => entry !== title && isChanges(entry.text));
   const steps = under((entry) => work.has(entry.parent) && isCounted(numberings.get(entry)) && isLeaf(entry));
   const hasWork = work.size > 0 || isWorkLabel(title?.text ?? "");
-  const isRemark = ({ text, parent, lead }: Entry): boolean =>
+  const isRemark = ({ text, parent, lead, number }: Entry): boolean =>
     (/^\*\*[^*]{1,60}\*\*:?$/.test(lead?.text ?? "") && isNotesLabel(lead!.text) && !phases.has(parent)) ||
-    isCriteriaLabel(text) || (isAttributeLine(text) && parent !== undefined) ||
+    isCriteriaLabel(text) || (isAttributeLine(text) && parent !== undefined && number === undefined) ||
     (parent?.isHeading === false && FIELD.test(text) && numberings.get(parent) !== undefined) ||
     (hasWork && (REMARK.test(openingOf(text)) || parent?.number !== undefined));
   const remarks = nearest(entries, (entry) => !entry.isHeading && isRemark(entry));
