@@ -201,3 +201,9 @@ Deno.test("a series may count in letters after its number, and a numbered step i
   assert.equal(shape(parts)[2], "Firing 1c: z < Firing 1a: x");
   assert.equal(shape("## Steps\n1. Dependencies: add clay\n2. Fire").length, 2);
 });
+
+Deno.test("the headings of a section of changes are its tasks", () => {
+  const changes =
+    "# Kiln\n## Proposed changes\n### Door\n#### [NEW] hinge.ts\n- Oil it\n### Flue\nWider.\n## Checks\n- x";
+  assert.deepEqual(shape(changes), ["Door", "Flue"]);
+});

@@ -22,7 +22,7 @@ const KEY = "after|depends[ _-]on|blocked[ _-]by|priority|labels?|id";
 /** "**Model**: User" is prose, and would leave the task to an agent that does not exist. These count only in lower case. */
 const TERM = "accept|touches|agent|model";
 const LOOSE_KEY =
-  "dependenc(?:y|ies)|depends|deps|prerequisites?|requires|depende de|dependencias|依赖|依賴|依存|의존성";
+  "dependenc(?:y|ies)|depends|deps|prerequisites?|requires|depende de|dependencias|(?:依赖|依賴|依存)(?:关系|関係)?|의존성";
 const ATTRIBUTE = new RegExp(`^[*_]{0,2}(${KEY}|${TERM}|${LOOSE_KEY})[*_]{0,2} ?[:：](?:[*_]{1,2}(?= ))?(.*)$`, "i");
 const OWN_STYLE = new RegExp(`^(?:${KEY}|${TERM}) ?:`);
 const IS_TERM = new RegExp(`^(?:${TERM})$`);

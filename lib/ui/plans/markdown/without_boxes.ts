@@ -27,7 +27,16 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
   const title = titles.length === 1 && titles[0]!.children.some(({ isHeading }) => isHeading) ? titles[0] : undefined;
   const planned = under((entry) => phases.has(entry) || (entry !== title && isWorkLabel(entry.text)));
   const work = planned.size > 0 ? planned : under((entry) => entry !== title && isChanges(entry.text));
-  const steps = under((entry) => work.has(entry.parent) && isCounted(numberings.get(entry)) && isLeaf(entry));
+  // The headings within a section of changes name what changes, and their lists only say how.
+  const isChange = (entry: Entry): boolean =>
+    planned.size === 0 && work.get(entry.parent) === entry.parent && !isNotesLabel(entry.text) &&
+    !isCriteriaLabel(entry.text);
+  const changes = under((entry) => work.has(entry.parent) && isChange(entry) && isLeaf(entry));
+  const steps = under((entry) =>
+    changes.has(entry)
+      ? changes.get(entry) === entry
+      : work.has(entry.parent) && isCounted(numberings.get(entry)) && isLeaf(entry)
+  );
   const hasWork = work.size > 0 || isWorkLabel(title?.text ?? "");
   const isRemark = ({ text, parent, lead, number }: Entry): boolean =>
     (/^\*\*[^*]{1,60}\*\*:?$/.test(lead?.text ?? "") && isNotesLabel(lead!.text) && !phases.has(parent)) ||
