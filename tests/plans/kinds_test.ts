@@ -207,3 +207,10 @@ Deno.test("the headings of a section of changes are its tasks", () => {
     "# Kiln\n## Proposed changes\n### Door\n#### [NEW] hinge.ts\n- Oil it\n### Flue\nWider.\n## Checks\n- x";
   assert.deepEqual(shape(changes), ["Door", "Flue"]);
 });
+
+Deno.test("a box without a bullet may hold any mark, a state may follow a dash, and a table of work is mentioned", () => {
+  assert.deepEqual(shape("[x] T1 a\n[#] T2 b"), ["✓T1 a", "T2 b < T1 a"]);
+  const states = read("- a — Completed (May) — log\n- b — Status (9:30): Done\n- c - complete the lid").items;
+  assert.deepEqual(states.map(({ state }) => state), ["done", "done", "open"]);
+  assert.match(noticesOf("- [x] a\n\n| Item | Status |\n|-|-|\n| Glaze | open |"), /table as notes.*"Glaze"/);
+});

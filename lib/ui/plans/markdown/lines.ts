@@ -22,7 +22,7 @@ export interface Line {
 }
 
 /** A bullet or number; or, as people also type them, a box with no bullet or no space after it. */
-const MARKER = /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX]\][ \t]|[☐☑☒])/;
+const MARKER = /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX~-]\][ \t]|\[\W\] T?\d|[☐☑☒])/;
 const RULE = /^([-*_])(?:[ \t]*\1){2,}$/;
 const FENCE = /^(`{3,}(?!.*`)|~{3,})(.*)/;
 const FRONT_MATTER = /^\s*---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;

@@ -46,12 +46,13 @@ export function stateInStatusLine(text: string): PlanState | undefined {
 export function stateInTitle(title: string, isHeading: boolean): PlanState | undefined {
   const plain = plainOf(title);
   if (isHeading) return stateBy(IN_TITLE, plain, TICK.test(plain));
-  // An item is a sentence, in which a tick or "(done)" may be about a part. It counts at the end, or after a name in bold.
+  // An item is a sentence, in which a tick or "(done)" may be about a part. It counts at the end, after a dash, or after a name in bold.
   const mark = /^\*\*.{1,100}?\*\*[ :–—-]*(.*)/.exec(title)?.[1];
   const isTicked =
-    /^\S+\d:? (?:\[p\] )?✅|✅\ufe0f?(?: ?\(?(?:done|completed?)\)?)?$|(?: - |[(\[])(?:done|completed?)[)\]]?$/u.test(
-      plain,
-    );
+    /^\S+\d:? (?:\[p\] )?✅|✅\ufe0f?(?: ?\(?(?:done|completed?)\)?)?$|[(\[](?:done|completed?)[)\]]$| - (?:status[^:]*(?::\d\d\))?: )?(?:done|completed?)(?:$| \(| - )/u
+      .test(
+        plain,
+      );
   return isTicked || (mark && TICK.test(mark[0]!) && stateOfStatus(mark) === "done") ? "done" : undefined;
 }
 

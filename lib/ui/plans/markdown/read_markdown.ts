@@ -17,6 +17,7 @@ import { placePhases } from "./phase_notes.ts";
 import { findParts, type Part } from "./parts.ts";
 import { findPrerequisites } from "./prerequisites.ts";
 import { type Survey, surveyMarkdown } from "./survey.ts";
+import { findUnreadRow } from "./tables.ts";
 
 /** A label costs the daemon about as much as a task, so those that pass down may only grow with the plan's size. */
 const [FREE_LABELS, CHARS_FOR_A_LABEL] = [5000, 4];
@@ -129,7 +130,7 @@ function stepsOf({ steps, entry }: Part): Part["steps"] {
 }
 
 /** Text inside a task is plainly its detail. A list outside every task might have been meant as tasks. */
-function tellLeftOut({ entries, criteria, numberings }: Survey, parts: Part[], notices: Notices): void {
+function tellLeftOut({ entries, criteria, numberings, lines }: Survey, parts: Part[], notices: Notices): void {
   const kept = new Set(parts.map(({ entry }) => entry));
   const inTask = new Set(parts.filter(({ isTask }) => isTask).map(({ entry }) => entry));
   for (const entry of entries) if (inTask.has(entry.parent!)) inTask.add(entry);
@@ -139,6 +140,8 @@ function tellLeftOut({ entries, criteria, numberings }: Survey, parts: Part[], n
     if (read.has(keyOf(numberings.get(phase))) || inTask.has(phase) || stateInTitle(phase.text, true)) continue;
     notices.add(phase.line, `Found no task in ${quoted(phase.text)}. Put [ ] before its work`, "empty phase");
   }
+  const row = findUnreadRow(lines, read);
+  if (row) notices.add(row.line, `Read a table as notes and not as tasks, such as its row ${quoted(row.text)}`);
   const outside = entries.filter((entry) => !entry.isHeading && !inTask.has(entry) && !kept.has(entry) && entry.text);
   for (const [noun, list] of Map.groupBy(outside, (entry) => entry.box === undefined ? "bullet" : "checkbox item")) {
     const { line, text } = list.find((entry) => !criteria.has(entry)) ?? list[0]!;

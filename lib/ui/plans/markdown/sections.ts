@@ -16,7 +16,7 @@ const WORK = new RegExp(
     "(?:\\S+ )?(?:tareas|tarefas|tâches|aufgaben|задачи|orden|ordem|ordre|pasos|passos|étapes|schritte|stappen|шаги|adımları?|langkah)" +
     "(?: d[eao'] ?\\S+| реализации| implementa\\S+)?)$",
 );
-const CHANGES = /^(?:(?:required|proposed|planned) changes|changes (?:required|needed))$/;
+const CHANGES = /^(?:(?:required|proposed|planned) (?:\w+ )?changes|changes (?:required|needed))$/;
 const DOING = /^(?:(?:key |code |implementation )?changes|implementation|plan|roadmap)$/;
 const NEXT_STEPS =
   /^(?:[\w-]+ )?(?:next steps|to-? ?do|próximos pass?os|prochaines étapes|nächste schritte|volgende stappen|следующие шаги|sonraki adımlar|下一步)$/;

@@ -90,6 +90,16 @@ export function tickFromTables(parts: Part[], lines: Line[]): void {
   }
 }
 
+/** The first unfinished row of a table that gives tasks and their status, and names none that is read elsewhere. */
+export function findUnreadRow(lines: Line[], read: Set<string>): { line: number; text: string } | undefined {
+  const rows = findTables(lines).flatMap(({ head, rows, namesTasks }) => {
+    const columns = cellsOf(head).map(openingOf);
+    return columns.some((column) => STATUS.test(column)) && (namesTasks || columns.includes("item")) ? rows : [];
+  });
+  const row = rows.find(({ state, numbering }) => !state && !(numbering && read.has(keyOf(numbering))));
+  return row && { line: row.line.number, text: row.title };
+}
+
 function findTables(lines: Line[]): Table[] {
   const isRow = (line?: Line): boolean => line?.kind === "text" && line.text.startsWith("|");
   return lines.flatMap((head, at) => {
