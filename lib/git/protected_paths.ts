@@ -15,7 +15,8 @@ function folded(name: string): string {
 
 const nameOf = ({ path }: Difference): string => folded(fromRaw(path));
 
-async function protectedAmong(changes: Difference[], protect: string[]): Promise<RawPath[]> {
+/** @param protect Patterns, as in `.gitignore`. */
+export async function protectedAmong(changes: Difference[], protect: string[]): Promise<RawPath[]> {
   if (protect.length === 0) return [];
   const patterns = protect.map(folded);
   const matcher = (await import("ignore")).default({ allowRelativePaths: true }).add(patterns);

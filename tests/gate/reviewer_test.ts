@@ -168,3 +168,11 @@ repositoryTest("a reviewer and a check read the board, and cannot change it", as
   assert.equal(shared.read("codes"), "0\n7\n7\n7\n".repeat(2));
   assert.equal((await world.run("task", "show", 2)).code, 3);
 });
+
+repositoryTest("no agent judges a change to the plugins that would run inside it", async (world, repo) => {
+  await using model = useModel(world, () => ({ tool: "review_verdict", args: { approve: true, reason: "Fine" } }));
+  const plant = "mkdir -p .pi/extensions; echo 'export default () => {}' > .pi/extensions/mine.ts";
+  const task = await workTask(world, plant, "--merge", "--review-agent", "pi");
+  assert.deepEqual([task.state, repo.git("ls-files"), model.requests], ["review", "a.txt", []]);
+  assert.match(task.reason, /no verdict: .*agent's settings: .*\.pi\/extensions\/mine\.ts/);
+});

@@ -11,6 +11,7 @@ import type { Review, Reviewer } from "../../protocol/review.ts";
 import { excerpt } from "../../protocol/text.ts";
 import { runStep } from "../checks/run_step.ts";
 import { type Site, siteIn } from "../checks/site.ts";
+import { recusalOfAgent } from "../review/agent_settings.ts";
 import { reviewByCommand } from "../review/command_review.ts";
 import { type Opinion, undecided } from "../review/opinion.ts";
 import { sandboxForCheckout } from "../sandbox/sandbox.ts";
@@ -48,6 +49,8 @@ export class Reviews {
     const { home } = this.desk.context;
     const { gate, gate: { setup, cache, timeoutMs } } = ticket;
     const { checkout, change } = ticket.work!;
+    const recusal = "agent" in reviewer && await recusalOfAgent(site, change!);
+    if (recusal) return recusal;
     const lender = await readLender(site, checkout.base);
     const [spares, top] = [home.sparesOf(checkout.repository), `${site.scratch}/checkout-${crypto.randomUUID()}`];
     const isConfined = gate.isConfined || ("agent" in reviewer && reviewer.isConfined);
