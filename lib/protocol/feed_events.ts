@@ -12,6 +12,7 @@ export const FEED_EVENTS = {
     "worktree",
     "overlap",
     "submit",
+    "check",
     "revoke",
     "release",
     "retry",

@@ -3,35 +3,13 @@
  * nothing itself. The diagrams in docs/protocol.md and docs/life-cycle.md are tested against it.
  */
 import { RoostError } from "../../protocol/errors.ts";
-import type { Why } from "../../protocol/feed_events.ts";
-import type { Collected, Submission } from "../../protocol/gate.ts";
-import { type Review, REVIEW_ROUNDS_MAX, withComments } from "../../protocol/review.ts";
 import { counted, excerpt } from "../../protocol/text.ts";
-import { type Actor, USER } from "../feed/actor.ts";
-import {
-  conflict,
-  requireHolder,
-  requireMovable,
-  requireNoAttempt,
-  requireReady,
-  requireReview,
-  requireUnblocked,
-} from "./refusals.ts";
-import { holds, isAtGate, type Lease, STATE_OF, type Status, type StatusIn } from "./status.ts";
-import type {
-  Effect,
-  EventOf,
-  EventType,
-  GateFacts,
-  Move,
-  Passage,
-  Standing,
-  Tally,
-  TaskEvent,
-} from "./task_events.ts";
+import { USER } from "../feed/actor.ts";
+import { checkedInPlace, claimed, failed, failedAttempt, finished, handedIn, hasWorker, inReview, onward, OPEN, queued, reopened, taken, TAKEN, unapproved } from "./common_moves.ts";
+import { conflict, requireHolder, requireMovable, requireNoAttempt, requireReady, requireReview, requireUnblocked } from "./refusals.ts";
+import { holds, isAtGate, type Lease, STATE_OF, type Status } from "./status.ts";
+import type { Effect, EventOf, EventType, Move, Standing, TaskEvent } from "./task_events.ts";
 
-const OPEN: Status = { stage: "open", offeredTo: null };
-const TAKEN: Status = { stage: "taken", holder: USER };
 const FORCE_ADVICE = ". Add --force to finish it anyway";
 
 type Rule<Type extends EventType> = (task: Standing, event: EventOf<Type>) => Move | undefined;
@@ -298,104 +276,3 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
 };
 
 export const EVENT_TYPES = Object.keys(RULES) as EventType[];
-
-const NO_CHANGE = "needs no change, so there is nothing to merge";
-
-function claimed(task: Standing, status: Status): Move {
-  requireReady(task);
-  return { status, why: "claim", tally: { attempts: task.attempts + 1 } };
-}
-
-/** The workers have all their attempts again for what the user hands back. */
-function taken(): Move {
-  return { status: TAKEN, why: "take", who: USER.name, tally: { failures: 0 } };
-}
-
-function finished(task: Standing, by: Actor, tally: Partial<Tally>, text?: string): Move {
-  const isTakenFromWorker = hasWorker(task.status) && !holds(by, task.status);
-  const effects: Effect[] = isTakenFromWorker ? ["stopWorker", "retireCheckout"] : ["retireCheckout"];
-  return { status: { stage: "done" }, why: "done", text, tally: { reason: null, ...tally }, effects };
-}
-
-/** The count of failures is cleared so that a refund reopens only a task that has run out of attempts. */
-function failed(reason: string | null): Move {
-  return { status: { stage: "failed" }, why: "fail", text: reason, tally: { reason, failures: 0 } };
-}
-
-function reopened(task: Standing, why: Why<"task">, text: string | null): Move {
-  return { status: OPEN, why, text, tally: { reason: text ?? task.reason, result: null } };
-}
-
-/** Uses up `count` of the task's attempts. */
-function failedAttempt(task: Standing, reason: string, attemptsMax: number, count: number = 1): Move {
-  const failures = task.failures + count;
-  const move: Move = failures >= attemptsMax ? failed(reason) : reopened(task, "retry", reason);
-  return { ...move, tally: { failures, reason, result: null } };
-}
-
-function queued(task: Standing, tally: Partial<Tally>): Move {
-  return { status: { stage: "queued", turn: task.nextTurn() }, why: "queue", tally: { reason: null, ...tally } };
-}
-
-function inReview(reason: string | null, tally: Partial<Tally>): Move {
-  return { status: { stage: "review" }, why: "review", text: reason, tally: { reason, ...tally } };
-}
-
-/** Work that was done in a folder has nothing to land, so it is done once the commands pass there. */
-function checkedInPlace(task: Standing, by: Actor, { gate, folder }: Passage, result: string | null): Move {
-  if (!gate.hasCommands) return finished(task, by, { result });
-  const status: Status = { stage: "checking", turn: task.nextTurn(), folder, then: "done", concern: null };
-  return { status, why: "submit", tally: { result, reason: null } };
-}
-
-/** Where a change goes from its holder: to the commands, to the user or to the queue. */
-function handedIn(
-  task: Standing,
-  by: Actor,
-  gate: GateFacts,
-  { isEmpty, concern }: Collected,
-  submission: Submission | null,
-  result: string | null,
-): Move {
-  const isDeclaredEmpty = isEmpty && submission?.noChange === true;
-  // A check that passes says nothing of a worker that did nothing.
-  if (isEmpty && !isDeclaredEmpty) return inReview(concern, { result });
-  const then = concern !== null ? "review" : isEmpty ? "done" : gate.hasReview ? "review" : "queue";
-  // The queue runs the commands too, so only a reviewer needs them to have passed before it.
-  const isChecked = gate.roundsLeft !== undefined || (gate.hasCommands && then !== "queue");
-  if (!isChecked) return onward(task, by, { then, concern }, { result });
-  const status: Status = { stage: "checking", turn: task.nextTurn(), folder: null, then, concern };
-  return { status, why: "submit", tally: { result, reason: null } };
-}
-
-function onward(
-  task: Standing,
-  by: Actor,
-  { then, concern }: Pick<StatusIn<"checking">, "then" | "concern">,
-  tally: Partial<Tally>,
-): Move {
-  if (then === "done") return finished(task, by, tally, NO_CHANGE);
-  return then === "queue" ? queued(task, tally) : inReview(concern, tally);
-}
-
-/** Where a change goes that the gate's reviewer has not approved. A rejection uses up a round, and no attempt. */
-function unapproved(
-  { roundsLeft, isUsers }: GateFacts,
-  review: Review | undefined,
-  concern: string | null,
-): Move | undefined {
-  if (roundsLeft === undefined || review?.outcome === "approved") return undefined;
-  const toUser = (text: string): Move => inReview(concern === null ? text : `${concern}\n${text}`, {});
-  if (review?.outcome !== "rejected") return toUser(`The reviewer gave no verdict: ${review?.reason ?? "none ran"}`);
-  const words = withComments(review.reason, review.comments);
-  if (isUsers) return toUser(`The reviewer has rejected your work, so you decide: ${words}`);
-  if (roundsLeft <= 1) {
-    return toUser(`The reviewer has rejected it ${REVIEW_ROUNDS_MAX} times, so you decide: ${words}`);
-  }
-  const reason = `The reviewer sent it back: ${words}`;
-  return { status: OPEN, why: "retry", text: reason, tally: { reason, result: null } };
-}
-
-function hasWorker(status: Status): status is StatusIn<"working" | "recalled"> {
-  return status.stage === "working" || status.stage === "recalled";
-}

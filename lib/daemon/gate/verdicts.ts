@@ -49,7 +49,8 @@ export class Verdicts {
       return false;
     }
     const isOvertaken = "onto" in verdict && verdict.onto !== row.returnedAt;
-    if (!moves.apply(task, { type: "verdict", by: GATE, verdict, gate: gateFactsOf(row), isOvertaken })) return false;
+    const by = status.stage === "queued" || status.stage === "landing" ? GATE : ROOST;
+    if (!moves.apply(task, { type: "verdict", by, verdict, gate: gateFactsOf(row), isOvertaken })) return false;
     records.update(records.find(task.id)!, { outcome: OUTCOMES[verdict.kind] ?? null, ...factsFrom(verdict, row) });
     this.parts.pulls.judged(task, verdict);
 

@@ -36,7 +36,7 @@ export function poolNews({ pool, workers: first }: PoolStatus): (entry: FeedEntr
     if (!tasks.has(task)) return undefined;
     if (why === "keep" || why === "overlap") return yellow(`! #${task} ${oneLine(text)}`);
     if (why === "take") return `${cyan("✎")} #${task} ${oneLine(subject)}${dim(": taken over by you")}`;
-    const mark = (workers.has(who) || who === MERGE_QUEUE) && marks[why];
+    const mark = (workers.has(who) || who === MERGE_QUEUE || who === "roost") && marks[why];
     return mark ? `${mark} #${task} ${oneLine(subject)}${text ? dim(`: ${excerpt(text, 160)}`) : ""}` : undefined;
   };
 }

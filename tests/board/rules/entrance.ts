@@ -19,9 +19,11 @@ export function adoptGate(model, task, pool) {
   }
 }
 
+const whyChecked = (task) => task.submission ? "check" : "submit";
+
 /** Work that is not in the task's checkout has nothing to land. */
 export function checkInPlace(model, task, folder) {
-  if (task.gate?.verify) sendToGate(model, task, "submit", "checking", { folder, then: "done" });
+  if (task.gate?.verify) sendToGate(model, task, whyChecked(task), "checking", { folder, then: "done" });
   else move(task, "done", "done");
 }
 
@@ -31,8 +33,8 @@ export function handIn(model, task, { tip, isEmpty, concern }) {
   task.tip = tip;
   if (isEmpty && !task.submission?.noChange) return move(task, "review", "review");
   const then = concern ? "review" : isEmpty ? "done" : hasReview ? "review" : "queue";
-  if (reviewer) sendToGate(model, task, "submit", "checking", { then });
+  if (reviewer) sendToGate(model, task, whyChecked(task), "checking", { then });
   else if (then === "queue") sendToGate(model, task, "queue", "queued");
-  else if (verify) sendToGate(model, task, "submit", "checking", { then });
+  else if (verify) sendToGate(model, task, whyChecked(task), "checking", { then });
   else move(task, then, then);
 }
