@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { appears, awaitFile, reaches, repositoryTest, script, stateOf, workTask } from "../support/repository_world.ts";
+import { until } from "../support/until.ts";
 
 /** Builds as a careless tool does, never removing a stale file, and notes whether `deps` had to be made. */
 const BUILD =
@@ -92,4 +93,33 @@ repositoryTest("a reviewed task whose prerequisite is reopened stays in review",
   await world.ok("task", "done", 1, "--force");
   await world.ok("task", "merge", 2);
   assert.equal(repo.git("ls-files"), "1.txt\n2.txt\na.txt");
+});
+
+repositoryTest("a commit that the user's gc prunes during its check still lands", async (world, repo, shared) => {
+  await world.ok("task", "add", "One");
+  await world.ok("task", "add", "Two");
+  const verify = `[ ! -e 1.txt ] || [ ! -e 2.txt ] || { touch "$SHARED/checking"; ${awaitFile("go")}; }`;
+  const work = `touch $ROOST_TASK_ID.txt "$SHARED/$ROOST_TASK_ID"; ${awaitFile(1)}; ${awaitFile(2)}`;
+  await world.ok("work", "--detach", "-j", 2, "--merge", "--verify", verify, ...script(work));
+  await appears(shared, "checking");
+  await until("one has landed", async () => (await world.json("task", "list", "--state", "done")).length === 1);
+  repo.git("prune", "--expire=now");
+  shared.write({ go: "" });
+  for (const id of [1, 2]) await reaches(world, id, "done");
+  assert.equal(repo.git("ls-files"), "1.txt\n2.txt\na.txt");
+});
+
+repositoryTest("work that is checked for review has one submit in its history, and no merge queue", async (world) => {
+  const { history } = await workTask(
+    world,
+    "touch b.txt; roost task done $ROOST_TASK_ID",
+    "--worktree",
+    "--verify",
+    "true",
+  );
+  assert.deepEqual(history.slice(-3).map(({ why, who }) => `${why} ${who}`), [
+    "submit worker-1",
+    "check roost",
+    "review roost",
+  ]);
 });

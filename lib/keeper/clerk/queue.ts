@@ -1,5 +1,6 @@
 import { baseGoneText, type Lender, readLender } from "../../git/lender.ts";
 import { tipOf } from "../../git/repository.ts";
+import { treeOf } from "../../git/trees.ts";
 import { RemoteRefusal } from "../../git/upstream.ts";
 import { GitHubError } from "../../github/gh.ts";
 import { onAbort } from "../../platform/on_abort.ts";
@@ -18,6 +19,7 @@ const ROUNDS_PATIENCE_MS = 60_000;
 const ROUNDS_TOLD_AT = 4;
 const ROUNDS_TOLD_AFTER_MS = 2000;
 const ROUNDS_BEFORE_RESERVING = 2;
+const PRUNINGS_MAX = 3;
 /** The latest verdicts from which the queue tells how common failures are. */
 const VERDICTS_REMEMBERED = 16;
 /** Checks go on for about this many failures ahead: what stands behind a failure is checked in vain. */
@@ -206,7 +208,12 @@ export class Queue {
     }
     // From here on the task cannot be taken from the queue, and a new clerk would find out whether it has landed.
     if (!await desk.judge(ticket, { kind: "land", candidate, pass })) return void this.#remove(head);
-    const arrival = await lander.land(site, candidate);
+    const arrival = await lander.land(site, candidate).catch(async (error): Promise<Arrival> => {
+      // No ref keeps a candidate from the user's `git gc --prune=now`. It is built again, and its pass still holds.
+      if (await treeOf(site, candidate.commit).then(() => true, () => false) || head.mishaps++ >= PRUNINGS_MAX) throw error;
+      head.trial = undefined;
+      return { kind: "moved" };
+    });
     if (!await this.#arrive(head, arrival) || arrival.kind !== "landed") return undefined;
     await lander.afterwards?.({ ...site, signal: desk.context.stopping }, this.#lender!, candidate).catch(() => {});
     return arrival.candidate?.commit;
