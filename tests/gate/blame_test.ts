@@ -105,7 +105,7 @@ for (
       { "package.json": '{ "devDependencies": { "calc": "^5" } }' },
       `echo "Error: Cannot find module 'calc/sum'"`,
     ],
-    ["a module that no task names", "Feature", {}, PYTHON_LACKS],
+    ["a module that no task names", "Recalculate", {}, PYTHON_LACKS],
   ]
 ) {
   repositoryTest(`the lack of ${what} stops the pool and uses no attempt`, async (world, repo) => {
@@ -123,4 +123,14 @@ repositoryTest("a plan that is to write the missing module runs", async (world, 
   await world.ok("task", "add", "Write calc");
   const work = `${WORK}; [ $ROOST_TASK_ATTEMPT = 1 ] || touch calc.py`;
   await world.ok("work", "--merge", "--verify", `[ -e calc.py ] || { ${PYTHON_LACKS}; exit 1; }`, ...script(work));
+});
+
+repositoryTest("a setup that begins to fail after the base has passed uses no attempt", async (world) => {
+  await world.ok("task", "add", "One");
+  await world.ok("task", "add", "Two", "--after", 1);
+  const work = `${WORK}; [ $ROOST_TASK_ID = 1 ] || touch "$SHARED/offline"`;
+  const gate = ["--merge", "--attempts", 1, "--setup", '[ ! -e "$SHARED/offline" ]', "--verify", "true"];
+  assert.match((await world.run("work", ...gate, ...script(work))).stdout, /setup command fails in a clean checkout/);
+  const { state, attempts } = await world.json("task", "show", 2);
+  assert.deepEqual([state, attempts], ["open", 0]);
 });

@@ -27,3 +27,15 @@ Deno.test("a command's error is found in what common tools print, however it is 
     }
   }
 });
+
+Deno.test("a test's name or a quoted comparison does not say that an address is in use", () => {
+  const says = (output) => {
+    const digest = new OutputDigest(8192);
+    digest.add(new TextEncoder().encode(`${output}\n`));
+    return digest.saysAddressIsInUse;
+  };
+  assert.ok(says("ok 1 - starts\nError: listen EADDRINUSE: address already in use :::3000"));
+  assert.ok(says('  code: "EADDRINUSE"'));
+  assert.ok(!says("# Subtest: retries on EADDRINUSE\nok 1 - retries on EADDRINUSE\n  ✔ address already in use (2ms)"));
+  assert.ok(!says("> 12 |   if (error.code === 'EADDRINUSE') retry()"));
+});

@@ -34,6 +34,13 @@ const ERROR_LINES = [
 const ADDRESS_IN_USE =
   /EADDRINUSE|AddrInUse|address (?:is )?already in use|port (?:\d+ )?is already (?:in use|allocated)/i;
 
+/** Lines that only speak of that error: the name of a test, and code that a linter or a compiler quotes. */
+const MERE_MENTION = lineThat(
+  /^[ \t]*(?:ok \d|# Subtest:|[✓✔√▶]|\(pass\)|=== RUN|--- PASS)/,
+  / \.\.\. ok\b|::\S+ PASSED\b/,
+  /(?:[=!]= ?|\bcase )["']EADDRINUSE/,
+);
+
 /** Reads a command's output as it comes, and keeps what tells why it failed. */
 export class OutputDigest {
   /** Whether the output says that a port could not be bound because another process has it. */
@@ -76,7 +83,7 @@ export class OutputDigest {
     // Lines are cut, so that no pattern's time grows with the square of a line's length.
     const text = plainText(lines).split("\n").map((line) => line.slice(0, LINE_MAX_CHARS)).join("\n");
     for (const line of ADDRESS_IN_USE.test(text) ? text.split("\n") : []) {
-      if (!ADDRESS_IN_USE.test(line)) continue;
+      if (!ADDRESS_IN_USE.test(line) || MERE_MENTION.test(line)) continue;
       this.saysAddressIsInUse = true;
       if (this.portsSaidInUse.size >= PORTS_MAX) break;
       for (const [, port] of line.matchAll(/(?::|port |', )(\d{2,5})\b/gi)) this.portsSaidInUse.add(Number(port));

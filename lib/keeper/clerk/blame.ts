@@ -23,6 +23,7 @@ interface BaseResult {
   failure: Promise<Failure | undefined>;
   /** The tasks that it has held back. One that comes again does so because the user has put something right. */
   heldBack: Set<number>;
+  isOver: boolean;
 }
 
 /** Tells a failure of the work from one of the base, or of the machine, by checking the bare base once. */
@@ -94,20 +95,32 @@ export class Blame {
     const pass = passOf(ticket.gate, tree);
     if (tree === own.tree) return this.#remember(pass, Promise.resolve(own.failure));
     const known = this.#results.get(pass);
+    const wasOver = known?.isOver;
     // The check that another task began is cancelled if that task leaves the gate.
-    if (known && !known.heldBack.has(ticket.task) && await known.failure.then(() => true, () => false)) return known;
+    const serves = known && !known.heldBack.has(ticket.task) && await known.failure.then(
+      // The network may have gone since the base was checked, or the user may have started a server.
+      (onBase) => !wasOver || !mayBeMachines(own.failure) || (onBase && mayBeMachines(onBase)),
+      () => false,
+    );
+    if (serves) return known;
     const latest = this.#results.get(pass);
     if (latest && latest !== known) return this.#resultOn(ticket, site, commit, own);
     return this.#remember(pass, this.checker.checkCommit(ticket, site, commit, "Checking the base by itself"));
   }
 
   #remember(pass: string, failure: BaseResult["failure"]): BaseResult {
-    const result = { failure, heldBack: new Set<number>() };
+    const result = { failure, heldBack: new Set<number>(), isOver: false };
+    failure.then(() => result.isOver = true, () => {});
     this.#results.delete(pass);
     this.#results.set(pass, result);
     if (this.#results.size > RESULTS_KEPT) this.#results.delete(this.#results.keys().next().value!);
     return result;
   }
+}
+
+/** Whether a failure is of a kind that the machine can cause with no change to any file of the project's. */
+function mayBeMachines({ step, exitCode, isAddressInUse }: Failure): boolean {
+  return step === "setup" || MISSING.includes(exitCode ?? 0) || isAddressInUse;
 }
 
 /** What the user must put right, if both failures show that the commands cannot run at all. */
