@@ -16,8 +16,11 @@ export interface Listener {
 
 export interface TcpTable {
   listeners: Listener[];
-  /** Whether a connection to the port is open, or was closed lately: the system remembers one for 30 to 60 s. */
-  hadClient(port: number): Promise<boolean>;
+  /**
+   * The ports at the other end of the connections to `port` that are open, or were closed lately: the system remembers
+   * one for 30 to 60 s. Undefined if it does not tell.
+   */
+  clientsOf(port: number): Promise<number[] | undefined>;
 }
 
 /** @param pid On Linux, a process of the network to read, if that is not this one's. */
@@ -32,12 +35,19 @@ async function tableFromProc(pid: number | "self" = "self"): Promise<TcpTable> {
   const rows = (await Promise.all(files)).join("").matchAll(
     /^ *\d+: \w+:(\w{4}) \w+:(\w{4}) (\w\w)(?: +\S+){5} +(\d+)/gm,
   );
-  const [listeners, connected] = [[] as Listener[], new Set<number>()];
+  const [listeners, connected] = [[] as Listener[], [] as Connection[]];
   for (const [, local, remote, state, inode] of rows) {
     if (state === "0A") listeners.push({ socket: `socket:[${inode}]`, port: parseInt(local!, 16) });
-    else connected.add(parseInt(local!, 16)).add(parseInt(remote!, 16));
+    else connected.push([parseInt(local!, 16), parseInt(remote!, 16)]);
   }
-  return { listeners, hadClient: (port) => Promise.resolve(connected.has(port)) };
+  return { listeners, clientsOf: (port) => Promise.resolve(peersOf(port, connected)) };
+}
+
+/** The ports at its two ends. */
+type Connection = [number, number];
+
+function peersOf(port: number, connections: Connection[]): number[] {
+  return connections.filter((ends) => ends.includes(port)).map(([local, remote]) => local === port ? remote : local);
 }
 
 async function tableFromLsof(): Promise<TcpTable> {
@@ -51,12 +61,14 @@ async function tableFromLsof(): Promise<TcpTable> {
     }));
   });
   let connections: Promise<string> | undefined;
-  const hadClient = async (port: number): Promise<boolean> => {
+  const clientsOf = async (port: number): Promise<number[] | undefined> => {
     const rows = await (connections ??= outputOf("/usr/sbin/netstat", ["-anp", "tcp"]));
-    // Without the table, there may have been one. An address is written as 127.0.0.1.3000.
-    return !/^tcp/m.test(rows) || new RegExp(`^tcp.*\\.${port} (?!.*LISTEN)`, "m").test(rows);
+    if (!/^tcp/m.test(rows)) return undefined;
+    // An address is written as 127.0.0.1.3000, and a listener's other end as *.*.
+    const ends = [...rows.matchAll(/^tcp.* \S+\.(\d+) +\S+\.(\d+) /gm)];
+    return peersOf(port, ends.map(([, local, remote]) => [Number(local), Number(remote)]));
   };
-  return { listeners, hadClient };
+  return { listeners, clientsOf };
 }
 
 /** lsof exits 1 when it finds nothing, so only the output counts. */

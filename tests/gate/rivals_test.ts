@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { needingSandbox, sandboxTest } from "../sandbox/support.ts";
 import { freePort } from "../support/ports.ts";
-import { awaitFile, reaches, repositoryTest, script, stateOf, workTask } from "../support/repository_world.ts";
+import { appears, awaitFile, reaches, repositoryTest, script, stateOf, workTask } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
 
 /**
@@ -24,6 +24,9 @@ const hasBug = await (await fetch("http://127.0.0.1:" + (server?.addr.port ?? po
 if (role === "serve") await Deno.writeTextFile(Deno.env.get("SHARED") + "/serving", "");
 else setTimeout(() => Deno.exit(Number(hasBug)), 500);`;
 const app = (words) => `"${Deno.execPath()}" run -A "$SHARED/app.js" ${words}`;
+const NETWORK = Deno.build.os === "linux" ? Deno.readLinkSync("/proc/self/ns/net") : "";
+/** Stands for a suite's need of a database on the machine's own loopback. */
+const HAS_NETWORK = `[ "$(readlink /proc/self/ns/net 2>/dev/null)" = "${NETWORK}" ]`;
 const noticesOf = async (world) => (await world.json("inbox")).filter(({ kind }) => kind === "notice");
 /** Task 1's worker serves on `port` until the file `go` is there. The others' checks run meanwhile, and 2 has a bug. */
 async function workBesideServer(world, shared, port, verify, ...flags) {
@@ -64,9 +67,7 @@ for (const [manner, from, flag] of [["quiet", 0, "--no-sandbox"], ["strict", 16_
 
 repositoryTest("a check that needs the network waits for a worker's port, and says so", async (world, repo, shared) => {
   const port = await freePort(0);
-  const network = "readlink /proc/self/ns/net 2>/dev/null";
-  const verify = `[ "$(${network})" = "$(cat "$SHARED/network")" ] && ${app(`test ${port} quiet`)}`;
-  shared.write({ network: Deno.build.os === "linux" ? Deno.readLinkSync("/proc/self/ns/net") : "" });
+  const verify = `${HAS_NETWORK} && ${app(`test ${port} quiet`)}`;
   await workBesideServer(world, shared, port, verify, "--checks", 1);
   const notice = await until("the user is told", async () => (await noticesOf(world))[0]);
   assert.match(notice.text, new RegExp(`check waits.*port ${port}`));
@@ -76,6 +77,60 @@ repositoryTest("a check that needs the network waits for a worker's port, and sa
   assert.equal(repo.git("ls-files"), "1.txt\n3.txt\na.txt");
   assert.equal((await noticesOf(world)).filter(({ text }) => /check waits/.test(text)).length, 1);
 });
+
+repositoryTest(
+  "a check that has waited too long for a port pauses the pool, and uses no attempt",
+  async (world, _, shared) => {
+    const port = await freePort(0);
+    const verify = `${HAS_NETWORK} && echo "EADDRINUSE :${port}"; exit 1`;
+    await workBesideServer(world, shared, port, verify, "--verify-timeout", "3s");
+    const cause = await until("the pool pauses", async () => (await world.json("pool", "list"))[0]?.pool.paused);
+    assert.match(cause, new RegExp(`no turn for 3s.*port ${port}`));
+    await until("both are open", async () => (await world.json("task", "list", "--state", "open")).length === 2);
+    assert.equal((await world.json("task", "show", 2)).attempts, 0);
+  },
+);
+
+repositoryTest(
+  "a check that waits for the network is not held up by an idle server on another port",
+  async (world, repo, shared) => {
+    const verify = `until ${HAS_NETWORK}; do sleep 0.1; done; ${app("test 0")}`;
+    await workBesideServer(
+      world,
+      shared,
+      await freePort(19_000 + Deno.pid % 3000),
+      verify,
+      "--checks",
+      1,
+      "--verify-timeout",
+      "1m",
+    );
+    await reaches(world, 3, "done");
+    await reaches(world, 2, "failed");
+    assert.equal(repo.git("ls-files"), "3.txt\na.txt");
+  },
+);
+
+/** Each is a step of a pool in another repository, and serves from a folder without the bug. */
+for (const [rival, flag] of [["another pool's check", "--verify"], ["a reviewer's server", "--review"]]) {
+  if (Deno.build.os !== "linux") break;
+  needingSandbox(() =>
+    repositoryTest(`${rival} passes no wrong task, not even through the cache`, async (world, repo, shared) => {
+      const port = await freePort(0);
+      shared.write({ "app.js": APP });
+      world.cwd = join(world.folder, "other");
+      repo.git("clone", "-q", ".", world.cwd);
+      await world.ok("task", "add", "Serves");
+      await world.ok("work", "--detach", "--worktree", flag, app(`serve ${port}`), ...script("touch 1.txt"));
+      await appears(shared, "serving");
+      world.cwd = repo.cwd;
+      const passed = "cache/$(git rev-parse HEAD)";
+      const verify = `[ -e ${passed} ] || { ${app(`test ${port} quiet`)} && mkdir -p ${passed}; }`;
+      const gate = ["--merge", "--attempts", 1, "--cache", "cache", "--verify", verify];
+      assert.equal((await workTask(world, "touch bug", ...gate)).state, "failed");
+    })
+  );
+}
 
 for (const port of ["$ROOST_PORT", "0"]) {
   repositoryTest(`a worker that listens on ${port} keeps no check waiting`, async (world, _, shared) => {

@@ -5,8 +5,32 @@
 import { RoostError } from "../../protocol/errors.ts";
 import { counted, excerpt } from "../../protocol/text.ts";
 import { USER } from "../feed/actor.ts";
-import { checkedInPlace, claimed, failed, failedAttempt, finished, handedIn, hasWorker, inReview, onward, OPEN, queued, reopened, taken, TAKEN, unapproved } from "./common_moves.ts";
-import { conflict, requireHolder, requireMovable, requireNoAttempt, requireReady, requireReview, requireUnblocked } from "./refusals.ts";
+import {
+  checkedInPlace,
+  claimed,
+  failed,
+  failedAttempt,
+  finished,
+  handedIn,
+  hasWorker,
+  inReview,
+  onward,
+  OPEN,
+  queued,
+  reopened,
+  TAKEN,
+  taken,
+  unapproved,
+} from "./common_moves.ts";
+import {
+  conflict,
+  requireHolder,
+  requireMovable,
+  requireNoAttempt,
+  requireReady,
+  requireReview,
+  requireUnblocked,
+} from "./refusals.ts";
 import { holds, isAtGate, type Lease, STATE_OF, type Status } from "./status.ts";
 import type { Effect, EventOf, EventType, Move, Standing, TaskEvent } from "./task_events.ts";
 

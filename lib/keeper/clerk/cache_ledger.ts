@@ -42,8 +42,8 @@ export class CacheLedger {
   /** Distrusts the first layer whose tree is not in the history of `commits`, and all that was built on it. */
   async keepHistoryOf(repository: GitPlace, commits: string[]): Promise<void> {
     if (this.isEmpty) return;
-    const args = ["rev-list", "--first-parent", "--format=%T", `--max-count=${HISTORY_MAX}`, ...commits, "--"];
-    const trees = new Set((await git(repository, args)).split("\n"));
+    const args = ["rev-list", "--first-parent", "--ignore-missing", "--format=%T", `--max-count=${HISTORY_MAX}`];
+    const trees = new Set((await git(repository, [...args, ...commits, "--"])).split("\n"));
     const spoilt = this.#layers.findIndex(({ tree }) => tree === null || !trees.has(tree));
     if (spoilt >= 0) this.#spoiltSince = this.#layers.splice(spoilt)[0]!.since;
   }

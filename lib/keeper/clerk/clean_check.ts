@@ -33,7 +33,8 @@ export class CleanCheck {
       return await this.#cold(top, commit);
     }
     const wasUsed = !ledger.isEmpty;
-    await ledger.keepHistoryOf(site, baseTip ? [commit, baseTip] : [commit]);
+    // A commit that has passed is checked again only if that pass did not count, and a test runner may have cached it.
+    await ledger.keepHistoryOf(site, baseTip ? [`${commit}^`, baseTip] : [`${commit}^`]);
     // Where checks are of work that awaits review, none would ever leave a cache that the next may use.
     if (wasUsed && ledger.isEmpty && baseTip && baseTip !== commit && !redBases.has(baseTip)) {
       site.log("── Filling the cache from the base, since it was of work that has not landed\n");

@@ -10,11 +10,13 @@ import { countAccepted } from "../../platform/tcp_table.ts";
 import type { Ticket } from "../../protocol/gate.ts";
 import type { Failure } from "../checks/run_step.ts";
 import type { StepWatcher } from "../checks/site.ts";
+import type { ClientLog } from "./client_log.ts";
 import { type Rival, RivalWatch } from "./rival_watch.ts";
 
 /** One run of a gate's commands. */
 export class Run implements StepWatcher {
   pid: number | undefined;
+  readonly startedAt = performance.now();
   /** The runs that were under way at some time while this one was. */
   readonly neighbours = new Set<Run>();
   /** The ports that it was seen to listen on, besides its own. */
@@ -37,8 +39,8 @@ export class PortWatch {
   #isLooking = false;
 
   /** @param onFixedPort Told when a run listens on a port that the system would not have chosen for it. */
-  constructor(home: Home, private readonly onFixedPort: (run: Run, port: number) => void) {
-    this.#rivals = new RivalWatch(home, this.#runs);
+  constructor(home: Home, clients: ClientLog, private readonly onFixedPort: (run: Run, port: number) => void) {
+    this.#rivals = new RivalWatch(home, clients, this.#runs);
   }
 
   async during(run: Run, use: () => Promise<Failure | undefined>): Promise<Failure | undefined> {
@@ -49,7 +51,7 @@ export class PortWatch {
     }
     this.#runs.add(run);
     if (!this.#isLooking) this.#keepLooking();
-    const [accepted, startedAt] = [countAccepted(), performance.now()];
+    const accepted = countAccepted();
     // Where connections are not counted, a look is slow, so the one that a short check needs goes on beside it.
     const firstLook = accepted === undefined ? this.#rivals.look([run]) : undefined;
     firstLook?.catch(() => {});
@@ -61,7 +63,7 @@ export class PortWatch {
     await firstLook;
     run.wasUnanswered = accepted !== undefined && accepted === countAccepted();
     const wasAlone = firstLook && run.rivals.size === 0 && !run.saysAddressIsInUse &&
-      performance.now() - startedAt < this.#finder.pauseMs;
+      performance.now() - run.startedAt < this.#finder.pauseMs;
     if (!run.isApart && (failure || !(run.wasUnanswered || wasAlone))) await this.#rivals.look([run]);
     return failure;
   }

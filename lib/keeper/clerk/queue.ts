@@ -210,7 +210,9 @@ export class Queue {
     if (!await desk.judge(ticket, { kind: "land", candidate, pass })) return void this.#remove(head);
     const arrival = await lander.land(site, candidate).catch(async (error): Promise<Arrival> => {
       // No ref keeps a candidate from the user's `git gc --prune=now`. It is built again, and its pass still holds.
-      if (await treeOf(site, candidate.commit).then(() => true, () => false) || head.mishaps++ >= PRUNINGS_MAX) throw error;
+      if (await treeOf(site, candidate.commit).then(() => true, () => false) || head.mishaps++ >= PRUNINGS_MAX) {
+        throw error;
+      }
       head.trial = undefined;
       return { kind: "moved" };
     });

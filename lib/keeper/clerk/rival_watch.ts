@@ -6,6 +6,7 @@ import { guardOf } from "../../platform/port_block.ts";
 import { membersOf } from "../../platform/process_tree.ts";
 import type { ProcessEntry } from "../../platform/processes.ts";
 import { countAccepted, holdersOf, type Listener, readTcpTable, type TcpTable } from "../../platform/tcp_table.ts";
+import type { ClientLog } from "./client_log.ts";
 import type { Run } from "./port_watch.ts";
 
 /** While no server of the machine accepts a connection, none can have answered a check, and looks can be rare. */
@@ -15,6 +16,7 @@ const REST_FACTOR = 4;
 
 /** A server that is not a check's own. */
 export interface Rival extends Listener {
+  /** Whether it had one that may have come while the check ran. */
   hadClient: boolean;
   /** Whether it belongs to roost, and so ends with an attempt or a review. */
   isRoosts: boolean;
@@ -29,7 +31,11 @@ export class RivalWatch {
   #last = { accepted: undefined as number | undefined, at: 0, tookMs: 0 };
 
   /** @param runs Those that are under way. */
-  constructor(private readonly home: Home, private readonly runs: ReadonlySet<Run>) {}
+  constructor(
+    private readonly home: Home,
+    private readonly clients: ClientLog,
+    private readonly runs: ReadonlySet<Run>,
+  ) {}
 
   async lookIfDue(): Promise<void> {
     const { accepted, at, tookMs } = this.#last;
@@ -47,7 +53,8 @@ export class RivalWatch {
         // The checks of one pool are kept from each other's ports by taking turns.
         if (isRoosts && owner.check?.ticket.pool === run.ticket.pool) continue;
         if (!isRoosts && (this.runs.has(run) || !run.saysAddressIsInUse)) continue;
-        const hadClient = run.rivals.get(listener.socket)?.hadClient || await table.hadClient(listener.port);
+        const hadClient = run.rivals.get(listener.socket)?.hadClient ||
+          await this.clients.latestOf(table, listener) >= run.startedAt;
         run.rivals.set(listener.socket, { ...listener, ...isRoosts && { pid: owner.pid }, isRoosts, hadClient });
       }
     }

@@ -8,17 +8,26 @@ import { formatDuration } from "../../protocol/duration.ts";
 import { commandsOf, type Ticket } from "../../protocol/gate.ts";
 import type { Failure } from "../checks/run_step.ts";
 import type { Site } from "../checks/site.ts";
+import type { ClientLog } from "./client_log.ts";
 import type { Run } from "./port_watch.ts";
 import { type Rival, servingFrom } from "./rival_watch.ts";
 
 const PORTS_REMEMBERED = 64;
 const POLL_MS = 250;
 const TOLD_AFTER_MS = 3000;
+/** A check runs again beside a server that has had no new client for this long, and four times as long at each further try. */
+const QUIET_MS = 2000;
+/** The first run apart may take this many times as long as a pass, and this share of the gate's timeout besides. */
+const APART_FACTOR = 3;
+const APART_SHARE = 1 / 30;
 const APART_NOTE = "\nIt ran with a network of its own, since another program had its port.";
 const ADVICE = "Have the tests and the workers' servers listen on $ROOST_PORT or on port 0";
 
 /** No result can be had until the user has acted. The work is kept, and no attempt is used. */
 export class PortTaken extends Error {}
+
+/** A run with a network of its own has taken too long, as when it waits for a database that it cannot reach. */
+export class Overdue extends Error {}
 
 export interface Outcome {
   run: Run;
@@ -32,12 +41,14 @@ export interface Inquiry {
   /** What is checked: one of these. */
   commit?: string;
   folder?: string;
-  /** Runs it again with a network of its own. */
-  runApart(): Promise<Outcome>;
+  /** Runs it again with a network of its own. It throws {@link Overdue} after `limitMs`. */
+  runApart(limitMs?: number): Promise<Outcome>;
   /** Runs the same commands on the base, unless there is none. */
-  runOnBase?(isApart: boolean): Promise<Outcome>;
+  runOnBase?(isApart: boolean, limitMs?: number): Promise<Outcome>;
   /** When it first had to wait for a port. */
   waitingSince?: number;
+  /** How often it has waited. */
+  waits?: number;
 }
 
 interface Doubt {
@@ -57,45 +68,53 @@ interface Habits {
   /** They have passed by themselves without wanting any of the ports that the system had chosen for rivals. */
   isCleared?: boolean;
   isTold?: boolean;
+  /** How long the slowest of them took to pass. */
+  passMs?: number;
 }
 
 export class Rivalry {
   readonly #habits = new Map<number, Habits>();
 
   /** @param tell Puts a notice in the user's inbox. */
-  constructor(private readonly tell: (text: string) => void) {}
+  constructor(private readonly clients: ClientLog, private readonly tell: (text: string) => void) {}
 
   /**
-   * Gives the outcome that counts, or nothing once the port in question is free and the check is to run again.
+   * Gives the outcome that counts, or nothing once the port in question is free or quiet and the check is to run again.
    *
    * @throws {PortTaken}
    */
   async settle(inquiry: Inquiry, open: Outcome): Promise<Outcome | undefined> {
     const { run, failure } = open;
     const habits = this.#learnFrom(run);
+    if (!failure) habits.passMs = Math.max(habits.passMs ?? 0, performance.now() - run.startedAt);
     if (run.rivals.size === 0 || (!failure && run.wasUnanswered)) return open;
     const { suspects, likely } = await this.#suspectsOf(inquiry, open, habits);
     if (suspects.length === 0) return open;
 
     const doubt = { suspects, likely, isWanted: run.saysAddressIsInUse };
     const mayRunApart = habits.passApart !== false && canHaveOwnNetwork(inquiry.site.env);
-    const settled = mayRunApart && await this.#settleApart(inquiry, open, doubt, habits);
+    const settled = mayRunApart && await this.#settleApart(inquiry, open, doubt, habits).catch((error) => {
+      if (!(error instanceof Overdue)) throw error;
+      inquiry.site.log("── That takes too long, so it may need the machine's network\n");
+      if (habits.passMs !== undefined) habits.passApart ??= false;
+    });
     if (settled) return settled;
 
     const inTheWay = [...likely].filter(({ hadClient, isRoosts }) => hadClient || (failure && isRoosts));
     if (inTheWay.length === 0) return open;
-    const isUntouched = !doubt.isWanted &&
-      inTheWay.every(({ hadClient, port }) => !hadClient && !habits.ports.includes(port));
+    const isWanted = doubt.isWanted || inTheWay.some(({ port }) => habits.ports.includes(port));
+    const isUntouched = !isWanted && !inTheWay.some(({ hadClient }) => hadClient);
     if (isUntouched && await this.#passesOnBase(inquiry, false, inTheWay)) return open;
     const named = inTheWay.filter(({ port }) => run.portsSaidInUse.has(port));
-    await this.#awaitEnd(inquiry, named.length > 0 ? named : inTheWay, habits);
+    await this.#awaitTurn(inquiry, named.length > 0 ? named : inTheWay, isWanted, habits);
   }
 
   /** Gives the outcome that counts, if a run with a network of its own decides that. It may add to `doubt`. */
   async #settleApart(inquiry: Inquiry, open: Outcome, doubt: Doubt, habits: Habits): Promise<Outcome | undefined> {
     const { suspects, likely } = doubt;
     inquiry.site.log(`── Another program had ${portsOf(suspects)}, so it runs again with a network of its own\n`);
-    const apart = await inquiry.runApart();
+    const limitMs = limitApart(inquiry, open, habits);
+    const apart = await inquiry.runApart(limitMs);
     this.#learnFrom(apart.run);
     const wanted = suspects.filter(({ port }) => apart.run.ports.has(port));
     for (const rival of wanted) likely.add(rival);
@@ -107,7 +126,7 @@ export class Rivalry {
       return isWanted || !open.failure ? apart : undefined;
     }
     if (open.failure && !isWanted && likely.size === 0) return open;
-    habits.passApart ??= await this.#passesOnBase(inquiry, true);
+    habits.passApart ??= await this.#passesOnBase(inquiry, true, [], limitMs);
     if (!habits.passApart) return undefined;
     if (isWanted) return { ...apart, failure: { ...apart.failure, text: apart.failure.text + APART_NOTE } };
     if (open.failure) return open;
@@ -158,15 +177,17 @@ export class Rivalry {
   async #passesOnBase(
     { site, runOnBase }: Inquiry,
     isApart: boolean,
-    beside: Rival[] = [],
+    beside: Rival[],
+    limitMs?: number,
   ): Promise<boolean | undefined> {
     if (!runOnBase) return undefined;
     site.log("── Checking the base in the same way\n");
-    const { run, failure } = await runOnBase(isApart);
+    const { run, failure } = await runOnBase(isApart, limitMs);
     return !failure && beside.every(({ socket }) => run.rivals.get(socket)?.hadClient === false);
   }
 
-  async #awaitEnd(inquiry: Inquiry, rivals: Rival[], habits: Habits): Promise<void> {
+  /** Waits until the rivals have ended. A check that does not seem to want their ports need only wait until they are quiet. */
+  async #awaitTurn(inquiry: Inquiry, rivals: Rival[], isWanted: boolean, habits: Habits): Promise<void> {
     const { site, ticket: { task, gate } } = inquiry;
     const outsiders = rivals.filter(({ isRoosts }) => !isRoosts);
     if (outsiders.length > 0) {
@@ -178,7 +199,9 @@ export class Rivalry {
     const cause = `a process of another task listens on ${portsOf(rivals)}`;
     site.log(`── This result does not count, and the check waits: ${cause}\n`);
     const since = inquiry.waitingSince ??= performance.now();
-    for (;; await sleep(POLL_MS, undefined, { signal: site.signal })) {
+    const waits = inquiry.waits = (inquiry.waits ?? 0) + 1;
+    const quietMs = isWanted ? Infinity : QUIET_MS * 4 ** (waits - 1);
+    for (let quietSince = performance.now();; await sleep(POLL_MS, undefined, { signal: site.signal })) {
       const waitedMs = performance.now() - since;
       if (waitedMs > gate.timeoutMs) {
         throw new PortTaken(
@@ -189,10 +212,18 @@ export class Rivalry {
         habits.isTold = true;
         this.tell(`Task ${task}'s check waits, because ${cause}.\n${ADVICE}`);
       }
-      const { listeners } = await readTcpTable();
-      if (!listeners.some(({ socket }) => rivals.some((rival) => rival.socket === socket))) return;
+      const table = await readTcpTable();
+      const left = table.listeners.filter(({ socket }) => rivals.some((rival) => rival.socket === socket));
+      for (const rival of left) quietSince = Math.max(quietSince, await this.clients.latestOf(table, rival));
+      if (left.length === 0 || performance.now() - quietSince > quietMs) return;
     }
   }
+}
+
+/** How long a run apart may take. One that is known to work has no limit, nor has one that could only wait for its port instead. */
+function limitApart({ ticket }: Inquiry, { run }: Outcome, { passApart, passMs }: Habits): number | undefined {
+  if (passApart || (passMs === undefined && run.saysAddressIsInUse)) return undefined;
+  return APART_FACTOR * (passMs ?? performance.now() - run.startedAt) + APART_SHARE * ticket.gate.timeoutMs;
 }
 
 /** A fixed port in the system's own range looks like one that the system chose, but it has to be written somewhere. */

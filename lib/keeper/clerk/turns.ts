@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { later } from "../../platform/delay.ts";
 import type { Home } from "../../platform/home.ts";
 import { type PortBlock, takePortBlock } from "../../platform/port_block.ts";
 import type { Ticket } from "../../protocol/gate.ts";
 import type { Failure } from "../checks/run_step.ts";
 import type { Site } from "../checks/site.ts";
+import { ClientLog } from "./client_log.ts";
 import { PortWatch, Run } from "./port_watch.ts";
-import { type Inquiry, type Outcome, Rivalry } from "./rivalry.ts";
+import { type Inquiry, type Outcome, Overdue, Rivalry } from "./rivalry.ts";
 import { Slots } from "./slots.ts";
 
 /** Before a check runs again that found its port taken with no other check running, as by the user's own tests. */
@@ -28,6 +30,11 @@ export class Turns {
   /** The pools whose checks take turns, and those whose checks were seen to let the system choose their ports. */
   readonly #crowded = new Set<number>();
   readonly #cleared = new Set<number>();
+  /**
+   * The pools whose last check has waited for a port in vain. The base's check comes next, and if that waited too, it
+   * could pass once the port is free and so put the blame on the task.
+   */
+  readonly #shutOut = new Set<number>();
 
   /**
    * @param onCrowded Told once for each pool whose checks turn out to need turns.
@@ -38,25 +45,34 @@ export class Turns {
     private readonly onCrowded: (ticket: Ticket, cause: string) => void,
     tell: (text: string) => void = () => {},
   ) {
-    this.#watch = new PortWatch(home, (run, port) => this.#crowd(run.ticket, `one listens on the fixed port ${port}`));
-    this.#rivalry = new Rivalry(tell);
+    const clients = new ClientLog();
+    const onFixedPort = (run: Run, port: number): void =>
+      this.#crowd(run.ticket, `one listens on the fixed port ${port}`);
+    this.#watch = new PortWatch(home, clients, onFixedPort);
+    this.#rivalry = new Rivalry(clients, tell);
   }
 
   /** @throws {PortTaken} */
   async take(ticket: Ticket, site: Site, subject: Subject, check: Check): Promise<Failure | undefined> {
     if (ticket.takesTurns) this.#crowded.add(ticket.pool);
-    const waitsMs = [...TAKEN_PORT_WAITS_MS];
-    const runApart = (check: Check): Promise<Outcome> => this.#runOnce(ticket, site, check, "apart");
-    const inquiry: Inquiry = { ticket, site, ...subject, runApart: () => runApart(check) };
+    const waitsMs = this.#shutOut.has(ticket.pool) ? [] : [...TAKEN_PORT_WAITS_MS];
+    const runApart = (check: Check, limitMs?: number): Promise<Outcome> =>
+      this.#runOnce(ticket, site, limitMs === undefined ? check : limited(check, limitMs), "apart");
+    const inquiry: Inquiry = { ticket, site, ...subject, runApart: (limitMs) => runApart(check, limitMs) };
     if ("onBase" in subject) {
       const { onBase } = subject;
-      inquiry.runOnBase = (isApart) => isApart ? runApart(onBase) : this.#runUnswayed(ticket, site, onBase);
+      inquiry.runOnBase = (isApart, limitMs) =>
+        isApart ? runApart(onBase, limitMs) : this.#runUnswayed(ticket, site, onBase);
     }
     while (true) {
       const outcome = await this.#rivalry.settle(inquiry, await this.#runUnswayed(ticket, site, check));
       if (!outcome) continue;
-      const waitMs = outcome.failure?.isAddressInUse && !outcome.run.isApart ? waitsMs.shift() : undefined;
-      if (waitMs === undefined) return outcome.failure;
+      const isShutOut = outcome.failure?.isAddressInUse && !outcome.run.isApart;
+      const waitMs = isShutOut ? waitsMs.shift() : undefined;
+      if (waitMs === undefined) {
+        this.#shutOut[isShutOut ? "add" : "delete"](ticket.pool);
+        return outcome.failure;
+      }
       await sleep(waitMs, undefined, { signal: site.signal });
     }
   }
@@ -111,4 +127,19 @@ export class Turns {
     // With one check at a time, there is nothing to tell.
     if (this.slots.max > 1) this.onCrowded(ticket, cause);
   }
+}
+
+/** `check`, which is ended and throws {@link Overdue} once it has run for `limitMs`. */
+function limited(check: Check, limitMs: number): Check {
+  return async (site, slot) => {
+    const limit = new AbortController();
+    const cancel = later(limitMs, () => limit.abort(new Overdue()));
+    try {
+      return await check({ ...site, signal: AbortSignal.any([site.signal, limit.signal]) }, slot);
+    } catch (error) {
+      throw limit.signal.reason ?? error;
+    } finally {
+      cancel();
+    }
+  };
 }
