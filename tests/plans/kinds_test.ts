@@ -214,3 +214,9 @@ Deno.test("a box without a bullet may hold any mark, a state may follow a dash, 
   assert.deepEqual(states.map(({ state }) => state), ["done", "done", "open"]);
   assert.match(noticesOf("- [x] a\n\n| Item | Status |\n|-|-|\n| Glaze | open |"), /table as notes.*"Glaze"/);
 });
+
+Deno.test("a hollow square is a box, and two releases in a long log give it no order", () => {
+  assert.deepEqual(shape("- Note\n- ◻ a\n- □ b"), ["a", "b"]);
+  const log = ["Release 1.1", "Release 1.0", ...Array(11).fill("Repair")].map((name) => `# ${name}\n- [ ] a\n`);
+  assert.deepEqual(read(log.join("")).order, []);
+});

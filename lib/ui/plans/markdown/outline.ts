@@ -38,7 +38,7 @@ export interface Outline {
   owners: (Entry | undefined)[];
 }
 
-const BOX = /^(?:\[ {0,2}([^\]\s]?)\ufe0f? {0,2}\](?![(\[])(\\?\*(?= ))?|([☐☑☒])\ufe0f?|([✅⬜])\ufe0f?) */u;
+const BOX = /^(?:\[ {0,2}([^\]\s]?)\ufe0f? {0,2}\](?![(\[])(\\?\*(?= ))?|([☐☑☒◻□])\ufe0f?|([✅⬜])\ufe0f?) */u;
 /** The box may stand inside a bold title, or after the task's number. */
 const BEFORE_BOX = /^(?:\*\*|\**[A-Za-z]{0,5}[ -]?\d[\d.]{0,10}[*:.]{0,4} )(?=\[[ xX]\] )/;
 /** Columns past an item's text at which Markdown sees code. */

@@ -141,7 +141,7 @@ function stateOf(part: Part, { owners }: Survey, { format }: Choice, notices: No
   // Kiro, and the tools that number tasks as it does, mark work in progress with a dash.
   if (struck || /[⏭🚫⛔]/u.test(box ?? "") || (box === "-" && format === "markdown")) return "dropped";
   if (box === "-") notices.add(line, `"[-]" is work in progress. It is open, since nobody holds it here`);
-  else if (box && box !== "☐") notices.add(line, `The box ${quoted(`[${box}]`)} counts as not ticked`);
+  else if (box && !"☐◻□".includes(box)) notices.add(line, `The box ${quoted(`[${box}]`)} counts as not ticked`);
   if (box !== undefined || sign !== undefined) return "open";
   return isHeading ? undefined : stateInTitle(part.title, false);
 }

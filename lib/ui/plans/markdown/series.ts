@@ -21,7 +21,9 @@ export function findSeries(entries: Entry[], numberings: Map<Entry | undefined, 
     });
     for (const members of Map.groupBy(found, ({ numbering }) => numbering.word).values()) {
       const count = new Set(members.map(({ numbering }) => numbering.number)).size;
-      const isSeries = count > 1 && count * 2 > (siblings[0]!.isHeading ? members : siblings).length;
+      // A few releases among the many entries of a log are no series.
+      const isSeries = count > 1 && count * 2 > members.length &&
+        count * (siblings[0]!.isHeading ? 6 : 2) > siblings.length;
       if (isSeries) members.forEach(({ entry, numbering }) => numberings.set(entry, numbering));
     }
   }
