@@ -220,3 +220,10 @@ Deno.test("a hollow square is a box, and two releases in a long log give it no o
   const log = ["Release 1.1", "Release 1.0", ...Array(11).fill("Repair")].map((name) => `# ${name}\n- [ ] a\n`);
   assert.deepEqual(read(log.join("")).order, []);
 });
+
+Deno.test("nothing is passed over for standing one level deeper", () => {
+  const list = (title) => ({ tasks: [{ id: 1, title, status: "pending" }] });
+  assert.deepEqual(shape({ tags: { master: list("a") }, sprint: list("b") }), ["a", "b"]);
+  const changes = "# Kiln\n## Proposed changes\n### Project structure\nx\n### Components\n#### Door\nx\n#### Flue\nx";
+  assert.deepEqual(shape(changes), ["Door", "Flue"]);
+});

@@ -81,7 +81,15 @@ function listIn(record: JsonRecord, key: string): JsonRecord[] {
   return recordsOf(list, record.line);
 }
 
+/** Taskmaster keeps each tag at the top of the file, and agents also put some under "tags". */
 function tagsOf(file: JsonRecord): Tag[] {
+  const own = tagsIn(file);
+  const nested = isObject(file.get("tags")) ? tagsIn(new JsonRecord(file.get("tags"), file.line)) : [];
+  const names = new Set(own.map(({ name }) => name));
+  return [...nested.filter(({ name }) => !names.has(name)), ...own];
+}
+
+function tagsIn(file: JsonRecord): Tag[] {
   return file.keys().flatMap((name) => {
     const tag = isObject(file.get(name)) ? new JsonRecord(file.get(name), file.line) : undefined;
     return Array.isArray(tag?.get("tasks")) ? { name: name.trim(), records: tag!.records("tasks") } : [];

@@ -4,7 +4,7 @@ import { openingOf } from "./numbering.ts";
 const NOTES = new RegExp(
   "^(?:(?:notes?|overview|summary|background|context|goals?|objectives?|non-goals?|references?|resources|links|" +
     "risks?|assumptions|constraints|(?:open )?questions|(?:key |design |resolved )?decisions|legend|key|glossary|dependencies|" +
-    "prerequisites|(?:table of )?contents|tech(?:nology)? stack|current state|motivation|problem|" +
+    "prerequisites|(?:table of )?contents|tech(?:nology)? stack|(?:project|file|directory) structure|current state|motivation|problem|" +
     "背景|目标|非目标|概述|风险|参考)(?:(?: and | & |与).*)?$|out of scope|not (?:in|doing)|what we'?re not)",
 );
 const WORK = new RegExp(

@@ -28,8 +28,10 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
   const planned = under((entry) => phases.has(entry) || (entry !== title && isWorkLabel(entry.text)));
   const work = planned.size > 0 ? planned : under((entry) => entry !== title && isChanges(entry.text));
   // The headings within a section of changes name what changes, and their lists only say how.
+  const isWrapper = (entry?: Entry): boolean => /^component(?:s| details)$/.test(openingOf(entry?.text ?? ""));
   const isChange = (entry: Entry): boolean =>
-    planned.size === 0 && work.get(entry.parent) === entry.parent && !isNotesLabel(entry.text) &&
+    planned.size === 0 && !isWrapper(entry) && (work.get(entry.parent) === entry.parent || isWrapper(entry.parent)) &&
+    !isNotesLabel(entry.text) &&
     !isCriteriaLabel(entry.text);
   const changes = under((entry) => work.has(entry.parent) && isChange(entry) && isLeaf(entry));
   const steps = under((entry) =>
