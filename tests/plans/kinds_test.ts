@@ -227,3 +227,11 @@ Deno.test("nothing is passed over for standing one level deeper", () => {
   const changes = "# Kiln\n## Proposed changes\n### Project structure\nx\n### Components\n#### Door\nx\n#### Flue\nx";
   assert.deepEqual(shape(changes), ["Door", "Flue"]);
 });
+
+Deno.test("letters after a phase's number give an order, and marked files show a section of changes", () => {
+  assert.deepEqual(shape("## 3-A. x\n- [ ] a\n## 3-B. y\n- [ ] b"), ["a", "b < a"]);
+  assert.deepEqual(shape("# Uuni\n## Miksi\n- x\n## Muutokset\n### [NEW] a.ts\n### [MODIFY] b.ts"), [
+    "[NEW] a.ts",
+    "[MODIFY] b.ts",
+  ]);
+});

@@ -17,7 +17,7 @@ const WORK = new RegExp(
     "(?: d[eao'] ?\\S+| реализации| implementa\\S+)?)$",
 );
 const CHANGES = /^(?:(?:required|proposed|planned) (?:\w+ )?changes|changes (?:required|needed))$/;
-const DOING = /^(?:(?:key |code |implementation )?changes|implementation|plan|roadmap)$/;
+const DOING = /^(?:(?:key |code |implementation )?changes|implementation|plan|(?:feature )?roadmap(?: (?:&|and) .*)?)$/;
 const NEXT_STEPS =
   /^(?:[\w-]+ )?(?:next steps|to-? ?do|próximos pass?os|prochaines étapes|nächste schritte|volgende stappen|следующие шаги|sonraki adımlar|下一步)$/;
 const CHECKS = /check|validat|verif|\btest(?:ing|s)?\b|criteria|metrics|review|sign-?off|验证|验收|检查|確認|検証/i;

@@ -3,7 +3,7 @@ import { type Numbering, openingOf, withoutZeros } from "./numbering.ts";
 import type { Entry } from "./outline.ts";
 
 const LABELLED = /^(\p{L}{1,14}(?: \p{L}{1,10})?)([ .-]?)#?(\d{1,6}(?:[.-]\d{1,4}){0,5}[a-z]?)(?![\da-z])(.+)?/u;
-const LETTERED = /^([a-z])[.)] |^第?([一二三四五六七八九十])(?:、|(周|週|天|步|部分))/;
+const LETTERED = /^(?:\d{1,3}-)?([a-z])[.)] |^第?([一二三四五六七八九十])(?:、|(周|週|天|步|部分))/;
 const LETTERS = ["abcdefghijklmnopqrstuvwxyz", "一二三四五六七八九十"];
 /** Words that count spans of time or releases, as "Phase" does. */
 const PERIOD =

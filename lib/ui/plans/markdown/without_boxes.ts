@@ -26,7 +26,11 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
   // "Implementation plan" is also the title of many a design, so it is no section of work.
   const title = titles.length === 1 && titles[0]!.children.some(({ isHeading }) => isHeading) ? titles[0] : undefined;
   const planned = under((entry) => phases.has(entry) || (entry !== title && isWorkLabel(entry.text)));
-  const work = planned.size > 0 ? planned : under((entry) => entry !== title && isChanges(entry.text));
+  const work = planned.size > 0
+    ? planned
+    : under((entry) =>
+      entry !== title && (isChanges(entry.text) || entry.children.some(namesFile) && entry.parent === title)
+    );
   // The headings within a section of changes name what changes, and their lists only say how.
   const isWrapper = (entry?: Entry): boolean => /^component(?:s| details)$/.test(openingOf(entry?.text ?? ""));
   const isChange = (entry: Entry): boolean =>
@@ -124,6 +128,11 @@ function piecesOfWork({ entries, numberings }: Survey): Entry[] {
       numberings.get(entry)?.kind === "series" && PIECE.test(numberings.get(entry)!.word);
     return siblings.filter((entry) => isPiece(entry) || (isTracked && hasStatusSign(entry.text)));
   });
+}
+
+/** A heading such as "[NEW] kiln.ts" shows a section of changes, in whichever language that is named. */
+function namesFile({ isHeading, text }: Entry): boolean {
+  return isHeading && /^\[(?:NEW|MODIFY|DELETE)\] /.test(text);
 }
 
 function isCounted(numbering: Numbering | undefined): boolean {
