@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
-import { statSync } from "node:fs";
+import { renameSync, statSync } from "node:fs";
 import { setImmediate, setTimeout as delay } from "node:timers/promises";
+import { LongChange } from "../../lib/daemon/store/long_change.ts";
 import { withInnerDaemon } from "../support/inner_daemon.ts";
+import { until } from "../support/until.ts";
 
 const COUNT = 10_000;
 const task = (action, args, key) => ({ op: "task", args: { action, ...args }, key });
@@ -21,6 +23,17 @@ async function begin(inner, ...requests) {
   const connection = inner.connect(...requests);
   while (inner.store.isWritable) await setImmediate();
   return connection.answers;
+}
+
+/** Does `work` in a long change, which stays open until the function that this resolves to is called. */
+async function holdOpen({ store }, work = () => {}) {
+  let isOver = false;
+  const done = new LongChange((function* () {
+    work();
+    while (!isOver) yield;
+  })()).run(store);
+  for (let slice = 0; slice < 10; slice++) await setImmediate();
+  return () => (isOver = true, done);
 }
 
 Deno.test("reads overtake a large import and see none of it, and changes follow it in order", () =>
@@ -45,7 +58,10 @@ Deno.test("reads overtake a large import and see none of it, and changes follow 
     assert.ok(answers[1].result.total > COUNT);
     assert.deepEqual((await repeated)[0].result, answers[0].result);
     assert.equal(parked.answers[0].result.task.id, COUNT + 1);
-    assert.equal((await inner.send(task("show", { id: 1 })))[0].result.task.state, "open");
+    await until("the lease lapses", async () => {
+      inner.ringAlarms();
+      return (await inner.send(task("show", { id: 1 })))[0].result.task.state === "open";
+    });
     assert.deepEqual(inner.logged, []);
   }));
 
@@ -93,4 +109,59 @@ Deno.test("a change overtakes a dry run", () =>
     await inner.whenQuiet();
     assert.equal(answers[0].result.report.added, COUNT);
     assert.equal((await inner.send(LIST))[0].result.total, 1);
+  }));
+
+Deno.test("a lease that is renewed in time outlasts a long change, and one that is not lapses", () =>
+  withInnerDaemon(async (inner) => {
+    const claims = [1, 2, 3].map((id) => task("claim", { id, as: "script", leaseMs: 60_000 }));
+    await inner.send(...claims.map(() => task("add", { title: "Leased" })), ...claims);
+    const end = await holdOpen(inner);
+    inner.ringAlarms();
+    const renewed = inner.send(...claims.slice(0, 2));
+    await inner.send({ op: "ping" });
+    inner.nowMs += 61_000;
+    await end();
+    assert.deepEqual((await renewed).map(({ result }) => result.task.attempts), [1, 1]);
+    await until("the third lapses", async () => (await inner.send(LIST))[0].result.counts.claimed === 2);
+  }));
+
+Deno.test("a wait that ends during a long change is answered empty at once", () =>
+  withInnerDaemon(async (inner) => {
+    const parked = inner.connect(task("next", { waitMs: 60_000 }));
+    await inner.whenQuiet();
+    const end = await holdOpen(inner);
+    parked.halfClose();
+    await inner.send({ op: "ping" });
+    const answers = [...parked.answers];
+    await end();
+    assert.deepEqual(answers.map(({ result }) => result), [{ task: null }]);
+  }));
+
+Deno.test("an agenda that is read during a long change is out of date after it", () =>
+  withInnerDaemon(async (inner) => {
+    const { clerks, envoys } = inner.daemon.subjects;
+    const versions = () => [clerks.agendaOf(0).version, envoys.agendaOf("far").version];
+    const end = await holdOpen(inner, () => [clerks.wake(0), envoys.wake("far")]);
+    const seen = versions();
+    await end();
+    versions().forEach((version, at) => assert.notEqual(version, seen[at]));
+  }));
+
+Deno.test("a long change whose log cannot be synced gives its disk back, and the feed goes on", () =>
+  withInnerDaemon(async (inner) => {
+    const follower = inner.connect({ op: "subscribe" });
+    await inner.whenQuiet();
+    const log = `${inner.store.path}-wal`;
+    const end = await holdOpen(inner, () => {
+      const entry = { kind: "notice", why: "tell", who: "user", subject: "Lost. ".repeat(2_000_000) };
+      inner.daemon.subjects.feed.append(entry);
+    });
+    assert.ok(statSync(log).size > 1_000_000);
+    renameSync(log, `${log}.away`);
+    await assert.rejects(end(), /ENOENT|No such file/);
+    renameSync(`${log}.away`, log);
+    assert.equal(statSync(log).size, 0);
+    await inner.send(task("add", { title: "Kept" }));
+    await inner.whenQuiet();
+    assert.deepEqual(follower.answers.slice(1).map(({ entry }) => entry.subject), ["Kept"]);
   }));

@@ -34,7 +34,7 @@ export class InnerDaemon {
     const { connection, answers } = this.#accept([packetOf(requests)], () => {});
     this.#connections.add(connection);
     connection.afterClose.push(() => this.#connections.delete(connection));
-    return { answers, close: () => connection.close() };
+    return { answers, close: () => connection.close(), halfClose: () => connection.onEnd() };
   }
 
   /** Resolves once all that was sent with {@link connect} has been answered or parked. */

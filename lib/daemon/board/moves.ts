@@ -11,6 +11,9 @@ import type { TaskRow } from "./task_row.ts";
 import type { Tasks } from "./tasks.ts";
 import { isUnapprovedIssue, NEVER_APPROVED } from "./unapproved.ts";
 
+/** How soon a lease that ran out during an import is looked at again. */
+const LEASE_RECHECK_MS = 50;
+
 /** What other subjects tell the life cycle, and are told by it. Each call runs inside the change. */
 export interface MoveHooks {
   isAttemptRunning(task: number): boolean;
@@ -124,11 +127,14 @@ export class Moves {
 
   #endLapsedLeases(): number | undefined {
     const lapsed = "SELECT id AS value FROM tasks WHERE leaseUntil <= ? LIMIT 1000";
-    for (const id of this.#store.column<number>(lapsed, this.#store.now())) {
+    // A renewal that came in time may have waited for an import.
+    const [now, heardUpTo] = [this.#store.now(), this.#store.heardUpTo()];
+    for (const id of this.#store.column<number>(lapsed, heardUpTo)) {
       const row = this.tasks.load(id);
       this.apply(row, { type: "abandon", by: ROOST, cause: `The lease of ${row.holder} lapsed` });
     }
-    return this.#store.value("SELECT min(leaseUntil) AS value FROM tasks WHERE leaseUntil IS NOT NULL");
+    const next = this.#store.value<number>("SELECT min(leaseUntil) AS value FROM tasks WHERE leaseUntil IS NOT NULL");
+    return next && heardUpTo < now ? Math.max(next, now + LEASE_RECHECK_MS) : next;
   }
 }
 

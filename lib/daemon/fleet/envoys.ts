@@ -15,10 +15,6 @@ export const hostTopic = (host: string): string => `host:${host}`;
  * the link to its host. It outlives the daemon, and it alone says when a far worker's processes are gone.
  */
 export class Envoys {
-  readonly #versions = new Map<string, number>();
-  /** Tells this daemon's versions from an earlier one's, which a surviving envoy may still have. */
-  readonly #epoch = Math.floor(Math.random() * 2 ** 48);
-
   constructor(
     private readonly store: Store,
     private readonly runs: Runs,
@@ -33,7 +29,6 @@ export class Envoys {
 
   /** The host's agenda may have changed. */
   wake(host: string): void {
-    this.#versions.set(host, (this.#versions.get(host) ?? 0) + 1);
     this.store.signal(hostTopic(host));
     if (this.runs.isClosing || this.of(host)) return;
     const newest = this.#workersOn(host).at(-1);
@@ -72,7 +67,7 @@ export class Envoys {
       isSpare: row.stopping !== null || row.poolState !== "running",
       trouble: row.trouble,
     }));
-    return { version: `${this.#epoch} ${this.#versions.get(host) ?? 0}`, host, postings };
+    return { version: this.store.versions.of(hostTopic(host)), host, postings };
   }
 
   /** The worker that an envoy speaks of, unless that run is over. */

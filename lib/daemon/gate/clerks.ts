@@ -27,7 +27,6 @@ const RESTART_MAX_MS = 30_000;
 const FAILURES_TOLD_AT = 5;
 
 interface Desk {
-  version: number;
   failures: number;
   /** No clerk is started before this time. */
   restsUntil: number;
@@ -50,15 +49,13 @@ export interface ClerkParts {
  */
 export class Clerks {
   readonly #desks = new Map<number, Desk>();
-  /** Tells this daemon's versions and errands from an earlier one's, which a surviving clerk may still have. */
-  readonly #epoch: number;
-  #lastErrand: number;
+  /** Random, to tell this daemon's errands from an earlier one's, which a surviving clerk may still have. */
+  #lastErrand = Math.floor(Math.random() * 2 ** 48);
   readonly #restarts: Alarm;
   readonly #store: Store;
 
   constructor(private readonly parts: ClerkParts) {
     const store = this.#store = parts.records.store;
-    this.#epoch = this.#lastErrand = Math.floor(Math.random() * 2 ** 48);
     this.#restarts = new Alarm(store, "start the clerks", () => this.#startAllDue());
   }
 
@@ -69,7 +66,6 @@ export class Clerks {
 
   /** The board's agenda may have changed. */
   wake(board: number): void {
-    this.#deskOf(board).version++;
     this.#store.signal(agendaTopic(board));
     this.#startIfDue(board);
   }
@@ -78,10 +74,6 @@ export class Clerks {
   boardOf({ kind, board }: SessionRow): number {
     if (kind !== "clerk") throw new RoostError("unsupported", "This session is no board's clerk");
     return this.#store.value("SELECT id AS value FROM boards WHERE path = ?", board)!;
-  }
-
-  versionOf(board: number): string {
-    return `${this.#epoch} ${this.#deskOf(board).version}`;
   }
 
   agendaOf(board: number): Agenda {
@@ -113,7 +105,8 @@ export class Clerks {
     });
     const pulls = records.withPulls(board, PULLS_MAX).map((row) => followedPullOf(row, tasks.loadBrief(row.id)));
     const expectsMore = pools.gated(board).length > 0;
-    return { version: this.versionOf(board), board, tickets, chores, errands, pulls, checksMax, expectsMore };
+    const version = this.#store.versions.of(agendaTopic(board));
+    return { version, board, tickets, chores, errands, pulls, checksMax, expectsMore };
   }
 
   /** Has the clerk look at a task's work. An errand is only in memory: after a crash its client asks again. */
@@ -124,7 +117,13 @@ export class Clerks {
     const { errands } = this.#deskOf(board);
     const [id, answer] = [++this.#lastErrand, Promise.withResolvers<Sighting>()];
     errands.set(id, { task, terms, ...answer });
-    this.wake(board);
+    try {
+      this.wake(board);
+    } catch (error) {
+      // The request is refused or run again, and nobody waits for this errand.
+      errands.delete(id);
+      throw error;
+    }
     // If the clerk's start cannot be saved, as on a full disk, nobody would ever answer.
     this.#store.onOutcome((failure) => failure && answer.reject(failure));
     return answer.promise.finally(() => errands.delete(id));
@@ -184,7 +183,7 @@ export class Clerks {
   }
 
   #deskOf(board: number): Desk {
-    if (!this.#desks.has(board)) this.#desks.set(board, { version: 0, failures: 0, restsUntil: 0, errands: new Map() });
+    if (!this.#desks.has(board)) this.#desks.set(board, { failures: 0, restsUntil: 0, errands: new Map() });
     return this.#desks.get(board)!;
   }
 }

@@ -56,8 +56,7 @@ export class Dispatcher {
       else if (outcome instanceof Later) this.#finishLater(connection, id, request, outcome);
       else if (!(outcome instanceof Wait)) this.#answer(connection, id, encodeSuccess(id, outcome));
       else if (outcome.waitMs > 0 && !isLastTry) return outcome;
-      else if (outcome.empty instanceof RoostError) throw outcome.empty;
-      else this.#answer(connection, id, encodeSuccess(id, JSON.stringify(outcome.empty)));
+      else this.#answerEmpty(connection, id, outcome);
     } catch (error) {
       if (error instanceof WritesHeld) this.#attemptWhenWritable(connection, id, request, isLastTry);
       else this.#refuse(connection, id, error);
@@ -116,8 +115,15 @@ export class Dispatcher {
       return this.#refuse(connection, id, refusal);
     }
     let lost: RoostError | undefined;
-    const retry = (isLastTry: boolean): Wait<unknown> | undefined =>
-      lost ? void this.#refuse(connection, id, lost) : this.#attempt(connection, id, request, isLastTry);
+    let latest = wait;
+    const retry = (isLastTry: boolean): Wait<unknown> | undefined => {
+      if (lost) return void this.#refuse(connection, id, lost);
+      // Nothing changes while writes are held, and a wait that is over must not take what the long change then brings.
+      if (isLastTry && request.op.changes && !store.isWritable) return void this.#answerEmpty(connection, id, latest);
+      const next = this.#attempt(connection, id, request, isLastTry);
+      latest = next ?? latest;
+      return next;
+    };
     connection.parkedBytes += bytes;
     const finish = waiters.park(connection, wait, retry, () => connection.parkedBytes -= bytes);
     // What it wrote before it parked, such as a question, may be lost with the commit. It must not wait on that.
@@ -137,6 +143,11 @@ export class Dispatcher {
   #refuse(connection: Connection, id: number, error: unknown): void {
     const { code, message } = this.parts.subjects.store.explain(error);
     this.#answer(connection, id, encodeRefusal(id, code, message));
+  }
+
+  #answerEmpty(connection: Connection, id: number, { empty }: Wait<unknown>): void {
+    if (empty instanceof RoostError) this.#refuse(connection, id, empty);
+    else this.#answer(connection, id, encodeSuccess(id, JSON.stringify(empty)));
   }
 
   /** Even a read or a refusal waits for the commit, since it may rest on a change that is not yet durable. */

@@ -95,6 +95,8 @@ async function run(home: Home, store: Store, onReady: () => void): Promise<void>
         "stop the sessions",
         () => ownSessions().forEach(({ id }) => runs.stop(USER, sessions.byId(id)!)),
       );
+      // An import may hold that change up, which must not use the time that the sessions have to end.
+      await new Promise<void>((resolve) => store.whenWritable(resolve));
       const deadline = performance.now() + SHUTDOWN_PATIENCE_MS;
       // An envoy waits for its far workers, and none of them can be seen to end once it has gone.
       while (!ownSessions().every(isFar) && performance.now() < deadline) await delay(10);

@@ -29,3 +29,12 @@ export async function checkpointAside(store: Store): Promise<void> {
     if (!store.isClosed) store.log(`Could not copy the log into the store: ${messageOf(error)}`);
   }
 }
+
+/** Copies the log into the store's file here and now, as far as that can be done. `TRUNCATE` then empties it. */
+export function checkpoint(store: Store, mode: "PASSIVE" | "TRUNCATE"): void {
+  try {
+    store.runAlone(`PRAGMA wal_checkpoint(${mode})`);
+  } catch (error) {
+    store.log(`Could not copy the log into the store: ${messageOf(error)}`);
+  }
+}

@@ -1,13 +1,15 @@
 import { open } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
-import { checkpointAside } from "./checkpoint.ts";
-import { newLane } from "./lane.ts";
+import { checkpoint, checkpointAside } from "./checkpoint.ts";
+import { type Lane, newLane } from "./lane.ts";
 import { connectDatabase } from "./open.ts";
 import type { Sliced } from "./slices.ts";
 import type { Store } from "./store.ts";
 
 /** How long the work runs before others have their turn. */
 const SLICE_MS = 4;
+/** Work of fewer slices than this writes too little to fill the log. */
+const LONG_SLICES = 5;
 
 /**
  * A change that may take too long for one turn. It is one transaction on a connection of its own, and runs in slices.
@@ -34,25 +36,37 @@ export class LongChange<Result> {
     const release = this.isReadOnly ? undefined : store.holdWrites();
     try {
       await outcomeOf(store);
-      const lane = newLane(connectDatabase(store.path));
+      const lane = takeLane(store);
+      let result: Result;
       try {
-        lane.db.exec("PRAGMA wal_autocheckpoint = 0");
-        let step: IteratorResult<void, Result>;
-        while (!(step = store.inLane(lane, () => this.#slice())).done) await setImmediate();
-        if (lane.hasWritten) await syncLog(store.path);
-        await store.inLane(lane, () => {
-          const outcome = outcomeOf(store);
-          store.commit();
-          return outcome;
-        });
-        if (lane.hasWritten) void checkpointAside(store);
-        return step.value;
-      } finally {
-        lane.db.close();
+        result = await this.#runIn(lane, store);
+      } catch (error) {
+        abandon(lane, store, error);
+        throw error;
       }
+      if (lane.hasWritten) void checkpointAside(store);
+      keepAsSpare(lane, store);
+      return result;
     } finally {
       release?.();
     }
+  }
+
+  async #runIn(lane: Lane, store: Store): Promise<Result> {
+    let step: IteratorResult<void, Result>;
+    let slices = 0;
+    while (!(step = store.inLane(lane, () => this.#slice())).done) {
+      // Only a log that has been copied can be cut, and once this change has filled the disk there is no room to copy it.
+      if (++slices === LONG_SLICES && !this.isReadOnly) checkpoint(store, "PASSIVE");
+      await setImmediate();
+    }
+    if (lane.hasWritten && slices >= LONG_SLICES) await syncLog(store.path);
+    await store.inLane(lane, () => {
+      const outcome = outcomeOf(store);
+      store.commit();
+      return outcome;
+    });
+    return step.value;
   }
 
   #slice(): IteratorResult<void, Result> {
@@ -62,6 +76,32 @@ export class LongChange<Result> {
       if (step.done || performance.now() > deadline) return step;
     }
   }
+}
+
+function takeLane(store: Store): Lane {
+  const spare = store.spareLane;
+  store.spareLane = undefined;
+  if (spare) return spare;
+  // A new connection would open whatever has the store's name now, together with the old store's log.
+  if (!store.isInPlace()) throw new Error(`${store.path} was deleted or replaced`);
+  const lane = newLane(connectDatabase(store.path));
+  lane.db.exec("PRAGMA wal_autocheckpoint = 0");
+  return lane;
+}
+
+function keepAsSpare(lane: Lane, store: Store): void {
+  if (store.spareLane || store.isClosed) return lane.db.close();
+  lane.db.exec("PRAGMA shrink_memory");
+  store.spareLane = lane;
+}
+
+/** Tells whoever still waits for the lane's transaction that it is lost, and gives back the disk that it took. */
+function abandon(lane: Lane, store: Store, error: unknown): void {
+  if (lane.db.isTransaction) lane.db.exec("ROLLBACK");
+  lane.db.close();
+  if (store.isClosed) return;
+  for (const listener of lane.listeners) listener(store.explain(error));
+  if (lane.hasWritten) checkpoint(store, "TRUNCATE");
 }
 
 function outcomeOf(store: Store): Promise<void> {

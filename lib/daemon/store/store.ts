@@ -5,6 +5,7 @@ import { flushDriveCache } from "../../platform/drive_cache.ts";
 import { messageOf, OUTCOME_UNKNOWN, RoostError } from "../../protocol/errors.ts";
 import { type Lane, WritesHeld } from "./lane.ts";
 import { isDamage, openDatabase, RESTORE_ADVICE } from "./open.ts";
+import { TopicVersions } from "./topic_versions.ts";
 
 export type Value = string | number | null;
 
@@ -26,6 +27,8 @@ function branch({ next }: UpdateTree, name: string): UpdateTree {
 }
 
 const BACKGROUND_RETRY_MS = 1000;
+/** The most time that the requests which a long change has held up are given to be taken. */
+const CATCH_UP_MAX_MS = 1000;
 const SQLITE_IOERR_WRITE = 778;
 
 /** A commit that could not even be written is certainly lost. After any other I/O error it may be in the log. */
@@ -43,6 +46,9 @@ export class Store {
   readonly now: () => number;
   readonly log: (message: string) => void;
   readonly path: string;
+  readonly versions = new TopicVersions();
+  /** Kept from one `LongChange` for the next, since a new connection would double the time of a small import. */
+  spareLane: Lane | undefined;
   /** Called before each commit, to let parked waits see what the transaction changed. */
   beforeCommit: () => void = () => {};
   /** Called when a transaction begins, and must see to it that {@link commit} follows soon. */
@@ -57,6 +63,7 @@ export class Store {
   #isOpen = false;
   #hasWritten = false;
   #heldWriters: Lane["heldWriters"];
+  #lastHold = { beganAt: 0, caughtUpAt: -Infinity };
   #isClosed = false;
   /** Set from a commit that may have reached the disk though it failed, until a later one has overwritten it. */
   #isInDoubt = false;
@@ -172,10 +179,19 @@ export class Store {
   /** Allows writes only in other lanes, until the returned function is called. */
   holdWrites(): () => void {
     const writers: (() => void)[] = this.#heldWriters = [];
+    const [beganAt, start] = [this.now(), performance.now()];
     return () => {
+      const end = performance.now();
+      this.#lastHold = { beganAt, caughtUpAt: end + Math.min(end - start, CATCH_UP_MAX_MS) };
       this.#heldWriters = undefined;
       for (const write of writers) this.whenWritable(write);
     };
+  }
+
+  /** The time by which to judge a client's silence. It lags while changes that were held up may still be queued. */
+  heardUpTo(): number {
+    const { beganAt, caughtUpAt } = this.#lastHold;
+    return performance.now() < caughtUpAt ? Math.min(beganAt, this.now()) : this.now();
   }
 
   /** Runs `part` in the transaction of another lane, which stays open. If it throws, that transaction is lost. */
@@ -223,6 +239,7 @@ export class Store {
   takeSignals(): string[] {
     const topics = this.#topics;
     this.#topics = [];
+    this.versions.advance(topics);
     return topics;
   }
 
@@ -299,6 +316,7 @@ export class Store {
   close(): void {
     this.commit();
     this.#isClosed = true;
+    this.spareLane?.db.close();
     this.#db.close();
   }
 
