@@ -1,7 +1,6 @@
 /** The lock on the index of the user's checkout, which keeps the user's own git out while a task lands. */
 import { closeSync, linkSync, openSync, readdirSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
-import process from "node:process";
 import { delay, later } from "../platform/delay.ts";
 import { withoutSession } from "../platform/environment.ts";
 import { readIfPresent, replaceFile } from "../platform/files.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { Client } from "../client/client.ts";
 import { StartError } from "../platform/child.ts";
 import { delay, within } from "../platform/delay.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { Home } from "../platform/home.ts";
 import { writeAll } from "../platform/stdio.ts";
 import { keep } from "./keeper.ts";

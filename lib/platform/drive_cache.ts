@@ -1,5 +1,4 @@
 import { closeSync, openSync } from "node:fs";
-import process from "node:process";
 import { libc } from "./libc.ts";
 
 const F_FULLFSYNC = 51;

@@ -1,6 +1,5 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { resolve } from "node:path";
-import process from "node:process";
 
 /** The file that would run for `program`, found as a shell in `cwd` finds it. */
 export function findProgram(

@@ -1,6 +1,5 @@
 import { execFile } from "node:child_process";
 import { readdirSync, readlinkSync } from "node:fs";
-import process from "node:process";
 import { realPathOf } from "./home.ts";
 import { type ProcessEntry, processTable } from "./processes.ts";
 

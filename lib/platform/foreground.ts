@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
-import process from "node:process";
 import { startErrorOf } from "./child.ts";
 import type { Environment } from "./environment.ts";
 import { trySignal } from "./processes.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { libc } from "./libc.ts";
 
 const SIGHUP = 1;

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { bun } from "./runtime.ts";
 
 /** The few system calls that neither runtime offers. Only Linux has `prctl`, and only macOS needs the last three. */

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { closeOnExec, peerOf } from "./libc.ts";
 import { bun, fdOf } from "./runtime.ts";
 

@@ -1,6 +1,5 @@
 /** Which TCP ports the descendants of a process listen on. */
 import { readlinkSync } from "node:fs";
-import process from "node:process";
 import { readIfPresent } from "./files.ts";
 import { membersOf } from "./process_tree.ts";
 import { identify, orNothing, processTable } from "./processes.ts";

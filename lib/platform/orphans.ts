@@ -3,7 +3,6 @@
  * PostgreSQL do, and then neither its group nor its mark finds it. On Linux its orphaning can be redirected here, which
  * also keeps it a descendant, by which the daemon knows whose it is.
  */
-import process from "node:process";
 import { SERVICE_MARK } from "./environment.ts";
 import { libc } from "./libc.ts";
 import { endOwnTree, noteAdoptingOrphans } from "./own_trees.ts";

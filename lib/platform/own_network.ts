@@ -1,6 +1,5 @@
 /** Runs a command where no server of the machine's can answer it or be in its way. Only Linux can. */
 import { spawnSync } from "node:child_process";
-import process from "node:process";
 import type { Enclosure } from "./child.ts";
 import type { Environment } from "./environment.ts";
 import { findSandboxTool } from "./sandbox_tool.ts";

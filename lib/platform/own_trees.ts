@@ -1,5 +1,4 @@
 /** Ending what this process has started itself. */
-import process from "node:process";
 import { endTree, everyProcess, type ProcessTree, type Suspect } from "./process_tree.ts";
 import { processTable } from "./processes.ts";
 

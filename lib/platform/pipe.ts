@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { constants, openSync, rmSync } from "node:fs";
-import process from "node:process";
 import { closeOnExec, libc } from "./libc.ts";
 
 export interface Pipe {

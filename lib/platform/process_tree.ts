@@ -1,4 +1,3 @@
-import process from "node:process";
 import { delay } from "./delay.ts";
 import { type ProcessEntry, type ProcessId, processTable, signal } from "./processes.ts";
 

@@ -1,6 +1,5 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import process from "node:process";
 
 /** What a process uses. A figure is undefined where the system does not tell it. */
 export interface Usage {

@@ -1,5 +1,4 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import process from "node:process";
 import { errnoOf } from "../protocol/errors.ts";
 import { psTable } from "./ps_table.ts";
 

@@ -1,5 +1,4 @@
 /** The process table of macOS, which has no `/proc`. */
-import process from "node:process";
 import { errnoOf } from "../protocol/errors.ts";
 import { libc } from "./libc.ts";
 import type { ProcessEntry, ProcessTable } from "./processes.ts";

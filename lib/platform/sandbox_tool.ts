@@ -1,7 +1,6 @@
 /** The system's program that confines a process. */
 import { spawnSync } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
-import process from "node:process";
 import type { Environment } from "./environment.ts";
 import { findProgram } from "./find_program.ts";
 import { orNothing, processTable } from "./processes.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { bun } from "./runtime.ts";
 
 /** Once the binary has been replaced, Linux marks the old one's path. The new one at that path is what should start. */

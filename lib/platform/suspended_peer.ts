@@ -1,6 +1,5 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import process from "node:process";
 import { peerOf } from "./libc.ts";
 
 /** The pid at the other end of a unix socket, if that process can be seen and is stopped, as by Ctrl-Z or a debugger. */

@@ -2,7 +2,6 @@
 import { execFile } from "node:child_process";
 import { readdirSync, readlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import process from "node:process";
 import { readIfPresent } from "./files.ts";
 import { orNothing } from "./processes.ts";
 

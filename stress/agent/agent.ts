@@ -1,4 +1,3 @@
-import process from "node:process";
 import { Client } from "../../lib/client/client.ts";
 import { inheritedIdentity } from "../../lib/client/identity.ts";
 import { Home } from "../../lib/platform/home.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { ScratchHome } from "../../lib/platform/scratch_home.ts";
 import { figure } from "./figures.ts";
 import { BULLMQ, BullRig } from "./peers/bullmq.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import type { Browser } from "playwright-core";
 import type { Environment } from "../../lib/platform/environment.ts";
 import { findProgram } from "../../lib/platform/find_program.ts";

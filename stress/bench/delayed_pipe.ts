@@ -1,6 +1,5 @@
 /** `delayed_pipe.ts MS CMD…` runs a command with its stdin and its stdout each held back by MS, as a distant network would. */
 import { spawn } from "node:child_process";
-import process from "node:process";
 import type { Readable, Writable } from "node:stream";
 
 const [delayMs, program, ...args] = process.argv.slice(2);

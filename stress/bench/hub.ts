@@ -1,7 +1,6 @@
 /** `deno run -A stress/bench/hub.ts [--quick]` measures the built hub on a pseudo-terminal. It needs python3. */
 import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
-import process from "node:process";
 import { delay } from "../../lib/platform/delay.ts";
 import { usageOf } from "../../lib/platform/process_usage.ts";
 import { figure, markdownHead, markdownRow, median, percentile } from "./figures.ts";

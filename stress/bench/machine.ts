@@ -1,6 +1,5 @@
 import { closeSync, fsyncSync, openSync, writeSync } from "node:fs";
 import { arch, availableParallelism, cpus, loadavg, release, totalmem, type } from "node:os";
-import process from "node:process";
 import { elapsedMs, figure, interleave } from "./figures.ts";
 import { Rig, versionOf } from "./rig.ts";
 import { BINARY } from "./roost_rig.ts";

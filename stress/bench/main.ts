@@ -1,5 +1,4 @@
 /** `deno task bench [PART…] [--quick]` prints Markdown, and exits 1 if a target was missed. */
-import process from "node:process";
 import { messageOf } from "../../lib/protocol/errors.ts";
 import { Bench } from "./bench.ts";
 import { markdownHead, markdownRow } from "./figures.ts";

@@ -1,5 +1,4 @@
 /** `deno task eval` scores the planner's and the reviewer's prompts with a real agent, at the user's cost. */
-import process from "node:process";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../lib/protocol/errors.ts";
 import type { AgentChoice } from "../../lib/protocol/launch.ts";

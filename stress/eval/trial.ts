@@ -1,7 +1,6 @@
 import { execFile } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { readConfig } from "../../lib/platform/config.ts";
 import { Home, makePrivateFolder } from "../../lib/platform/home.ts";

@@ -1,7 +1,6 @@
 // roost's extension for pi. `roost setup pi` writes this file and replaces it; delete it to take pi off the board.
 // It holds no rules of its own: it passes JSON lines between pi and `roost mcp --pi`. SETTINGS is on the last line.
 import { spawn } from "node:child_process";
-import process from "node:process";
 
 export default function (pi) {
   // A pi that roost runs is given a copy of its own.

@@ -1,5 +1,4 @@
 import { writeFileSync } from "node:fs";
-import process from "node:process";
 import type { Home } from "../../platform/home.ts";
 import { onAbort } from "../../platform/on_abort.ts";
 import type { ArgsOf, OpName, ResultOf } from "../../protocol/ops/mod.ts";

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import process from "node:process";
 import { currentEnvironment, sessionMark } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
 import { endTree, STOP_GRACE_MS } from "../../platform/process_tree.ts";

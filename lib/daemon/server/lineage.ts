@@ -1,4 +1,3 @@
-import process from "node:process";
 import { processTable } from "../../platform/processes.ts";
 import type { SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";

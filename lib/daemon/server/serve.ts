@@ -1,5 +1,4 @@
 import { mkdirSync, rmSync } from "node:fs";
-import process from "node:process";
 import { withoutBunVariables } from "../../platform/bun_variables.ts";
 import { delay } from "../../platform/delay.ts";
 import { currentEnvironment, withoutSession } from "../../platform/environment.ts";

@@ -1,6 +1,5 @@
 /** `roost task attach` runs this in its own process, on the user's terminal. */
 import { mkdtempSync } from "node:fs";
-import process from "node:process";
 import { optionsWithoutOwnSandbox, withoutOwnSandbox } from "../../client/agents/own_sandbox.ts";
 import { ownSettings } from "../../client/agents/own_settings.ts";
 import type { Agent } from "../../client/agents/presets.ts";

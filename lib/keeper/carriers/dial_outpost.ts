@@ -3,7 +3,6 @@ import { spawn } from "node:child_process";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { once } from "node:events";
 import { dirname } from "node:path";
-import process from "node:process";
 import type { Duplex, Writable } from "node:stream";
 import { startErrorOf } from "../../platform/child.ts";
 import { within } from "../../platform/delay.ts";

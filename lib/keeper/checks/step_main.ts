@@ -1,5 +1,4 @@
 import { spawn } from "node:child_process";
-import process from "node:process";
 import { revealBunVariables } from "../../platform/bun_variables.ts";
 import { type ChildExit, exitOf } from "../../platform/child.ts";
 import { currentEnvironment } from "../../platform/environment.ts";

@@ -1,5 +1,4 @@
 /** Notices the servers of workers, setups and reviewers, which could answer a check or have the port that it needs. */
-import process from "node:process";
 import { usersOfFolder } from "../../platform/folder_user.ts";
 import type { Home } from "../../platform/home.ts";
 import { guardOf } from "../../platform/port_block.ts";

@@ -1,6 +1,5 @@
 import { rmSync } from "node:fs";
 import type { Socket } from "node:net";
-import process from "node:process";
 import { withoutBunVariables } from "../../platform/bun_variables.ts";
 import { delay, within } from "../../platform/delay.ts";
 import type { Environment } from "../../platform/environment.ts";

@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
-import process from "node:process";
 import type { Duplex } from "node:stream";
 import { findAgent } from "../../client/agents/find_agent.ts";
 import { PRESETS } from "../../client/agents/presets.ts";

@@ -3,7 +3,6 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname } from "node:path";
-import process from "node:process";
 import { delay } from "../../platform/delay.ts";
 import { currentEnvironment, type Environment, withoutRoost } from "../../platform/environment.ts";
 import { readIfPresent, replaceFile } from "../../platform/files.ts";

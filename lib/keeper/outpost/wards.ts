@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
-import process from "node:process";
 import { type Environment, sessionMark } from "../../platform/environment.ts";
 import { readIfPresent, replaceFile } from "../../platform/files.ts";
 import { type Home, makePrivateFolder } from "../../platform/home.ts";

@@ -1,7 +1,6 @@
 /** Where tools keep their credentials, their caches and their state, by each tool's own rules. */
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import process from "node:process";
 import { piFolder } from "../../client/agents/own_settings.ts";
 import type { Environment } from "../../platform/environment.ts";
 import { readIfPresent } from "../../platform/files.ts";

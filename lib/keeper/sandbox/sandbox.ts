@@ -1,6 +1,5 @@
 import { mkdirSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
-import process from "node:process";
 import { alternatesOf, type Lender } from "../../git/lender.ts";
 import { commonFolderOf, gitFolderOf, topOf } from "../../git/repository_of.ts";
 import { type Enclosure, StartError, startErrorOf } from "../../platform/child.ts";

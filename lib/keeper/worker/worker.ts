@@ -1,4 +1,3 @@
-import process from "node:process";
 import { StartError } from "../../platform/child.ts";
 import { delay } from "../../platform/delay.ts";
 import { LogFile } from "../../platform/log_file.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { type CheckoutOp, directWorkshop, type Workshop } from "../../git/checkout_ops.ts";
 import type { Lender } from "../../git/lender.ts";
 import { tryGit } from "../../git/run_git.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { repositoryOf } from "../../git/repository_of.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import { REVIEWS_MAX, type Upstream } from "../../protocol/gate.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { currentEnvironment, type Environment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
 import { RoostError } from "../../protocol/errors.ts";

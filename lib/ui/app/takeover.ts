@@ -1,5 +1,4 @@
 /** What follows `task take`, in the same way for the command line and the screens. */
-import process from "node:process";
 import { requireProgram } from "../../client/agents/find_agent.ts";
 import { type Agent, agentNamed } from "../../client/agents/presets.ts";
 import { terminalCommand } from "../../client/agents/terminal_command.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { currentEnvironment } from "../../platform/environment.ts";
 import { runInForeground } from "../../platform/foreground.ts";
 import { isTerminal, writeAll } from "../../platform/stdio.ts";

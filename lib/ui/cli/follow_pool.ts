@@ -1,4 +1,3 @@
-import process from "node:process";
 import { followFeed } from "../../client/feed.ts";
 import { onEndingSignal } from "../../platform/hang_up.ts";
 import { isTerminal } from "../../platform/stdio.ts";

@@ -1,6 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
-import process from "node:process";
 import { findProgram } from "../../platform/find_program.ts";
 import { ScratchHome } from "../../platform/scratch_home.ts";
 import { selfCommand } from "../../platform/self.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { asConcierge } from "../../client/agents/as_concierge.ts";
 import { findAgent } from "../../client/agents/find_agent.ts";
 import { currentEnvironment } from "../../platform/environment.ts";

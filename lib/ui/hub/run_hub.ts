@@ -1,7 +1,6 @@
 import { setCapabilities } from "@earendil-works/pi-tui/dist/terminal-image.js";
 import { ProcessTerminal } from "@earendil-works/pi-tui/dist/terminal.js";
 import { TuiAltScreen } from "@earendil-works/pi-tui/dist/tui-alt-screen.js";
-import process from "node:process";
 import { Client } from "../../client/client.ts";
 import type { SessionIdentity } from "../../client/identity.ts";
 import { watchSilence } from "../../client/watch_silence.ts";

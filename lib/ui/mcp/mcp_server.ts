@@ -1,6 +1,5 @@
 import { CLIENT_INFO_META_KEY, type Implementation, Server, type Tool } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import process from "node:process";
 import { ToolHost } from "../../client/tools/tool_host.ts";
 import type { Home } from "../../platform/home.ts";
 import { excerpt } from "../../protocol/text.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { receiveDeliveries } from "../../client/deliveries.ts";
 import { deliveryText } from "../../client/delivery_text.ts";
 import { Reporter } from "../../client/reporter.ts";

@@ -1,6 +1,5 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
-import process from "node:process";
 import { requireProgram } from "../../client/agents/find_agent.ts";
 import { piFolder } from "../../client/agents/own_settings.ts";
 import { piExtension } from "../../client/agents/pi_extension.ts";

@@ -1,5 +1,4 @@
 /** Makes a plan of the repository's issues as GitHub has them now. */
-import process from "node:process";
 import type { Client } from "../../client/client.ts";
 import { findForge, Writers } from "../../github/forge.ts";
 import type { GhPlace } from "../../github/gh.ts";

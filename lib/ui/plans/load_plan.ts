@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createReadStream, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import process from "node:process";
 import { errnoOf, messageOf, RoostError } from "../../protocol/errors.ts";
 import { PLAN_BYTES_MAX, type PlanNotice } from "../../protocol/plan.ts";
 import { oneLine } from "../../protocol/text.ts";

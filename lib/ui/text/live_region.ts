@@ -1,4 +1,3 @@
-import process from "node:process";
 import { writeAll } from "../../platform/stdio.ts";
 
 /** A few lines at the bottom of a terminal that are redrawn in place, while other lines scroll past above them. */

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { agentNames } from "../../client/agents/installed_agents.ts";
 import type { Client } from "../../client/client.ts";
 import { currentEnvironment } from "../../platform/environment.ts";

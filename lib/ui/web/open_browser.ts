@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
-import process from "node:process";
 import { findProgram } from "../../platform/find_program.ts";
 import type { Home } from "../../platform/home.ts";
 import type { Guard } from "./guard.ts";

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import process from "node:process";
 import type { Client } from "../../client/client.ts";
 import { errnoOf, messageOf, RoostError } from "../../protocol/errors.ts";
 import { type Address, DEFAULT_ADDRESS, isLoopback, originsOf, parseAddress, parseOrigin } from "./address.ts";

@@ -1,7 +1,6 @@
 /** Tools that take a plan to merged code. They have no gate, so their agent runs verify itself. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
 import { exists } from "../../../lib/platform/home.ts";
 import { partOf, type Project } from "../plans/project.ts";
 import type { Rig } from "../rig.ts";

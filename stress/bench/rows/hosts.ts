@@ -1,6 +1,5 @@
 /** Workers on other hosts. The hosts are this very machine, so they share its cores with the daemon. */
 import { mkdirSync, writeFileSync } from "node:fs";
-import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { delay } from "../../../lib/platform/delay.ts";
 import { findProgram } from "../../../lib/platform/find_program.ts";

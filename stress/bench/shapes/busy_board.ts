@@ -1,6 +1,5 @@
 /** A board in the middle of a working day: a history, a plan and proposals to approve, and attempts that overlap. */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import process from "node:process";
 import type { DraftTask } from "../../../lib/protocol/planning.ts";
 import { elapsedMs } from "../figures.ts";
 import { eventually } from "../rig.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import type { Client } from "../../../lib/client/client.ts";
 import { receiveDeliveries } from "../../../lib/client/deliveries.ts";
 import type { Bench } from "../bench.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import type { daemonOps } from "../../../protocol/ops/daemon.ts";
 import { PROTOCOL } from "../../../protocol/envelope.ts";
 import { VERSION } from "../../../protocol/version.ts";

@@ -2,7 +2,6 @@
 
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import process from "node:process";
 import { findAgent } from "../../../client/agents/find_agent.ts";
 import { agentNames } from "../../../client/agents/installed_agents.ts";
 import { noCostMessage } from "../../../client/agents/presets.ts";

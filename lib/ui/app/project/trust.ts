@@ -1,6 +1,5 @@
 /** The project file of the current folder, and whether the user has trusted it. */
 import { relative } from "node:path";
-import process from "node:process";
 import type { Client } from "../../../client/client.ts";
 import { topOf } from "../../../git/repository_of.ts";
 import { currentEnvironment, type Environment, withoutRoost } from "../../../platform/environment.ts";

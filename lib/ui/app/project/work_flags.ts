@@ -1,5 +1,4 @@
 /** The flags of `roost work`, which are also the keys of the project file, and how the two combine. */
-import process from "node:process";
 import { realPathOf } from "../../../platform/home.ts";
 import { PROJECT_FILE } from "../../../protocol/project.ts";
 import { oneLine } from "../../../protocol/text.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { StartError } from "../../../platform/child.ts";
 import { RoostError } from "../../../protocol/errors.ts";
 import { plainText } from "../../../protocol/text.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { currentEnvironment } from "../../../platform/environment.ts";
 import { formatDuration } from "../../../protocol/duration.ts";
 import type { Schedule } from "../../../protocol/ops/schedules.ts";

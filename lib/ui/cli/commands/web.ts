@@ -1,4 +1,3 @@
-import process from "node:process";
 import { isTerminal, writeAll } from "../../../platform/stdio.ts";
 import { printableJson } from "../../../protocol/text.ts";
 import { toggle, word, words } from "../../text/flags.ts";

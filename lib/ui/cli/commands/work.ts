@@ -1,4 +1,3 @@
-import process from "node:process";
 import type { PoolReport } from "../../../protocol/ops/pools.ts";
 import { counted } from "../../../protocol/text.ts";
 import { poolRequestFrom } from "../../app/pool_request.ts";

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { requireRecentGit } from "../../../git/repository.ts";
 import { topOf } from "../../../git/repository_of.ts";
 import { readConfig } from "../../../platform/config.ts";

@@ -1,6 +1,5 @@
 /** The checks of the programs that roost runs. */
 import { dirname } from "node:path";
-import process from "node:process";
 import { agentNamed, type Preset, PRESETS } from "../../../client/agents/presets.ts";
 import { currentBase, requireRecentGit } from "../../../git/repository.ts";
 import { repositoryOf } from "../../../git/repository_of.ts";

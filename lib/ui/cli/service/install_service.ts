@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import process from "node:process";
 import { Client } from "../../../client/client.ts";
 import { startThroughService } from "../../../client/start_service.ts";
 import { delay } from "../../../platform/delay.ts";

@@ -1,5 +1,4 @@
 import { homedir } from "node:os";
-import process from "node:process";
 import type { Manager, Service } from "./manager.ts";
 
 function escaped(text: string): string {

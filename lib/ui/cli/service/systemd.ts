@@ -1,5 +1,4 @@
 import { homedir } from "node:os";
-import process from "node:process";
 import { BUN_VARIABLES } from "../../../platform/bun_variables.ts";
 import type { Manager, Service } from "./manager.ts";
 

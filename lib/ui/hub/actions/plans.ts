@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import process from "node:process";
 import type { InboxItem } from "../../../protocol/shapes.ts";
 import { counted, excerpt } from "../../../protocol/text.ts";
 import type { Hub } from "../hub.ts";

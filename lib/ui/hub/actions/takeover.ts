@@ -1,5 +1,4 @@
 /** The keys that lend the terminal to a program in a task's checkout. */
-import process from "node:process";
 import { selfCommand } from "../../../platform/self.ts";
 import type { Workplace } from "../../../protocol/ops/takeover.ts";
 import { excerpt } from "../../../protocol/text.ts";
