@@ -48,10 +48,17 @@ export function checked(plan: Plan): Plan {
 /** The text of a file, with LF for each line end. */
 export function decode(bytes: Uint8Array): string {
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(withLineFeeds(bytes));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(withLineFeeds(asUtf8(bytes)));
     if (!text.slice(0, 2).includes("\0")) return text;
   } catch { /* Refused below. */ }
   throw new RoostError("bad_request", "The file is not UTF-8 text. Save it with the encoding UTF-8");
+}
+
+/** Windows PowerShell's `>` writes UTF-16, with a mark of its byte order. */
+function asUtf8(bytes: Uint8Array): Uint8Array {
+  const mark = bytes.subarray(0, 2).join();
+  const encoding = mark === "255,254" ? "utf-16le" : mark === "254,255" && "utf-16be";
+  return encoding ? new TextEncoder().encode(new TextDecoder(encoding, { fatal: true }).decode(bytes)) : bytes;
 }
 
 /** Turns CRLF and CR into LF. `String.replace` takes gigabytes for a file that holds millions of them. */

@@ -29,6 +29,10 @@ export function isDone(written: string): boolean {
   return MEANINGS.get(keyword(written)) === "done";
 }
 
+export function isStillToDo(written: string): boolean {
+  return ["open", "started", "blocked"].includes(MEANINGS.get(keyword(written)) ?? "");
+}
+
 /** The state for a tracker's status. A status that roost cannot keep as it is gets a notice, and `isChanged`. */
 export function readStatus(
   written: string | undefined,

@@ -2,6 +2,7 @@ import { lineError, type PlanState } from "../../../protocol/plan.ts";
 import { linkTracker, type TaskNode, taskNode } from "../links/tracker.ts";
 import { splitCriteria } from "../markdown/survey.ts";
 import { keyword, Notices, paragraphs, type Plan, priorityOf, quoted, tidyLabels, tidyLine } from "../plan.ts";
+import { isDone, isStillToDo } from "../status.ts";
 import { isObject, JsonRecord, recordsOf } from "./record.ts";
 
 const ISSUE_URL = /^https?:\/\/[\w.:-]+\/([\w.-]+\/[\w.-]+)\/(issues|pull)\/(\d+)/;
@@ -101,8 +102,10 @@ function readIssue(record: JsonRecord): TaskNode {
 function stateOf(record: JsonRecord): PlanState | undefined {
   const closed = record.get("closed") ?? (record.has("closedAt") ? Boolean(record.get("closedAt")) : undefined);
   const state = keyword(record.text("state") || (closed === undefined ? "" : closed ? "closed" : "open"));
-  if (state === "" || state === "open") return state || undefined;
-  if (state !== "closed") {
+  if (state === "") return undefined;
+  // An export of a project's board has the board's columns for states.
+  if (isStillToDo(state)) return "open";
+  if (!isDone(state)) {
     throw lineError(record.line, `the state is ${quoted(record.get("state"))}, not OPEN or CLOSED`);
   }
   return ["notplanned", "duplicate"].includes(keyword(record.text("stateReason") ?? "")) ? "dropped" : "done";

@@ -77,7 +77,11 @@ export function readTaskmaster(tags: Tag[], options: ReadOptions): Plan {
 function readTask(record: JsonRecord, id: string, parent: TaskNode | undefined, notices: Notices): TaskNode {
   const { line } = record;
   const title = tidyLine(record.text("title") || record.text("description") || "");
-  const { state, reason } = readStatus(record.text("status"), { line, id, tool: "Taskmaster" }, notices);
+  const status = record.text("status");
+  // A subtask with no status of its own is as far along as its task.
+  const { state, reason } = parent && !status
+    ? parent.item
+    : readStatus(status, { line, id, tool: "Taskmaster" }, notices);
   const [description, details, tests] = ["description", "details", "testStrategy"].map((key) => record.prose(key));
   const others = asDetailLines(record.others(HANDLED)).join("\n");
   return taskNode({

@@ -210,6 +210,7 @@ function isMereChecklist({ entries, numberings }: Survey, boxes: Entry[]): boole
     [box.lead, sections.get(box), sections.get(box)?.parent].some((above) => isChecksLabel(above?.text ?? ""));
   const boxed = new Set(boxes.flatMap((box) => [sections.get(box), sections.get(box)?.parent]));
   const isStepOfWork = (entry: Entry): boolean =>
-    !!numberings.get(entry) && isSection(entry.parent) && isWorkLabel(entry.parent!.text) && !boxed.has(entry.parent);
+    (!entry.isHeading || !!numberings.get(entry)) && isSection(entry.parent) && isWorkLabel(entry.parent!.text) &&
+    !boxed.has(entry.parent);
   return (phaseCount > 1 || entries.filter(isStepOfWork).length > 1) && boxes.every(isCheck);
 }

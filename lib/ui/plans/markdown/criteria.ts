@@ -7,7 +7,7 @@ const WORDS =
   "验收标准|受け入れ(?:基準|条件)|完了条件|완료 조건|crit[eé]rios de aceita[cç][aã]o|criterios de aceptación|" +
   "success metrics|(?:métricas|criterios) de éxito";
 const LABEL = new RegExp(
-  `^(?:[\\d.]+ )?(?:(?:phase [\\d.]+|overall|final|global|mvp|project|release|feature|launch|v[\\d.]+|\\w+ed(?= \\w+ criteria)) )?(?:${WORDS})(?: \\(.*\\))? ?[:：]?$`,
+  `^(?:[\\d.]+ )?(?:(?:phase [\\d.]+|overall|final|global|mvp|project|release|feature|launch|v[\\d.]+|\\w+ed(?= \\w+ criteria)) )?(?:${WORDS})(?: \\(.*\\)| - [^:]*(?=:$))? ?[:：]?$`,
 );
 const INLINE = new RegExp(`^[*_]{0,2}(?:${WORDS})[*_]{0,2} ?[:：][*_]{0,2} *(?=[^\\s*_])`, "i");
 

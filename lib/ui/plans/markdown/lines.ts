@@ -25,6 +25,7 @@ export interface Line {
 const MARKER = /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX~-]\][ \t]|\[\W\] T?\d|[☐☑☒])/;
 const RULE = /^([-*_])(?:[ \t]*\1){2,}$/;
 const FENCE = /^(`{3,}(?!.*`)|~{3,})(.*)/;
+const BARE_HEADING = /^(?:phase|step|task) \d[\d.]{0,10}(?::| [-–—]) .{1,100}$/i;
 const FRONT_MATTER = /^\s*---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*(?=\n|$)/;
 
 const CHARS_MAX = 16 * 2 ** 20;
@@ -79,6 +80,7 @@ export function classifyLines(source: string, isLenient: boolean): Line[] {
     }
   });
   findBareTasks(lines);
+  findBareHeadings(lines);
   return lines;
 }
 
@@ -98,6 +100,16 @@ function findBareTasks(lines: Line[]): void {
   );
   if (bare.length < 3 || lines.some(({ kind, text }) => kind === "item" && /^\S* ?\[[ xX]\] \W*T\d/.test(text))) return;
   for (const line of bare) Object.assign(line, { kind: "item", marker: "" });
+}
+
+/** Text that was copied from a word processor has lost the marks of its headings, such as "Step 2: Walls". */
+function findBareHeadings(lines: Line[]): void {
+  if (lines.some(({ heading }) => heading)) return;
+  const bare = lines.filter(({ kind, indent, text }) => kind === "text" && indent === 0 && BARE_HEADING.test(text));
+  checkEntryCount(bare.length);
+  for (const line of bare.length > 2 ? bare : []) {
+    Object.assign(line, { kind: "heading", heading: { level: /^phase/i.test(line.text) ? 2 : 3, text: line.text } });
+  }
 }
 
 /** In a list that was pasted from an agent's terminal, a line that starts with ✅ is an item like those with ☐ beside it. */

@@ -13,7 +13,7 @@ const GLOSSARY: [RegExp, string][] = [
   [/(?<![^:-])([^:-]{1,60}?)と並[列行]/g, " parallel with $1 "],
   [/并行|並行|並列|平行|\bparalelo\b/g, " parallel "],
   [/阻塞|\bbloque(?:ia|a)\b/g, " blocks "],
-  [/所有|全部|すべて|\btod[oa]s\b/g, " all "],
+  [/所有|全部|すべて|\btodas\b|\btodos(?= l?os )/g, " all "],
   [/独立于?|獨立於?/g, " independent "],
   [/但是?|だが|\b(?:mas|pero)\b/g, " but "],
   [/如果|場合/g, " if "],

@@ -41,6 +41,7 @@ export interface Outline {
 const BOX = /^(?:\[ {0,2}([^\]\s]?)\ufe0f? {0,2}\](?![(\[])(\\?\*(?= ))?|([☐☑☒◻□])\ufe0f?|([✅⬜])\ufe0f?) */u;
 /** The box may stand inside a bold title, or after the task's number. */
 const BEFORE_BOX = /^(?:\*\*|\**[A-Za-z]{0,5}[ -]?\d[\d.]{0,10}[*:.]{0,4} )(?=\[[ xX]\] )/;
+const BOX_AS_CODE = /^`(\[[ xX\/-]\])`(?= )/;
 /** Columns past an item's text at which Markdown sees code. */
 const CODE_INDENT = 4;
 const BOLD_LEVEL = 7;
@@ -64,10 +65,11 @@ export function outline(lines: Line[]): Outline {
     const isHeading = line.kind === "heading";
     const entry: Entry = { line: line.number, text: written, isHeading, depth, column, parent, children: [], body: [] };
     const opening = BEFORE_BOX.exec(written)?.[0] ?? "";
-    const [whole, mark, star, glyph, sign] = BOX.exec(written.slice(opening.length)) ?? [];
+    const rest = written.slice(opening.length).replace(BOX_AS_CODE, "$1");
+    const [whole, mark, star, glyph, sign] = BOX.exec(rest) ?? [];
     // "[1] Read the paper" starts with a reference, and "[P]" with a mark, not with a box.
     if (whole && !/[^\Wx]/i.test(mark ?? "")) {
-      const text = opening + written.slice(opening.length + whole.length);
+      const text = opening + rest.slice(whole.length);
       Object.assign(entry, { text, box: mark ?? glyph, sign, isOptional: Boolean(star) });
     }
     if (!isHeading) {

@@ -58,10 +58,16 @@ function findPeers(parts: Part[], notes: Line[]): Map<Part, Set<Part>> {
   return peers;
 }
 
+/** "The parser (T004) and the printer (T005)" names its tasks in brackets alone, which are otherwise remarks. */
+function withIdsInPlace(clause: string): string {
+  if (/\bt-?\d/.test(clause.replace(/\([^()]*\)/g, ""))) return clause;
+  return clause.replace(/\((t\d[-t\d, ]*)\)/g, "$1");
+}
+
 /** The two lists of names of which a clause says that each of the one may run beside each of the other. */
 function sidesOf(clause: string): string[] {
   if (HEDGE.test(clause.replace(/\([^()]*\)/g, (remark) => /same file|\bif\b/.test(remark) ? remark : ""))) return [];
-  const plain = clause.replace(/phase \d+ \((tasks [^()]*)\)/, "$1").replace(/ ?\([^()]*\)/g, "")
+  const plain = withIdsInPlace(clause).replace(/phase \d+ \((tasks [^()]*)\)/, "$1").replace(/ ?\([^()]*\)/g, "")
     .replace(/(?<=^|: |with )(?:sections? |steps? )?(?=\d+\.\d)|\b(?:section|step)s? (?=\d)/g, "task ");
   const [before = "", after] = plain.replace(/^parallel: (?=.* (?:parallel|any order))/, "").split(AT_ONCE);
   if (after === undefined) return [];
@@ -74,7 +80,8 @@ function sidesOf(clause: string): string[] {
     if (!/^(?:t-?|phases? |tasks? )\d.*(?<=\d)\W*$/.test(partners)) return [];
     return [NAME.test(subject) && !/\b(?:after|depends?)\b/.test(subject) ? subject : before.split(": ")[0]!, partners];
   }
-  const names = NAME.test(before) ? subject : /^[\w ]{0,12}: (.*?)(?: after .*)?$/.exec(after)?.[1] ?? "";
+  const listed = /^(?:[\w ]{0,12}: | (?=t\d))(.*?)(?: after .*)?$/.exec(after)?.[1];
+  const names = NAME.test(before) ? subject : listed ?? "";
   const isOneList = (names.match(RANGE) ?? []).length < 2 && !/\b(?:after|before|then|depends?)\b/.test(names);
   return isOneList ? [names, names] : [];
 }

@@ -28,7 +28,8 @@ const LIKE_A_PREREQUISITE = /\((?:after|depends on|blocked by) [^()]{0,500}\)|\b
 /** A line of spec-kit's section on dependencies, such as "T008 blocks T009, T015". */
 const RELATION = /^[-*+ ]*((?:T\d+[a-z]?[-,& ]*)+)(?:\([^()]*\))?[* ]*(blocks?|before|depends? on|requires?) (.*)/;
 const ID_LIST = /\bT\d+[a-z]?(?:[-–,&/+ ]+T\d+[a-z]?)*/g;
-const TITLE_SEARCHED = 4000;
+const LEADING_IDS = new RegExp(`^${ID_LIST.source}`);
+const [TITLE_SEARCHED, NOTE_CHARS_MAX] = [4000, 300];
 
 /** Reads the prerequisites that attributes, titles and notes state. */
 export function findPrerequisites(
@@ -103,17 +104,43 @@ export function findPrerequisites(
     });
   }
   for (const [part, needs] of [...placeListedPhases(parts), ...placeWaves(notes, numbered)]) add(part, needs, true);
+  // A note may put a task before one that stands above it. That makes no loop while the task itself waits on nothing.
+  const isFree = (part: Part | undefined): boolean => {
+    while (part && !stated.get(part)?.needs.length) part = part.parent;
+    return !part;
+  };
+  for (const note of notes) {
+    const [first = [], then = []] = relationIn(note).map((text) =>
+      numbered.find(LEADING_IDS.exec(text)?.[0] ?? "", note.number)
+    );
+    for (const part of first.length * then.length > note.text.length ? [] : then) {
+      for (const other of first.filter(({ entry, children }) => entry.line > part.entry.line && !children.length)) {
+        if (isAtOrAbove(part, other)) continue;
+        if (isFree(other)) add(part, [other], false);
+        else {
+          const text = `${quoted(part.title)} does not wait for ${quoted(other.title)}, which stands after it`;
+          notices.add(note.number, `${text}. If it should, move it down`, "against the order");
+        }
+      }
+    }
+  }
   return stated;
 }
 
 /** The groups of tasks that a note puts in order, as "T008 blocks T009" and "T001 → T002, T003 → T004" do. */
-function sequenceIn({ kind, text }: Line): string[] {
-  if (text.length >= 300) return [];
-  const [, left, verb, right] = kind !== "literal" && RELATION.exec(text) || [];
-  if (verb) return verb.startsWith("b") ? [left!, right!] : [right!, left!];
-  const steps = text.split(ARROW);
+function sequenceIn(note: Line): string[] {
+  const relation = relationIn(note);
+  if (relation.length > 0 || note.text.length >= NOTE_CHARS_MAX) return relation;
+  const steps = note.text.split(ARROW);
   // Two chains may share a line, so only the ids that touch an arrow count.
   return steps.length < 2 ? [] : steps.map((step, at) => step.match(ID_LIST)?.at(at === 0 ? -1 : 0) ?? "");
+}
+
+/** What comes first and what then, if the note says so in words. */
+function relationIn({ kind, text }: Line): string[] {
+  if (kind === "literal" || text.length >= NOTE_CHARS_MAX) return [];
+  const [, left, verb, right] = RELATION.exec(text.replaceAll("**", "")) ?? [];
+  return !verb ? [] : verb.startsWith("b") ? [left!, right!] : [right!, left!];
 }
 
 function isAtOrAbove(other: Part, part: Part): boolean {

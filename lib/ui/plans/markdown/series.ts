@@ -9,7 +9,7 @@ const LETTERS = ["abcdefghijklmnopqrstuvwxyz", "一二三四五六七八九十"]
 const PERIOD =
   /^(?:v|version|release|month|quarter|q|weeks|days|epic|round|session|semana|semaine|woche|faz|tahap|jalon|里程碑|周|週|天)$/;
 /** Words that count things which stand side by side. */
-const UNORDERED = /^(?:p|priority|tier|track|lane|(?:work)?stream|agent|team|option|bug|issue)$/;
+const UNORDERED = /^(?:p|priority(?: p)?|tier|track|lane|(?:work)?stream|agent|team|option|bug|issue)$/;
 
 /** Adds to `numberings` the series among each list, and among the headings of each section. */
 export function findSeries(entries: Entry[], numberings: Map<Entry | undefined, Numbering | undefined>): void {
@@ -22,8 +22,8 @@ export function findSeries(entries: Entry[], numberings: Map<Entry | undefined, 
     for (const members of Map.groupBy(found, ({ numbering }) => numbering.word).values()) {
       const count = new Set(members.map(({ numbering }) => numbering.number)).size;
       // A few releases among the many entries of a log are no series.
-      const isSeries = count > 1 && count * 2 > members.length &&
-        count * (siblings[0]!.isHeading ? 6 : 2) > siblings.length;
+      const mayBeFew = siblings[0]!.isHeading && members[0]!.numbering.word !== "release";
+      const isSeries = count > 1 && count * 2 > members.length && count * (mayBeFew ? 6 : 2) > siblings.length;
       if (isSeries) members.forEach(({ entry, numbering }) => numberings.set(entry, numbering));
     }
   }

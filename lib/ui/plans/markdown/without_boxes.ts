@@ -70,6 +70,8 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
   const groups = Map.groupBy(inWork, (entry) => phases.get(entry));
   if (groups.size === 0 && phases.size > 0) return numberedHeadings(survey);
   if (groups.size === 0) {
+    const labelled = labelledWork(listed);
+    if (labelled.length > 0) return labelled;
     if (!isDocument(survey, listed)) return listed;
     if (isChanges !== isDoingLabel) return listedTasks(survey, isDoingLabel);
     return next.length > 0 ? next : refuseDocument(listed[0]!);
@@ -89,6 +91,16 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
     }
   }
   return withoutIntroductions(entries.filter((entry) => tasks.has(entry)), numberings);
+}
+
+/** The lists under a label such as "Steps:", if several sections have one. Their other lists describe that work. */
+function labelledWork(listed: Entry[]): Entry[] {
+  const labelOf = ({ lead, parent }: Entry): Entry["lead"] | Entry => parent?.isHeading ? lead : parent;
+  const items = listed.filter((entry) => {
+    const text = labelOf(entry)?.text ?? "";
+    return /[:：]\W{0,2}$/.test(text) && isWorkLabel(text);
+  });
+  return new Set(items.map(labelOf)).size > 1 ? items : [];
 }
 
 /** The phase's steps, or its one list. A phase with several lists and none of tasks is a document, and itself the task. */
