@@ -100,13 +100,12 @@ Deno.test("an import that fails late leaves nothing, and the changes that waited
     assert.equal((await inner.send(task("add", { title: "Two" })))[0].result.task.id, 2);
   }));
 
-Deno.test("a change overtakes a dry run", () =>
+Deno.test("no change waits for a dry run", () =>
   withInnerDaemon(async (inner) => {
     const { answers } = inner.connect(importing({ dryRun: true }));
-    await inner.send({ op: "ping" });
-    assert.equal((await inner.send(task("add", { title: "Meanwhile" })))[0].result.task.id, 1);
-    assert.deepEqual(answers, []);
-    await inner.whenQuiet();
+    const added = inner.send(task("add", { title: "Meanwhile" }));
+    for (; answers.length === 0; await setImmediate()) assert.ok(inner.store.isWritable);
+    assert.equal((await added)[0].result.task.id, 1);
     assert.equal(answers[0].result.report.added, COUNT);
     assert.equal((await inner.send(LIST))[0].result.total, 1);
   }));

@@ -3,7 +3,6 @@
  * the file `$FAKE_MAC_CALLS`. What is faked follows Apple's manuals, and shows nothing about the real system.
  */
 import { appendFileSync, fsyncSync, readFileSync, readlinkSync } from "node:fs";
-import process from "node:process";
 
 const children = process.getBuiltinModule("node:child_process");
 const ffi = process.getBuiltinModule("bun:ffi");
@@ -68,5 +67,4 @@ process.getBuiltinModule = (name) => name === "bun:ffi" ? { dlopen } : getBuilti
 children.spawnSync = (program, args, options) =>
   program === "/bin/ps" ? ps(args, options) : spawnSync(program, args, options);
 children.execFile = (program, ...rest) => execFile(program === "/usr/sbin/lsof" ? "lsof" : program, ...rest);
-Object.defineProperty(process, "platform", { value: "darwin" });
 await import("../../main.ts");

@@ -18,7 +18,7 @@ function build() {
   globalThis.addEventListener("unload", () => rmSync(folder, { recursive: true }));
   const flags = ["--compile", "--format=esm", "--splitting", "--no-compile-autoload-dotenv"];
   execFileSync(path("../../node_modules/bun/bin/bun.exe"), [
-    ...["build", ...flags, path("fake_main.ts"), "--outfile", `${folder}/roost`],
+    ...["build", ...flags, '--define=process.platform="darwin"', path("fake_main.ts"), "--outfile", `${folder}/roost`],
   ]);
   return `${folder}/roost`;
 }
