@@ -98,6 +98,25 @@ needingSandbox(() =>
   )
 );
 
+needingSandbox(() =>
+  repositoryTest("no planner, reviewer or session is confined beside a login in git's config", async (world, repo) => {
+    await using model = useModel(world, ({ results }) => [propose(planned("one"))][results.length]);
+    repo.git("config", "remote.origin.url", "https://me:secret@host.invalid/app.git");
+    const plan = ["plan", "Keep notes", "--agent", "pi"];
+    for (
+      const command of [
+        plan,
+        ["work", "--review-agent", "pi", ...script("true")],
+        ["run", "--sandbox", ...script("true")],
+        ["schedule", "add", "nightly", "every 1h", "--sandbox", ...script("true")],
+      ]
+    ) assert.match((await world.run(...command)).stderr, /holds a login/, command[0]);
+    assert.deepEqual(model.requests, []);
+    await world.ok(...plan, "--no-sandbox");
+    assert.deepEqual(shapeOf(await world.json("plan", "show")), ["one"]);
+  })
+);
+
 repositoryTest(
   "where no sandbox can start, a planner reads a copy that is thrown away",
   async (world, repo, shared) => {

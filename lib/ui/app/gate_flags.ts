@@ -7,7 +7,7 @@ import type { Forge } from "../../protocol/pull.ts";
 import type { Reviewer } from "../../protocol/review.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
-import { type Asked, runsElsewhere } from "./launch.ts";
+import { type Asked, runsElsewhere, vetSandbox } from "./launch.ts";
 
 export const GATE_FLAGS = {
   worktree: toggle("Give each task a checkout and a review; the default for --agent in a repository"),
@@ -80,7 +80,7 @@ async function reviewersFrom(context: GateContext, launch: Launch): Promise<Revi
   const { reportsCost } = (await import("../../client/agents/find_agent.ts")).findAgent(context.home, agent, launch);
   if (budget && !reportsCost) throw usageError((await import("../../client/agents/presets.ts")).noCostMessage(name));
   if (context.flags["no-sandbox"]) return [...byCommand ?? [], { agent, isConfined: false }];
-  const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(launch.env);
+  const fault = await vetSandbox(launch);
   if (fault && !launch.agent) context.remark(`The reviewer runs with no sandbox, so with all your rights: ${fault}`);
   return [...byCommand ?? [], { agent, isConfined: !fault }];
 }

@@ -1,4 +1,4 @@
-import { currentEnvironment, type Environment } from "../../platform/environment.ts";
+import { currentEnvironment } from "../../platform/environment.ts";
 import type { Home } from "../../platform/home.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import { LOCAL } from "../../protocol/hosts.ts";
@@ -46,13 +46,24 @@ function parseKind(typed: string): string {
 export const runsHere = ({ host }: { host?: string[] }): boolean => host?.includes(LOCAL) ?? true;
 export const runsElsewhere = ({ host }: { host?: string[] }): boolean => host?.some((name) => name !== LOCAL) ?? false;
 
+/**
+ * Says why no sandbox can start at this place, if none can.
+ *
+ * @throws {RoostError} If one can start, and would show a login of the user's to its agent.
+ */
+export async function vetSandbox(place: Pick<Launch, "cwd" | "env">): Promise<string | undefined> {
+  const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(place.env);
+  if (!fault) await (await import("../../git/exposed_login.ts")).requireNoExposedLogin(place);
+  return fault;
+}
+
 async function sandboxFrom(
   flags: FlagValues<typeof LAUNCH_FLAGS> & { host?: string[] },
-  env: Environment,
+  place: Pick<Launch, "cwd" | "env">,
 ): Promise<SandboxChoice | undefined> {
   if (flags.sandbox && flags["no-sandbox"]) throw usageError("Give either --sandbox or --no-sandbox, not both");
   if (!flags.sandbox) return flags["no-sandbox"] ? "off" : undefined;
-  const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(env);
+  const fault = await vetSandbox(place);
   if (fault && !runsHere(flags)) return "unavailable";
   if (fault) throw new RoostError("unsupported", `No sandbox can start here: ${fault}`);
   return "on";
@@ -68,8 +79,8 @@ export async function launchFrom(
   prompt?: string,
 ): Promise<Launch> {
   const { flags: { agent: name, model, allow, budget }, commandLine } = context;
-  const env = currentEnvironment();
-  const place = { cwd: context.cwd ?? process.cwd(), env, sandbox: await sandboxFrom(context.flags, env) };
+  const here = { cwd: context.cwd ?? process.cwd(), env: currentEnvironment() };
+  const place = { ...here, sandbox: await sandboxFrom(context.flags, here) };
   if (name !== undefined) {
     if (commandLine.length > 0) throw usageError("Give either --agent or a command after --, not both");
     const agent = { name, model, prompt, options: allow && { allow } };

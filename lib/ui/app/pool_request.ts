@@ -2,7 +2,7 @@ import { type AgentChoice, type Launch, parseAgentChoice } from "../../protocol/
 import type { ArgsOf } from "../../protocol/ops/mod.ts";
 import { amount, duration, type FlagValues, integer, toggle, usageError, word, words } from "../text/flags.ts";
 import { GATE_FLAGS, gateFrom } from "./gate_flags.ts";
-import { type Asked, LAUNCH_FLAGS, launchFrom, runsElsewhere, runsHere } from "./launch.ts";
+import { type Asked, LAUNCH_FLAGS, launchFrom, runsElsewhere, runsHere, vetSandbox } from "./launch.ts";
 
 /** The flags that describe a pool, wherever it is started from. */
 export const POOL_FLAGS = {
@@ -52,13 +52,12 @@ export async function poolRequestFrom(context: Asked<FlagValues<typeof POOL_FLAG
   }
   const gate = await gateFrom(context, launch);
   if (launch.agent && gate?.worktree && launch.sandbox === undefined) {
-    const fault = (await import("../../platform/sandbox_tool.ts")).sandboxFault(launch.env);
+    const fault = await vetSandbox(launch);
     if (fault && runsHere(context.flags)) {
       context.remark(`The agents run with no sandbox, so with all your rights: ${fault}`);
     }
     launch.sandbox = fault ? "unavailable" : "on";
   }
-  if (launch.sandbox === "on") await (await import("../../git/exposed_login.ts")).requireNoExposedLogin(launch);
   const far = runsElsewhere(context.flags)
     ? await (await import("./host_flags.ts")).farTermsFrom(context, launch, gate)
     : undefined;

@@ -10,7 +10,6 @@ import type { Client } from "../../../client/client.ts";
 import { topOf } from "../../../git/repository_of.ts";
 import { currentEnvironment } from "../../../platform/environment.ts";
 import { exists, makePrivateFolder, realPathOf } from "../../../platform/home.ts";
-import { sandboxFault } from "../../../platform/sandbox_tool.ts";
 import { errnoOf, messageOf, RoostError } from "../../../protocol/errors.ts";
 import type { AgentChoice } from "../../../protocol/launch.ts";
 import { TEXT_MAX } from "../../../protocol/limits.ts";
@@ -19,6 +18,7 @@ import { isDecided, PLANNED_TASKS_MAX, type ProposedPlan } from "../../../protoc
 import { oneLine } from "../../../protocol/text.ts";
 import { decode } from "../../plans/read_plan.ts";
 import { parseText, usageError } from "../../text/flags.ts";
+import { vetSandbox } from "../launch.ts";
 import { distrustOf, isTrusted, readStanding } from "../project/trust.ts";
 import { planMarkdown, readPlanMarkdown } from "./plan_markdown.ts";
 
@@ -32,6 +32,7 @@ export interface PlanWish {
   agent?: string;
   model?: string;
   budgetUsd?: number;
+  isUnconfined?: boolean;
   /** In the repository to plan for. The default is the current folder. */
   folder?: string;
 }
@@ -65,12 +66,12 @@ export async function planRequestFrom(client: Client, wish: PlanWish, remark: Re
   const agent = { name: usual.name, model: wish.model ?? usual.model };
   const [{ reportsCost }, { budgetUsd }] = [findAgent(client.options.home, agent, { cwd, env }), wish];
   if (budgetUsd && !reportsCost) throw usageError(noCostMessage(agent.name));
-  const fault = sandboxFault(env);
+  const fault = wish.isUnconfined ? undefined : await vetSandbox({ cwd, env });
   if (fault) {
     remark(`No sandbox can start, so the planner reads a copy of the repository, with all your rights: ${fault}`);
   }
   const file = wish.file === undefined || wish.file === "-" ? undefined : pathFrom(cwd, wish.file);
-  return { goal, file, agent, cwd, env, budgetUsd, sandbox: fault ? "unavailable" : "on" };
+  return { goal, file, agent, cwd, env, budgetUsd, sandbox: wish.isUnconfined ? "off" : fault ? "unavailable" : "on" };
 }
 
 /** A path as a worker can find it. */

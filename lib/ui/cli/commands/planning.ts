@@ -48,6 +48,7 @@ export const commands: Command[] = [
       agent: word("NAME", "The planner; the default is roost.toml's agent, else the first that is installed"),
       model: word("MODEL", "The agent's model"),
       budget: amount("USD", "Stop the planner when it has spent this much"),
+      "no-sandbox": toggle("Run the planner with all your rights, in a copy of the repository"),
       detach,
     },
     details:
@@ -58,7 +59,14 @@ export const commands: Command[] = [
     async run(context) {
       const { client, flags: { file, agent, model, budget: budgetUsd }, args: [typed] } = context;
       if (typed !== undefined && !/\s/.test(typed)) refuseMistypedCommand(typed);
-      const wish = { goal: typed && parseText(typed), file, agent, model, budgetUsd };
+      const wish = {
+        goal: typed && parseText(typed),
+        file,
+        agent,
+        model,
+        budgetUsd,
+        isUnconfined: context.flags["no-sandbox"],
+      };
       const request = await (await flow()).planRequestFrom(client, wish, (text) => context.remark(text));
       return follow(context, (await client.call("plan-start", request)).plan);
     },
