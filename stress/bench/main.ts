@@ -16,6 +16,7 @@ import { web } from "./rows/web.ts";
 import { work } from "./rows/work.ts";
 import { features } from "./shapes/features.ts";
 import { hub } from "./shapes/hub_table.ts";
+import { landings } from "./shapes/landings.ts";
 import { shapes } from "./shapes/shapes.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -36,7 +37,7 @@ const ROWS: Record<string, (bench: Bench) => AsyncGenerator<Verdict>> = {
 };
 
 /** Parts that have no target and print tables of their own. They run only when named. */
-const SURVEYS: Record<string, (bench: Bench) => AsyncGenerator<string>> = { shapes, features, hub };
+const SURVEYS: Record<string, (bench: Bench) => AsyncGenerator<string>> = { shapes, features, landings, hub };
 
 /** Resolves to whether no target was missed. */
 async function printTable(bench: Bench, names: string[]): Promise<boolean> {
