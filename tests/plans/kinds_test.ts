@@ -235,3 +235,9 @@ Deno.test("letters after a phase's number give an order, and marked files show a
     "[MODIFY] b.ts",
   ]);
 });
+
+Deno.test("the steps of trying a change are not the change", () => {
+  const plan =
+    "# Kiln\n## Proposed changes\n### Door\nx\n### Flue\ny\n## Testing\n### Step 1: Light it\n### Step 2: Wait";
+  assert.deepEqual(shape(plan), ["Door", "Flue"]);
+});

@@ -118,3 +118,13 @@ Deno.test("other words for stories, for criteria and for running side by side", 
     "T3 < T1",
   );
 });
+
+const STORIES = ["Setup", "User Story 1", "User Story 2", "User Story 3", "Polish"]
+  .map((name, at) => `## Phase ${at + 1}: ${name}\n- [ ] T${at + 1}\n`).join("") + "## Order\n";
+
+Deno.test("notes on order may name a range of stories, or stand in a table", () => {
+  const fan = ["T1", "T2 < T1", "T3 < T1", "T4 < T1", "T5 < T2,T3,T4"];
+  assert.deepEqual(shape(`${STORIES}- US1-3 can run in parallel`), fan);
+  assert.deepEqual(shape(`${STORIES}| Phase | Depends on |\n|-|-|\n| US2 | Setup |\n| US3 | Phase 1 |`), fan);
+  assert.equal(shape(`${STEPS}| Part | Note |\n|-|-|\n| Phase 1 | T2, T3 can run in parallel |`)[2], "T3 < T1");
+});

@@ -155,3 +155,9 @@ Use sedge.
   );
   assert.throws(() => read(text.replace("  - roof", "  - [roof")), /not valid YAML/);
 });
+
+Deno.test("Taskmaster: a subtask that repeats its task's prerequisite does not mean a later sibling", () => {
+  const subtasks = [{ id: 1, title: "Strain", dependencies: [2] }, { id: 2, title: "Pour", dependencies: [1] }];
+  const tasks = [{ id: 2, title: "Melt" }, { id: 3, title: "Cast", dependencies: [2], subtasks }];
+  assert.deepEqual(shape({ tasks }), ["Melt", "Cast < Melt,Strain,Pour", "Strain < Melt", "Pour < Melt,Strain"]);
+});

@@ -60,7 +60,10 @@ export function readTaskmaster(tags: Tag[], options: ReadOptions): Plan {
         const named = tidyLine(String(isObject(value) ? value.id : value));
         // A subtask's plain number means its sibling, if it has one of that number.
         const sibling = family === undefined ? undefined : byId.get(`${family}.${named}`);
-        const other = sibling ?? byId.get(named);
+        const task = byId.get(named);
+        // The number of a later sibling is more likely a repeat of what the parent depends on.
+        const isRepeat = sibling && sibling.line > node.line && task && node.parent!.needs.includes(task);
+        const other = isRepeat ? task : sibling ?? task;
         if (other) node.needs.push(other);
         else {notices.add(
             node.line,

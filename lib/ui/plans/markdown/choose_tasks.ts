@@ -4,7 +4,7 @@ import { boxesAboutPhases } from "./about_phases.ts";
 import { isTaskId, keyOf, type Numbering, openingOf } from "./numbering.ts";
 import { type Entry, isSection, nearest } from "./outline.ts";
 import { phasesOf, type Survey } from "./survey.ts";
-import { isChecksLabel, isWorkLabel } from "./sections.ts";
+import { isChangesLabel, isChecksLabel, isWorkLabel } from "./sections.ts";
 import { withRowsAsItems } from "./tables.ts";
 import { listedTasks, numberedHeadings } from "./without_boxes.ts";
 
@@ -70,6 +70,9 @@ function taskHeadings(survey: Survey, boxes: Entry[]): Entry[] {
     const found = new Set(headings.filter((entry) => isOfKind(numberings.get(entry), entry)));
     if (found.size === 0 || (found.size === 1 && isOfKind !== kinds[0])) continue;
     if (isOfKind !== kinds[0] && areBesidePhases(survey, found)) continue;
+    // The steps of trying a change are not the change.
+    const areChecks = [...found].every(({ parent }) => isSection(parent) && isChecksLabel(parent!.text));
+    if (areChecks && headings.some(({ text }) => isChangesLabel(text))) continue;
     const holders = nearest(entries, (entry) => found.has(entry));
     const inside = boxes.filter((box) => holders.has(box));
     const isNumbered = (box: Entry): boolean =>

@@ -34,6 +34,7 @@ export function noteReader(parts: Part[]): (text: string) => string {
   return (text) =>
     inEnglish(text).replace(/^(?:[-+]|\d+\.)? /, "")
       .replace(/user stories ((?:\d+(?:[-,& ]|and)*)+)/, (_, list: string) => list.replace(/\d+/g, "us$&"))
+      .replace(/(?<=\bus\d{1,3}-)(?=\d)/g, "us")
       .replace(STORY, (story, count) => phases.get(count) ?? story);
 }
 

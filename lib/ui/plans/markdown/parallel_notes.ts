@@ -10,8 +10,8 @@ const NAME = /\b(?:t-?|phases? |tasks? )\d/;
 const RANGE = /\d ?(?:-|through|to) ?(?:t|phase |task )?\d/g;
 const HEDGE =
   /\b(?:if|unless|except|but|not|cannot|or|could|mostly|partially|some|marked|within each|sequential\w*)\b|parallel only/;
-/** What comes before the subject of a clause, such as "Phase 2:" or "Once T004 is done,". */
-const LEAD_IN = /^.*(?:: |→| - |^(?:once|after) [^,]*,)/;
+/** What comes before the subject of a clause, such as "Phase 2:", "Once T004 is done," or other cells. */
+const LEAD_IN = /^.*(?:: |→| - |\| |^(?:once|after) [^,]*,)/;
 const [NOTE_CHARS_MAX, NOTES_MAX, NAMED_MAX] = [300, 100, 50];
 
 /** The parts that start together with the one before them, since the notes say so of each that they would pass. */

@@ -5,6 +5,7 @@ import type { Line } from "./lines.ts";
 import { noteReader } from "./note_text.ts";
 import type { Part } from "./parts.ts";
 import { ARROW } from "./prerequisites.ts";
+import { withRowsAsSentences } from "./tables.ts";
 
 /** All that the notes say a phase waits on. */
 export interface Placement {
@@ -42,10 +43,10 @@ export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map
   };
   const read = noteReader(phases);
   const namedIn = namerOf(phases);
-  const telling = notes.filter(({ text }) =>
+  const telling = withRowsAsSentences(notes).filter((text) =>
     /phase|stor[yi]|\bus-?\d|setup|foundation|polish|fase|阶段|階段|フェーズ|故事/i.test(text)
   );
-  for (const { text } of telling.slice(0, NOTES_MAX)) {
+  for (const text of telling.slice(0, NOTES_MAX)) {
     const plain = read(text);
     // "Or one by one: US1 → US2" is only a choice.
     const chain = /\bor\b/.test(plain) ? [] : plain.split(ARROW).map((step) => namedIn(step.split(TURN)[0]!));

@@ -100,6 +100,18 @@ export function findUnreadRow(lines: Line[], read: Set<string>): { line: number;
   return row && { line: row.line.number, text: row.title };
 }
 
+/** The text of the notes, with each row of a table that has a column "Depends on" put as a sentence. */
+export function withRowsAsSentences(notes: Line[]): string[] {
+  let column = -1;
+  return notes.map((line, at) => {
+    if (line.kind !== "text" || !line.text.startsWith("|")) column = -1;
+    else if (SEPARATOR.test(notes[at + 1]?.text ?? "")) {
+      column = cellsOf(line).findIndex((name) => WAITS.test(openingOf(name)));
+    } else if (column > 0) return `${cellsOf(line)[0]}: depends on ${cellsOf(line)[column] ?? ""}`;
+    return line.text;
+  });
+}
+
 function findTables(lines: Line[]): Table[] {
   const isRow = (line?: Line): boolean => line?.kind === "text" && line.text.startsWith("|");
   return lines.flatMap((head, at) => {
