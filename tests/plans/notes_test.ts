@@ -128,3 +128,40 @@ Deno.test("notes on order may name a range of stories, or stand in a table", () 
   assert.deepEqual(shape(`${STORIES}| Phase | Depends on |\n|-|-|\n| US2 | Setup |\n| US3 | Phase 1 |`), fan);
   assert.equal(shape(`${STEPS}| Part | Note |\n|-|-|\n| Phase 1 | T2, T3 can run in parallel |`)[2], "T3 < T1");
 });
+
+Deno.test("Kiro's waves run across the groups, and a checkpoint still waits for all above it", () => {
+  const graph = (...waves) =>
+    `## Graph\n\`\`\`json\n${JSON.stringify({ waves: waves.map((tasks) => ({ tasks })) })}\n\`\`\``;
+  const plan = "- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ] 1.2 c\n- [ ] 2. check\n- [ ] 3. d\n  - [ ] 3.1 e\n";
+  assert.deepEqual(shape(plan + graph(["1.1", "3.1"], ["1.2", "1.1"])), [
+    "1. a < 1.1 b,1.2 c",
+    "1.1 b",
+    "1.2 c < 1.1 b,3.1 e",
+    "2. check < 1. a",
+    "3. d < 2. check,3.1 e",
+    "3.1 e",
+  ]);
+  assert.deepEqual(shape(plan + graph(["1", "3"], ["2"])).slice(3), ["2. check < 1. a,3. d", "3. d < 3.1 e", "3.1 e"]);
+});
+
+Deno.test("a story that is called independent does not wait for one that it may integrate with", () => {
+  const second = (note) => shape(STORIES + note)[2];
+  assert.equal(
+    second("- US2: Can start after Setup - May integrate with US1 but is independently testable"),
+    "T3 < T1",
+  );
+  assert.equal(second("- US2: Can start after Setup - Builds on US1 but is independently testable"), "T3 < T1,T2");
+  const chinese = STORIES.replace("Setup", "基礎層") + "- 使用者故事 2：基礎層完成後即可開始 - 無其他故事相依";
+  assert.equal(shape(chinese)[2], "T3 < T1");
+});
+
+Deno.test("a note may let the tasks of several sub-headings run at once", () => {
+  const plan = "## Phase 1\n### Types\n- [ ] T1 [P]\n### Tools\n- [ ] T2 [P]\n### Core\n- [ ] T3\n## Notes\n";
+  assert.deepEqual(shape(`${plan}- T1-T2 can run in parallel`), ["T1 [P]", "T2 [P]", "T3 < T1 [P],T2 [P]"]);
+});
+
+Deno.test("a section on progress ticks the headings that it names", () => {
+  const plan = "## Phase 1\n### Task 1\n## Phase 2\n### Task 2\n### Task 3\n" +
+    "## Status\n### Phase 1 ✅\n### Phase 2 (partly done)\n- ✅ **Task 2**: sanded\n- ⏳ **Task 3**: wet";
+  assert.deepEqual(shape(plan), ["✓Task 1", "✓Task 2 < Task 1", "Task 3 < Task 2"]);
+});

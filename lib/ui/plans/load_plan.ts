@@ -50,7 +50,10 @@ async function loadFolder(folder: string, isParallel: boolean): Promise<LoadedPl
   if (tasks.length > 0 && plans.length === 0) {
     const plan = await located({ shown, files }, () => checked(readBacklog(tasks)));
     for (const name of others) {
-      plan.notices.push({ line: files.push(name), text: "Left out this file, which is no task" });
+      const text = name.endsWith("/")
+        ? "Left out this folder. If it holds tasks, import it too"
+        : "Left out this file, which is no task";
+      plan.notices.push({ line: files.push(name), text });
     }
     return { plan: { ...plan, files }, shown, file: realpathSync(folder) };
   }
@@ -78,7 +81,10 @@ async function findBacklog(folder: string): Promise<{ tasks: TaskFile[]; files: 
     for (const subfolder of subfolders) {
       const path = join(folder, subfolder);
       if (!existsSync(path) || !statSync(path).isDirectory()) continue;
-      const names = (await reading(path, () => readdirSync(path))).filter((name) => /\.md$/i.test(name));
+      const listing = await reading(path, () => readdirSync(path, { withFileTypes: true }));
+      const names = listing.map(({ name }) => name).filter((name) => /\.md$/i.test(name));
+      const inner = listing.filter((entry) => entry.isDirectory() && !entry.name.startsWith("."));
+      for (const { name } of subfolder === "." ? [] : inner) found.others.push(join(subfolder, name, "/"));
       checkItemCount(names.length);
       const forWorkers = pathForWorkers(realpathSync(path));
       for (const name of names.sort(new Intl.Collator("en", { numeric: true }).compare)) {

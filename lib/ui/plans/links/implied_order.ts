@@ -32,6 +32,10 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
         unordered.push(walk(child, entry));
         continue;
       }
+      if (order.isDetached) {
+        before = joined([before, walk(child, {})], {});
+        continue;
+      }
       const isCompanion = order.isCompanion && !(order.isParallel && beside.length > 0);
       if (!order.isParallel || isCompanion) [before, beside] = [joined(beside, before), []];
       if (!isCompanion) shared = before;
@@ -48,7 +52,8 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
     const inner = joined([...unordered, joined(beside, before)], entry);
     const item = node?.item;
     if (!item) return inner;
-    const follows = [inner.last === entry.last ? entry.last : undefined, isUnfinished(item) ? inner.open : undefined];
+    const isFirst = inner.last === entry.last || children.some(({ order }) => order?.isDetached);
+    const follows = [isFirst ? entry.last : undefined, isUnfinished(item) ? inner.open : undefined];
     graph.get(item)!.push(...new Set(follows.filter((vertex) => vertex !== undefined)));
     if (item.state === "dropped" || postponed.has(node)) return inner;
     return { last: item, open: isUnfinished(item) ? item : inner.open };
@@ -79,12 +84,12 @@ function findPostponed(tree: Tree, graph: Graph): Set<PlanNode> {
   }
   const furthest = new Map<Vertex, number>();
   for (const node of tree.nodes.toReversed()) {
-    const queue: Vertex[] = node.item ? [node.item] : [];
+    const queue: Vertex[] = node.item && !node.order?.isDetached ? [node.item] : [];
     for (const vertex of queue) {
       if (furthest.has(vertex)) continue;
       furthest.set(vertex, tree.positionOf(node));
       for (const waiter of waiters.get(vertex) ?? []) queue.push(waiter);
     }
   }
-  return new Set(tree.nodes.filter((node) => node.item && furthest.get(node.item)! > tree.endOf(node)));
+  return new Set(tree.nodes.filter((node) => node.item && (furthest.get(node.item) ?? 0) > tree.endOf(node)));
 }

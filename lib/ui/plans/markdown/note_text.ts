@@ -6,8 +6,10 @@ const NOTE_CHARS_MAX = 400;
 const STORY = /\b(?:user story |us-?)(\d+)\b/g;
 /** The few words that such notes turn on, in the other languages that plans are most often written in. */
 const GLOSSARY: [RegExp, string][] = [
-  [/(?:不|无|無)(?:相互)?(?:依赖|依賴)|不(?:可以?|能)|依存なし|\b(?:não|sem|sin)\b/g, " not "],
-  [/依赖于?|依賴於?|\bdependen? d[eao]s?\b/g, " depends on "],
+  [/[无無](?:其[他它])故事(?:相依|依赖|依賴)性?|不(?:依赖|依賴)于?其[他它]故事/g, " independent "],
+  [/(?<=:) ?(?:可在)?([^:]{1,60}?)完成[后後]即?可?(?:开始|開始)/g, " can start after $1 "],
+  [/(?:不|无|無)(?:相互)?(?:依赖|依賴|相依)|不(?:可以?|能)|依存なし|\b(?:não|sem|sin)\b/g, " not "],
+  [/依赖于?|依賴於?|相依於|\bdependen? d[eao]s?\b/g, " depends on "],
   [/(?<=:) ?([^:]{1,60}?) ?(?:完了後|に依存)/g, " depends on $1 "],
   [/(?:可以?)?[与與]([^:;]{1,60}?)(?:并行|並行)/g, " parallel with $1 "],
   [/(?<![^:-])([^:-]{1,60}?)と並[列行]/g, " parallel with $1 "],
@@ -15,6 +17,8 @@ const GLOSSARY: [RegExp, string][] = [
   [/阻塞|\bbloque(?:ia|a)\b/g, " blocks "],
   [/所有|全部|すべて|\btodas\b|\btodos(?= l?os )/g, " all "],
   [/独立于?|獨立於?/g, " independent "],
+  [/基[础礎盤]/g, " foundation "],
+  [/整合|集成|統合/g, " integrates "],
   [/但是?|だが|\b(?:mas|pero)\b/g, " but "],
   [/如果|場合/g, " if "],
   [/(?:阶段|階段|フェーズ|\bfase) ?(?=\d)/g, "phase "],
@@ -38,7 +42,7 @@ export function noteReader(parts: Part[]): (text: string) => string {
       .replace(STORY, (story, count) => phases.get(count) ?? story);
 }
 
-function inEnglish(text: string): string {
+export function inEnglish(text: string): string {
   const plain = folded(text.slice(0, NOTE_CHARS_MAX)).replace(/[*`]/g, "");
   return GLOSSARY.reduce((words, [foreign, english]) => words.replace(foreign, english), plain).replace(/ {2,}/g, " ");
 }

@@ -49,7 +49,7 @@ export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated
         if (!orders.has(previous)) orders.set(previous, { kind });
         // Within a phase, "Tests" stands before "Implementation" for a reason.
         orders.set(part, { ...markedOrder(part, kind), isOpenEnded: !part.parent?.numbering });
-        if (areAlike(previous, part)) orders.get(part)!.isCompanion = true;
+        if (companions.has(part) || areAlike(previous, part)) orders.get(part)!.isCompanion = true;
       } else if (!order && !part.isTask && (lastStep || holder && !part.children.some(isPhase))) {
         // "Testing" or "Rollout" after the last phase or step comes after it, also when the phases have a section to themselves.
         if (holder && !orders.has(holder)) orders.set(holder, { kind: "phases" });

@@ -30,19 +30,16 @@ export function placeWaves(notes: Line[], numbered: NumberedReferences): Placeme
   if (start < 0) return [];
   const end = notes.findIndex(({ continues }, at) => at > start && !continues);
   const graph = notes.slice(start, end < 0 ? undefined : end).map(({ text }) => text).join(" ").slice(0, 20_000);
-  const waves = [...graph.matchAll(WAVE)].slice(0, WAVES_MAX).map(([, names]) =>
-    numbered.find(names!.replaceAll('"', ""), notes[start]!.number).filter(({ children }) => children.length === 0)
+  const named = [...graph.matchAll(WAVE)].map(([, names]) =>
+    numbered.find(names!.replaceAll('"', ""), notes[start]!.number)
   );
-  if (waves.some(({ length }) => length === 0 || length > WAVE_MAX)) return [];
-  // A task still waits for the group before its own, so waiting on a later group could make a loop.
-  const mayWait = (task: Part, other: Part): boolean =>
-    other !== task && (other.parent === task.parent || other.entry.line < task.entry.line);
-  // Each also waits on the earlier waves of its own group, which the wave before may have no task of.
-  return waves.flatMap((wave, at) =>
-    wave.map((task): Placement => {
-      const siblings = waves.slice(0, at).map((tasks) => tasks.filter(({ parent }) => parent === task.parent));
-      const needs = [...waves[at - 1] ?? [], ...siblings.findLast(({ length }) => length > 0) ?? []];
-      return [task, needs.filter((other) => mayWait(task, other))];
-    })
+  const all = new Set(named.flat());
+  const parents = new Set([...all].map(({ parent }) => parent));
+  for (const part of parents) parents.add(part?.parent);
+  // A task counts once, and gives way to its sub-tasks, or the waves could make a loop.
+  const waves = named.map((wave) => wave.filter((task) => !parents.has(task) && all.delete(task)));
+  if (waves.length > WAVES_MAX || named.some(({ length }) => length === 0 || length > WAVE_MAX)) return [];
+  return waves.filter(({ length }) => length > 0).flatMap((wave, at, filled) =>
+    wave.map((task): Placement => [task, filled[at - 1] ?? []])
   );
 }

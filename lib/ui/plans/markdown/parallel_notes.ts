@@ -19,13 +19,16 @@ export function findCompanions(parts: Part[], notes: Line[]): Set<Part> {
   const peers = findPeers(parts, notes);
   const companions = new Set<Part>();
   if (peers.size === 0) return companions;
+  const arePeers = (one: Part, other: Part): boolean => peers.get(one)?.has(other) || areMarked(one, other);
+  /** A note may name the tasks of several sub-headings, as in "T008-T014". */
+  const holdPeers = (one: Part, other: Part): boolean =>
+    !one.numbering && !other.numbering && !one.isTask && !other.isTask &&
+    one.children.every((task) => other.children.every((next) => peers.get(task)?.has(next)));
   for (const siblings of Map.groupBy(parts, ({ parent }) => parent).values()) {
     let group: Part[] = [];
     for (const part of siblings) {
-      if (
-        peers.has(part) && group.length > 0 &&
-        group.every((other) => peers.get(part)?.has(other) || areMarked(part, other))
-      ) companions.add(part);
+      const fits = peers.has(part) ? arePeers : holdPeers;
+      if (group.length > 0 && group.every((other) => fits(part, other))) companions.add(part);
       else group = [];
       group.push(part);
     }

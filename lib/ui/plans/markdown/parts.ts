@@ -146,17 +146,17 @@ function stateOf(part: Part, { owners }: Survey, { format }: Choice, notices: No
   return isHeading ? undefined : stateInTitle(part.title, false);
 }
 
-/** A plan whose tasks are headings may keep its progress in a list of boxes such as "[x] Task 1: …". */
+/** A plan whose tasks are headings may keep its progress apart, as in "[x] Task 1: …" or "Phase 1 ✅". */
 function tickFromSummary(parts: Part[], { entries, numberings }: Survey): void {
-  const inTasks = new Set(parts.filter(({ isTask }) => isTask).flatMap(({ steps }) => steps));
-  const tasks = Map.groupBy(
-    parts.filter(({ isTask, numbering }) => isTask && numbering),
-    (part) => keyOf(part.numbering),
-  );
+  const own = new Set(parts.map(({ entry }) => entry));
+  const tasks = new Set(parts.filter(({ isTask }) => isTask).map(({ entry }) => entry));
+  const inTasks = nearest(entries, (entry) => tasks.has(entry));
+  const numbered = Map.groupBy(parts.filter(({ numbering }) => numbering?.word), (part) => keyOf(part.numbering));
   for (const entry of entries) {
-    const named = TICK.test(entry.box ?? "") && !inTasks.has(entry)
-      ? tasks.get(keyOf(numberings.get(entry)))
-      : undefined;
-    if (named?.length === 1 && named[0]!.numbering!.word !== "") named[0]!.state = "done";
+    const [part, twin] = numbered.get(keyOf(numberings.get(entry))) ?? [];
+    if (!part || twin || own.has(entry) || inTasks.has(entry)) continue;
+    const isTicked = TICK.test(entry.box ?? entry.sign ?? "");
+    // A tick before a phase in a list also decorates a goal, so only a heading speaks for a phase.
+    if (part.isTask && isTicked || entry.isHeading && stateInTitle(entry.text, true) === "done") part.state = "done";
   }
 }

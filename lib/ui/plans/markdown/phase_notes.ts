@@ -1,8 +1,7 @@
 /** Notes on what whole phases wait for, such as "US3 (Phase 5): Depends on US2", which end most of spec-kit's plans. */
-import { folded } from "../../../protocol/plan_names.ts";
 import { type Notices, quoted } from "../plan.ts";
 import type { Line } from "./lines.ts";
-import { noteReader } from "./note_text.ts";
+import { inEnglish, noteReader } from "./note_text.ts";
 import type { Part } from "./parts.ts";
 import { ARROW } from "./prerequisites.ts";
 import { withRowsAsSentences } from "./tables.ts";
@@ -20,9 +19,11 @@ export interface Placement {
 const WAITS = /^(?:depends? on|can (?:start|run|begin|be \w+) after|requires?) /;
 const SUBJECT =
   /^(.{1,100}?)(?:: | (?=(?:all |both )?(?:depends? on|requires?|needs?|builds?|can start after|must|blocks?) ))(.*)/;
-const CLAUSE_END = / - |[;.] |,? but /;
+const CLAUSE_END = / - |[;.] |[,(]? but /;
 /** From here on, a clause tells what the phase does not wait on. */
 const TURN = /\b(?:no|not|blocks?|before|parallel\w*|independent\w*)\b/;
+/** A story that is called independent does not wait for one that it only integrates with. */
+const INTEGRATES = /^(?!.*\bdepends?\b).*\bintegrates?\b/;
 const HOLDS_BACK = /\b(?:blocks?|before) (.*)|\b(all other \w+) depend/;
 const LIST = /\bphases? \d+(?:\.\d+)?(?:(?:[-,&/+ ]|and|through|to){1,6}(?:phase )?\d+(?:\.\d+)?\b)*/g;
 const VAGUE = /\b(?:all|any|other|previous|prior|earlier|stories)\b|\d\+(?! ?(?:phase|\d))/;
@@ -55,6 +56,9 @@ export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map
     const subjects = namedIn(subject);
     const isAboutOne = subjects.length === 1 && !VAGUE.test(subject);
     for (const clause of subjects.length > 0 ? rest.split(CLAUSE_END) : []) {
+      if (INTEGRATES.test(clause) && /\bindependent/.test(rest) && !/\b(?:needs?|requires?|after)\b/.test(clause)) {
+        continue;
+      }
       const claim = clause.split(TURN)[0]!;
       const [, named, others] = HOLDS_BACK.exec(clause) ?? [];
       link(subjects, namedIn(claim));
@@ -79,7 +83,7 @@ export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map
 
 /** Gives the function that finds the phases in a text such as "setup and phases 3-5". */
 function namerOf(phases: Part[]): (text: string) => Part[] {
-  const nicknames = phases.map(({ title }) => /\b(?:setup|foundation|polish)/.exec(folded(title.slice(0, 200)))?.[0]);
+  const nicknames = phases.map(({ title }) => /\b(?:setup|foundation|polish)/.exec(inEnglish(title))?.[0]);
   const positionOf = (number: string): number => phases.findIndex(({ numbering }) => numbering!.number === number);
   return (text) => {
     const spans = (text.match(LIST) ?? []).flatMap((list) =>

@@ -13,6 +13,8 @@ export interface Stated {
   isComplete: boolean;
   /** Some of what it names could not be found, so it is safest after all that stands before it. */
   isUnclear?: boolean;
+  /** A graph of the whole plan places it. */
+  isDetached?: boolean;
 }
 
 const SAYS_NONE = /^[^\p{L}\d]*(?:none|nothing|no\b|n\/a|ningun[ao]|nenhuma?|无|無|なし|없음|$)/iu;
@@ -103,7 +105,11 @@ export function findPrerequisites(
       }
     });
   }
-  for (const [part, needs] of [...placeListedPhases(parts), ...placeWaves(notes, numbered)]) add(part, needs, true);
+  for (const [part, needs] of placeListedPhases(parts)) add(part, needs, true);
+  for (const [part, needs] of placeWaves(notes, numbered)) {
+    add(part, needs, true);
+    stated.get(part)!.isDetached = true;
+  }
   // A note may put a task before one that stands above it. That makes no loop while the task itself waits on nothing.
   const isFree = (part: Part | undefined): boolean => {
     while (part && !stated.get(part)?.needs.length) part = part.parent;

@@ -56,7 +56,7 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   for (const part of parts) {
     const { entry, parent } = part;
     const node = nodes.get(part)!;
-    const { needs = [], isComplete, isUnclear } = stated.get(part) ?? {};
+    const { needs = [], isComplete, isUnclear, isDetached } = stated.get(part) ?? {};
     const order = orders.get(part);
     node.parent = nodes.get(parent);
     node.needs = needs.map((other) => typeof other === "number" ? other : nodes.get(other)!);
@@ -64,6 +64,7 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
     node.order = order && {
       ...order,
       isSelfPlaced: (order.isSelfPlaced || isComplete) && !isUnclear,
+      isDetached: isDetached && !isUnclear,
       follows: mentioned && [...mentioned].map((other) => nodes.get(other)!),
       // A phase cannot start together with one that it plainly depends on.
       isCompanion: order.isCompanion && !firm?.has(lastChildren.get(parent)!),
