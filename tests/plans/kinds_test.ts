@@ -241,3 +241,8 @@ Deno.test("the steps of trying a change are not the change", () => {
     "# Kiln\n## Proposed changes\n### Door\nx\n### Flue\ny\n## Testing\n### Step 1: Light it\n### Step 2: Wait";
   assert.deepEqual(shape(plan), ["Door", "Flue"]);
 });
+
+Deno.test("numbered headings are the tasks if several have a status, also across sections", () => {
+  const plan = "## Urgent\n### 1. a ✅\n- x\n### 2. b ✅\n- y\n## Later\n### 3. c\n- z\n## 完成标准\n- [ ] It holds";
+  assert.deepEqual(shape(plan), ["✓1. a ✅", "✓2. b ✅ < 1. a ✅", "3. c < 2. b ✅"]);
+});

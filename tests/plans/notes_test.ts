@@ -165,3 +165,14 @@ Deno.test("a section on progress ticks the headings that it names", () => {
     "## Status\n### Phase 1 ✅\n### Phase 2 (partly done)\n- ✅ **Task 2**: sanded\n- ⏳ **Task 3**: wet";
   assert.deepEqual(shape(plan), ["✓Task 1", "✓Task 2 < Task 1", "Task 3 < Task 2"]);
 });
+
+Deno.test("a step that a note moves down holds back the steps after its new place", () => {
+  assert.deepEqual(shape(`${STEPS}- T4 blocks T2`).slice(1), ["T2 < T1,T4", "T3 < T1", "T4 < T3", "T5 < T2,T4"]);
+});
+
+Deno.test("(P) marks a step as parallel", () => {
+  assert.deepEqual(shape("- [ ] 1.1 (P) a\n- [ ] 1.2 (P) b\n- [ ] 1.3 c").slice(1), [
+    "1.2 (P) b",
+    "1.3 c < 1.1 (P) a,1.2 (P) b",
+  ]);
+});

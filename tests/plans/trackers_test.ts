@@ -161,3 +161,9 @@ Deno.test("Taskmaster: a subtask that repeats its task's prerequisite does not m
   const tasks = [{ id: 2, title: "Melt" }, { id: 3, title: "Cast", dependencies: [2], subtasks }];
   assert.deepEqual(shape({ tasks }), ["Melt", "Cast < Melt,Strain,Pour", "Strain < Melt", "Pour < Melt,Strain"]);
 });
+
+Deno.test("beads: a molecule is work only through its steps", () => {
+  const issue = (id, more) => JSON.stringify({ id, title: id, status: "open", issue_type: "molecule", ...more });
+  const step = issue("b-3", { issue_type: "task", dependencies: [{ depends_on_id: "b-2", type: "parent-child" }] });
+  assert.deepEqual(shape([issue("b-1"), issue("b-2"), step].join("\n")), ["✗b-1", "b-2 < b-3", "b-3"]);
+});

@@ -57,6 +57,8 @@ export function readBeads(records: JsonRecord[]): Plan {
     }
   }
   for (const node of nodes) {
+    const isBare = keyword(node.record.text("issue_type") ?? "") === "molecule" && !families.has(node);
+    if (isBare) holdBack(node.item, "is a molecule with no steps", notices);
     // What is only put off is still a part of its parent.
     if (node.item.state === "dropped") node.parent?.needs.push(node);
     node.item.detail = paragraphs(node.item.detail, node.extras.join("\n"));

@@ -16,6 +16,7 @@ interface Front {
 export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
   if (!tree.nodes.some(({ order }) => order)) return [];
   const postponed = findPostponed(tree, graph);
+  const resumed = Map.groupBy(postponed.keys(), (node) => postponed.get(node));
   const kinds = new Set<string>();
   const ends = new Map<PlanNode, Front>();
 
@@ -55,8 +56,10 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
     const isFirst = inner.last === entry.last || children.some(({ order }) => order?.isDetached);
     const follows = [isFirst ? entry.last : undefined, isUnfinished(item) ? inner.open : undefined];
     graph.get(item)!.push(...new Set(follows.filter((vertex) => vertex !== undefined)));
-    if (item.state === "dropped" || postponed.has(node)) return inner;
-    return { last: item, open: isUnfinished(item) ? item : inner.open };
+    const past = ({ item }: PlanNode): Front =>
+      item!.state === "dropped" ? inner : { last: item, open: isUnfinished(item!) ? item : inner.open };
+    const own = postponed.has(node) ? inner : past(node);
+    return resumed.has(node) ? joined([own, ...resumed.get(node)!.map(past)], inner) : own;
   }
 
   walk(undefined, {});
@@ -72,8 +75,11 @@ function joined(branches: Front[], start: Front): Front {
   return { last, open: branches.every((branch) => branch.open === branch.last) ? last : open };
 }
 
-/** The tasks that wait, directly or not, on one further down the plan. No later step may follow them, or it could loop. */
-function findPostponed(tree: Tree, graph: Graph): Set<PlanNode> {
+/**
+ * The tasks that wait, directly or not, on one further down the plan, each with the last such task. No step before that
+ * one may follow them, or it could loop.
+ */
+function findPostponed(tree: Tree, graph: Graph): Map<PlanNode, PlanNode> {
   const waiters = new Map<Vertex, Vertex[]>();
   const vertices = new Set<Vertex>(graph.keys());
   for (const vertex of vertices) {
@@ -91,5 +97,16 @@ function findPostponed(tree: Tree, graph: Graph): Set<PlanNode> {
       for (const waiter of waiters.get(vertex) ?? []) queue.push(waiter);
     }
   }
-  return new Set(tree.nodes.filter((node) => node.item && (furthest.get(node.item) ?? 0) > tree.endOf(node)));
+  const postponed = new Map<PlanNode, PlanNode>();
+  // A task may wait on a parent of the last one, so it rejoins the line only after the outermost.
+  const outermost = new Map<PlanNode | undefined, PlanNode>();
+  for (const node of tree.nodes) {
+    const top = outermost.get(node.parent) ?? (node.item && node);
+    if (top) outermost.set(node, top);
+  }
+  for (const node of tree.nodes) {
+    const position = (node.item && furthest.get(node.item)) ?? 0;
+    if (position > tree.endOf(node)) postponed.set(node, outermost.get(tree.nodes[position])!);
+  }
+  return postponed;
 }

@@ -7,7 +7,7 @@ import type { Stated } from "./prerequisites.ts";
 import { compareNumbers } from "./series.ts";
 
 const PARALLEL =
-  /\[P\]|[(\[](?:can |may )?(?:be )?(?:run |done )?(?:in )?parallel(?:i[sz]able)?\b[^)\]]{0,80}[)\]]|\b(?:can|may) (?:be )?(?:run|done) in parallel\b/i;
+  /\[P\]|(?<!\S)\(P\)|[(\[](?:can |may )?(?:be )?(?:run |done )?(?:in )?parallel(?:i[sz]able)?\b[^)\]]{0,80}[)\]]|\b(?:can|may) (?:be )?(?:run|done) in parallel\b/i;
 const WITH_ANOTHER = /parallel (?:with|to)\b/i;
 const PREPARATION =
   /^(?:prerequisites?|pre-?(?:work|flight|req|impl)|prep|(?:\w+ )?set-?up|before |foundation|准备|前置|事前)/;

@@ -37,7 +37,7 @@ export function findCompanions(parts: Part[], notes: Line[]): Set<Part> {
 }
 
 function areMarked(...parts: Part[]): boolean {
-  return parts.every(({ title }) => title.includes("[P]"));
+  return parts.every(({ title }) => /\[P\]|\(P\)/.test(title));
 }
 
 function findPeers(parts: Part[], notes: Line[]): Map<Part, Set<Part>> {

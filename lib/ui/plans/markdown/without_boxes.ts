@@ -131,6 +131,12 @@ function tasksOfSection(items: Entry[], work: Map<Entry | undefined, Entry>): En
 /** The headings that are a series such as "Fix 1" and "Fix 2", or most of which carry a sign of their status. */
 function piecesOfWork({ entries, numberings }: Survey): Entry[] {
   const headings = entries.filter(isSection);
+  // Numbers may run on through sections such as "Urgent" and "Later". Chapters have no status.
+  const numbered = headings.filter((entry) => numberings.get(entry)?.kind === "outline" && isLeaf(entry));
+  const isOneCount = numbered.every((entry, at) => numberings.get(entry)!.number === String(at + 1));
+  if (isOneCount && numbered.filter(({ text }) => hasStatusSign(text)).length * 3 > Math.max(3, numbered.length)) {
+    return numbered;
+  }
   return [...Map.groupBy(headings, ({ parent }) => parent).values()].flatMap((siblings) => {
     const signed = siblings.filter(({ text }) =>
       hasStatusSign(text) && !/^\W*(?:done|completed?|in progress|to-? ?do)\b/i.test(text)
