@@ -246,3 +246,19 @@ Deno.test("numbered headings are the tasks if several have a status, also across
   const plan = "## Urgent\n### 1. a ✅\n- x\n### 2. b ✅\n- y\n## Later\n### 3. c\n- z\n## 完成标准\n- [ ] It holds";
   assert.deepEqual(shape(plan), ["✓1. a ✅", "✓2. b ✅ < 1. a ✅", "3. c < 2. b ✅"]);
 });
+
+Deno.test("bullets that only finish a sentence are its detail", () => {
+  assert.deepEqual(shape("- Add tests for:\n  - `glaze`\n  - cold kilns\n- Kiln:\n  - light it"), [
+    "Add tests for:",
+    "Kiln: < light it",
+    "light it",
+  ]);
+});
+
+Deno.test("a phase that only lists what to verify is one task", () => {
+  assert.deepEqual(shape("## Phase 1\n- a\n## Phase 2\n### Verification\n- It holds"), ["a", "Phase 2 < a"]);
+});
+
+Deno.test("headings under Tasks completed are done", () => {
+  assert.deepEqual(shape("## Tasks Completed\n### Task 1\n## Left\n### Task 2"), ["✓Task 1", "Task 2 < Task 1"]);
+});

@@ -95,3 +95,10 @@ Deno.test("the links of a plan in phases grow with its size", () => {
     assert.equal(atOnce, width);
   }
 });
+
+Deno.test("where every sub-task names its prerequisites, the groups do not hold them back", () => {
+  const plan = (last) =>
+    `- [ ] 1. a\n  - [ ] 1.1 b\n    - **Deps**: None\n  - [ ] 1.2 c\n    - **Deps**: 1.1\n- [ ] 2. d\n  - [ ] 2.1 e\n${last}`;
+  assert.equal(shape(plan("    - **Deps**: 1.1"))[4], "2.1 e < 1.1 b");
+  assert.equal(shape(plan("    - **Deps**: 1.1\n  - [ ] 2.2 f"))[4], "2.1 e < 1. a,1.1 b");
+});

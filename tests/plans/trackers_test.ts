@@ -167,3 +167,10 @@ Deno.test("beads: a molecule is work only through its steps", () => {
   const step = issue("b-3", { issue_type: "task", dependencies: [{ depends_on_id: "b-2", type: "parent-child" }] });
   assert.deepEqual(shape([issue("b-1"), issue("b-2"), step].join("\n")), ["✗b-1", "b-2 < b-3", "b-3"]);
 });
+
+Deno.test("beads: links that are called blocked-by or parent count as its own", () => {
+  const issue = (id, type) =>
+    JSON.stringify({ id, title: id, status: "open", dependencies: type ? [{ depends_on_id: "b-1", type }] : [] });
+  const lines = [issue("b-1"), issue("b-2", "blocked-by"), issue("b-3", "parent")];
+  assert.deepEqual(shape(lines.join("\n")), ["b-1 < b-3", "b-2 < b-1", "b-3"]);
+});

@@ -21,6 +21,9 @@ const EXPECTED = HANDLED.union(DESCRIPTIVE);
 /** Kinds of issue that beads keeps for its own running. */
 const NOT_WORK = new Set(["message", "event", "agent", "role", "rig"]);
 
+/** beads takes any word as the type of a link, and people mean these as its own. */
+const LINK_ALIASES = new Map([["blockedby", "blocks"], ["dependson", "blocks"], ["parent", "parentchild"]]);
+
 const FREE_FAN_IN = 5000;
 
 interface Issue extends TaskNode {
@@ -75,7 +78,7 @@ function readLinks(issue: Issue, issues: Map<string, Issue>, notices: Notices): 
     const id = tidyLine(dependency.text(dependency.among("depends_on_id", "id")) ?? "");
     if (id === "") throw lineError(line, `a dependency has no "depends_on_id"`);
     const type = tidyLine(dependency.text(dependency.among("type", "dependency_type")) || "blocks");
-    const [kind, other] = [keyword(type), issues.get(id)];
+    const [kind, other] = [LINK_ALIASES.get(keyword(type)) ?? keyword(type), issues.get(id)];
     if (kind === "conditionalblocks") holdBack(item, `runs only if ${quoted(id)} fails`, notices);
     if (kind === "blocks" && id.startsWith("external:")) holdBack(item, "waits on another project", notices);
     if (other && (kind === "blocks" || kind === "conditionalblocks")) issue.needs.push(other);

@@ -96,6 +96,14 @@ export function findPrerequisites(
     }
   }
 
+  // Where every sub-task names its prerequisites, their parents only group them. Phases still run in order.
+  const subTasks = parts.filter(({ isTask, parent, children }) => isTask && parent?.isTask && children.length === 0);
+  const isGraph = subTasks.every((part) => stated.get(part)?.isComplete) &&
+    new Set(subTasks.map(({ parent }) => parent)).size > 1 &&
+    subTasks.some((part) => stated.get(part)!.needs.some((other) => (other as Part).parent !== part.parent)) &&
+    !parts.some(({ numbering }) => numbering?.kind === "phase");
+  if (isGraph) subTasks.forEach((part) => stated.get(part)!.isDetached = true);
+
   for (const note of notes) {
     const groups = sequenceIn(note).map((text) => numbered.find(text, note.number));
     groups.forEach((later, at) => {

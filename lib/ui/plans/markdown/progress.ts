@@ -18,7 +18,10 @@ const TICK = /[✅✓✔☑]|\[x\]/u;
 const STATUS_SIGN = /[✅⬜🔲⏳🚧🟡🔄]/u;
 const STATUS_LINE =
   /^[^\p{L}]{0,8}(?:status|state|estado|statut|статус|状态|狀態|ステータス|상태)[*_ ]{0,3}[:：](.*)/iu;
-const DONE_SECTION = new RegExp(`^(?:(?:already|recently) )?(?:${DONE})(?: (?:tasks|work|items))?(?: ?\\(.*)?:?$`, "u");
+const DONE_SECTION = new RegExp(
+  `^(?:(?:already|recently|tasks|work) )?(?:${DONE})(?: (?:tasks|work|items))?(?: ?\\(.*)?:?$`,
+  "u",
+);
 const SEARCHED = 300;
 
 function plainOf(text: string): string {

@@ -1,5 +1,5 @@
 /** Finding the tasks of a plan that has no boxes to tell them from its notes. */
-import { isAttributeLine } from "./attributes.ts";
+import { isAttributeLine, splitAttributes } from "./attributes.ts";
 import { isCriteriaLabel } from "./criteria.ts";
 import { keyOf, type Numbering, openingOf } from "./numbering.ts";
 import { type Entry, isSection, nearest } from "./outline.ts";
@@ -49,7 +49,8 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
     isCriteriaLabel(text) || (isAttributeLine(text) && parent !== undefined && number === undefined) ||
     (parent?.isHeading === false && FIELD.test(text) && numberings.get(parent) !== undefined) ||
     (hasWork && (REMARK.test(openingOf(text)) || parent?.number !== undefined));
-  const remarks = nearest(entries, (entry) => !entry.isHeading && isRemark(entry));
+  const sentences = new Set<Entry | undefined>(entries.filter(isFinishedByItsList));
+  const remarks = nearest(entries, (entry) => !entry.isHeading && (isRemark(entry) || sentences.has(entry.parent)));
   const isListed = (entry: Entry): boolean =>
     !entry.isHeading && !criteria.has(entry) && !remarks.has(entry) && !steps.has(entry) &&
     !isNotesLabel(sections.get(entry)?.text ?? "");
@@ -93,6 +94,12 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
   return withoutIntroductions(entries.filter((entry) => tasks.has(entry)), numberings);
 }
 
+/** Whether the item is a sentence such as "Add tests for:", and the items under it only its end. */
+function isFinishedByItsList({ isHeading, text, children }: Entry): boolean {
+  return !isHeading && /^\p{Lu}\S* \S+ .*:$/u.test(text.slice(0, 300)) &&
+    children.every((child) => /^[\p{Ll}`]/u.test(child.text) && splitAttributes(child.text).brackets.length === 0);
+}
+
 /** The lists under a label such as "Steps:", if several sections have one. Their other lists describe that work. */
 function labelledWork(listed: Entry[]): Entry[] {
   const labelOf = ({ lead, parent }: Entry): Entry["lead"] | Entry => parent?.isHeading ? lead : parent;
@@ -115,7 +122,8 @@ function tasksOfPhase(phase: Entry, items: Entry[]): Entry[] {
   const parts = phase.children.filter(({ isHeading, text }) =>
     isHeading && !isCriteriaLabel(text) && !isNotesLabel(text)
   );
-  return lists.size > 1 || parts.length > 1 ? [phase] : items;
+  const areChecks = [...lists.keys()].every((label) => label !== phase && /^\W*(?:verif|validat)/i.test(label!.text));
+  return lists.size > 1 || parts.length > 1 || areChecks ? [phase] : items;
 }
 
 /** Beside numbered headings, a heading with no number is one more task, and its list is its detail. */
