@@ -262,3 +262,11 @@ Deno.test("a phase that only lists what to verify is one task", () => {
 Deno.test("headings under Tasks completed are done", () => {
   assert.deepEqual(shape("## Tasks Completed\n### Task 1\n## Left\n### Task 2"), ["✓Task 1", "Task 2 < Task 1"]);
 });
+
+Deno.test("a box after a number such as 7.1. needs no bullet", () => {
+  assert.deepEqual(shape("7. [ ] a\n   7.1. [x] b\n   7.2. [ ] c"), [
+    "a < 7.1. b,7.2. c",
+    "✓7.1. b",
+    "7.2. c < 7.1. b",
+  ]);
+});

@@ -151,6 +151,7 @@ Deno.test("a story that is called independent does not wait for one that it may 
     "T3 < T1",
   );
   assert.equal(second("- US2: Can start after Setup - Builds on US1 but is independently testable"), "T3 < T1,T2");
+  assert.equal(second("- US2: Can start after Setup - May integrate with US1 for navigation"), "T3 < T1");
   const chinese = STORIES.replace("Setup", "基礎層") + "- 使用者故事 2：基礎層完成後即可開始 - 無其他故事相依";
   assert.equal(shape(chinese)[2], "T3 < T1");
 });

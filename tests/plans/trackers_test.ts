@@ -174,3 +174,13 @@ Deno.test("beads: links that are called blocked-by or parent count as its own", 
   const lines = [issue("b-1"), issue("b-2", "blocked-by"), issue("b-3", "parent")];
   assert.deepEqual(shape(lines.join("\n")), ["b-1 < b-3", "b-2 < b-1", "b-3"]);
 });
+
+Deno.test("GitHub: the field repository tells issues of one number apart", () => {
+  const issue = (nameWithOwner, number, body) => ({
+    repository: { nameWithOwner },
+    number,
+    title: nameWithOwner,
+    body,
+  });
+  assert.deepEqual(shape([issue("a/x", 1), issue("a/y", 1), issue("a/y", 2, "Blocked by #1")])[2], "a/y < a/y");
+});

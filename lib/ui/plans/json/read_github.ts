@@ -117,7 +117,10 @@ function urlOf(record: JsonRecord): RegExpExecArray | null {
 }
 
 function repositoryOf(record: JsonRecord): string {
-  return urlOf(record)?.[1]?.toLowerCase() ?? "";
+  // `gh search issues` spans repositories, and names each in a field of its own.
+  const repository = record.get("repository");
+  const named = isObject(repository) && typeof repository.nameWithOwner === "string" ? repository.nameWithOwner : "";
+  return (urlOf(record)?.[1] ?? tidyLine(named).slice(0, 200)).toLowerCase();
 }
 
 /** gh gives some lists plainly, and others as `{nodes}`. */

@@ -21,8 +21,9 @@ export interface Line {
   cells?: Line[];
 }
 
-/** A bullet or number; or, as people also type them, a box with no bullet or no space after it. */
-const MARKER = /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX~-]\][ \t]|\[\W\] T?\d|[☐☑☒])/;
+/** A bullet or number; or, as people also type them, a box with no bullet, no space or "7.1." before it. */
+const MARKER =
+  /^(?:[-*+•◦▪‣–]|\d{1,9}[.)])(?:[ \t]+|$|(?=\[[ xX]\]))|^(?=\[[ xX~-]\][ \t]|\[\W\] T?\d|[☐☑☒]|\d{1,4}\.[\d.]{1,8} \[[ xX]\] )/;
 const RULE = /^([-*_])(?:[ \t]*\1){2,}$/;
 const FENCE = /^(`{3,}(?!.*`)|~{3,})(.*)/;
 const BARE_HEADING = /^(?:phase|step|task) \d[\d.]{0,10}(?::| [-–—]) .{1,100}$/i;

@@ -22,8 +22,6 @@ const SUBJECT =
 const CLAUSE_END = / - |[;.] |[,(]? but /;
 /** From here on, a clause tells what the phase does not wait on. */
 const TURN = /\b(?:no|not|blocks?|before|parallel\w*|independent\w*)\b/;
-/** A story that is called independent does not wait for one that it only integrates with. */
-const INTEGRATES = /^(?!.*\bdepends?\b).*\bintegrates?\b/;
 const HOLDS_BACK = /\b(?:blocks?|before) (.*)|\b(all other \w+) depend/;
 const LIST = /\bphases? \d+(?:\.\d+)?(?:(?:[-,&/+ ]|and|through|to){1,6}(?:phase )?\d+(?:\.\d+)?\b)*/g;
 const VAGUE = /\b(?:all|any|other|previous|prior|earlier|stories)\b|\d\+(?! ?(?:phase|\d))/;
@@ -56,9 +54,7 @@ export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map
     const subjects = namedIn(subject);
     const isAboutOne = subjects.length === 1 && !VAGUE.test(subject);
     for (const clause of subjects.length > 0 ? rest.split(CLAUSE_END) : []) {
-      if (INTEGRATES.test(clause) && /\bindependent/.test(rest) && !/\b(?:needs?|requires?|after)\b/.test(clause)) {
-        continue;
-      }
+      if (onlyIntegrates(clause, rest)) continue;
       const claim = clause.split(TURN)[0]!;
       const [, named, others] = HOLDS_BACK.exec(clause) ?? [];
       link(subjects, namedIn(claim));
@@ -79,6 +75,12 @@ export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map
     }
   }
   return placements;
+}
+
+/** A story does not wait for one that it may integrate with, or integrates with while it is called independent. */
+function onlyIntegrates(clause: string, note: string): boolean {
+  return /\bintegrates?\b/.test(clause) && !/\b(?:depends?|needs?|requires?|after)\b/.test(clause) &&
+    (/\b(?:may|might)\b|可能/.test(clause) || /\bindependent/.test(note));
 }
 
 /** Gives the function that finds the phases in a text such as "setup and phases 3-5". */
