@@ -177,3 +177,8 @@ Deno.test("(P) marks a step as parallel", () => {
     "1.3 c < 1.1 (P) a,1.2 (P) b",
   ]);
 });
+
+Deno.test("a note in Chinese may name tasks by their number", () => {
+  const plan = "### 任务 1.1: a\n### 任务 1.2: b\n## 执行顺序\n- 任务 1.1 和 1.2 可以并行";
+  assert.deepEqual(shape(plan), ["任务 1.1: a", "任务 1.2: b"]);
+});

@@ -184,3 +184,9 @@ Deno.test("GitHub: the field repository tells issues of one number apart", () =>
   });
   assert.deepEqual(shape([issue("a/x", 1), issue("a/y", 1), issue("a/y", 2, "Blocked by #1")])[2], "a/y < a/y");
 });
+
+Deno.test("GitHub: the issues may stand under a key, if that is the only list", () => {
+  const open_issues = [{ number: 1, title: "a" }];
+  assert.deepEqual(shape({ saved: "today", open_issues }), ["a"]);
+  assert.throws(() => read({ open_issues, closed_issues: [{ number: 2, title: "b" }] }), /cannot read as a plan/);
+});

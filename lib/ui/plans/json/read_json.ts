@@ -39,6 +39,9 @@ export function readJson(text: string, options: ReadOptions): Plan {
     return readTaskmaster([...listKey === "tasks" ? [{ records: listIn(first!, listKey) }] : [], ...tags], options);
   }
 
+  const issues = isBare && values.length === 1 && !listKey ? issuesIn(first!) : [];
+  if (issues.length > 0) return readGithub(issues);
+
   const groupKey = isBare && values.length === 1 && !listKey ? listKeyOf(first!, GROUP_KEYS) : undefined;
   const groups = groupKey ? first!.records(groupKey) : [];
   const grouped = groups.flatMap((group) => group.records(listKeyOf(group, STORY_KEYS) ?? ""));
@@ -79,6 +82,13 @@ function listIn(record: JsonRecord, key: string): JsonRecord[] {
   const list = record.get(key);
   if (!Array.isArray(list)) throw lineError(record.line, `"${key}" holds ${quoted(list)}, which is not a list`);
   return recordsOf(list, record.line);
+}
+
+/** A script may save what gh prints under a key such as "open_issues". Beside another list, that is only a part. */
+function issuesIn(file: JsonRecord): JsonRecord[] {
+  const [key = "", another] = file.keys().filter((key) => Array.isArray(file.get(key)));
+  const records = !another && /^(?:open|all)?_?issues$/i.test(key) ? listIn(file, key) : [];
+  return records.every((record) => isGithubIssue(record) && !record.has("status")) ? records : [];
 }
 
 /** Taskmaster keeps each tag at the top of the file, and agents also put some under "tags". */
