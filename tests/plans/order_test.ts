@@ -102,3 +102,7 @@ Deno.test("where every sub-task names its prerequisites, the groups do not hold 
   assert.equal(shape(plan("    - **Deps**: 1.1"))[4], "2.1 e < 1.1 b");
   assert.equal(shape(plan("    - **Deps**: 1.1\n  - [ ] 2.2 f"))[4], "2.1 e < 1. a,1.1 b");
 });
+
+Deno.test("Validation tasks wait for the work before them", () => {
+  assert.deepEqual(shape("## Work\n- [ ] a\n- [ ] b\n## Validation Tasks\n- [ ] c"), ["a", "b", "c < a,b"]);
+});

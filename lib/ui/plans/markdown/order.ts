@@ -12,7 +12,7 @@ const WITH_ANOTHER = /parallel (?:with|to)\b/i;
 const PREPARATION =
   /^(?:prerequisites?|pre-?(?:work|flight|req|impl)|prep|(?:\w+ )?set-?up|before |foundation|准备|前置|事前)/;
 const VERIFICATION =
-  /^(?:final |manual )?(?:verif(?:y|ication)|validation|checks|验证|検証)(?: (?:plan|steps|checklist))?(?::?$| ?\()|^(?:checkpoint|quality gate)\b/;
+  /^(?:final |manual )?(?:verif(?:y|ication)|validation|checks|验证|検証)(?: (?:plan|steps|tasks|checklist))?(?::?$| ?\()|^(?:checkpoint|quality gate)\b/;
 
 /** The order that numbers and phases imply. What has no entry runs whenever it is free to. */
 export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated>): Map<Part, Order> {
