@@ -182,3 +182,8 @@ Deno.test("a note in Chinese may name tasks by their number", () => {
   const plan = "### 任务 1.1: a\n### 任务 1.2: b\n## 执行顺序\n- 任务 1.1 和 1.2 可以并行";
   assert.deepEqual(shape(plan), ["任务 1.1: a", "任务 1.2: b"]);
 });
+
+Deno.test("advice against parallel work keeps the stories in line", () => {
+  const notes = "- US2: Can start after Setup\n\nSince all tasks edit one file, sequential execution is recommended.";
+  assert.equal(shape(STORIES + notes)[2], "T3 < T2");
+});

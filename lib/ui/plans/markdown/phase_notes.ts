@@ -26,13 +26,14 @@ const HOLDS_BACK = /\b(?:blocks?|before) (.*)|\b(all other \w+) depend/;
 const LIST = /\bphases? \d+(?:\.\d+)?(?:(?:[-,&/+ ]|and|through|to){1,6}(?:phase )?\d+(?:\.\d+)?\b)*/g;
 const VAGUE = /\b(?:all|any|other|previous|prior|earlier|stories)\b|\d\+(?! ?(?:phase|\d))/;
 const SEVERAL = /\bstories\b|\b(?:all|any|other|previous|prior|earlier) (?:\w+ )?(?:phase|story)/;
+const ONE_LINE = /\bsequential (?:execution|order) is (?:recommended|required)|\bavoid parallel (?:execution|work)/i;
 const [PHASES_MAX, NOTES_MAX] = [100, 500];
 
 /** The phases that the notes take out of the line. One of which they say too little, or something vague, keeps its place. */
 export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map<Part, Placement> {
   const phases = parts.filter(({ entry, numbering }) => entry.isHeading && numbering?.kind === "phase");
   const placements = new Map<Part, Placement>();
-  if (phases.length > PHASES_MAX) return placements;
+  if (phases.length > PHASES_MAX || notes.some(asksForOneLine)) return placements;
   for (const phase of phases) placements.set(phase, { mentioned: new Set(), firm: new Set() });
   const link = (waiters: Part[], needs: Part[], how: "mentioned" | "firm" = "mentioned"): void => {
     for (const phase of waiters) {
@@ -75,6 +76,11 @@ export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map
     }
   }
   return placements;
+}
+
+/** Stories that need nothing of each other may still edit one file, and the notes then advise against parallel work. */
+function asksForOneLine({ text }: Line): boolean {
+  return ONE_LINE.test(text) && /\b(?:all (?:\w+ )?tasks|stories|phases)\b/i.test(text) && !/\bif\b/i.test(text);
 }
 
 /** A story does not wait for one that it may integrate with, or integrates with while it is called independent. */
