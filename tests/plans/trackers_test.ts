@@ -14,7 +14,7 @@ Deno.test("Taskmaster: subtasks name their siblings, and wait on what their task
     { id: 3, title: "Cast", status: "pending", priority: "high", dependencies: ["1", 9], subtasks },
   ];
   const expected = ["✓Melt", "Cast < Melt,Strain,Pour", "Strain < Melt", "Pour < Melt,Strain", "✗Scent < Melt,Pour"];
-  for (const file of [{ tasks }, { master: { tasks }, empty: { tasks: [] } }, tasks]) {
+  for (const file of [{ tasks }, { master: { tasks }, empty: { tasks: [] } }, { master: tasks }, tasks]) {
     assert.deepEqual(shape(file), expected);
   }
   const { format, items: [melt, , strain], notices } = read({ tasks });

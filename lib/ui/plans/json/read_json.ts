@@ -100,7 +100,12 @@ function tagsOf(file: JsonRecord): Tag[] {
 }
 
 function tagsIn(file: JsonRecord): Tag[] {
+  // Agents that write the file themselves may make each tag a plain list.
+  const areLists = listKeyOf(file, ["master"]) !== undefined;
   return file.keys().flatMap((name) => {
+    if (areLists && listKeyOf(file, [name]) && name !== "tasks") {
+      return { name: name.trim(), records: file.records(name) };
+    }
     const tag = isObject(file.get(name)) ? new JsonRecord(file.get(name), file.line) : undefined;
     return Array.isArray(tag?.get("tasks")) ? { name: name.trim(), records: tag!.records("tasks") } : [];
   });
