@@ -32,7 +32,7 @@ export function sandboxScenario(agent, variant = "", prepare = (_world) => {}) {
       await using model = useModel(world, (request) => {
         const id = taskOf(request);
         return id && [
-          { shell: `echo made > made-${id}; touch "$HOME/escaped"; git status --short` },
+          { shell: `echo made > made-${id}; touch "$HOME/escaped" 2>&1; git status --short` },
           { tool: "task_done", args: { id, result: "Made" } },
         ][request.results.length];
       });
