@@ -187,3 +187,8 @@ Deno.test("advice against parallel work keeps the stories in line", () => {
   const notes = "- US2: Can start after Setup\n\nSince all tasks edit one file, sequential execution is recommended.";
   assert.equal(shape(STORIES + notes)[2], "T3 < T2");
 });
+
+Deno.test("a note that calls steps sequential takes back their [P]", () => {
+  const plan = "- [ ] T1 [P]\n- [ ] T2 [P]\n## Notes\n- T1, T2 edit one file, so execute sequentially";
+  assert.deepEqual(shape(plan), ["T1 [P]", "T2 [P] < T1 [P]"]);
+});

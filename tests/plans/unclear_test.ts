@@ -52,3 +52,9 @@ Deno.test("a checklist about the phases is no further work, and one chapter is n
   assert.equal(shape(`## Pre-flight checklist\n- [ ] x\n${phases}## Phase 3 checklist\n- [ ] y`).length, 4);
   assert.throws(() => read("# Kiln\n## 1. Layout\nProse."), /holds no tasks/);
 });
+
+Deno.test("a plan that is wholly inside a markdown fence is read", () => {
+  const [item] = read("```markdown\n## Kiln\n- [ ] a\n```\n").items;
+  assert.deepEqual([item.title, item.line], ["a", 3]);
+  assert.deepEqual(shape("```markdown\n- [ ] quoted\n```\n- [ ] a\n```\nls\n```"), ["a"]);
+});

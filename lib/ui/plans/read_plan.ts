@@ -35,7 +35,14 @@ export function readPlan(bytes: Uint8Array, options: ReadOptions = {}): Plan {
   const start = text.slice(0, START_CHARS);
   const other = OTHER_FORMATS.find(([, ending, opening]) => ending.test(path) || opening?.test(start));
   if (other) throw unknownFormat(other[0]);
-  return checked(readMarkdown(text, options));
+  return checked(readMarkdown(withoutWrapping(text), options));
+}
+
+/** An agent may save its whole answer with the fence around it. The lines keep their numbers. */
+function withoutWrapping(text: string): string {
+  const opening = /^\s{0,100}```(?:markdown|md) *(?=\n)/.exec(text)?.[0];
+  const inner = opening && text.slice(opening.length).trimEnd();
+  return inner && inner.indexOf("\n```") === inner.length - 4 ? opening.replace(/.+/g, "") + inner.slice(0, -3) : text;
 }
 
 /** Refuses a plan with an item that the board would refuse. */

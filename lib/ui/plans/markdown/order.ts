@@ -1,7 +1,7 @@
 import type { Order } from "../links/tree.ts";
 import type { Line } from "./lines.ts";
 import { isTaskId, openingOf } from "./numbering.ts";
-import { findCompanions } from "./parallel_notes.ts";
+import { findCompanions, findSequential } from "./parallel_notes.ts";
 import type { Part } from "./parts.ts";
 import type { Stated } from "./prerequisites.ts";
 import { compareNumbers } from "./series.ts";
@@ -22,6 +22,7 @@ export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated
     const kind = kindOf(part);
     if (kind) orders.set(part, { ...markedOrder(part, kind), isCompanion: companions.has(part) });
   }
+  for (const part of findSequential(parts, notes)) if (orders.has(part)) orders.get(part)!.isParallel = false;
   const firstSteps = new Map<Part, Part | undefined>();
   for (const part of parts.toReversed()) {
     firstSteps.set(part, orders.has(part) ? part : part.children.map((child) => firstSteps.get(child)).find(Boolean));

@@ -12,6 +12,7 @@ const HEDGE =
   /\b(?:if|unless|except|but|not|cannot|or|could|mostly|partially|some|marked|within each|sequential\w*)\b|parallel only/;
 /** What comes before the subject of a clause, such as "Phase 2:", "Once T004 is done," or other cells. */
 const LEAD_IN = /^.*(?:: |→| - |\| |^(?:once|after) [^,]*,)/;
+const SUBJECTS = /^[-*+ ]*(T\d+(?:(?:[-–,& ]|and)+T\d+)+)/;
 const [NOTE_CHARS_MAX, NOTES_MAX, NAMED_MAX] = [300, 100, 50];
 
 /** The parts that start together with the one before them, since the notes say so of each that they would pass. */
@@ -34,6 +35,18 @@ export function findCompanions(parts: Part[], notes: Line[]): Set<Part> {
     }
   }
   return companions;
+}
+
+/** The tasks of which a note such as "T007-T010 edit one file: run them sequentially" takes back the mark [P]. */
+export function findSequential(parts: Part[], notes: Line[]): Set<Part> {
+  const telling = notes.filter(({ text }) =>
+    text.length < NOTE_CHARS_MAX && /\bsequential/i.test(text) && !/\b(?:parallel|if|not|or)\b/i.test(text)
+  );
+  if (telling.length === 0) return new Set();
+  const numbered = new NumberedReferences(parts);
+  return new Set(
+    telling.slice(0, NOTES_MAX).flatMap(({ text, number }) => numbered.find(SUBJECTS.exec(text)?.[1] ?? "", number)),
+  );
 }
 
 function areMarked(...parts: Part[]): boolean {
