@@ -6,9 +6,24 @@ import type { GitPlace } from "./run_git.ts";
 
 /** The base's latest commits, whose messages tell of a change that was rebased, amended or reverted. */
 const COMMITS_READ = 500;
+const NAMED_MAX = 5;
+
+/** Why a task cannot go on from the commit `baseTip`, if that lacks what its prerequisites have landed. */
+export async function lackingText(
+  place: GitPlace,
+  base: string,
+  baseTip: string,
+  { task, needs = [] }: { task: number; needs?: LandedChange[] },
+): Promise<string | undefined> {
+  const lacking = (await lackingChanges(place, baseTip, needs)).slice(0, NAMED_MAX);
+  if (lacking.length === 0) return undefined;
+  const names = lacking.map(({ task, tip }) => `task ${task} (${tip.slice(0, 10)})`).join(", ");
+  return `${base} lacks the change of ${names}, which this task waits on. It landed on another branch, or has ` +
+    `been removed since.\nMerge or cherry-pick it, or go without it by \`roost task edit ${task} --remove-after ID\``;
+}
 
 /** Those of the changes that have landed once, here or on another branch, and that the commit `baseTip` is without. */
-export async function lackingChanges(
+async function lackingChanges(
   place: GitPlace,
   baseTip: string,
   changes: LandedChange[],

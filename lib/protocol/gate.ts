@@ -187,6 +187,8 @@ export interface Ticket extends Dossier {
   takesTurns: boolean;
   /** How many attempts may still fail, this one included. */
   attemptsLeft: number;
+  /** In the queue: what its prerequisites have landed. */
+  needs?: LandedChange[];
   pull: Pull | null;
 }
 

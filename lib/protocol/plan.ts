@@ -76,6 +76,7 @@ export function wholeDetail({ detail, context }: PlanItem): string | undefined {
 
 /** Something in the file that did not reach the board as written. */
 export interface PlanNotice {
+  /** Zero for something that the file has no line for. */
   line: number;
   text: string;
 }

@@ -59,7 +59,26 @@ for (const [how, words] of [["reset away", ["reset", "--hard", "HEAD~"]], ["reve
     await world.ok("work", "--merge", ...ADD_FILE);
     assert.equal(repo.read("f3"), "3\n");
   });
+
+  repositoryTest(`finished work does not land if its prerequisite was ${how} meanwhile`, async (world, repo) => {
+    await landPrerequisite(world);
+    await world.ok("work", "--worktree", ...ADD_FILE);
+    repo.git(...words);
+    const { code, stderr } = await world.run("task", "merge", 3);
+    assert.deepEqual([code, await stateOf(world, 3), repo.git("ls-files")], [4, "review", "a.txt"]);
+    assert.match(stderr, /main lacks the change of task 1 [^]*--remove-after/);
+    await world.ok("task", "edit", 3, "--remove-after", 2);
+    await world.ok("task", "merge", 3);
+    assert.equal(repo.git("ls-files"), "a.txt\nf3");
+  });
 }
+
+repositoryTest("a done task shows the commit that the base has", async (world, repo) => {
+  await workTask(world, "touch b.txt", "--worktree");
+  repo.commit({ "mine": "x" }, "Move on");
+  await world.ok("task", "merge", 1);
+  assert.equal((await world.json("task", "show", 1)).commit, repo.git("rev-parse", "HEAD"));
+});
 
 repositoryTest("a task whose prerequisite landed on another branch is worked there", async (world, repo) => {
   await landPrerequisite(world);

@@ -176,3 +176,15 @@ repositoryTest("no agent judges a change to the plugins that would run inside it
   assert.deepEqual([task.state, repo.git("ls-files"), model.requests], ["review", "a.txt", []]);
   assert.match(task.reason, /no verdict: .*agent's settings: .*\.pi\/extensions\/mine\.ts/);
 });
+
+repositoryTest("a reviewer's rejection hides nothing from --since that the user has not read", async (world) => {
+  const rejectOdd = "[ $(($(ls [0-9] | wc -l) % 2)) = 0 ]";
+  const work = () => world.ok("work", "--review", rejectOdd, ...script("touch $ROOST_TASK_ATTEMPT"));
+  await world.ok("task", "add", "Count");
+  await work();
+  assert.equal((await world.run("task", "diff", 1, "--since")).code, 4);
+  await world.ok("task", "back", 1, "Go on");
+  await work();
+  const { stat } = await world.json("task", "diff", 1, "--since");
+  assert.deepEqual(stat.match(/\d(?= +\|)/g), ["3", "4"]);
+});

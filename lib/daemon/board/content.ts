@@ -1,6 +1,7 @@
 /** What tasks say: adding, editing and notes. */
 import { RoostError } from "../../protocol/errors.ts";
 import { IDS_MAX, LABELS_MAX, NOTES_MAX } from "../../protocol/limits.ts";
+import { itemName, unnumbered } from "../../protocol/plan_names.ts";
 import { DEFAULT_PRIORITY, type Question, type TaskTerms } from "../../protocol/shapes.ts";
 import type { Actor } from "../feed/actor.ts";
 import type { Store } from "../store/store.ts";
@@ -124,4 +125,13 @@ function edited<Item>(current: Item[], replace?: Item[], add?: Item[], remove?: 
   const items = new Set([...replace ?? current, ...add ?? []]);
   for (const item of remove ?? []) items.delete(item);
   return items;
+}
+
+/** Whether these changes alter what a task asks for. A new number or tick mark in its title does not. */
+export function asksOtherWork(
+  row: TaskRow,
+  { title = row.title, detail = row.detail, accept }: { title?: string; detail?: string; accept?: string[] },
+): boolean {
+  return detail !== row.detail || unnumbered(itemName(title)) !== unnumbered(itemName(row.title)) ||
+    (accept !== undefined && JSON.stringify(accept) !== JSON.stringify(termsOf(row).accept ?? []));
 }

@@ -34,6 +34,8 @@ import {
 import { holds, isAtGate, type Lease, STATE_OF, type Status } from "./status.ts";
 import type { Effect, EventOf, EventType, Move, Standing, TaskEvent } from "./task_events.ts";
 
+/** What the history says of a move that an import made. */
+export const BY_IMPORT = "by import";
 const FORCE_ADVICE = ". Add --force to finish it anyway";
 
 type Rule<Type extends EventType> = (task: Standing, event: EventOf<Type>) => Move | undefined;
@@ -284,7 +286,7 @@ const RULES: { [Type in EventType]: Rule<Type> } = {
   import(task, { by, state, result, needsApproval }) {
     const current = STATE_OF[task.status.stage];
     if (current === "claimed" || current === "review" || task.isAttemptRunning()) throw conflict(task, "is");
-    const text = "by import";
+    const text = BY_IMPORT;
     if (state === "open") {
       return {
         status: needsApproval ? { stage: "proposed" } : OPEN,

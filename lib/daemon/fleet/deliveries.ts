@@ -115,9 +115,9 @@ export class Deliveries {
     )!;
   }
 
-  /** The texts of the user's messages that wait at an address, the oldest first. */
-  unreadFromUser(address: string): string[] {
-    return this.#store.column(`SELECT text AS value FROM deliveries WHERE ${QUEUED} AND fromUser ORDER BY id`, address);
+  /** What waits at an address, the oldest first. */
+  unreadAt(address: string): Pick<DeliveryRow, "kind" | "fromUser" | "text">[] {
+    return this.#store.all(`SELECT kind, fromUser, text FROM deliveries WHERE ${QUEUED} ORDER BY id`, address);
   }
 
   /** Whether a session has nothing to do. One that has unread messages, or is about to be restarted, has. */

@@ -90,7 +90,10 @@ export class Clerks {
       const terms = { takesTurns: pools.find(pool)?.takesTurns === 1, attemptsLeft: row.attemptsMax - task.failures };
       const isAccepted = row.accepted !== null && row.accepted === changeNameOf(row);
       const passage = { turn: status.turn, step: stepOf(status), summary, pass, isAccepted, pull: pullOf(row) };
-      return { ...dossierOf(row, task), ...passage, pool, ...terms };
+      const needs = status.stage === "queued" || status.stage === "landing"
+        ? records.landedPrerequisites(id)
+        : undefined;
+      return { ...dossierOf(row, task), ...passage, pool, ...terms, needs };
     });
     const chores = ([["linked", "convert"], ["due", "tidy"]] as const).flatMap(([presence, kind]) =>
       records.idle(board, presence, CHORES_MAX).map((row) => ({

@@ -9,6 +9,7 @@ import { type Actor, ROOST, USER } from "../feed/actor.ts";
 import type { Notices } from "../fleet/notices.ts";
 import type { Pools } from "../pools/pools.ts";
 import type { Streaks } from "../pools/streaks.ts";
+import type { TaskMail } from "../pools/task_mail.ts";
 import { handedInColumns } from "./entrance.ts";
 import type { Pulls } from "./pulls.ts";
 import type { WorkRecords } from "./work_records.ts";
@@ -31,6 +32,7 @@ export interface VerdictParts {
   streaks: Streaks;
   notices: Notices;
   pulls: Pulls;
+  mail: TaskMail;
 }
 
 /** Records what a clerk reports, and keeps the facts about a task's work in step with its moves. */
@@ -81,10 +83,11 @@ export class Verdicts {
   }
 
   #keepForResubmission(task: TaskRow, result: string): void {
-    const { records } = this.parts;
+    const { records, mail } = this.parts;
     const row = records.find(task.id)!;
     const change = changeOf(row);
-    if (task.state === "open" && change) {
+    // A resubmission runs no worker, so nobody would read what has come since the work was done.
+    if (task.state === "open" && change && !mail.hasUnread(task.id)) {
       const resubmission: Resubmission = { result, message: change.message, noChange: change.fork === change.tip };
       records.update(row, { resubmission: JSON.stringify({ ...resubmission, rev: task.rev }) });
     }
@@ -222,7 +225,7 @@ function factsFrom(verdict: Verdict, row: WorkRow): Partial<WorkRow> {
       return handedInColumns(verdict);
     case "passed": {
       const { pass, review } = verdict;
-      const rejection = review?.outcome === "rejected" && { rejections: row.rejections + 1, sentBack: row.change };
+      const rejection = review?.outcome === "rejected" && { rejections: row.rejections + 1 };
       const passedTip = pass === null ? null : changeOf(row)!.tip;
       return { pass, passedTip, ...review && { review: JSON.stringify(review) }, ...rejection };
     }

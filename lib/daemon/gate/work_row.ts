@@ -65,8 +65,9 @@ export interface WorkRow {
   /** Also JSON: the first files that its attempts changed, and its `Resubmission` with the task's `rev` at the time. */
   files: string | null;
   resubmission: string | null;
-  /** Also JSON: the reviewer's last `Review`, and the `Change` that the reviewer or the user last sent back. */
+  /** Also JSON: the reviewer's last `Review`. */
   review: string | null;
+  /** The `Change` that a person last read and sent back. A reviewer's rejection leaves it, or `--since` would hide unread work. */
   sentBack: string | null;
   /** How often the reviewer has rejected it since the user last had a say. */
   rejections: number;

@@ -1,16 +1,18 @@
 import { RoostError } from "../../protocol/errors.ts";
 import type { MessageStatus } from "../../protocol/shapes.ts";
 import { excerpt } from "../../protocol/text.ts";
-import { addNote } from "../board/content.ts";
+import { addNote, asksOtherWork } from "../board/content.ts";
 import { type Holder, holds, isAtGate, type Status, statusOf } from "../board/status.ts";
-import type { TaskRow } from "../board/task_row.ts";
+import { type TaskRow, termsOf } from "../board/task_row.ts";
 import type { Tasks } from "../board/tasks.ts";
-import { type Actor, ROOST } from "../feed/actor.ts";
+import { type Actor, ROOST, USER } from "../feed/actor.ts";
 import { type Deliveries, taskAddress } from "../fleet/deliveries.ts";
 import type { Notices } from "../fleet/notices.ts";
 import { type SessionRow, takesMessages } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
 import { headOf } from "./brief.ts";
+
+type MailKind = "message" | "note" | "edit";
 
 /**
  * Tells whoever works a task of its messages, notes and edits. All three are in the task's history first, and a delivery
@@ -35,44 +37,67 @@ export class TaskMail {
   send(from: Actor, row: TaskRow, text: string): MessageStatus {
     requireUnfinished(row);
     addNote(this.tasks, from.name, row, text);
-    const message = { kind: "message", text, task: row.id, entry: row.lastHistory! } as const;
-    const status = this.deliveries.enqueue(from, { id: taskAddress(row.id), name: "", board: row.boardPath }, message);
+    const status = this.#keepUntilRead(from, row, "message", text);
     this.#tell(from, row, "message", text);
     return { ...status, caveat: this.#caveatOf(row) };
   }
 
-  /** Tells the user of their messages that a task, which is now done, had nobody to read. */
+  /** Whether a message, a note or an edit has come that nobody who worked the task has read. */
+  hasUnread(task: number): boolean {
+    return this.deliveries.queuedCount(taskAddress(task)) > 0;
+  }
+
+  /** Tells the user of the edits, and of their messages and notes, that a task which is now done had nobody to read. */
   tellOfUnread({ id }: TaskRow): void {
-    const unread = this.deliveries.unreadFromUser(taskAddress(id));
-    if (unread.length === 0) return;
-    const what = unread.length === 1 ? "your message" : `${unread.length} messages of yours. The last`;
+    const unread = this.deliveries.unreadAt(taskAddress(id));
+    if (unread.some(({ kind }) => kind === "edit")) {
+      const text = `Task ${id} is done as it read before its last edit, which no worker saw. ` +
+        `\`roost task reopen ${id}\` has it worked as it reads now`;
+      this.notices.add(ROOST, { task: id, text });
+    }
+    const words = unread.filter(({ kind, fromUser }) => kind !== "edit" && fromUser);
+    const last = words.at(-1);
+    if (!last) return;
+    const what = words.length === 1 ? `your ${last.kind}` : `${words.length} messages of yours. The last`;
     this.notices.add(ROOST, {
       task: id,
-      text: `Task ${id} is done, and nobody read ${what}: ${excerpt(unread.at(-1)!, 300)}`,
+      text: `Task ${id} is done, and nobody read ${what}: ${excerpt(last.text, 300)}`,
     });
   }
 
+  /** Why the task may be done before its worker reads an edit that is made now. */
+  caveatOfEdit(row: TaskRow): string | undefined {
+    return holds(USER, statusOf(row)) ? undefined : this.#caveatOf(row, "the edit");
+  }
+
   /** Why the task may be done before anybody reads a message that is sent now. */
-  #caveatOf(row: TaskRow): string | undefined {
+  #caveatOf(row: TaskRow, what: string = "this"): string | undefined {
     const [{ id }, status] = [row, statusOf(row)];
     if (status.stage === "review") {
-      return `Task ${id} is in review, so it is read only after \`roost task back ${id} NOTE\``;
+      return `Task ${id} is in review, so ${what} is read only after \`roost task back ${id} NOTE\``;
     }
     const isHandedIn = isAtGate(status) || (status.stage === "working" && status.submission !== null);
     const isDeaf = (status.stage === "held" || status.stage === "working") && !this.listenerOf(row);
     if (!isHandedIn && !isDeaf) return undefined;
     const cause = isHandedIn ? "has been handed in" : "has a holder that takes no messages";
-    return `Task ${id} ${cause}, so it may be done before this is read. \`roost task release ${id}\` takes it back`;
+    return `Task ${id} ${cause}, so it may be done before ${what} is read. \`roost task release ${id}\` takes it back`;
   }
 
   /** Call it right after the note was added. */
   noted(by: Actor, row: TaskRow, text: string): void {
+    if (isInOtherHands(by, row)) this.#keepUntilRead(by, row, "note", text);
     this.#tell(by, row, "note", text);
   }
 
-  /** Call it right after the edit was saved. */
-  edited(by: Actor, before: TaskRow, row: TaskRow): void {
-    if (headOf(before) !== headOf(row)) this.#tell(by, row, "edit", headOf(row));
+  /** Call it right after the edit was saved. Gives the edit's caveat, if it asks for other work. */
+  edited(by: Actor, before: TaskRow, row: TaskRow): string | undefined {
+    if (headOf(before) === headOf(row)) return undefined;
+    this.#tell(by, row, "edit", headOf(row));
+    if (!asksOtherWork(before, { title: row.title, detail: row.detail, accept: termsOf(row).accept ?? [] })) {
+      return undefined;
+    }
+    if (isInOtherHands(by, row)) this.#keepUntilRead(by, row, "edit", headOf(row));
+    return this.caveatOfEdit(row);
   }
 
   /**
@@ -112,7 +137,12 @@ export class TaskMail {
     if (to && takesMessages(to)) this.deliveries.enqueue(ROOST, to, { kind: "notice", text, task });
   }
 
-  #tell(from: Actor, row: TaskRow, kind: "message" | "note" | "edit", text: string): void {
+  #keepUntilRead(from: Actor, row: TaskRow, kind: MailKind, text: string): MessageStatus {
+    const to = { id: taskAddress(row.id), name: "", board: row.boardPath };
+    return this.deliveries.enqueue(from, to, { kind, text, task: row.id, entry: row.lastHistory! });
+  }
+
+  #tell(from: Actor, row: TaskRow, kind: MailKind, text: string): void {
     const to = this.listenerOf(row);
     if (!to || (holds(from, statusOf(row)) && kind !== "message")) return;
     this.deliveries.enqueue(from, to, { kind, text, task: row.id, entry: row.lastHistory! });
@@ -122,6 +152,11 @@ export class TaskMail {
 export function requireUnfinished({ id, state }: TaskRow): void {
   if (state !== "done" && state !== "dropped") return;
   throw new RoostError("conflict", `Task ${id} is ${state}, so nobody will read a message for it`);
+}
+
+/** Whether work is under way that began without what `by` now has to say. */
+function isInOtherHands(by: Actor, row: TaskRow): boolean {
+  return row.state === "claimed" && !holds(by, statusOf(row));
 }
 
 function sessionAt(status: Status): Holder | undefined {

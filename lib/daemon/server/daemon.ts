@@ -169,9 +169,9 @@ export class Daemon {
     const projects = new Projects(store);
     const entrance = new Entrance(records, pools, home, projects);
     const pulls = new Pulls({ records, moves, pools, notices });
-    const verdicts = new Verdicts({ records, moves, pools, streaks, notices, pulls });
-    const clerks = new Clerks({ records, sessions, runs, pools, notices });
     const mail = new TaskMail(tasks, sessions, deliveries, notices);
+    const verdicts = new Verdicts({ records, moves, pools, streaks, notices, pulls, mail });
+    const clerks = new Clerks({ records, sessions, runs, pools, notices });
     const conversations = new Conversations(store, ledger);
     const talk = { questions, deliveries, mail, conversations };
     const attempts = new Attempts({ ledger, pools, tasks, moves, streaks, gate: entrance, ...talk });

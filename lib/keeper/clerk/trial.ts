@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers";
 import type { Combined } from "../../git/combine.ts";
+import { lackingText } from "../../git/lacking_changes.ts";
 import type { Lender } from "../../git/lender.ts";
 import { protectedConcern } from "../../git/protected_paths.ts";
 import { namesOf } from "../../git/raw_path.ts";
@@ -92,6 +93,9 @@ export class Trial {
         `run \`roost task done ${entrant.ticket.task} --force\``;
       return { kind: "obstructed", text };
     }
+    // The user may have reset or reverted a prerequisite's change since this task began.
+    const lacking = await lackingText(this.#site, base, onto, entrant.ticket);
+    if (lacking) return { kind: "obstructed", text: `${lacking}. Then merge again` };
     if (combined.kind === "conflict") {
       const { files, theirs } = combined;
       const text = theirs

@@ -20,7 +20,7 @@ export interface TaskDetails {
   checkout: string | null;
   /** The other machine that it is being worked on, or that its change came from. */
   host: string | null;
-  /** The tip of the change that it handed in last. */
+  /** The base's commit that a done task landed as, or else the tip of the change that it handed in last. */
   commit: string | null;
   overlaps: Overlap[];
   /** Its latest runs, oldest first, and the sum of all that an agent made. */
@@ -121,7 +121,7 @@ export const taskOps = {
       removeLabels: field.labels.optional(),
       board,
     }),
-    result: oneTask,
+    result: returns<{ task: Task; caveat?: string }>("{task, caveat?}; the caveat says why the edit may go unread"),
     callers: HUB,
     changes: true,
   }),

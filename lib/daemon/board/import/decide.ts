@@ -7,6 +7,9 @@ import type { Actor } from "../../feed/actor.ts";
 import { storeId } from "../../store/meta.ts";
 import { eachOf, mapped, type Sliced } from "../../store/slices.ts";
 import type { Store } from "../../store/store.ts";
+import { asksOtherWork } from "../content.ts";
+import { happeningsOf } from "../history.ts";
+import { BY_IMPORT } from "../life_cycle.ts";
 import type { Moves } from "../moves.ts";
 import type { TaskRow } from "../task_row.ts";
 import type { Tasks } from "../tasks.ts";
@@ -16,6 +19,7 @@ import { closingOf, guardFromOutsider, stepForClosing, stillBlocks, withUnseenCl
 import { type KnownItem, ownDetailOf } from "./known.ts";
 import { findLoop } from "./loops.ts";
 import type { Matching, PlanFile } from "./match.ts";
+import { noticesOfRemoved } from "./removed.ts";
 
 const LOOP_STEPS_SHOWN = 12;
 
@@ -27,6 +31,8 @@ export interface ImportParts {
   /** Whether the task still has a checkout, which may hold work that has not landed. */
   hasUnmergedWork(task: number): boolean;
   pullUrlOf(task: number): string | undefined;
+  /** Why the task may be done before its worker reads an edit that is made now. */
+  caveatOfEdit(row: TaskRow): string | undefined;
   /** Is told of each task whose fields have changed. */
   edited(by: Actor, before: TaskRow, after: TaskRow): void;
 }
@@ -98,8 +104,15 @@ export function* decide(
       return { item, id, outcome: "unchanged", changes: {}, seen };
     }
     const tell = (text: string): unknown => notices.push({ line: item.line, text: `Task ${id} ${text}` });
-    return revise(parts, item, file, tasks.load(id), known, matching, tell);
+    const row = tasks.load(id);
+    const step = revise(parts, item, file, row, known, matching, tell);
+    // The plan's text around an item is in its detail too, but asks for no other work.
+    const own = known?.own === ownDetailOf(item) ? { ...step.changes, detail: undefined } : step.changes;
+    const caveat = parts.caveatOfEdit(row);
+    if (caveat && asksOtherWork(row, own)) notices.push({ line: item.line, text: caveat });
+    return step;
   });
+  notices.unshift(...yield* noticesOfRemoved(store, matching));
   yield* refuseLoops(store, steps);
   return { steps, notices };
 }
@@ -156,7 +169,9 @@ function revise(
   }
   const isBusy = row.state === "claimed" || row.state === "review" || parts.isAttemptRunning(row.id);
   const wouldStrandWork = changes.state === "done" && parts.hasUnmergedWork(row.id);
-  if (changes.state && (isBusy || wouldStrandWork)) {
+  // The tick may be from the time that the task was done before, as when its worker ticked it.
+  const isToBeRedone = changes.state === "done" && wasReopenedOnBoard(parts.tasks.store, row);
+  if (changes.state && (isBusy || wouldStrandWork || isToBeRedone)) {
     delete changes.state;
     clashes.push("state");
   }
@@ -166,6 +181,8 @@ function revise(
       ? "is being worked on"
       : wouldStrandWork
       ? "has unmerged work"
+      : isToBeRedone
+      ? "was reopened after it was done"
       : "was changed on the board too";
     tell(`${cause}, and keeps its ${clashes.join(", ")}`);
   }
@@ -179,6 +196,13 @@ function revise(
   const seen = { ...before, ...Object.fromEntries(applied) };
   const outcome = Object.keys(changes).length > 0 ? "updated" : clashes.length > 0 ? "kept" : "unchanged";
   return { ...step, outcome, changes, seen: known && JSON.stringify(seen) };
+}
+
+/** Whether the task was done, and was last opened again by something other than an import. */
+function wasReopenedOnBoard(store: Store, row: TaskRow): boolean {
+  const happenings = happeningsOf(store, row, 0);
+  const reopening = happenings.find(({ why }) => why === "reopen");
+  return reopening !== undefined && reopening.text !== BY_IMPORT && happenings.some(({ why }) => why === "done");
 }
 
 function* refuseLoops(store: Store, steps: Step[]): Sliced {

@@ -30,6 +30,7 @@ export function importPartsOf(
       const row = records.find(task);
       return row && pullOf(row)?.opened?.url;
     },
+    caveatOfEdit: (row) => mail.caveatOfEdit(row),
     edited: (...args) => mail.edited(...args),
   };
 }

@@ -15,7 +15,7 @@ import { addOrPropose } from "../../concierge/approval.ts";
 import { costsOfTask } from "../../costs/sums.ts";
 import { type Actor, namedHolder } from "../../feed/actor.ts";
 import { ChangingFiles } from "../../gate/overlaps.ts";
-import { pullOf, workOf } from "../../gate/work_row.ts";
+import { landedOf, pullOf, workOf } from "../../gate/work_row.ts";
 import { hostOfTask } from "../../pools/task_host.ts";
 import { storeId } from "../../store/meta.ts";
 import type { Call, HandlersOf } from "../handler.ts";
@@ -88,7 +88,7 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
       const found = records.find(row.id);
       const work = found && workOf(found, row.boardPath);
       const checkout = work && found.presence !== "none" && exists(work.checkout.path) ? work.checkout.path : null;
-      const commit = work?.change?.tip ?? null;
+      const commit = work && (row.state === "done" && landedOf(found)?.commit || work.change?.tip) || null;
       const host = hostOfTask(store, row.id);
       const overlaps = checkout || host ? new ChangingFiles(records, row.board).overlapsOf(row.id) : [];
       const [task, { runs, spent }] = [toTask(row), costsOfTask(store, row.id)];
@@ -109,8 +109,7 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
     "task.edit"(args, call) {
       const before = load(args, call);
       const row = editTask(tasks, call.actor, { ...before }, { ...args, ...agentIn(args), labels: labelsIn(args) });
-      mail.edited(call.actor, before, row);
-      return answer(row);
+      return { ...answer(row), caveat: mail.edited(call.actor, before, row) };
     },
 
     "task.wait": (args, { actor }) => waitForTasks(tasks, actor, args),

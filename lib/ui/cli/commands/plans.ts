@@ -72,7 +72,9 @@ export const commands: Command[] = [
         : await (await import("../../plans/load_plan.ts")).loadPlan(path, isParallel);
       const report = await importLoaded(client, loaded, { board, dryRun });
       for (const line of describe(report, isParallel)) context.remark(line);
-      for (const { file, line, text } of report.notices) context.remark(oneLine(`${file ?? `Line ${line}`}: ${text}`));
+      for (const { file, line, text } of report.notices) {
+        context.remark(oneLine(line === 0 ? text : `${file ?? `Line ${line}`}: ${text}`));
+      }
       if (report.moreNotices > 0) context.remark(`and ${report.moreNotices} more`);
       await context.print(report, async () => (dryRun ? await previewOf(report) : "") + summaryOf(report));
     },

@@ -65,7 +65,7 @@ export const commands: Command[] = [
     example: "roost task edit 7 --priority 0 --add-after 5",
     async run(context) {
       const { args: [id], flags } = context;
-      const { task } = await context.client.call("task.edit", {
+      const { task, caveat } = await context.client.call("task.edit", {
         id: parseId(id),
         title: flags.title,
         detail: flags.detail,
@@ -81,6 +81,7 @@ export const commands: Command[] = [
         addLabels: flags["add-label"],
         removeLabels: flags["remove-label"],
       });
+      if (caveat) context.remark(caveat);
       await context.print(task, () => `Task ${task.id} is changed: ${oneLine(task.title)}`);
     },
   }),

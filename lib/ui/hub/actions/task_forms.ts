@@ -50,8 +50,8 @@ export async function openEditForm(id: number, hub: Hub): Promise<void> {
     // Only what was changed is sent, so that an edit made elsewhere in the meantime stays.
     async submit(_, changed) {
       if (Object.keys(changed).length === 0) return "Nothing was changed";
-      await hub.change("task.edit", { id, ...contentOf(changed) });
-      return `Saved #${id}`;
+      const { caveat } = await hub.change("task.edit", { id, ...contentOf(changed) });
+      return caveat ? `Saved. ${caveat}` : `Saved #${id}`;
     },
   });
 }

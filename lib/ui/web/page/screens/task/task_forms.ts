@@ -58,8 +58,8 @@ export function openEditForm(task: Task): void {
     // Only what was changed is sent, so that an edit made elsewhere in the meantime stays.
     async submit(_, changed) {
       if (Object.keys(changed).length === 0) return "Nothing was changed";
-      await link.call("task.edit", { id: task.id, ...contentOf(changed) });
-      return `Saved #${task.id}`;
+      const { caveat } = await link.call("task.edit", { id: task.id, ...contentOf(changed) });
+      return caveat ? `Saved. ${caveat}` : `Saved #${task.id}`;
     },
   });
 }
