@@ -170,6 +170,11 @@ export class Deliveries {
     }
   }
 
+  /** Takes back the notes and the edits that wait for the task. */
+  withdrawAllButMessages(task: number): void {
+    this.#store.run(`DELETE FROM deliveries WHERE ${QUEUED} AND kind != 'message'`, taskAddress(task));
+  }
+
   /** Takes back what the session has not read of the task's history. Returns the first such entry, or else Infinity. */
   withdrawEntries(session: string, task: number): number {
     const unread = `FROM deliveries WHERE ${QUEUED} AND task = ? AND entry IS NOT NULL`;

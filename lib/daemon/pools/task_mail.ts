@@ -107,6 +107,9 @@ export class TaskMail {
   moved(row: TaskRow, before: Status, after: Status): number | undefined {
     const [left, came] = [sessionAt(before), sessionAt(after)];
     if (left && came && holds(left, after)) return undefined;
+    // Whoever claims or takes a task reads it as it is by then. A first claim, the busiest move, is spared the query.
+    const isPickedUp = after.stage !== before.stage && (after.stage === "taken" || after.stage === "held");
+    if (isPickedUp && row.historyCount > 1) this.deliveries.withdrawAllButMessages(row.id);
     if (came && after.stage === "held") {
       const listener = this.listenerOf(row);
       if (listener) this.deliveries.forward(row.id, listener.id);

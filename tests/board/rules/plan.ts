@@ -50,13 +50,13 @@ export const planRules = {
 
   reopen(model, task) {
     if (!["done", "failed", "dropped"].includes(task.stage) || isRunning(model, task)) return "conflict";
-    move(task, "reopen", "open", { failures: 0, rejections: 0 });
+    move(task, "reopen", "open", { failures: 0, rejections: 0, isReopenedByHand: true });
   },
 
   /** Imports a fresh export of the task, with its state edited. */
   setState(model, task, { state }) {
     if (state === stateOf(task) || isInProgress(model, task, state)) return;
-    if (state === "open") move(task, "reopen", "open", { failures: 0, rejections: 0 });
+    if (state === "open") move(task, "reopen", "open", { failures: 0, rejections: 0, isReopenedByHand: false });
     else if (state === "failed") giveUp(task);
     else move(task, state === "done" ? "done" : "drop", state);
   },
@@ -64,7 +64,8 @@ export const planRules = {
   /** Imports the task's Markdown file again, with its box ticked, crossed out or empty. */
   tick(model, task, { state }) {
     const isChangedOnlyInFile = state !== task.box && stateOf(task) === task.box;
-    if (isChangedOnlyInFile && task.stage !== "done") planRules.setState(model, task, { state });
+    const isOldTick = state === "done" && task.isReopenedByHand && task.history.includes("done");
+    if (isChangedOnlyInFile && task.stage !== "done" && !isOldTick) planRules.setState(model, task, { state });
     if (stateOf(task) === state) task.box = state;
   },
 };

@@ -170,7 +170,7 @@ function revise(
   const isBusy = row.state === "claimed" || row.state === "review" || parts.isAttemptRunning(row.id);
   const wouldStrandWork = changes.state === "done" && parts.hasUnmergedWork(row.id);
   // The tick may be from the time that the task was done before, as when its worker ticked it.
-  const isToBeRedone = changes.state === "done" && wasReopenedOnBoard(parts.tasks.store, row);
+  const isToBeRedone = known && changes.state === "done" && wasReopenedOnBoard(parts.tasks.store, row);
   if (changes.state && (isBusy || wouldStrandWork || isToBeRedone)) {
     delete changes.state;
     clashes.push("state");
