@@ -128,7 +128,10 @@ export interface AttemptEnd {
   advice?: string;
   /** For `failed`: another attempt would end alike, so the task fails at once. */
   isFinal?: boolean;
-  /** For `failed`: the task's base is to blame. If the pool has another, the task moves there and no attempt is used. */
+  /**
+   * For `failed`: the task's base is to blame. If the pool has another, the task moves there and no attempt is used. Without
+   * `isFinal`, that base is gone.
+   */
   mayChangeBase?: boolean;
   /** For `done` in a checkout. */
   collected?: Collected;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { repositoryTest, script, stateOf, workTask } from "../support/repository_world.ts";
+import { appears, awaitFile, reaches, repositoryTest, script, stateOf, workTask } from "../support/repository_world.ts";
 import { until } from "../support/until.ts";
 
 const LINES = "one\ntwo\nthree\nfour\nfive\n";
@@ -72,6 +72,33 @@ for (const [how, words] of [["reset away", ["reset", "--hard", "HEAD~"]], ["reve
     assert.equal(repo.git("ls-files"), "a.txt\nf3");
   });
 }
+
+repositoryTest("queued work waits for a prerequisite that is reverted and redone", async (world, repo, shared) => {
+  await world.ok("task", "add", "First");
+  await world.ok("task", "add", "Second", "--after", 1);
+  const verify = `[ $ROOST_TASK_ID = 1 ] || { touch "$SHARED/check"; ${awaitFile("go")}; }`;
+  await world.ok("work", "--watch", "--detach", "--merge", "--verify", verify, ...ADD_FILE);
+  await appears(shared, "check");
+  await world.ok("pool", "pause");
+  repo.git("revert", "HEAD");
+  await world.ok("task", "reopen", 1);
+  shared.write({ go: "" });
+  await reaches(world, 2, "open");
+  await world.ok("pool", "resume");
+  await world.ok("task", "wait", 2);
+  assert.equal(repo.git("log", "-2", "--format=%s"), "Second\nFirst");
+});
+
+repositoryTest("a pool whose base is renamed pauses, and fails no task", async (world, repo) => {
+  await world.ok("work", "--watch", "--detach", "--merge", ...ADD_FILE);
+  repo.git("branch", "-m", "trunk");
+  await world.ok("task", "add", "Feature");
+  await until("the pool pauses", async () => /is paused: The base branch "main"/.test(await world.ok("inbox")));
+  const { state, attempts } = await world.json("task", "show", 1);
+  assert.deepEqual([state, attempts], ["open", 0]);
+  await world.ok("work", "--merge", ...ADD_FILE);
+  assert.equal(repo.read("f1"), "1\n");
+});
 
 repositoryTest("a done task shows the commit that the base has", async (world, repo) => {
   await workTask(world, "touch b.txt", "--worktree");

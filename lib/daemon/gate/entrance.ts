@@ -188,6 +188,12 @@ export class Entrance implements PoolGate {
     return true;
   }
 
+  sharesBase(task: TaskRow, pool: PoolRow): boolean {
+    const row = this.records.find(task.id);
+    const base = row && workOf(row, task.boardPath)?.checkout.base;
+    return base !== undefined && base === gateTermsOf(pool)?.worktree?.base;
+  }
+
   /** The newest live pool that has a verify command and would take the task. */
   #coveringPool(task: TaskRow): PoolRow | undefined {
     if (!this.records.isUsed) return undefined;

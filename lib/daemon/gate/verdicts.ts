@@ -25,6 +25,9 @@ const OUTCOMES: Partial<Record<Verdict["kind"], MergeOutcome>> = {
   unready: "held",
 };
 
+/** An obstruction is among them because it may be the lack of the very prerequisite that is being redone. */
+const OUTRANKED_BY_PREREQUISITES: Verdict["kind"][] = ["land", "landed", "obstructed"];
+
 export interface VerdictParts {
   records: WorkRecords;
   moves: Moves;
@@ -46,7 +49,7 @@ export class Verdicts {
     if (!isAtGate(status) || status.turn !== turn) return false;
     const row = records.find(task.id)!;
     const result = task.result ?? "";
-    if (status.stage === "queued" && (verdict.kind === "land" || verdict.kind === "landed") && task.unmet > 0) {
+    if (status.stage === "queued" && OUTRANKED_BY_PREREQUISITES.includes(verdict.kind) && task.unmet > 0) {
       this.#awaitPrerequisites(task, row, result);
       return false;
     }

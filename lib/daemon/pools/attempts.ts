@@ -29,6 +29,8 @@ export interface PoolGate {
   enter(row: TaskRow, pool: PoolRow): Pick<Job, "gate" | "work" | "resubmission" | "needs">;
   /** Moves the task to the pool's base, and tells whether that is another than it had. */
   changeBase(row: TaskRow, pool: PoolRow): boolean;
+  /** Whether the task's work is bound for the pool's own base. */
+  sharesBase(row: TaskRow, pool: PoolRow): boolean;
   /** The gate that the task's running attempt meets, if any. */
   passageOfAttempt(row: TaskRow): Passage | undefined;
   /** The attempt's processes are gone. */
@@ -170,7 +172,7 @@ export class Attempts {
   }
 
   /** Call it only once the attempt's processes are gone. */
-  settle(worker: SessionRow, task: number, end: AttemptEnd): void {
+  settle(worker: SessionRow, task: number, reported: AttemptEnd): void {
     const { pools, tasks, moves, questions, streaks, gate } = this.parts;
     const attempt = this.of(worker.id);
     if (attempt?.task !== task) throw new RoostError("conflict", `This worker is not on task ${task}`);
@@ -182,6 +184,9 @@ export class Attempts {
     this.#store.update("sessions", worker, { state: "idle", summary: null, restarts: 0 });
 
     const isOwn = before.stage === "working" && holds(actorOf(worker), before);
+    // A pool whose own base is gone would fail every task, through no fault of theirs.
+    const isBaseGone = reported.mayChangeBase && !reported.isFinal && gate.sharesBase(row, pool);
+    const end: AttemptEnd = isBaseGone ? { ...reported, outcome: "unready" } : reported;
     gate.attemptEnded(row, isOwn ? end.collected : undefined);
     const attemptsMax = end.isFinal ? 1 : pool.attemptsMax;
     const hasNewBase = isOwn && end.mayChangeBase && gate.changeBase(row, pool);

@@ -39,7 +39,7 @@ export const gateRules = {
   verdict(model, task, { turn, ...verdict }) {
     if (turn !== task.turn || !VERDICTS[task.stage]?.includes(verdict.kind)) return "ignored";
     const isBlocked = task.after.some((id) => model.tasks[id - 1].stage !== "done");
-    if (isBlocked && task.stage === "queued" && ["land", "landed"].includes(verdict.kind)) {
+    if (isBlocked && task.stage === "queued" && ["land", "landed", "obstructed"].includes(verdict.kind)) {
       if (task.pull?.standing === "open") task.pull.standing = "stuck";
       if (task.pull) move(task, "review", "review");
       else putAside(task);
