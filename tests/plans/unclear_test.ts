@@ -58,3 +58,10 @@ Deno.test("a plan that is wholly inside a markdown fence is read", () => {
   assert.deepEqual([item.title, item.line], ["a", 3]);
   assert.deepEqual(shape("```markdown\n- [ ] quoted\n```\n- [ ] a\n```\nls\n```"), ["a"]);
 });
+
+Deno.test("a plan that is only called done at its top keeps its tasks open, and says so", () => {
+  const { items, notices } = read("# Kiln\n**Execution status:** Completed on May 3\n## Task 1: a");
+  assert.equal(items[0].state, "open");
+  assert.match(notices[0].text, /called done/);
+  assert.deepEqual(read("# Kiln\n## Phase 1\nStatus: done\n- [x] a\n## Phase 2\n- [ ] b").notices, []);
+});
