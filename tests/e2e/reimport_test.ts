@@ -102,9 +102,10 @@ worldTest("a Backlog.md folder is one plan, and its faults name their file", asy
   write(world, "backlog/tasks/readme.md", "- Not a task");
   write(world, "backlog/completed/task-1.md", task(1, "Done"));
   write(world, "backlog/drafts/task-4.md", task(4, "Draft"));
+  write(world, "backlog/tasks/later/task-5.md", task(5, "To Do"));
   const { notices } = await world.json("task", "import", "backlog");
   assert.deepEqual(await board(world), ["Job 10.1 open 3", "Job 10 open 1,3", "Job 1 done"]);
-  assert.deepEqual(notices.map(({ file }) => file), ["tasks/task-10.1.md"]);
+  assert.deepEqual(notices.map(({ file }) => file), ["tasks/task-10.1.md", "tasks/later/"]);
   const one = await imported(
     world,
     "backlog/tasks/task-10.md",

@@ -60,8 +60,24 @@ Deno.test("a plan that is wholly inside a markdown fence is read", () => {
 });
 
 Deno.test("a plan that is only called done at its top keeps its tasks open, and says so", () => {
-  const { items, notices } = read("# Kiln\n**Execution status:** Completed on May 3\n## Task 1: a");
+  const { items, notices } = read("# Kiln\n**Status:** Completed on May 3\n## Task 1: a");
   assert.equal(items[0].state, "open");
   assert.match(notices[0].text, /called done/);
   assert.deepEqual(read("# Kiln\n## Phase 1\nStatus: done\n- [x] a\n## Phase 2\n- [ ] b").notices, []);
+});
+
+Deno.test("a status that is plainly of all the work finishes a plan in which nothing is ticked", () => {
+  const under = (status, first = " ") => shape(`# Kiln\n${status}\n\n- [${first}] a\n- [ ] b`);
+  assert.deepEqual(under("**Execution status:** Completed on May 3"), ["✓a", "✓b"]);
+  assert.deepEqual(under("Status: Implemented"), ["✓a", "✓b"]);
+  assert.deepEqual(under("Status: Implemented", "x"), ["✓a", "b"]);
+  for (
+    const status of [
+      "Implementation status: Complete (Phase 1)",
+      "Implementation status: Done, except for the docs",
+      "Implementation status: Not started",
+      "Status: Superseded",
+    ]
+  ) assert.deepEqual(under(status), ["a", "b"], status);
+  assert.match(read("# Kiln\nStatus: Superseded\n\n- [ ] a").notices[0].text, /given up/);
 });

@@ -9,11 +9,11 @@ import type { PlanNode } from "../links/tree.ts";
 import { Notices, type Plan, quoted, type ReadOptions, tidyLabels } from "../plan.ts";
 import { chooseTasks } from "./choose_tasks.ts";
 import { FormerNames } from "./former.ts";
-import { type Line, textOf } from "./lines.ts";
+import { textOf } from "./lines.ts";
 import { keyOf } from "./numbering.ts";
-import { stateInStatusLine, stateInTitle } from "./progress.ts";
+import { stateInTitle } from "./progress.ts";
 import { findOrder, withPhasesInOrder } from "./order.ts";
-import { isSection } from "./outline.ts";
+import { applyOwnStatus } from "./own_status.ts";
 import { placePhases } from "./phase_notes.ts";
 import { findParts, type Part } from "./parts.ts";
 import { findPrerequisites } from "./prerequisites.ts";
@@ -24,8 +24,6 @@ import { findUnreadRow } from "./tables.ts";
 const [FREE_LABELS, CHARS_FOR_A_LABEL] = [5000, 4];
 /** Headings above a task that its brief names. */
 const HEADINGS_MAX = 6;
-/** Lines at the top in which a plan gives its own status. */
-const OPENING_LINES = 10;
 
 /** Reads a Markdown plan: roost's own, or that of spec-kit, Kiro or OpenSpec, or one whose tasks are headings. */
 export function readMarkdown(text: string, options: ReadOptions): Plan {
@@ -103,7 +101,7 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
     node.item = format === "markdown" && !/[ ，。]/.test(item.title) ? item : fitItem(item);
   }
   tellLeftOut(survey, parts, notices);
-  tellIfCalledDone(survey.lines, parts, notices);
+  applyOwnStatus(survey.lines, parts, nodes.values().flatMap(({ item }) => item ? [item] : []).toArray(), notices);
   // A bullet in one list with boxes may be a task whose box was forgotten, so it is not surely a note.
   const lists = new Set(
     parts.filter(({ isTask, entry, parent }) => isTask && !entry.isHeading && !parent?.isTask).map(({ entry }) =>
@@ -132,19 +130,6 @@ function inherit(part: Part): void {
 /** What 0.1.0 made tasks of in place of this heading. */
 function stepsOf({ steps, entry }: Part): Part["steps"] {
   return steps.length > 0 ? steps : entry.children.filter(({ isHeading }) => !isHeading);
-}
-
-/** The status at the top of a plan tells of the document as often as of the work, so it finishes no task. */
-function tellIfCalledDone(lines: Line[], parts: Part[], notices: Notices): void {
-  const tasks = parts.filter(({ isTask }) => isTask);
-  if (!tasks.some(({ state = "open" }) => state === "open")) return;
-  const start = parts.find(({ isTask, entry }) => isTask || isSection(entry))!.entry.line;
-  const status = lines.slice(0, Math.min(OPENING_LINES, start - 1)).find(({ text }) =>
-    stateInStatusLine(text.replace(/\b(?:execution|implementation) (?=status)/i, "")) === "done"
-  );
-  if (status) {
-    notices.add(status.number, "The plan is called done, but its unticked tasks are open. Tick those that are done");
-  }
 }
 
 /** Text inside a task is plainly its detail. A list outside every task might have been meant as tasks. */
