@@ -155,7 +155,8 @@ repositoryTest("the hub asks for trust, and its form starts from the file", asyn
   repo.commit({ "roost.toml": text }, "Add roost.toml");
   await world.ok("task", "add", "Feature");
   const hub = await openHub(world);
-  await hub.press("w", "is not trusted yet", 'setup = "touch', "y trust");
+  await hub.press("w", "is not trusted yet", 'setup = "touch');
+  assert.match(hub.text, /y trust/);
   await hub.press("y", "as roost.toml says", /Workers +3/, "[merge at once]", /Setup +touch/, /Label +other/);
   if (!hub.text.includes("[a command]")) await hub.press(`a${TAB}`, "▸ Command");
   await hub.press(`touch new${TAB.repeat(5)}`, "▸ Label");

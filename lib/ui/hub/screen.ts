@@ -62,10 +62,11 @@ export class Screen implements Component {
     this.#places = [];
     if (width < MIN_COLUMNS || height < MIN_ROWS) return [cut(`Too small: ${MIN_COLUMNS}×${MIN_ROWS} at least`, width)];
     const header = headerLines(hub.live, width);
-    const { hints, always } = keyHints(hub);
     const status = statusLines(hub, width);
     const room = height - header.length - status.length - 1;
     const dialog = hub.dialog ? drawBoxes([hub.dialog.box(width, room - 2)], width) : [];
+    // A dialog's keys may depend on how much of it has found room.
+    const { hints, always } = keyHints(hub);
     const body = this.#body(width, room - dialog.length, header.length);
     return [...header, ...body, ...dialog, ...status, keysLine(hints, always, width)];
   }
