@@ -83,5 +83,5 @@ export function requireBase({ baseTip, place }: Lender, base: string): string {
 
 export function baseGoneText(base: string, repository: string): string {
   return `The base branch "${base}" no longer exists in ${repository}. Bring it back, or have a pool on another ` +
-    "branch take the task, which moves its work there";
+    "branch take the task, which moves its work there. A task in review needs `roost task back` first";
 }

@@ -8,6 +8,8 @@ import { type Difference, idOf, isFile } from "./trees.ts";
 const MB = 1024 * 1024;
 export const FILE_MAX_BYTES = 10 * MB;
 const NEW_FILES_MAX = 1000;
+const TICKED_FILES_MAX = 5;
+const BOX = /\[[ xX-]\]/g;
 const MARKER = /^(<{7}|>{7})( |\r?$)/gm;
 /** A key's header with its first line of data, since code that only handles keys names the header too. */
 const PRIVATE_KEY = /-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn]|[\w-]+: .*)+[A-Za-z0-9+/]{16}/g;
@@ -69,8 +71,23 @@ export async function screen(place: GitPlace, changes: Difference[]): Promise<Sc
       `Commit \`git add --renormalize .\` to settle that: ${namesOf(converted)}`,
     keys.length > 0 && `It adds a private key: ${namesOf(keys)}`,
     secrets.length > 0 && `It adds a file that may hold secrets: ${namesOf(secrets.map(({ path }) => path))}`,
+    await onlyTicks(place, changes) && `It only ticks boxes in ${namesOf(changes.map(({ path }) => path))}`,
   ];
   return { marked, concerns: concerns.filter((concern) => concern !== false) };
+}
+
+/** A worker that has ticked its task in the plan and done nothing else would pass every check. */
+async function onlyTicks(place: GitPlace, changes: Difference[]): Promise<boolean> {
+  const areEdits = changes.every(({ path, before, after }) => /\.md$/i.test(path) && isFile(before) && isFile(after));
+  if (!areEdits || changes.length === 0 || changes.length > TICKED_FILES_MAX) return false;
+  for (const { path, before, after } of changes) {
+    if (idOf(before!) === idOf(after!) || (statAt(place.cwd, path)?.size ?? 0) > FILE_MAX_BYTES) return false;
+    const [old, now] = await Promise.all(
+      [before!, after!].map((entry) => git(place, ["cat-file", "blob", idOf(entry)], { raw: true })),
+    );
+    if (old!.replace(BOX, "[ ]") !== now!.replace(BOX, "[ ]")) return false;
+  }
+  return true;
 }
 
 /** Whether `id` names exactly these bytes, in a repository of either hash. */

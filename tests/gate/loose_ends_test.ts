@@ -26,6 +26,17 @@ repositoryTest("edits that git was told not to look at are in the change", async
   assert.equal(repo.git("show", "main:assumed"), "newer");
 });
 
+repositoryTest("a worker that only ticks its box in the plan has not done its task", async (world, repo) => {
+  repo.commit({ "plan.md": "- [ ] Feature\n" });
+  const tick = "echo '- [x] Feature' > plan.md";
+  await assertHeld(world, tick, /^It only ticks boxes in plan\.md$/);
+  assert.equal((await workTask(world, `${tick}; echo Told >> plan.md`, "--merge")).state, "done");
+  assert.equal(
+    (await workTask(world, "printf -- '- [ ] Feature\\nTold\\n' > plan.md; touch b", "--merge")).state,
+    "done",
+  );
+});
+
 repositoryTest(
   "a hook that takes the worker's file out of the commit, or puts setup's in, is seen",
   async (world, repo) => {

@@ -60,7 +60,7 @@ repositoryTest("queued work that gains a prerequisite and an edit goes back to a
 repositoryTest("the tick of a task's worker does not finish it once it is reopened", async (world, repo) => {
   repo.commit({ "PLAN.md": "- [ ] Greet\n" }, "Plan");
   await world.ok("task", "import", "PLAN.md");
-  await world.ok("work", "--merge", ...script("echo '- [x] Greet' > PLAN.md"));
+  await world.ok("work", "--merge", ...script("echo '- [x] Greet' > PLAN.md; touch greeting"));
   await world.ok("task", "reopen", 1);
   const { stderr } = await world.run("task", "import", "PLAN.md");
   assert.match(stderr, /Task 1 was reopened after it was done, and keeps its state/);

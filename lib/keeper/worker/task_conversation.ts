@@ -12,6 +12,8 @@ import type { Attempt } from "./runner.ts";
 
 const COMMIT_ADVICE =
   "Give task_done a commit message in this repository's style as message, or noChange if the task needs no change. ";
+/** Ticks on neighbouring lines conflict, and each conflict costs a run of the agent. */
+const PLAN_ADVICE = "roost keeps the progress, so tick no box in a plan's file unless the task asks for that. ";
 
 export const verdicts = (task: number): string =>
   `call roost's tool task_done with id ${task} and a short result, or task_fail with the reason if it cannot be done`;
@@ -69,7 +71,7 @@ export function brief(client: Client, conversation: Conversation, opened: Opened
 }
 
 function instructions({ task, brief, work }: Job): string {
-  return `[roost] You hold the task below. Do it, then ${verdicts(task)}. ${work ? COMMIT_ADVICE : ""}` +
+  return `[roost] You hold the task below. Do it, then ${verdicts(task)}. ${work ? COMMIT_ADVICE + PLAN_ADVICE : ""}` +
     `Nobody reads your other words: to ask the user, call ask.\n\n${brief}`;
 }
 
