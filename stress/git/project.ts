@@ -105,7 +105,10 @@ export class Project {
   }
 
   async add(kind: KindName, after: number[] = []): Promise<number> {
-    const { task: { id } } = await this.rig.hub.call("task.add", { title: kind, after, board: this.rig.cwd });
+    // The opening tasks are urgent, since a pool would otherwise start longer chains first, and those tasks could hold
+    // every worker while they wait for the opening.
+    const priority = this.kinds.size < OPENING.length ? 0 : undefined;
+    const { task: { id } } = await this.rig.hub.call("task.add", { title: kind, after, priority, board: this.rig.cwd });
     this.kinds.set(id, kind);
     return id;
   }
