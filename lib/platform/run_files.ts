@@ -41,3 +41,9 @@ export function readRunFile<Name extends keyof RunFiles>(
     throw error;
   }
 }
+
+/** The commits that a far worker's host may name for `task`. Those of an earlier task do not count. */
+export function readHoldings(home: Home, session: string, task: number): string[] {
+  const holdings = readRunFile(home, session, "holdings");
+  return holdings?.task === task ? holdings.commits : [];
+}

@@ -1,6 +1,6 @@
 /** A goal on its way to tasks: the planner's session, and the plan that it proposes. */
 import type { Launch } from "./launch.ts";
-import { isBudgetSpent, nextBudgetUsd } from "./pool_resume.ts";
+import { isBudgetSpent, nextBudgetUsd, type Purse } from "./pool_resume.ts";
 import type { Question, Task } from "./shapes.ts";
 
 /** More than this cannot be read and approved with any care. */
@@ -57,7 +57,7 @@ export function isDecided({ state }: Pick<PlanOutline, "state">): boolean {
 }
 
 /** The words after `roost plan` that have the planner go on. */
-export function changeCommand(plan: Pick<PlanOutline, "id" | "budgetUsd" | "costUsd">): string {
+export function changeCommand(plan: Purse & Pick<PlanOutline, "id">): string {
   return `change ${plan.id} TEXT${isBudgetSpent(plan) ? ` --budget ${nextBudgetUsd(plan)}` : ""}`;
 }
 
@@ -70,7 +70,7 @@ export function draftOf({ summary, tasks }: Draft): Draft {
 }
 
 /** The `options` by which the daemon tells a keeper that its agent is a planner, whose prompt is the goal. */
-export type PlannerOptions = { role: "planner"; file?: string; purse?: Pick<PlanOutline, "budgetUsd" | "costUsd"> };
+export type PlannerOptions = { role: "planner"; file?: string; purse?: Purse };
 
 export function plannerOptionsOf({ agent }: Launch): PlannerOptions | undefined {
   return agent?.options?.role === "planner" ? agent.options as PlannerOptions : undefined;

@@ -1,6 +1,7 @@
 import type { Pool } from "./shapes.ts";
 
-type Purse = Pick<Pool, "budgetUsd" | "costUsd">;
+/** What a pool or a plan may spend, and has spent. */
+export type Purse = Pick<Pool, "budgetUsd" | "costUsd">;
 
 export function isBudgetSpent({ budgetUsd, costUsd }: Purse): boolean {
   return budgetUsd !== null && costUsd >= budgetUsd;

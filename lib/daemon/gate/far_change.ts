@@ -1,5 +1,5 @@
 import type { Home } from "../../platform/home.ts";
-import { readRunFile } from "../../platform/run_files.ts";
+import { readHoldings } from "../../platform/run_files.ts";
 import { neverHadText } from "../../protocol/hosts.ts";
 import type { AttemptEnd } from "../../protocol/launch.ts";
 import { isFar, type SessionRow } from "../fleet/session_row.ts";
@@ -8,7 +8,7 @@ import { isFar, type SessionRow } from "../fleet/session_row.ts";
 export function withProvenChange(home: Home, worker: SessionRow, task: number, end: AttemptEnd): AttemptEnd {
   if (!end.collected || !isFar(worker)) return end;
   const { fork, tip } = end.collected.change;
-  const holdings = readRunFile(home, worker.id, "holdings");
-  const unproven = [fork, tip].find((id) => holdings?.task !== task || !holdings.commits.includes(id));
+  const holdings = readHoldings(home, worker.id, task);
+  const unproven = [fork, tip].find((id) => !holdings.includes(id));
   return unproven ? { outcome: "failed", text: neverHadText(unproven) } : end;
 }

@@ -1,5 +1,5 @@
 import type { Launch } from "../../protocol/launch.ts";
-import type { PlanOutline } from "../../protocol/planning.ts";
+import type { Purse } from "../../protocol/pool_resume.ts";
 import { excerpt, oneLine, quoted } from "../../protocol/text.ts";
 
 /** How much of the goal each task's detail repeats. */
@@ -29,8 +29,6 @@ export interface PlanRow {
 
 /** What starts the plan's planner, again if its session has been removed, with what it may spend and has spent. */
 export type PlannerLaunch = Pick<Launch, "agent" | "sandbox" | "cwd"> & Partial<Purse>;
-
-export type Purse = Pick<PlanOutline, "budgetUsd" | "costUsd">;
 
 export function purseOf({ launch }: PlanRow): Purse {
   const { budgetUsd = null, costUsd = 0 }: PlannerLaunch = JSON.parse(launch);

@@ -12,7 +12,7 @@ import {
   type PlanOutline,
   type ProposedPlan,
 } from "../../protocol/planning.ts";
-import { isBudgetSpent } from "../../protocol/pool_resume.ts";
+import { isBudgetSpent, type Purse } from "../../protocol/pool_resume.ts";
 import type { InboxItem } from "../../protocol/shapes.ts";
 import { counted } from "../../protocol/text.ts";
 import type { ImportParts } from "../board/import/decide.ts";
@@ -24,7 +24,7 @@ import { actorOf, type SessionRow } from "../fleet/session_row.ts";
 import type { Sessions } from "../fleet/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { readDraft, refuseDeadEnds, tasksOfPlan, writeDraft } from "./drafts.ts";
-import { type PlannerLaunch, type PlanRow, planTopic, type Purse, purseOf, titleOf } from "./plan_row.ts";
+import { type PlannerLaunch, type PlanRow, planTopic, purseOf, titleOf } from "./plan_row.ts";
 
 const REMINDER = "The user has no plan yet. Call plan_propose.";
 

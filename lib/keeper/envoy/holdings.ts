@@ -10,7 +10,7 @@ import { storePack } from "../../git/packs.ts";
 import { git, type GitPlace } from "../../git/run_git.ts";
 import { removeFolder } from "../../platform/files.ts";
 import { type Home, makePrivateFolder } from "../../platform/home.ts";
-import { readRunFile, writeRunFile } from "../../platform/run_files.ts";
+import { readHoldings, writeRunFile } from "../../platform/run_files.ts";
 import { RoostError } from "../../protocol/errors.ts";
 import { neverHadText } from "../../protocol/hosts.ts";
 
@@ -26,8 +26,7 @@ export class Holdings {
   ) {}
 
   get #commits(): string[] {
-    const { task, commits } = readRunFile(this.home, this.session, "holdings") ?? {};
-    return task === this.task ? commits! : [];
+    return readHoldings(this.home, this.session, this.task);
   }
 
   add(ids: string[]): void {

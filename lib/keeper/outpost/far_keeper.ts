@@ -13,6 +13,7 @@ import { later } from "../../platform/delay.ts";
 import { currentEnvironment, withoutSession } from "../../platform/environment.ts";
 import { readIfPresent, replaceFile } from "../../platform/files.ts";
 import { exists, type Home } from "../../platform/home.ts";
+import { machineClockMs } from "../../platform/machine_clock.ts";
 import { onAbort, unlessAborted } from "../../platform/on_abort.ts";
 import type { Rpc } from "../../platform/rpc.ts";
 import { messageOf, RoostError } from "../../protocol/errors.ts";
@@ -25,7 +26,7 @@ import { LogShipper } from "../link/log_shipper.ts";
 import type { KeeperForOutpost, OutpostForKeeper } from "../link/procedures.ts";
 import { connectTo, isUnreachable, rpcOn } from "../link/socket_rpc.ts";
 import { leaveBehind, vacate } from "../workshop/vacate.ts";
-import { leaseEndMs, leaseLeftMs } from "./lease.ts";
+import { leaseEndMs } from "./lease.ts";
 import { ENCLOSED_VARIABLE, isConfinedHere, workHere } from "./local_terms.ts";
 import { requireRoom } from "./room.ts";
 
@@ -65,7 +66,7 @@ export class FarKeeper implements FarSide {
       const endMs = leaseEndMs(home, session);
       this.linkedMs += Math.min(Math.max(0, endMs - lastEndMs), RENEWAL_MAX_MS);
       lastEndMs = endMs;
-      const leftMs = leaseLeftMs(home, session);
+      const leftMs = endMs - machineClockMs();
       if (leftMs > 0) return void later(Math.min(leftMs, LEASE_POLL_MS), heedLease);
       giveUp();
       stop.abort();

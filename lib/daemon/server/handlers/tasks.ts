@@ -81,10 +81,10 @@ export function taskHandlers({ store, tasks, moves, records, mail }: Subjects): 
 
     "task.show"(args, call) {
       const row = load(args, call);
-      const [blockers, dependents] = [blockersOf, dependentsOf].map((linksOf) =>
-        linksOf(store, row.id).map((link) => linkFor(store, call.actor, link))
-      );
-      const links = { blockers: blockers!, dependents: dependents! };
+      const links = {
+        blockers: blockersOf(store, row.id).map((link) => linkFor(store, call.actor, link)),
+        dependents: dependentsOf(store, row.id).map((link) => linkFor(store, call.actor, link)),
+      };
       const found = records.find(row.id);
       const work = found && workOf(found, row.boardPath);
       const checkout = work && found.presence !== "none" && exists(work.checkout.path) ? work.checkout.path : null;

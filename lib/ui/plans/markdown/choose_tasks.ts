@@ -2,7 +2,7 @@ import { RoostError } from "../../../protocol/errors.ts";
 import type { PlanFormat } from "../../../protocol/plan.ts";
 import { boxesAboutPhases } from "./about_phases.ts";
 import { isTaskId, keyOf, type Numbering, openingOf } from "./numbering.ts";
-import { type Entry, isSection, nearest } from "./outline.ts";
+import { type Entry, isSection, listOf, nearest } from "./outline.ts";
 import { phasesOf, type Survey } from "./survey.ts";
 import { isChangesLabel, isChecksLabel, isWorkLabel } from "./sections.ts";
 import { withRowsAsItems } from "./tables.ts";
@@ -149,10 +149,6 @@ function isStep(numbering: Numbering | undefined): boolean {
   return numbering?.kind === "step" && /^(?:step|paso|passo|schritt|шаг|步骤)$/.test(numbering.word);
 }
 
-function listOf({ lead, parent }: Entry): Entry["lead"] | Entry {
-  return lead ?? parent;
-}
-
 /** Where most phases have a list called "Tasks" that has no boxes, a few boxes elsewhere do not make notes of them. */
 function withListsOfTasks(survey: Survey, boxes: Entry[]): Entry[] {
   const phases = phasesOf(survey);
@@ -203,8 +199,8 @@ function chooseBoxes(survey: Survey, boxes: Entry[], fileName: string): Choice {
 function isMereChecklist({ entries, numberings }: Survey, boxes: Entry[]): boolean {
   const phases = nearest(entries, (entry) => entry.isHeading && numberings.get(entry)?.kind === "phase");
   const sections = nearest(entries, ({ isHeading }) => isHeading);
-  const listsTasks = ({ isHeading, box, lead, parent }: Entry): boolean =>
-    !isHeading && box === undefined && isWorkLabel((lead ?? parent)?.text ?? "");
+  const listsTasks = (entry: Entry): boolean =>
+    !entry.isHeading && entry.box === undefined && isWorkLabel(listOf(entry)?.text ?? "");
   const withOwnTasks = new Set(entries.filter(listsTasks).map((entry) => phases.get(entry)));
   const phaseCount = new Set(phases.values()).size;
   const areFewBoxed = new Set(boxes.flatMap((box) => phases.get(box) ?? [])).size * 3 <= phaseCount;

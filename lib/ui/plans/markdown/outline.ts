@@ -164,3 +164,8 @@ export function nearest(entries: Entry[], isWanted: (entry: Entry) => boolean): 
   }
   return found;
 }
+
+/** What names the list that an entry is in: the text that introduces it, or else its parent. */
+export function listOf({ lead, parent }: Entry): Line | Entry | undefined {
+  return lead ?? parent;
+}

@@ -2,7 +2,7 @@
 import { lineError } from "../../../protocol/plan.ts";
 import { quoted } from "../plan.ts";
 import { isAttributeLine, splitAttributes } from "./attributes.ts";
-import type { Entry } from "./outline.ts";
+import { type Entry, listOf } from "./outline.ts";
 import { isArgumentLabel, isNotesLabel } from "./sections.ts";
 import type { Survey } from "./survey.ts";
 
@@ -12,7 +12,7 @@ const FREE_LINES = 20;
 
 /** Whether the lists of a file that does not say where its work is are parts of an argument, or lie among much prose. */
 export function isDocument({ entries }: Survey, listed: Entry[]): boolean {
-  const lists = new Set(listed.filter(({ parent }) => parent?.isHeading).map(({ lead, parent }) => lead ?? parent));
+  const lists = new Set(listed.filter(({ parent }) => parent?.isHeading).map(listOf));
   const hasAttributes = ({ text, body }: Entry): boolean =>
     splitAttributes(text).brackets.length > 0 ||
     body.some((line) => /^[a-z]/.test(line.text) && isAttributeLine(line.text));
