@@ -56,7 +56,7 @@ Deno.test("where the notes on a phase differ, it waits, and the import says so",
   const free = "- US2: Can start after Setup\n- US3: Can start after Setup\n";
   assert.deepEqual(shape(STORIES + free).slice(2), ["T2 < T0", "T3 < T0"]);
   for (const note of ["User Stories 2-3: All depend on US1", "US1 blocks US2 and US3", "US1 → US2, US3"]) {
-    assert.deepEqual(shape(`${STORIES}${free}- ${note}`).slice(2), ["T2 < T0,T1", "T3 < T0,T1"], note);
+    assert.deepEqual(shape(`${STORIES}${free}- ${note}`).slice(2), ["T2 < T1", "T3 < T1"], note);
     assert.match(noticesOf(`${STORIES}${free}- ${note}`), /notes differ on whether "Phase 2/);
   }
   assert.equal(shape(`${STORIES}- US2: Depends on US1\n- US1 and US2 can run in parallel`)[2], "T2 < T1");
@@ -193,7 +193,6 @@ Deno.test("a second phase waits for the section before it, a parallel phase free
   assert.deepEqual(shape("## Now\n- [ ] a\n## Phase 2\n- [ ] b"), ["a", "b < a"]);
   assert.deepEqual(shape("## Phase 1 (parallel)\n### Kiln 1: x\n- [ ] a\n### Kiln 2: y\n- [ ] b"), ["a", "b"]);
   assert.deepEqual(shape("1. [⏭️] a\n2. [ ] b"), ["✗a", "b"]);
-  assert.equal(shape(`${STEPS}- T1-T2 can run in parallel with T3-T4`)[2], "T3 < T2");
 });
 
 Deno.test("a series may count in letters after its number, and a numbered step is never an attribute", () => {

@@ -13,7 +13,7 @@ Deno.test("a note lets the steps that it names run at once, and no others", () =
   );
   assert.equal(shape(`${STEPS}- T4 can run in parallel with T2, T3`)[2], "T3 < T2");
   for (
-    const note of ["T2, T3 cannot run in parallel", "T2, T3 can run in parallel if ready", "T2, T4 can run in parallel"]
+    const note of ["T2, T3 cannot run in parallel", "T2, T3 can run in parallel if ready"]
   ) assert.deepEqual(shape(`${STEPS}- ${note}`), CHAIN, note);
   const stories = ["Setup", "User Story 1", "User Story 2", "Polish"].map((name, at) =>
     `## Phase ${at}: ${name}\n- [ ] T${at}\n`
@@ -65,7 +65,7 @@ Deno.test("a phase follows those that the notes name, unless they are vague", ()
   const phases = ["Setup", "User Story 1", "User Story 2", "User Story 3", "Polish"]
     .map((name, at) => `## Phase ${at}: ${name}\n- [ ] T${at}\n`).join("");
   const plan = (note) => `${phases}## Order\n- **US2**: ${note}\n- **US3 (Phase 3)**: Depends on US1, not on US2`;
-  assert.deepEqual(shape(plan("Can start after Setup")), ["T0", "T1 < T0", "T2 < T0", "T3 < T1", "T4 < T1,T2,T3"]);
+  assert.deepEqual(shape(plan("Can start after Setup")), ["T0", "T1 < T0", "T2 < T0", "T3 < T1", "T4 < T2,T3"]);
   for (const note of ["Can start after Setup - may use US1", "Depends on Setup and all earlier stories"]) {
     assert.match(shape(plan(note))[2], /T1$/, note);
   }
@@ -150,7 +150,7 @@ Deno.test("a story that is called independent does not wait for one that it may 
     second("- US2: Can start after Setup - May integrate with US1 but is independently testable"),
     "T3 < T1",
   );
-  assert.equal(second("- US2: Can start after Setup - Builds on US1 but is independently testable"), "T3 < T1,T2");
+  assert.equal(second("- US2: Can start after Setup - Builds on US1 but is independently testable"), "T3 < T2");
   assert.equal(second("- US2: Can start after Setup - May integrate with US1 for navigation"), "T3 < T1");
   const chinese = STORIES.replace("Setup", "基礎層") + "- 使用者故事 2：基礎層完成後即可開始 - 無其他故事相依";
   assert.equal(shape(chinese)[2], "T3 < T1");

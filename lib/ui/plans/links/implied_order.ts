@@ -10,24 +10,22 @@ interface Front {
 }
 
 /**
- * Adds to `graph` the order that phases and numbered steps imply, and returns the kinds of step that got one. A step
+ * The order that phases and numbered steps imply beside the `stated` one, and the kinds of step that got one. A step
  * waits only on the steps just before it, and never on a dropped task.
  */
-export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
-  if (!tree.nodes.some(({ order }) => order)) return [];
-  const postponed = findPostponed(tree, graph);
+export function findImpliedOrder(tree: Tree, stated: Graph): { implied: Graph; kinds: string[] } {
+  const implied: Graph = new Map();
+  if (!tree.nodes.some(({ order }) => order)) return { implied, kinds: [] };
+  const postponed = findPostponed(tree, stated);
   const resumed = Map.groupBy(postponed.keys(), (node) => postponed.get(node));
   const kinds = new Set<string>();
-  const ends = new Map<PlanNode, Front>();
 
   /** Makes the node start from `entry`, and returns the front once it is over. Self-placed steps start from `base`. */
   function walk(node: PlanNode | undefined, entry: Front, base: Front = entry): Front {
     const children = tree.childrenOf(node);
     const unordered: Front[] = [];
     let [before, beside] = [entry, [] as Front[]];
-    /** Where the last step would have started, had it named no prerequisites. */
-    let shared = entry;
-    for (const [at, child] of children.entries()) {
+    for (const child of children) {
       const { order } = child;
       if (!order) {
         unordered.push(walk(child, entry));
@@ -37,17 +35,12 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
         before = joined([before, walk(child, {})], {});
         continue;
       }
-      const isCompanion = order.isCompanion && !(order.isParallel && beside.length > 0);
-      if (!order.isParallel || isCompanion) [before, beside] = [joined(beside, before), []];
-      if (!isCompanion) shared = before;
-      const followed = (order.follows ?? []).filter((other) => !isCompanion || other !== children[at - 1])
-        .flatMap((other) => ends.get(other) ?? []);
-      const start = followed.length > 0 ? joined(followed, entry) : order.isSelfPlaced ? base : shared;
+      if (!order.isParallel) [before, beside] = [joined(beside, before), []];
+      const start = order.isSelfPlaced ? base : before;
       const end = walk(child, start, order.isOpenEnded ? base : start);
-      ends.set(child, end);
       if (start !== base && start.last !== entry.last && end !== start) kinds.add(order.kind);
-      const front = followed.length > 0 || order.isSelfPlaced || isCompanion ? joined([before, end], start) : end;
-      if (order.isParallel && !isCompanion) beside.push(front);
+      const front = order.isSelfPlaced ? joined([before, end], start) : end;
+      if (order.isParallel) beside.push(front);
       else before = front;
     }
     const inner = joined([...unordered, joined(beside, before)], entry);
@@ -55,7 +48,7 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
     if (!item) return inner;
     const isFirst = inner.last === entry.last || children.some(({ order }) => order?.isDetached);
     const follows = [isFirst ? entry.last : undefined, isUnfinished(item) ? inner.open : undefined];
-    graph.get(item)!.push(...new Set(follows.filter((vertex) => vertex !== undefined)));
+    implied.set(item, [...new Set(follows.filter((vertex) => vertex !== undefined))]);
     const past = ({ item }: PlanNode): Front =>
       item!.state === "dropped" ? inner : { last: item, open: isUnfinished(item!) ? item : inner.open };
     const own = postponed.has(node) ? inner : past(node);
@@ -63,7 +56,7 @@ export function addImpliedOrder(tree: Tree, graph: Graph): string[] {
   }
 
   walk(undefined, {});
-  return [...kinds];
+  return { implied, kinds: [...kinds] };
 }
 
 /** The front after branches that all began at `start`. One that has moved on already waits on `start`. */

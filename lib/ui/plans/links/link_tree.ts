@@ -2,7 +2,8 @@ import type { PlanItem } from "../../../protocol/plan.ts";
 import type { Notices } from "../plan.ts";
 import { flatten } from "./flatten.ts";
 import { type Graph, together, type Vertex } from "./graph.ts";
-import { addImpliedOrder } from "./implied_order.ts";
+import { findImpliedOrder } from "./implied_order.ts";
+import { type Freedom, loosen } from "./loosen.ts";
 import { isUnfinished, type PlanNode, Tree } from "./tree.ts";
 
 /**
@@ -15,10 +16,11 @@ export function linkTree(
   nodes: PlanNode[],
   notices: Notices,
   isParallel: boolean = false,
+  freedoms: Freedom[] = [],
 ): { items: PlanItem[]; order: string[] } {
   const tree = new Tree(nodes);
   const graph = statedGraph(tree);
-  const order = isParallel ? [] : addImpliedOrder(tree, graph);
+  const order = isParallel ? [] : addImpliedOrder(tree, graph, freedoms);
   const items = nodes.flatMap(({ item }) => item ?? []);
   const positions = new Map(items.map((item, position) => [item, position]));
   for (const [item, prerequisites] of flatten(graph, notices)) {
@@ -29,6 +31,13 @@ export function linkTree(
     }
   }
   return { items, order };
+}
+
+function addImpliedOrder(tree: Tree, graph: Graph, freedoms: Freedom[]): string[] {
+  const { implied, kinds } = findImpliedOrder(tree, graph);
+  const kept = implied.size > 0 && freedoms.length > 0 ? loosen(tree, graph, implied, freedoms) : implied;
+  for (const [item, edges] of kept) graph.get(item)!.push(...edges);
+  return kept.values().some(({ length }) => length > 0) ? kinds : [];
 }
 
 /** Each task waits on its children and on what it names. What a node names also holds back everything within it. */

@@ -18,16 +18,12 @@ export interface Order {
   kind: string;
   /** It runs beside its parallel neighbours. */
   isParallel?: boolean;
-  /** It starts when the step before it does, though one of the two is not marked parallel. */
-  isCompanion?: boolean;
   /** It names its own prerequisites, so it does not wait on the step before it. */
   isSelfPlaced?: boolean;
   /** A graph of the whole plan places it, so it does not wait on what stands before its parent either. */
   isDetached?: boolean;
   /** It is a mere heading over numbers that run on, and does not hold back the steps that name their own prerequisites. */
   isOpenEnded?: boolean;
-  /** The earlier steps of its list that it starts after, in place of the one before it. */
-  follows?: PlanNode[];
 }
 
 /** Nodes with their children, numbered so that one comparison tells whether a node lies within another. */

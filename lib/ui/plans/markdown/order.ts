@@ -1,13 +1,12 @@
 import type { Order } from "../links/tree.ts";
-import type { Line } from "./lines.ts";
+import type { Strands } from "./notes/parallel_notes.ts";
 import { isTaskId, openingOf } from "./numbering.ts";
-import { findCompanions, findSequential } from "./parallel_notes.ts";
 import type { Part } from "./parts.ts";
 import type { Stated } from "./prerequisites.ts";
 import { compareNumbers } from "./series.ts";
 
 const PARALLEL =
-  /\[P\]|(?<!\S)\(P\)|[(\[](?:can |may )?(?:be )?(?:run |done )?(?:in )?parallel(?:i[sz]able)?\b[^)\]]{0,80}[)\]]|\b(?:can|may) (?:be )?(?:run|done) in parallel\b/i;
+  /\[P\]|(?<!\S)\(P\)|[(\[](?:can |may )?(?:be )?(?:run |done )?(?:in )?parallel(?:i[sz]able)?\b[^)\]]{0,80}[)\]]|\b(?:can|may) (?:be )?(?:run|done) (?:fully )?in parallel\b/i;
 const WITH_ANOTHER = /parallel (?:with|to)\b/i;
 const PREPARATION =
   /^(?:prerequisites?|pre-?(?:work|flight|req|impl)|prep|(?:\w+ )?set-?up|before |foundation|准备|前置|事前)/;
@@ -15,14 +14,13 @@ const VERIFICATION =
   /^(?:final |manual )?(?:verif(?:y|ication)|validation|checks|验证|検証)(?: (?:plan|steps|tasks|checklist))?(?::?$| ?\()|^(?:checkpoint|quality gate)\b/;
 
 /** The order that numbers and phases imply. What has no entry runs whenever it is free to. */
-export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated>): Map<Part, Order> {
+export function findOrder(parts: Part[], sequential: Set<Part>, stated: Map<Part, Stated>): Map<Part, Order> {
   const orders = new Map<Part, Order>();
-  const companions = findCompanions(parts, notes);
   for (const part of parts) {
     const kind = kindOf(part);
-    if (kind) orders.set(part, { ...markedOrder(part, kind), isCompanion: companions.has(part) });
+    if (kind) orders.set(part, markedOrder(part, kind));
   }
-  for (const part of findSequential(parts, notes)) if (orders.has(part)) orders.get(part)!.isParallel = false;
+  for (const part of sequential) if (orders.has(part)) orders.get(part)!.isParallel = false;
   const firstSteps = new Map<Part, Part | undefined>();
   for (const part of parts.toReversed()) {
     firstSteps.set(part, orders.has(part) ? part : part.children.map((child) => firstSteps.get(child)).find(Boolean));
@@ -50,7 +48,6 @@ export function findOrder(parts: Part[], notes: Line[], stated: Map<Part, Stated
         if (!orders.has(previous)) orders.set(previous, { kind });
         // Within a phase, "Tests" stands before "Implementation" for a reason.
         orders.set(part, { ...markedOrder(part, kind), isOpenEnded: !part.parent?.numbering });
-        if (companions.has(part) || areAlike(previous, part)) orders.get(part)!.isCompanion = true;
       } else if (!order && !part.isTask && (lastStep || holder && !part.children.some(isPhase))) {
         // "Testing" or "Rollout" after the last phase or step comes after it, also when the phases have a section to themselves.
         if (holder && !orders.has(holder)) orders.set(holder, { kind: "phases" });
@@ -100,6 +97,15 @@ function orderTheRest(siblings: Part[], orders: Map<Part, Order>, stated: Map<Pa
     const kind = part.isTask ? "tasks whose prerequisites are unclear" : "work and its verification";
     orders.set(part, { kind, isSelfPlaced: !isLate(part) });
   }
+}
+
+/** The sub-headings that start together with the one before them. */
+export function findAlike(parts: Part[]): Strands[] {
+  return parts.flatMap(({ children }) =>
+    children.slice(1).flatMap((part, at) =>
+      !part.numbering && areAlike(children[at]!, part) ? [[[children[at]!], [part]]] : []
+    )
+  );
 }
 
 /** Whether two sections hold only parallel tasks of one kind, as "Contract tests" and "Integration tests" may. */

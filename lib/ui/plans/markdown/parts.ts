@@ -6,7 +6,7 @@ import { takeCriteria } from "./criteria.ts";
 import type { Line } from "./lines.ts";
 import { keyOf, type Numbering } from "./numbering.ts";
 import { type Entry, isSection, nearest } from "./outline.ts";
-import { isDoneSection, stateInStatusLine, stateInTitle } from "./progress.ts";
+import { isDoneSection, isPutOff, stateInStatusLine, stateInTitle } from "./progress.ts";
 import { tickFromTables } from "./tables.ts";
 import type { Survey } from "./survey.ts";
 
@@ -28,6 +28,7 @@ export interface Part extends Attributes {
 const TICK = /^[x✓✔☑☒✅]$/iu;
 const STRUCK_OUT = /^~~([^~]+)~~$/;
 const FILE_LINE = /^\**(?:create|modify|test|delete|edit|update)\**:\** `([^`\s:]{1,200})(?::[^`]*)?`/i;
+const SECTION_NEEDS = /^\*\*(?:dependencies|depends on)\W/i;
 /** How far above an "After:" its "Before:" may be. */
 const CONTRAST_LINES = 20;
 
@@ -96,7 +97,10 @@ function readLines(part: Part, survey: Survey, { format }: Choice): void {
     const owner = survey.owners[line.number - 1]!;
     const isBullet = line.kind === "item" && owner.parent === entry && owner.box === undefined;
     if (!isBullet && (line.kind !== "text" || owner !== entry)) return true;
-    if (!part.isTask && line.number > firstChild) return true;
+    // Under a list, only prerequisites in bold are still of the whole section.
+    if (!part.isTask && line.number > firstChild && !(part.numbering && !isBullet && SECTION_NEEDS.test(line.text))) {
+      return true;
+    }
     const text = (isBullet ? owner.text : line.text).replace(/^\((.*)\)$/, "$1");
     const file = format === "headings" && FILE_LINE.exec(text)?.[1];
     if (file) files.add(file);
@@ -140,10 +144,20 @@ function stateOf(part: Part, { owners }: Survey, { format }: Choice, notices: No
   }
   // Kiro, and the tools that number tasks as it does, mark work in progress with a dash.
   if (struck || /[⏭🚫⛔]/u.test(box ?? "") || (box === "-" && format === "markdown")) return "dropped";
+  if (!isHeading && (isPutOff(part.title) || isInPutOffSection(part))) {
+    notices.add(line, `${quoted(part.title)} is called put off or given up, so it is dropped`, "put off");
+    return "dropped";
+  }
   if (box === "-") notices.add(line, `"[-]" is work in progress. It is open, since nobody holds it here`);
   else if (box && !"☐◻□".includes(box)) notices.add(line, `The box ${quoted(`[${box}]`)} counts as not ticked`);
   if (box !== undefined || sign !== undefined) return "open";
   return isHeading ? undefined : stateInTitle(part.title, false);
+}
+
+/** "Orders: cancelled" may be a subject, so a heading drops unticked boxes only if it is numbered, or has the word apart. */
+function isInPutOffSection({ parent }: Part): boolean {
+  while (parent && !(parent.entry.isHeading && parent.state === "dropped")) parent = parent.parent;
+  return !!parent && (!!parent.numbering || isPutOff(parent.title));
 }
 
 /** A plan whose tasks are headings may keep its progress apart, as in "[x] Task 1: …" or "Phase 1 ✅". */

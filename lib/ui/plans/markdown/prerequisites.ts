@@ -1,7 +1,8 @@
 import { type Notices, quoted } from "../plan.ts";
 import type { Line } from "./lines.ts";
 import { NumberedReferences } from "./numbered_references.ts";
-import { placeListedPhases, placeWaves } from "./order_notes.ts";
+import type { Relation } from "./notes/task_notes.ts";
+import { placeListedPhases, placeWaves } from "./notes/whole_order.ts";
 import type { Part } from "./parts.ts";
 import { Names, type Prerequisite } from "./references.ts";
 import { TitleWords } from "./title_words.ts";
@@ -22,21 +23,18 @@ const SAYS_NONE = /^[^\p{L}\d]*(?:none|nothing|no\b|n\/a|ningun[ao]|nenhuma?|无
 const HEDGED = /\b(?:new|external|additional|extra|beyond|besides|except|other than|but|after|assum\w+)\b/i;
 /** A list of prerequisites with such a word goes on past what it names. */
 const OPEN_ENDED = /\b(?:all|every\w*|previous|prior|earlier|above|preceding)\b/i;
-export const ARROW = /-+>|[→⇒►▶]/;
 const IN_TITLE =
   /\b(?:(depends? (?:up)?on|dependent on|blocked by|dep(?:s|ends|endencies)?(?=:))|after|requires)\b:? ([^)\];]{1,300})/gi;
-const IN_TEXT = /(?:^[-*+_ ]*|\()(depends on|blocked by) ([^)\];]{1,300})/gi;
+const IN_JAPANESE = /[(（](T\d[^()（）]{0,100}?) ?に?依存[)）]/g;
+const IN_TEXT = /(?:^[-*+_ ]*(?=\w+ \w+ )|[(\[])(depends on|blocked by|dep(?:s|ends)(?=:)):? ([^)\];]{1,300})/gi;
 const LIKE_A_PREREQUISITE = /\((?:after|depends on|blocked by) [^()]{0,500}\)|\b(?:after|depends on|blocked by):.*/i;
-/** A line of spec-kit's section on dependencies, such as "T008 blocks T009, T015". */
-const RELATION = /^[-*+ ]*((?:T\d+[a-z]?[-,& ]*)+)(?:\([^()]*\))?[* ]*(blocks?|before|depends? on|requires?) (.*)/;
-const ID_LIST = /\bT\d+[a-z]?(?:[-–,&/+ ]+T\d+[a-z]?)*/g;
-const LEADING_IDS = new RegExp(`^${ID_LIST.source}`);
-const [TITLE_SEARCHED, NOTE_CHARS_MAX] = [4000, 300];
+const TITLE_SEARCHED = 4000;
 
 /** Reads the prerequisites that attributes, titles and notes state. */
 export function findPrerequisites(
   parts: Part[],
   notes: Line[],
+  relations: Relation[],
   isOwnFormat: boolean,
   notices: Notices,
 ): Map<Part, Stated> {
@@ -65,7 +63,7 @@ export function findPrerequisites(
         const counted = others(part, numbered.find(text, line, part));
         const pieces = text.slice(0, TITLE_SEARCHED).replace(/\([^()]*\)/g, "").split(/[,;]| and | \+ /);
         const worded = pieces.filter((piece) => /\p{L}/u.test(piece) && numbered.find(piece, line, part).length === 0)
-          .map((piece) => OPEN_ENDED.test(piece) ? undefined : titles.find(piece, part));
+          .map((piece) => OPEN_ENDED.test(piece) ? undefined : titles.find(piece, titleLine));
         const found = [...counted, ...others(part, worded.filter((other) => other !== undefined))];
         // Beside a number, other words mostly explain it.
         const isClear = counted.length > 0
@@ -79,7 +77,8 @@ export function findPrerequisites(
         notices.add(line, `Cannot tell which tasks ${quoted(text)} names, ${effect}`, "unknown");
       }
     }
-    const mentions = [...part.title.slice(0, TITLE_SEARCHED).matchAll(IN_TITLE)];
+    const title = part.title.slice(0, TITLE_SEARCHED).replace(IN_JAPANESE, "(depends on $1)");
+    const mentions = [...title.matchAll(IN_TITLE)];
     for (const { kind, text } of part.isTask ? part.lines : []) {
       if (kind !== "literal" && text.length < TITLE_SEARCHED) mentions.push(...text.matchAll(IN_TEXT));
     }
@@ -104,14 +103,8 @@ export function findPrerequisites(
     !parts.some(({ numbering }) => numbering?.kind === "phase");
   if (isGraph) subTasks.forEach((part) => stated.get(part)!.isDetached = true);
 
-  for (const note of notes) {
-    const groups = sequenceIn(note).map((text) => numbered.find(text, note.number));
-    groups.forEach((later, at) => {
-      const earlier = groups[at - 1] ?? [];
-      for (const part of earlier.length * later.length > note.text.length ? [] : later) {
-        add(part, others(part, earlier).filter(({ entry }) => entry.line < part.entry.line), false);
-      }
-    });
+  for (const { first, then } of relations) {
+    for (const part of then) add(part, others(part, first).filter(({ entry }) => entry.line < part.entry.line), false);
   }
   for (const [part, needs] of placeListedPhases(parts)) add(part, needs, true);
   for (const [part, needs] of placeWaves(notes, numbered)) {
@@ -123,38 +116,19 @@ export function findPrerequisites(
     while (part && !stated.get(part)?.needs.length) part = part.parent;
     return !part;
   };
-  for (const note of notes) {
-    const [first = [], then = []] = relationIn(note).map((text) =>
-      numbered.find(LEADING_IDS.exec(text)?.[0] ?? "", note.number)
-    );
-    for (const part of first.length * then.length > note.text.length ? [] : then) {
+  for (const { first, then, line } of relations) {
+    for (const part of then) {
       for (const other of first.filter(({ entry, children }) => entry.line > part.entry.line && !children.length)) {
         if (isAtOrAbove(part, other)) continue;
         if (isFree(other)) add(part, [other], false);
         else {
           const text = `${quoted(part.title)} does not wait for ${quoted(other.title)}, which stands after it`;
-          notices.add(note.number, `${text}. If it should, move it down`, "against the order");
+          notices.add(line, `${text}. If it should, move it down`, "against the order");
         }
       }
     }
   }
   return stated;
-}
-
-/** The groups of tasks that a note puts in order, as "T008 blocks T009" and "T001 → T002, T003 → T004" do. */
-function sequenceIn(note: Line): string[] {
-  const relation = relationIn(note);
-  if (relation.length > 0 || note.text.length >= NOTE_CHARS_MAX) return relation;
-  const steps = note.text.split(ARROW);
-  // Two chains may share a line, so only the ids that touch an arrow count.
-  return steps.length < 2 ? [] : steps.map((step, at) => step.match(ID_LIST)?.at(at === 0 ? -1 : 0) ?? "");
-}
-
-/** What comes first and what then, if the note says so in words. */
-function relationIn({ kind, text }: Line): string[] {
-  if (kind === "literal" || text.length >= NOTE_CHARS_MAX) return [];
-  const [, left, verb, right] = RELATION.exec(text.replaceAll("**", "")) ?? [];
-  return !verb ? [] : verb.startsWith("b") ? [left!, right!] : [right!, left!];
 }
 
 function isAtOrAbove(other: Part, part: Part): boolean {

@@ -3,7 +3,7 @@ import type { PlanState } from "../../../protocol/plan.ts";
 import { folded } from "../../../protocol/plan_names.ts";
 
 const DONE = "done|completed?|finished|implemented|shipped|merged|landed|resolved|fixed|closed|" +
-  "complet(?:ad)?[oa]|conclu[ií]d[oa]|hecho|feito|termin[eé]e?|fait|erledigt|abgeschlossen|готово|выполнено|" +
+  "complet(?:ad)?[oa]|implementad[oa]|tamamlandı|conclu[ií]d[oa]|hecho|feito|termin[eé]e?|fait|erledigt|abgeschlossen|готово|выполнено|" +
   "已完成|完成|完了|완료";
 const DROPPED = "cancell?ed|dropped|skipped|abandoned|superseded|won'?t (?:do|fix)|deferred|postponed";
 /** A word that ends there, perhaps with a date or a remark: "done (May 3)", but not "Complete the form". */
@@ -22,6 +22,13 @@ const DONE_SECTION = new RegExp(
   `^(?:(?:already|recently|tasks|work) )?(?:${DONE})(?: (?:tasks|work|items))?(?: ?\\(.*)?:?$`,
   "u",
 );
+const MARK_OF_DROP = String.raw`[(\[](?:${DROPPED})(?:[)\]]|(?: (?:to|until|for|by)|:| -) [^()\[\]]*[)\]])`;
+/** The mark stands first or last. In the middle of a sentence it may be about a part of the work. */
+const PUT_OFF = new RegExp(
+  String
+    .raw`^(?:[\w.-]*\d\w* )?(?:\[\w+\] )*(?:${MARK_OF_DROP}|~~[^~]{3,}~~ ?(?:$|[-(:] ?(?:defer|${DROPPED}|not needed|removed)))`,
+);
+const PUT_OFF_AT_END = new RegExp(String.raw`(?:${MARK_OF_DROP}| - (?:${DROPPED}))\.?$`);
 const SEARCHED = 300;
 
 function plainOf(text: string): string {
@@ -35,8 +42,12 @@ function stateBy(wording: RegExp, words: string, isTicked: boolean): PlanState |
 
 /** What a status such as "✅ Done (May 3)" says. Undefined if the work is still to do. */
 export function stateOfStatus(status: string): PlanState | undefined {
-  const plain = plainOf(status).split(/[.;,(] ?| - /)[0]!;
+  const plain = plainOf(status).split(/[.;,(] ?| (?:-|into|for(?= v\d| mvp)) /)[0]!;
   return stateBy(AS_STATUS, plain.replace(/^(?:\[x\]|[^\p{L}\d])+/u, ""), TICK.test(plain));
+}
+
+export function isStatusLine(text: string): boolean {
+  return STATUS_LINE.test(text.slice(0, SEARCHED));
 }
 
 /** What a line such as "**Status:** done" says. */
@@ -57,6 +68,11 @@ export function stateInTitle(title: string, isHeading: boolean): PlanState | und
         plain,
       );
   return isTicked || (mark && TICK.test(mark[0]!) && stateOfStatus(mark) === "done") ? "done" : undefined;
+}
+
+/** Whether the title of an unticked item says, apart from its sentence, that it is not to be done now. */
+export function isPutOff(title: string): boolean {
+  return PUT_OFF.test(plainOf(title)) || PUT_OFF_AT_END.test(plainOf(title.slice(-SEARCHED)));
 }
 
 /** Whether a heading such as "Completed" only says that what is under it is over. */

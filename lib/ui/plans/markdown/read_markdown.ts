@@ -12,9 +12,9 @@ import { FormerNames } from "./former.ts";
 import { textOf } from "./lines.ts";
 import { keyOf } from "./numbering.ts";
 import { stateInTitle } from "./progress.ts";
-import { findOrder, withPhasesInOrder } from "./order.ts";
+import { readNotes } from "./notes/read_notes.ts";
+import { findAlike, findOrder, withPhasesInOrder } from "./order.ts";
 import { applyOwnStatus } from "./own_status.ts";
-import { placePhases } from "./phase_notes.ts";
 import { findParts, type Part } from "./parts.ts";
 import { findPrerequisites } from "./prerequisites.ts";
 import { type Survey, surveyMarkdown } from "./survey.ts";
@@ -32,10 +32,12 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   const choice = chooseTasks(surveyed, options.path ?? "");
   const { format, survey = surveyed } = choice;
   const { parts, preamble } = findParts(survey, choice, notices);
-  const remarks = [preamble, ...parts.map(({ isTask, lines }) => isTask ? [] : lines)].flat();
-  const stated = findPrerequisites(parts, remarks, format === "markdown", notices);
-  const orders = findOrder(parts, remarks, stated);
-  const placements = placePhases(parts, remarks, notices);
+  const remarks = [preamble, ...parts.map(({ isTask, lines }) => isTask ? [] : lines)].flat().sort((a, b) =>
+    a.number - b.number
+  );
+  const { relations, sequential, freedoms } = readNotes(parts, remarks, findAlike(parts), notices);
+  const stated = findPrerequisites(parts, remarks, relations, format === "markdown", notices);
+  const orders = findOrder(parts, sequential, stated);
   const byEntry = new Map(parts.map((part) => [part.entry, part]));
   const former = new FormerNames(survey.entries, (entry) => byEntry.get(entry)?.id);
   const writeContext = contextWriter(options, choice.tasks.length);
@@ -44,7 +46,6 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   const notes = new Map(parts.filter(({ children }) => children.length > 0).map((part) => [part, textOf(part.lines)]));
   const opening = textOf(preamble);
   const nodes = new Map<Part | undefined, PlanNode>(parts.map((part) => [part, { line: part.entry.line, needs: [] }]));
-  const lastChildren = new Map<Part | undefined, Part>();
   let labelsLeft = FREE_LABELS + text.length / CHARS_FOR_A_LABEL;
 
   function contextUnder(parent: Part | undefined): string | undefined {
@@ -61,16 +62,11 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
     const order = orders.get(part);
     node.parent = nodes.get(parent);
     node.needs = needs.map((other) => typeof other === "number" ? other : nodes.get(other)!);
-    const { mentioned, firm } = placements.get(part) ?? {};
     node.order = order && {
       ...order,
       isSelfPlaced: (order.isSelfPlaced || isComplete) && !isUnclear,
       isDetached: isDetached && !isUnclear,
-      follows: mentioned && [...mentioned].map((other) => nodes.get(other)!),
-      // A phase cannot start together with one that it plainly depends on.
-      isCompanion: order.isCompanion && !firm?.has(lastChildren.get(parent)!),
     };
-    lastChildren.set(parent, part);
     inherit(part);
     const name = part.id ? `id:${folded(part.id)}` : itemName(part.title);
     const place = places.get(parent) ?? "";
@@ -112,7 +108,14 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
     !entry.isHeading && !byEntry.get(entry)?.isTask &&
     (!lists.has(entry.parent) || entry.lead || survey.criteria.has(entry))
   );
-  const linked = linkTree(withPhasesInOrder(parts).map((part) => nodes.get(part)!), notices, options.isParallel);
+  const nodesOf = (some: Part[] = []): PlanNode[] => some.map((part) => nodes.get(part)!);
+  const granted = freedoms.map(({ of, from, keeps, startsWith }) => ({
+    of: nodesOf(of),
+    from: nodesOf(from),
+    keeps: nodesOf(keeps),
+    startsWith,
+  }));
+  const linked = linkTree(nodesOf(withPhasesInOrder(parts)), notices, options.isParallel, granted);
   return { format, ...linked, notices: notices.list(), asides: asides.map((entry) => former.keyOf(entry)) };
 }
 

@@ -3,7 +3,7 @@ import { openingOf } from "./numbering.ts";
 
 const NOTES = new RegExp(
   "^(?:(?:notes?|overview|summary|background|context|goals?|objectives?|non-goals?|references?|resources|links|" +
-    "risks?|assumptions|constraints|(?:open )?questions|(?:key |design |resolved )?decisions|legend|key|glossary|dependencies|" +
+    "risks?|risk (?:mitigation|register|assessment)|rollback (?:plan|strategy)|(?:\\w+ )?(?:guidelines|objectives)|assumptions|constraints|(?:open )?questions|(?:key |design |resolved )?decisions|legend|key|glossary|dependencies|" +
     "prerequisites|(?:table of )?contents|tech(?:nology)? stack|(?:project|file|directory) structure|current state|motivation|problem|" +
     "背景|目标|非目标|概述|风险|参考)(?:(?: and | & |与).*)?$|out of scope|not (?:in|doing)|what we'?re not)",
 );
@@ -11,9 +11,9 @@ const WORK = new RegExp(
   "^(?:(?:(?:detailed|proposed|recommended|suggested|remaining|active|planned|phased|step-by-step) )*" +
     "(?:(?:implementation|execution|action|migration|development|delivery|build|work) " +
     "(?:tasks|steps|plan|order|sequence|items|slices|phases|roadmap|milestones|breakdown|path)|implementation checklist|" +
-    "tasks|task (?:list|breakdown)|steps|milestones|order of work)|remaining work|" +
-    "(?:实施|实现|开发|执行)(?:步骤|计划|任务|顺序)|任务(?:列表|清单)?|実装(?:手順|ステップ)|タスク|" +
-    "(?:\\S+ )?(?:tareas|tarefas|tâches|aufgaben|задачи|orden|ordem|ordre|pasos|passos|étapes|schritte|stappen|шаги|adımları?|langkah)" +
+    "tasks|task (?:list|breakdown)|steps|milestones|order of work)|(?:remaining|open|outstanding) work|(?:phase|work) breakdown|" +
+    "(?:实施|实现|开发|执行|執行|實施|實作)(?:步骤|步驟|计划|任务|顺序)|任务(?:列表|清单)?|実装(?:手順|ステップ)|タスク|" +
+    "(?:\\S+ )?(?:tareas|tarefas|tâches|aufgaben|задачи|fases|etapas|orden|ordem|ordre|pasos|passos|étapes|schritte|stappen|шаги|adımları?|langkah)" +
     "(?: d[eao'] ?\\S+| реализации| implementa\\S+)?)$",
 );
 const CHANGES = /^(?:(?:required|proposed|planned) (?:\w+ )?changes|changes (?:required|needed))$/;

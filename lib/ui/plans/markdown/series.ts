@@ -8,6 +8,8 @@ const LETTERS = ["abcdefghijklmnopqrstuvwxyz", "一二三四五六七八九十"]
 /** Words that count spans of time or releases, as "Phase" does. */
 const PERIOD =
   /^(?:v|version|release|month|quarter|q|weeks|days|epic|round|session|semana|semaine|woche|faz|tahap|jalon|里程碑|周|週|天)$/;
+const NAMED_PHASE =
+  /^(?:release|delivery|implementation|migration|build|rollout|development) (?:phase|stage|slice|wave|milestone)$/;
 /** Words that count things which stand side by side. */
 const UNORDERED = /^(?:p|priority(?: p)?|tier|track|lane|(?:work)?stream|agent|team|option|bug|issue)$/;
 
@@ -49,7 +51,7 @@ function dropStrayNumbers(siblings: Entry[], numberings: Map<Entry | undefined, 
 function labelOf({ text, isHeading }: Entry): Numbering | undefined {
   const opening = openingOf(text);
   const as = (word: string, number: string): Numbering => ({
-    kind: isHeading && PERIOD.test(word) ? "phase" : "series",
+    kind: isHeading && (PERIOD.test(word) || NAMED_PHASE.test(word)) ? "phase" : "series",
     word,
     number: withoutZeros(number),
   });

@@ -61,7 +61,8 @@ export function withRowsAsItems(survey: Survey, boxes: Entry[]): Survey | undefi
     }
     if (phases.has(sectionOf(table))) return (namesTasks || isTracked) && inPhases.size * 2 >= phaseCount;
     if (phaseCount > 1 || hasList) return false;
-    const isCounted = namesTasks || rows.every(({ numbering }) => numbering);
+    const isCounted = namesTasks || openingOf(cellsOf(table.head)[0]!) === "phase" ||
+      rows.every(({ numbering }) => numbering);
     return isWorkLabel(sectionOf(table)?.text ?? "") ? isCounted || isTracked : isCounted && isTracked;
   });
   if (chosen.length === 0) return undefined;

@@ -18,15 +18,13 @@ export class TitleWords {
 
   constructor(private readonly parts: Part[]) {}
 
-  /** The one part before `from` whose title has every word of `text`. Looking back alone, a guess can make no loop. */
-  find(text: string, from: Part): Part | undefined {
+  /** The one part before `line` whose title has every word of `text`. Looking back alone, a guess can make no loop. */
+  find(text: string, line: number): Part | undefined {
     const holders = this.#holders ??= this.#index();
     const [rarest, ...others] = wordsOf(text).map((word) => holders.get(word) ?? new Set<Part>())
       .sort((a, b) => a.size - b.size);
     if (!rarest || rarest.size > HOLDERS_MAX) return undefined;
-    const found = [...rarest].filter((part) =>
-      part.entry.line < from.entry.line && others.every((holding) => holding.has(part))
-    );
+    const found = [...rarest].filter((part) => part.entry.line < line && others.every((holding) => holding.has(part)));
     return found.length === 1 ? found[0] : undefined;
   }
 

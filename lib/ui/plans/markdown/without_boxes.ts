@@ -3,7 +3,7 @@ import { isAttributeLine, splitAttributes } from "./attributes.ts";
 import { isCriteriaLabel } from "./criteria.ts";
 import { keyOf, type Numbering, openingOf } from "./numbering.ts";
 import { type Entry, isSection, nearest } from "./outline.ts";
-import { hasStatusSign } from "./progress.ts";
+import { hasStatusSign, isStatusLine } from "./progress.ts";
 import { isChangesLabel, isDoingLabel, isNextStepsLabel, isNotesLabel, isWorkLabel } from "./sections.ts";
 import { phasesOf, type Survey } from "./survey.ts";
 import { isDocument, refuseDocument, refuseLonePhase } from "./unclear.ts";
@@ -96,7 +96,7 @@ export function listedTasks(survey: Survey, isChanges: (text: string) => boolean
 
 /** Whether the item is a sentence such as "Add tests for:", and the items under it only its end. */
 function isFinishedByItsList({ isHeading, text, children }: Entry): boolean {
-  return !isHeading && /^\p{Lu}\S* \S+ .*:$/u.test(text.slice(0, 300)) &&
+  return !isHeading && /^\p{Lu}\S* \S+(?: .*)?:$/u.test(text.slice(0, 300)) &&
     children.every((child) => /^[\p{Ll}`]/u.test(child.text) && splitAttributes(child.text).brackets.length === 0);
 }
 
@@ -142,7 +142,7 @@ function piecesOfWork({ entries, numberings }: Survey): Entry[] {
   // Numbers may run on through sections such as "Urgent" and "Later". Chapters have no status.
   const numbered = headings.filter((entry) => numberings.get(entry)?.kind === "outline" && isLeaf(entry));
   const isOneCount = numbered.every((entry, at) => numberings.get(entry)!.number === String(at + 1));
-  if (isOneCount && numbered.filter(({ text }) => hasStatusSign(text)).length * 3 > Math.max(3, numbered.length)) {
+  if (isOneCount && numbered.filter(hasStatus).length * 3 > Math.max(3, numbered.length)) {
     return numbered;
   }
   return [...Map.groupBy(headings, ({ parent }) => parent).values()].flatMap((siblings) => {
@@ -154,6 +154,10 @@ function piecesOfWork({ entries, numberings }: Survey): Entry[] {
       numberings.get(entry)?.kind === "series" && PIECE.test(numberings.get(entry)!.word);
     return siblings.filter((entry) => isPiece(entry) || (isTracked && hasStatusSign(entry.text)));
   });
+}
+
+function hasStatus({ text, body, children }: Entry): boolean {
+  return hasStatusSign(text) || [...body, ...children].some(({ text }) => isStatusLine(text));
 }
 
 /** A heading such as "[NEW] kiln.ts" shows a section of changes, in whichever language that is named. */

@@ -1,24 +1,26 @@
 /** Notes on what whole phases wait for, such as "US3 (Phase 5): Depends on US2", which end most of spec-kit's plans. */
-import { type Notices, quoted } from "../plan.ts";
-import type { Line } from "./lines.ts";
-import { inEnglish, noteReader } from "./note_text.ts";
-import type { Part } from "./parts.ts";
-import { ARROW } from "./prerequisites.ts";
-import { withRowsAsSentences } from "./tables.ts";
+import { type Notices, quoted } from "../../plan.ts";
+import type { NumberedReferences } from "../numbered_references.ts";
+import type { Part } from "../parts.ts";
+import { findBranches } from "./branches.ts";
+import { ARROW, inEnglish, type Note } from "./note_text.ts";
 
 /** All that the notes say a phase waits on. */
 export interface Placement {
-  /** The earlier phases that they mention with it, however loosely. */
+  /** The earlier phases and tasks that they mention with it, however loosely. */
   mentioned: Set<Part>;
   /** Those of them that it is plainly said to depend on. */
   firm: Set<Part>;
-  /** A note such as "needs the earlier stories" does not say which. */
-  isVague?: boolean;
+  /** They say enough, and nothing vague, so it need not wait on any other phase. */
+  isComplete?: boolean;
 }
 
-const WAITS = /^(?:depends? on|can (?:start|run|begin|be \w+) after|requires?) /;
+const WAITS =
+  /^ ?(?:depends? (?:only )?on|(?:can )?(?:starts? |runs? |begins? |be [a-z ]{1,24} )?(?:right |immediately )?after|requires?) /;
+const FREE =
+  /^(?:no dependenc\w+|depends on (?:none|nothing)|independent)(?: (?:on|of|from) (?:any )?other (?:user )?stories)?\W*$/;
 const SUBJECT =
-  /^(.{1,100}?)(?:: | (?=(?:all |both )?(?:depends? on|requires?|needs?|builds?|can start after|must|blocks?) ))(.*)/;
+  /^(.{1,100}?)(?:: | (?=(?:all |both )?(?:depends?|requires?|needs?|builds?|can start after|starts|must|blocks?) ))(.*)/;
 const CLAUSE_END = / - |[;.] |[,(]? but /;
 /** From here on, a clause tells what the phase does not wait on. */
 const TURN = /\b(?:no|not|blocks?|before|parallel\w*|independent\w*)\b/;
@@ -27,27 +29,37 @@ const LIST = /\bphases? \d+(?:\.\d+)?(?:(?:[-,&/+ ]|and|through|to){1,6}(?:phase
 const VAGUE = /\b(?:all|any|other|previous|prior|earlier|stories)\b|\d\+(?! ?(?:phase|\d))/;
 const SEVERAL = /\bstories\b|\b(?:all|any|other|previous|prior|earlier) (?:\w+ )?(?:phase|story)/;
 const ONE_LINE = /\bsequential (?:execution|order) is (?:recommended|required)|\bavoid parallel (?:execution|work)/i;
-const [PHASES_MAX, NOTES_MAX] = [100, 500];
+const CLOSING = /\b(?:polish|final|release)/;
+const STORY_TITLE = /\b(?:user stor|us-?\d)/;
+const PHASES_MAX = 100;
 
-/** The phases that the notes take out of the line. One of which they say too little, or something vague, keeps its place. */
-export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map<Part, Placement> {
+/** What the notes say that each phase waits on. */
+export function placePhases(
+  parts: Part[],
+  notes: Note[],
+  read: (text: string) => string,
+  numbered: NumberedReferences,
+  notices: Notices,
+): Map<Part, Placement> {
   const phases = parts.filter(({ entry, numbering }) => entry.isHeading && numbering?.kind === "phase");
   const placements = new Map<Part, Placement>();
   if (phases.length > PHASES_MAX || notes.some(asksForOneLine)) return placements;
   for (const phase of phases) placements.set(phase, { mentioned: new Set(), firm: new Set() });
   const link = (waiters: Part[], needs: Part[], how: "mentioned" | "firm" = "mentioned"): void => {
     for (const phase of waiters) {
-      const earlier = needs.filter(({ entry, parent }) => entry.line < phase.entry.line && parent === phase.parent);
+      const earlier = needs.filter(({ entry }) => entry.line < phase.entry.line);
       earlier.forEach((other) => placements.get(phase)![how].add(other));
     }
   };
-  const read = noteReader(phases);
   const namedIn = namerOf(phases);
-  const telling = withRowsAsSentences(notes).filter((text) =>
-    /phase|stor[yi]|\bus-?\d|setup|foundation|polish|fase|阶段|階段|フェーズ|故事/i.test(text)
-  );
-  for (const text of telling.slice(0, NOTES_MAX)) {
-    const plain = read(text);
+  const [free, vague] = [new Set<Part>(), new Set<Part>()];
+  for (const [stem, branch] of findBranches(notes)) {
+    const [needs, waiters] = [stem, branch].map((label) => namedIn(read(label).replace(/(?<=\d) ?[(:\[].*/, "")));
+    link(waiters!, needs!);
+    // A drawing hangs the closing phase from the last branch, for want of a way to join them.
+    link(waiters!.filter((phase) => !CLOSING.test(inEnglish(phase.title))), needs!, "firm");
+  }
+  for (const { text: plain, line } of notes) {
     // "Or one by one: US1 → US2" is only a choice.
     const chain = /\bor\b/.test(plain) ? [] : plain.split(ARROW).map((step) => namedIn(step.split(TURN)[0]!));
     chain.forEach((step, at) => link(step, chain[at - 1] ?? []));
@@ -55,22 +67,37 @@ export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map
     const subjects = namedIn(subject);
     const isAboutOne = subjects.length === 1 && !VAGUE.test(subject);
     for (const clause of subjects.length > 0 ? rest.split(CLAUSE_END) : []) {
-      if (onlyIntegrates(clause, rest)) continue;
+      if (onlyIntegrates(clause, rest) || /^t\d/.test(clause)) continue;
+      if (isAboutOne && FREE.test(clause.replace(/\(.*/, ""))) free.add(subjects[0]!);
       const claim = clause.split(TURN)[0]!;
       const [, named, others] = HOLDS_BACK.exec(clause) ?? [];
-      link(subjects, namedIn(claim));
+      const needs = [
+        ...namedIn(claim),
+        ...numbered.find(claim.match(/\bt\d+[a-z]?(?:-t\d+)?/g)?.join() ?? "", line.number),
+      ];
+      link(subjects, needs);
       if (named ?? others) link(VAGUE.test(named ?? others!) ? phases : namedIn(named!), subjects);
       if (isAboutOne && !others && (WAITS.test(claim) ? VAGUE : SEVERAL).test(claim)) {
-        placements.get(subjects[0]!)!.isVague = true;
+        vague.add(subjects[0]!);
       }
-      if (isAboutOne && WAITS.test(claim)) link(subjects, namedIn(claim), "firm");
+      if (isAboutOne && WAITS.test(claim)) link(subjects, needs, "firm");
     }
   }
-  for (const [phase, { mentioned, firm, isVague }] of placements) {
+  for (const [phase, placement] of placements) {
+    const { mentioned, firm } = placement;
+    // A story that needs no other story still needs what was set up for them all.
+    if (free.has(phase)) {
+      link(
+        [phase],
+        phases.filter(({ title }) => !STORY_TITLE.test(inEnglish(title))).filter(() =>
+          STORY_TITLE.test(inEnglish(phase.title))
+        ),
+      );
+    }
+    placement.isComplete = !vague.has(phase) && (firm.size > 0 || free.has(phase));
     const last = Math.max(...[...firm].map(({ entry }) => entry.line));
     const doubt = [...mentioned].find(({ entry }) => entry.line > last);
-    if (isVague || firm.size === 0) placements.delete(phase);
-    else if (doubt) {
+    if (placement.isComplete && firm.size > 0 && doubt) {
       const text = `The notes differ on whether ${quoted(phase.title)} needs ${quoted(doubt.title)}, so it waits`;
       notices.add(phase.entry.line, text, "notes differ");
     }
@@ -79,7 +106,7 @@ export function placePhases(parts: Part[], notes: Line[], notices: Notices): Map
 }
 
 /** Stories that need nothing of each other may still edit one file, and the notes then advise against parallel work. */
-function asksForOneLine({ text }: Line): boolean {
+function asksForOneLine({ text }: Note): boolean {
   return ONE_LINE.test(text) && /\b(?:all (?:\w+ )?tasks|stories|phases)\b/i.test(text) && !/\bif\b/i.test(text);
 }
 
@@ -94,7 +121,7 @@ function namerOf(phases: Part[]): (text: string) => Part[] {
   const nicknames = phases.map(({ title }) => /\b(?:setup|foundation|polish)/.exec(inEnglish(title))?.[0]);
   const positionOf = (number: string): number => phases.findIndex(({ numbering }) => numbering!.number === number);
   return (text) => {
-    const spans = (text.match(LIST) ?? []).flatMap((list) =>
+    const spans = [...text.match(LIST) ?? [], ...text.replace(/ ?\([^()]*\)/g, "").match(LIST) ?? []].flatMap((list) =>
       [...list.matchAll(/([\d.]+)(?: ?(?:-|through|to) ?(?:phase )?([\d.]+))?/g)]
         .map(([, first, last = first]) => [positionOf(first!), positionOf(last!)] as const)
     );

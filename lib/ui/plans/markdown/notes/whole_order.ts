@@ -1,8 +1,8 @@
 /** The sections in which a plan gives its whole order, apart from the tasks: a list of phases, and Kiro's waves. */
-import type { Line } from "./lines.ts";
-import type { NumberedReferences } from "./numbered_references.ts";
-import type { Part } from "./parts.ts";
-import { keyOf } from "./numbering.ts";
+import type { Line } from "../lines.ts";
+import type { NumberedReferences } from "../numbered_references.ts";
+import type { Part } from "../parts.ts";
+import { keyOf } from "../numbering.ts";
 
 /** A part, and all that it waits on. */
 type Placement = [Part, Part[]];

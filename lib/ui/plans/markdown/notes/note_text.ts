@@ -1,0 +1,102 @@
+/** Brings a note on order into one form, so that one grammar reads it however it is worded. */
+import { folded } from "../../../../protocol/plan_names.ts";
+import type { Line } from "../lines.ts";
+import type { Part } from "../parts.ts";
+import { withRowsAsSentences } from "../tables.ts";
+
+/** A line that may tell of order. */
+export interface Note {
+  line: Line;
+  /** Folded, in English, and with each user story called by its phase. */
+  text: string;
+  /** The heading above it, with the label of its list, in the same form. */
+  topic: string;
+}
+
+export const ARROW = /-+>|[→⇒►▶]/;
+const [NOTE_CHARS_MAX, NOTES_MAX] = [400, 2000];
+const STORY = /\b(?:user story |us-?)(\d+[a-z]?)\b/g;
+/** The few words that such notes turn on, in the other languages that plans are most often written in. */
+const GLOSSARY: [RegExp, string][] = [
+  [/[无無](?:其[他它])故事(?:相依|依赖|依賴)性?|不(?:依赖|依賴)于?其[他它]故事/g, " independent "],
+  [/(?<=:) ?(?:可在)?([^:]{1,60}?)完成[后後]即?可?(?:开始|開始)/g, " can start after $1 "],
+  [/(?:不|无|無)(?:相互)?(?:依赖|依賴|相依)|不(?:可以?|能)|依存なし|\b(?:não|sem|sin)\b/g, " not "],
+  [/依赖于?|依賴於?|相依於|\bdependen? d[eao]s?\b/g, " depends on "],
+  [/(?<=:) ?([^:]{1,60}?) ?(?:完了後|に依存)/g, " depends on $1 "],
+  [/(?:可以?)?[与與]([^:;]{1,60}?)(?:并行|並行)/g, " parallel with $1 "],
+  [/(?<![^:。-])([^:。-]{1,60}?)と並[列行]/g, " parallel with $1 "],
+  [/并行|並行|並列|平行|병렬|\bparalelo\b/g, " parallel "],
+  [/串行|順次|順番に|순차|\bsecuencial\w*|\bsequencial\w*/g, " sequential "],
+  [/阻塞|\bbloque(?:ia|a)\b/g, " blocks "],
+  [/所有|全部|すべて|\btodas\b|\btodos(?= l?os )/g, " all "],
+  [/独立于?|獨立於?/g, " independent "],
+  [/基[础礎盤]/g, " foundation "],
+  [/整合|集成|統合/g, " integrates "],
+  [/但是?|だが|\b(?:mas|pero)\b/g, " but "],
+  [/如果|場合/g, " if "],
+  [/(?:阶段|階段|フェーズ|\bfase) ?(?=\d)/g, "phase "],
+  [/(?:任务|任務|タスク) ?(?=\d)/g, "task "],
+  [/(?:用户故事|使用者故事) ?(?=\d)/g, "us"],
+  [/[、和与與・]|(?<=\d) ?(?:[ey] |[と와과])/g, ", "],
+  [/(?<=\d) ?[〜~] ?/g, "-"],
+  [/。/g, ". "],
+  [/[:;](?! )/g, "$& "],
+  [/ ?-- ?/g, " - "],
+];
+
+/** The last lines of text, where a plan keeps its notes on order. */
+export function notesOf(lines: Line[], read: (text: string) => string): Note[] {
+  const kept = unwrapped(lines.filter(({ text }) => text !== "").slice(-NOTES_MAX));
+  let [heading, label] = ["", ""];
+  return withRowsAsSentences(kept).map((written, at) => {
+    const line = kept[at]!;
+    // A cut may fall within an id, or before a "not", so a long line counts up to its last full stop that fits.
+    const text = read(
+      written.length > NOTE_CHARS_MAX ? /^.*[.;。](?= )|/.exec(written.slice(0, NOTE_CHARS_MAX))![0] : written,
+    );
+    if (line.heading) [heading, label] = [text, ""];
+    else if (line.kind === "text") label = text;
+    return { line, text, topic: `${heading} ${label}` };
+  });
+}
+
+/** The lines, with each sentence that was wrapped on one again. */
+function unwrapped(lines: Line[]): Line[] {
+  const whole: Line[] = [];
+  lines.forEach((line, at) => {
+    const last = whole.at(-1);
+    const goesOn = line.kind === "text" && lines[at - 1]?.number === line.number - 1 &&
+      last!.text.length < NOTE_CHARS_MAX &&
+      (last!.kind === "item" ? line.indent > last!.indent : last!.kind === "text" && /^\p{Ll}/u.test(line.text));
+    if (goesOn) last!.text += ` ${line.text}`;
+    else whole.push({ ...line });
+  });
+  return whole;
+}
+
+/** A clause without what it says in brackets. "The parser (T004) and the printer (T005)" names its tasks in them alone. */
+export function withoutRemarks(clause: string): string {
+  const plain = (text: string): string => text.replace(/ ?\([^()]*\)/g, "");
+  if (/\bt-?\d/.test(plain(clause))) return plain(clause);
+  return plain(
+    clause.replace(/phase \d+ \((tasks [^()]*)\)/, "$1").replace(/(?<!phase \d+ )\((t\d[-t\d,/ ]*)\)/g, "$1"),
+  );
+}
+
+/** Gives the function that folds a note, puts its key words in English, and calls each user story by its phase. */
+export function noteReader(parts: Part[]): (text: string) => string {
+  const phases = new Map(parts.flatMap(({ numbering, title }) => {
+    const stories = numbering?.kind === "phase" ? [...inEnglish(title).matchAll(STORY)] : [];
+    return stories.map(([, count]) => [count!, `phase ${numbering!.number}`] as const);
+  }));
+  return (text) =>
+    inEnglish(text).replace(/^(?:[-+]|\d+\.)? /, "")
+      .replace(/user stor(?:ies|y) ((?:\d+\b(?:[-,&+ ]|and)*)+)/g, (_, list: string) => list.replace(/\d+/g, "us$&"))
+      .replace(/(?<=\bus\d{1,3}-)(?=\d)/g, "us")
+      .replace(STORY, (story, count) => phases.get(count) ?? story);
+}
+
+export function inEnglish(text: string): string {
+  const plain = folded(text.slice(0, NOTE_CHARS_MAX)).replace(/[*`]/g, "");
+  return GLOSSARY.reduce((words, [foreign, english]) => words.replace(foreign, english), plain).replace(/ {2,}/g, " ");
+}

@@ -1,0 +1,45 @@
+/** Notes that put tasks in order, such as "T008 blocks T009" and "T001 → T002, T003 → T004". */
+import type { NumberedReferences } from "../numbered_references.ts";
+import type { Part } from "../parts.ts";
+import { ARROW, type Note, withoutRemarks } from "./note_text.ts";
+
+export interface Relation {
+  first: Part[];
+  then: Part[];
+  /** `arrow`: a link of a drawing. `needs`: all that `then` waits on. `blocks`: one thing that it waits on. */
+  kind: "arrow" | "needs" | "blocks";
+  line: number;
+}
+
+const ID = String.raw`(?:t-?|tasks? )\d+(?:\.\d+)*[a-z]?`;
+const IDS = new RegExp(String.raw`\b${ID}(?:(?:[-,&/+ ]|and){1,8}${ID})*`, "g");
+const IN_WORDS = new RegExp(
+  `^(${IDS.source}) (also |all |both )?(?:must (?:complete |finish |come |be done )?)?` +
+    `(?:(blocks?|before|precedes?)|depends? on|requires?|needs?|follows?) (?=${ID})(.*)`,
+);
+
+export function findRelations(notes: Note[], numbered: NumberedReferences): Relation[] {
+  return notes.flatMap(({ text, line: { number: line, kind } }) => {
+    const named = (ids: string = ""): Part[] => numbered.find(ids, line);
+    const relations = withoutRemarks(text).split(/; |\. /).flatMap((clause): Relation[] => {
+      const [, subject, also, blocks, rest] = kind !== "literal" && IN_WORDS.exec(clause.replace(/^.*?: /, "")) || [];
+      if (blocks) return [{ first: named(subject), then: named(rest!.match(IDS)![0]), kind: "blocks", line }];
+      if (rest) {
+        const isAll = also !== "also " && rest.replace(IDS, "").replace(/complet\w+|only|[\W_]/g, "") === "";
+        return [{ first: named(rest), then: named(subject), kind: isAll ? "needs" : "blocks", line }];
+      }
+      // Two chains may share a line, so only the ids that touch an arrow count.
+      const steps = clause.split(ARROW).map((step) => step.match(IDS) ?? []);
+      return steps.slice(1).map((step, at) => ({
+        first: named(steps[at]!.at(-1)),
+        then: named(step[0]),
+        kind: "arrow",
+        line,
+      }));
+    });
+    // Links may only grow with the plan's size.
+    return relations.filter(({ first, then }) =>
+      first.length * then.length > 0 && first.length * then.length <= 2 * text.length
+    );
+  });
+}

@@ -1,0 +1,136 @@
+import * as fc from "fast-check";
+import assert from "node:assert/strict";
+import { findLoop } from "../../lib/daemon/board/import/loops.ts";
+import { atOnce } from "../../lib/daemon/store/slices.ts";
+import { read, shape } from "./support.ts";
+
+const boxes = (...ids) => ids.map((id) => `- [ ] T${id}\n`).join("");
+const STEPS = `${boxes(1, 2, 3, 4, 5)}## Notes\n`;
+const CHAIN = "T1 | T2 < T1 | T3 < T2 | T4 < T3 | T5 < T4";
+const PHASES = ["Setup", "User Story 1", "User Story 2", "User Story 3", "Polish"]
+  .map((name, at) => `## Phase ${at + 1}: ${name}\n${boxes(at + 1)}`).join("") + "## Order\n";
+const order = (plan) => shape(plan).join(" | ");
+const code = (...lines) => `\`\`\`\n${lines.join("\n")}\n\`\`\`\n`;
+
+Deno.test("steps that run together need not be neighbours, and the next step waits for them all", () => {
+  assert.equal(order(`${STEPS}- T2, T4 can run in parallel`), "T1 | T2 < T1 | T3 < T2 | T4 < T1 | T5 < T3,T4");
+});
+
+Deno.test("a run of steps keeps its order beside another", () => {
+  assert.equal(order(`${STEPS}- T1-T2 can run in parallel with T3-T4`), "T1 | T2 < T1 | T3 | T4 < T3 | T5 < T2,T4");
+  assert.equal(
+    order(`${STEPS}- T2 can be done while T3-T4 are in progress`),
+    "T1 | T2 < T1 | T3 < T1 | T4 < T3 | T5 < T2,T4",
+  );
+});
+
+Deno.test("a step that runs beside one of another section still follows the steps of its own", () => {
+  const plan = `## Phase 1\n### Clay\n${boxes(1, 2)}### Glaze\n${boxes(3, 4)}## Notes\n- T2 and T4 can run in parallel`;
+  assert.equal(order(plan), "T1 | T2 < T1 | T3 < T1 | T4 < T3");
+});
+
+Deno.test("running together is known in its usual wordings", () => {
+  for (
+    const note of [
+      "- T3 can start alongside T2",
+      "- T2 and T3 can start together after T1",
+      "- T2-T3 can be split across files",
+      "- T2 and T3 are independent reviews",
+      "- T2・T3: 並列実行可",
+      "### Parallel opportunities\n- T2 with T3 - two kilns",
+      "### Parallel opportunities\n- **Phase 1**: T2, T3 change separate files",
+      code("# Launch these together:", 'Task: "T2 Sand the lid"', 'Task: "T3 Sand the box"'),
+    ]
+  ) assert.equal(order(STEPS + note), "T1 | T2 < T1 | T3 < T1 | T4 < T2,T3 | T5 < T4", note);
+  const titled = "- [ ] T1 Sand the lid\n- [ ] T2 Oil the hinge well\n## Example\n";
+  assert.equal(
+    shape(titled + code("# Launch together:", 'Task: "Sand the lid"', 'Task: "Oil the hinge"'))[1],
+    "T2 Oil the hinge well",
+  );
+});
+
+Deno.test("a note that hedges, or only shares out the work, frees nothing", () => {
+  for (
+    const note of [
+      "- T2 and T3 can run in parallel, but they share a file",
+      "- T2 and T3 can run in parallel (two parts of the\n  lid, so sequential is better)",
+      "- T3 can run in parallel with T2's preparation",
+      "- T2, T3 change separate files",
+      "### Parallel team strategy\n- T2, T3 go to the first potter",
+      "### Parallel opportunities\n- T2, T3 come after the firing",
+      "- Critical path: T1 → T3 → T5",
+      code("# Then sequentially:", "T2: lid", "T3: box"),
+      code("# Launch together:", "T2: lid", "", "T3: box"),
+    ]
+  ) assert.deepEqual(reach(read(STEPS + note)), reach(read(STEPS)), note);
+  assert.equal(order(STEPS), CHAIN);
+});
+
+Deno.test("a drawing of tasks replaces the order of those that it shows", () => {
+  assert.equal(order(STEPS + code("T1 → T2, T3 → T4")), "T1 | T2 < T1 | T3 < T1 | T4 < T2,T3 | T5 < T4");
+  assert.equal(order(STEPS + code("T1 → T3", "T2 → T4")), "T1 | T2 | T3 < T1 | T4 < T2 | T5 < T3,T4");
+  assert.equal(order(`${STEPS}- T4 depends on T2`), "T1 | T2 < T1 | T3 < T2 | T4 < T2 | T5 < T3,T4");
+  assert.equal(shape(`${STEPS}- T4 also depends on T2`)[3], "T4 < T2,T3");
+});
+
+Deno.test("a phase waits for the one that it branches off, and the closing phase for them all", () => {
+  const fan = "T1 | T2 < T1 | T3 < T2 | T4 < T2 | T5 < T3,T4";
+  const tree = code("Phase 1", "  └── US1", "        ├── US2", "        └── US3", "              └── Polish");
+  assert.equal(order(PHASES + tree), fan);
+  assert.equal(order(PHASES + code("Setup -> US1 -> US2 -> Polish", "             └-----> US3")), fan);
+  assert.equal(order(PHASES + code("US1 ─┐", "     ├→ US3", "US2 ─┘")), CHAIN);
+});
+
+Deno.test("a phase may wait on tasks, or on no other story", () => {
+  assert.equal(shape(`${PHASES}- **US3**: Depends on T2`)[3], "T4 < T2");
+  assert.equal(shape(`${PHASES}- US3: No dependencies on other stories`)[3], "T4 < T1");
+  assert.equal(shape(`${PHASES}- US3: Depends on Phases 1 (tools), 3 (clay)`)[3], "T4 < T3");
+});
+
+Deno.test("prerequisites may follow a task in square brackets, or the list of a section", () => {
+  assert.equal(shape(`${boxes(1, 2, 3)}  [effort: 1] [deps: T1]`)[2], "T3 < T1");
+  assert.equal(
+    shape(`## Phase 1\n- [ ] a\n## Phase 2\n- [ ] b\n## Phase 3\n- [ ] c\n\n**Dependencies**: Phase 1`)[2],
+    "c < a",
+  );
+});
+
+Deno.test("tasks that run beside a dropped one, or after a done one, are held back by the right tasks", () => {
+  const note = "## Notes\n- T4 and T5 can run in parallel";
+  assert.equal(shape(`- [ ] T1\n- [x] T2\n- [ ] ~~T3~~\n${boxes(4, 5)}${note}`)[4], "T5 < T1,T2");
+});
+
+Deno.test("many tasks that wait on many have few links, also once notes have freed some", () => {
+  const phase = (at) => `## Phase ${at}\n${Array.from({ length: 300 }, (_, id) => `- [ ] p${at}t${id}\n`).join("")}`;
+  const { items } = read(`${[1, 2, 3].map(phase).join("")}## Notes\n- Phases 2 and 3 can run in parallel`);
+  assert.ok(items.flatMap(({ after }) => after).length < 2 * items.length);
+  assert.deepEqual(reach({ items }).at(-1), reach({ items })[300]);
+});
+
+Deno.test("notes on parallel work add no wait and make no loop, and every task still waits on what it names", () => {
+  const id = fc.integer({ min: 1, max: 9 });
+  const task = fc.record({ isDone: fc.boolean(), isMarked: fc.boolean(), opens: fc.boolean(), after: fc.option(id) });
+  const tasks = fc.array(task, { minLength: 9, maxLength: 9 });
+  fc.assert(fc.property(tasks, fc.array(fc.tuple(id, id), { maxLength: 5 }), (tasks, pairs) => {
+    const plan = tasks.map(({ isDone, isMarked, opens, after }, at) =>
+      `${opens || at === 0 ? `## Phase ${at}\n` : ""}- [${isDone ? "x" : " "}] T${at + 1}${isMarked ? " [P]" : ""}` +
+      `${after && after <= at ? ` (depends on T${after})` : ""}\n`
+    ).join("");
+    const freed = read(`${plan}## Notes\n${pairs.map(([a, b]) => `- T${a} and T${b} can run in parallel\n`).join("")}`);
+    assert.equal(atOnce(findLoop(freed.items.keys(), (at) => freed.items[at].after)), undefined);
+    const before = reach(read(plan));
+    reach(freed).forEach((waits, at) => {
+      assert.ok(waits.every((other) => before[at].includes(other)));
+      if (tasks[at].after && tasks[at].after <= at) assert.ok(freed.items[at].after.includes(tasks[at].after - 1));
+    });
+  }));
+});
+
+/** For each task, the positions of all that it waits on, directly or not. */
+function reach({ items }) {
+  return items.map(({ after }) => {
+    const found = new Set(after);
+    for (const other of found) items[other].after.forEach((next) => found.add(next));
+    return [...found].sort((a, b) => a - b);
+  });
+}
