@@ -66,6 +66,19 @@ Deno.test("a note that hedges, or only shares out the work, frees nothing", () =
   assert.equal(order(STEPS), CHAIN);
 });
 
+Deno.test("the tasks that a note on parallel work starts from are no part of that work", () => {
+  for (const note of ["T4 and T5 can run in parallel after T2-T3", "T4 与 T5 可在 T2-T3 后并行实现"]) {
+    assert.equal(order(`${STEPS}- ${note}`), "T1 | T2 < T1 | T3 < T2 | T4 < T3 | T5 < T3", note);
+  }
+  assert.equal(order(`${STEPS}- T2 の後、T4・T5 は並列`).split(" | ")[3], "T4 < T3");
+});
+
+Deno.test("a task that is put after another stays there, whatever else is said to run together", () => {
+  const together = code("# Launch together:", "T2: lid", "T3: box", "T4: hinge");
+  assert.equal(shape(`${STEPS}- T2, T4 can run in parallel (two files; T3 after T2)\n${together}`)[2], "T3 < T2");
+  assert.equal(shape(`${PHASES}- Polish: Can start after Phase 2; T5 should run after all stories`)[4], "T5 < T4");
+});
+
 Deno.test("a drawing of tasks replaces the order of those that it shows", () => {
   assert.equal(order(STEPS + code("T1 → T2, T3 → T4")), "T1 | T2 < T1 | T3 < T1 | T4 < T2,T3 | T5 < T4");
   assert.equal(order(STEPS + code("T1 → T3", "T2 → T4")), "T1 | T2 | T3 < T1 | T4 < T2 | T5 < T3,T4");

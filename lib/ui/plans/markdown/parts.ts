@@ -154,10 +154,10 @@ function stateOf(part: Part, { owners }: Survey, { format }: Choice, notices: No
   return isHeading ? undefined : stateInTitle(part.title, false);
 }
 
-/** "Orders: cancelled" may be a subject, so a heading drops unticked boxes only if it is numbered, or has the word apart. */
+/** "Phase 2: Cancelled and refunded orders" is a subject, so a heading drops unticked boxes only with the word apart. */
 function isInPutOffSection({ parent }: Part): boolean {
   while (parent && !(parent.entry.isHeading && parent.state === "dropped")) parent = parent.parent;
-  return !!parent && (!!parent.numbering || isPutOff(parent.title));
+  return !!parent && (isPutOff(parent.title) || parent.lines.some(({ text }) => stateInStatusLine(text) === "dropped"));
 }
 
 /** A plan whose tasks are headings may keep its progress apart, as in "[x] Task 1: …" or "Phase 1 ✅". */

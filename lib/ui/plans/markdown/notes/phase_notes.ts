@@ -67,7 +67,14 @@ export function placePhases(
     const subjects = namedIn(subject);
     const isAboutOne = subjects.length === 1 && !VAGUE.test(subject);
     for (const clause of subjects.length > 0 ? rest.split(CLAUSE_END) : []) {
-      if (onlyIntegrates(clause, rest) || /^t\d/.test(clause)) continue;
+      if (onlyIntegrates(clause, rest)) continue;
+      if (/^t\d/.test(clause)) {
+        // What one of its tasks waits on is not known from the rest of the note.
+        if (isAboutOne && /\b(?:after|depends?|needs?|requires?)\b/.test(clause) && SEVERAL.test(clause)) {
+          vague.add(subjects[0]!);
+        }
+        continue;
+      }
       if (isAboutOne && FREE.test(clause.replace(/\(.*/, ""))) free.add(subjects[0]!);
       const claim = clause.split(TURN)[0]!;
       const [, named, others] = HOLDS_BACK.exec(clause) ?? [];

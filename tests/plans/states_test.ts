@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { read, shape } from "./support.ts";
+
+const states = (plan) => read(plan).items.map(({ state }) => state).join(" ");
+
+Deno.test("a box that is called put off is dropped, holds nothing back, and is reported", () => {
+  for (
+    const title of [
+      "T2 (Deferred) Glaze the jug",
+      "T2 Glaze the jug (deferred to v2)",
+      "T2 [P] [SKIPPED] Glaze the jug",
+      "T2 Glaze the jug — cancelled",
+      "T2 ~~Glaze the jug~~ (not needed)",
+    ]
+  ) {
+    const plan = `- [ ] T1\n- [ ] ${title}\n- [ ] T3`;
+    assert.equal(states(plan), "open dropped open", title);
+    assert.equal(shape(plan)[2], "T3 < T1", title);
+    assert.deepEqual(read(plan).notices.map(({ line }) => line), [2], title);
+  }
+});
+
+Deno.test("a box whose subject has such a word stays open", () => {
+  for (
+    const title of [
+      "List cancelled orders",
+      "Count the (skipped) rows too",
+      "Add the states (cancelled, paid)",
+      "~~Sand~~ Oil the lid",
+    ]
+  ) assert.equal(states(`- [ ] ${title}`), "open", title);
+});
+
+Deno.test("a heading drops its boxes only if the word stands apart", () => {
+  const under = (heading) => states(`## Phase 1\n- [ ] a\n## ${heading}\n- [ ] b\n- [x] c`);
+  for (const heading of ["Phase 2: Glaze (deferred)", "Phase 2: Glaze — Cancelled", "Phase 2\n**Status:** deferred"]) {
+    assert.equal(under(heading), "open dropped done", heading);
+  }
+  for (const heading of ["Phase 2: Cancelled and refunded orders", "2. Orders: cancelled", "Phase 2: Skipped, slow"]) {
+    assert.equal(under(heading), "open open done", heading);
+  }
+});
+
+Deno.test("a task that is listed again with its id and title makes no twin", () => {
+  const plan = "## Phase 1\n- [ ] T1 Sand\n- [ ] T2 Oil\n## Still to do\n";
+  assert.deepEqual(shape(`${plan}- [ ] T2 Oil`), ["T1 Sand", "T2 Oil < T1 Sand"]);
+  assert.equal(read(`${plan}- [ ] T2 Paint`).items.length, 3);
+});
+
+Deno.test("numbered headings with a status are the tasks", () => {
+  const plan = ["Implemented for v1", "Merged into main", "Planned"]
+    .map((status, at) => `## ${at + 1}. Shelf ${at + 1}\nStatus: ${status}\n- a remark\n`).join("");
+  assert.equal(states(plan), "done done open");
+});
+
+Deno.test("phases may have a longer name, or be the rows of a table", () => {
+  assert.deepEqual(shape("## Release Slice 1\n- [ ] a\n## Release Slice 2\n- [ ] b"), ["a", "b < a"]);
+  assert.equal(
+    states("| Phase | Status |\n| - | - |\n| Sand | Done |\n| Oil | Planned |\n| Wax | Planned |"),
+    "done open open",
+  );
+});
+
+Deno.test("guidelines and a rollback plan are notes beside the work", () => {
+  assert.deepEqual(shape("## Shelf\n- Sand\n## Coding guidelines\n- Be neat\n## Rollback plan\n- Revert"), ["Sand"]);
+});
