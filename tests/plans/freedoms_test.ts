@@ -36,6 +36,8 @@ Deno.test("running together is known in its usual wordings", () => {
       "- T2 and T3 can start together after T1",
       "- T2-T3 can be split across files",
       "- T2 and T3 are independent reviews",
+      "- **T2 ∥ T3**: two kilns",
+      "- T2, T3 (Phase 1) — fully parallel",
       "- T2・T3: 並列実行可",
       "### Parallel opportunities\n- T2 with T3 - two kilns",
       "### Parallel opportunities\n- **Phase 1**: T2, T3 change separate files",
@@ -58,6 +60,7 @@ Deno.test("a note that hedges, or only shares out the work, frees nothing", () =
       "- T2, T3 change separate files",
       "### Parallel team strategy\n- T2, T3 go to the first potter",
       "### Parallel opportunities\n- T2, T3 come after the firing",
+      "### Parallel opportunities\n- Marked tasks follow their prerequisites (e.g. T2 for lids, T4 for boxes)",
       "- Critical path: T1 → T3 → T5",
       code("# Then sequentially:", "T2: lid", "T3: box"),
       code("# Launch together:", "T2: lid", "", "T3: box"),
@@ -84,6 +87,22 @@ Deno.test("a drawing of tasks replaces the order of those that it shows", () => 
   assert.equal(order(STEPS + code("T1 → T3", "T2 → T4")), "T1 | T2 | T3 < T1 | T4 < T2 | T5 < T3,T4");
   assert.equal(order(`${STEPS}- T4 depends on T2`), "T1 | T2 < T1 | T3 < T2 | T4 < T2 | T5 < T3,T4");
   assert.equal(shape(`${STEPS}- T4 also depends on T2`)[3], "T4 < T2,T3");
+});
+
+Deno.test("a range in a drawing, or one that is given prerequisites, keeps its own order", () => {
+  for (const note of [code("T1 → T2-T4 → T5"), "- T2-T5 depend on T1", "- T3 through T5 depend on T1-T2"]) {
+    assert.deepEqual(reach(read(STEPS + note)), reach(read(STEPS)), note);
+  }
+});
+
+Deno.test("an order for one worker holds back nothing that may run together", () => {
+  const plan = `${STEPS}- T2 and T3 can run in parallel\n### Single developer\n${code("T1 → T2 → T3")}`;
+  assert.equal(shape(plan)[2], "T3 < T1");
+});
+
+Deno.test("a phase that holds two stories is known by either", () => {
+  const plan = PHASES.replace("Story 1", "Stories 1 & 4");
+  assert.equal(shape(`${plan}- US3: Depends on US1+US4`)[3], "T4 < T2");
 });
 
 Deno.test("a phase waits for the one that it branches off, and the closing phase for them all", () => {

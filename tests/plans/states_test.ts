@@ -64,3 +64,19 @@ Deno.test("phases may have a longer name, or be the rows of a table", () => {
 Deno.test("guidelines and a rollback plan are notes beside the work", () => {
   assert.deepEqual(shape("## Shelf\n- Sand\n## Coding guidelines\n- Be neat\n## Rollback plan\n- Revert"), ["Sand"]);
 });
+
+Deno.test("boxes take the order of the numbered headings that they list, and of numbers such as 07-02", () => {
+  const details = "## Details\n### 1. Sand\nBy hand\n### 2. Oil\nTwice\n";
+  assert.deepEqual(shape(`- [ ] Sand\n- [ ] Oil\n${details}`), ["Sand", "Oil < Sand"]);
+  assert.deepEqual(shape(`- [ ] Sand\n- [ ] Wax\n${details}`), ["Sand", "Wax"]);
+  assert.equal(shape("- [ ] 07-01: Sand\n- [ ] 07-02: Oil")[1], "07-02: Oil < 07-01: Sand");
+});
+
+Deno.test("a checklist is the work once every phase is over, but criteria never are", () => {
+  const phases = (sign) => `## ${sign}Phase 1\n- Sand\n## ${sign}Phase 2\n- Oil\n## Release checklist\n- [ ] Pack`;
+  assert.deepEqual(shape(phases("✅ ")), ["Pack"]);
+  assert.deepEqual(shape(phases("")), ["Sand", "Oil < Sand"]);
+  for (const label of ["Validation Criteria", "Erfolgskriterien"]) {
+    assert.deepEqual(shape(`## Shelf\n- [ ] Sand\n## ${label}\n- [ ] It is smooth`), ["Sand"], label);
+  }
+});

@@ -4,6 +4,7 @@ import { itemName } from "../../../protocol/plan_names.ts";
 import { boxesAboutPhases } from "./about_phases.ts";
 import { isTaskId, keyOf, type Numbering, openingOf } from "./numbering.ts";
 import { type Entry, isSection, listOf, nearest } from "./outline.ts";
+import { stateInTitle } from "./progress.ts";
 import { phasesOf, type Survey } from "./survey.ts";
 import { isChangesLabel, isChecksLabel, isWorkLabel } from "./sections.ts";
 import { withRowsAsItems } from "./tables.ts";
@@ -210,6 +211,10 @@ function isMereChecklist({ entries, numberings }: Survey, boxes: Entry[]): boole
     !entry.isHeading && entry.box === undefined && isWorkLabel(listOf(entry)?.text ?? "");
   const withOwnTasks = new Set(entries.filter(listsTasks).map((entry) => phases.get(entry)));
   const phaseCount = new Set(phases.values()).size;
+  // Once every phase is over, an unticked list is what is left to do.
+  const isOver = ({ sign, text }: Entry): boolean => stateInTitle(`${sign ?? ""} ${text}`, true) === "done";
+  const isLeft = (entry: Entry): boolean => entry.box === "" && !phases.has(entry);
+  if (phaseCount > 1 && new Set(phases.values()).values().every(isOver) && boxes.some(isLeft)) return false;
   const areFewBoxed = new Set(boxes.flatMap((box) => phases.get(box) ?? [])).size * 3 <= phaseCount;
   const isCheck = (box: Entry): boolean =>
     (!phases.has(box) || areFewBoxed || withOwnTasks.has(phases.get(box))) && !numberings.get(box) &&

@@ -3,9 +3,9 @@ import { openingOf } from "./numbering.ts";
 import { type Entry, nearest, type Outline } from "./outline.ts";
 
 const WORDS =
-  'acceptance(?: criteria| tests?| checklist)?|(?:success|exit|completion|done) criteria|definition of "?done"?(?: for [^:]{1,40})?|done when|' +
+  'acceptance(?: criteria| tests?| checklist)?|(?:success|exit|completion|done|validation|verification) criteria|definition of "?done"?(?: for [^:]{1,40})?|done when|' +
   "(?:验收|完成|成功)(?:标准|条件)|(?:驗收|完成|成功)(?:標準|條件)|受け入れ(?:基準|条件)|完了条件|완료 조건|crit[eé]rios de aceita[cç][aã]o|criterios de aceptación|" +
-  "success metrics|(?:métricas|criterios) de éxito";
+  "(?:erfolgs|abnahme|akzeptanz)kriterien|success metrics|(?:métricas|criterios) de éxito";
 const LABEL = new RegExp(
   `^(?:[\\d.]+ )?(?:(?:phase [\\d.]+|overall|final|global|mvp|project|release|feature|launch|v[\\d.]+|\\w+ed(?= \\w+ criteria)) )?(?:${WORDS})(?: \\(.*\\)| - [^:]*(?=:$))? ?[:：]?$`,
 );

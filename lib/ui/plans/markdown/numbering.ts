@@ -23,6 +23,8 @@ const BEFORE_PHASE = /^(?:[一二三四五六七八九十]+、 ?|current \w+: |\
 const STEP = new RegExp(`^(${STEP_WORDS}) ?#?(${NAMED_NUMBER})${END}(.*)`);
 const ID = new RegExp(`^(t(?=-?\\d)|[a-z]{2,10}(?=-\\d))-?(${NUMBER})${END}`);
 const OUTLINE = new RegExp(`^(${NUMBER})(?:[.):、](?!\\d)|(?<=\\.\\d+[a-z]?) )`);
+/** "07-02:" is the second step of the seventh phase. */
+const PADDED_PAIR = /^\d\d(?:\.\d)?-\d\d(?=: |-plan\b)/;
 /** Words that name the same kind of step as T does. */
 const TASK_WORDS = new Set(["t", "task"]);
 
@@ -58,7 +60,7 @@ export function numberingOf(
   if (step && isLabel(step[3]!)) return as("step", step[1]!, step[2]!);
   const id = ID.exec(opening);
   if (id) return as("id", id[1]!, id[2]!);
-  const number = OUTLINE.exec(opening)?.[1] ?? listed;
+  const number = OUTLINE.exec(opening)?.[1] ?? PADDED_PAIR.exec(opening)?.[0].replace("-", ".") ?? listed;
   return number === undefined ? undefined : as("outline", "", number);
 }
 

@@ -26,7 +26,7 @@ const MARK_OF_DROP = String.raw`[(\[](?:${DROPPED})(?:[)\]]|(?: (?:to|until|for|
 /** The mark stands first or last. In the middle of a sentence it may be about a part of the work. */
 const PUT_OFF = new RegExp(
   String
-    .raw`^(?:[\w.-]*\d\w* )?(?:\[\w+\] )*(?:${MARK_OF_DROP}|~~[^~]{3,}~~ ?(?:$|[-(:] ?(?:defer|${DROPPED}|not needed|removed)))`,
+    .raw`^(?:[\w.-]*\d\w* )?(?:\[\w+\] )*(?:${MARK_OF_DROP}|~~[^~]{3,}~~ ?(?:$|[-(:] ?(?:defer|${DROPPED}|not needed|no longer|removed|deprecated|obsolete)))`,
 );
 const PUT_OFF_AT_END = new RegExp(String.raw`(?:${MARK_OF_DROP}| - (?:${DROPPED}))\.?$`);
 const SEARCHED = 300;

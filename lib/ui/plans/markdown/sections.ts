@@ -19,7 +19,7 @@ const WORK = new RegExp(
 const CHANGES = /^(?:(?:required|proposed|planned) (?:\w+ )?changes|changes (?:required|needed))$/;
 const DOING = /^(?:(?:key |code |implementation )?changes|implementation|plan|(?:feature )?roadmap(?: (?:&|and) .*)?)$/;
 const NEXT_STEPS =
-  /^(?:[\w-]+ )?(?:next steps|to-? ?do|próximos pass?os|prochaines étapes|nächste schritte|volgende stappen|следующие шаги|sonraki adımlar|下一步)$/;
+  /^(?:[\w-]+ )?(?:next steps|to-? ?do|próximos pass?os|prochaines étapes|nächste schritte|volgende stappen|следующие шаги|sonraki adımlar|下一步)(?: (?:when|cuando|quando) .*)?$/;
 const CHECKS = /check|validat|verif|\btest(?:ing|s)?\b|criteria|metrics|review|sign-?off|验证|验收|检查|確認|検証/i;
 const RETELLING =
   /timeline|schedule|summary|overview|estimat|ar[cq]h?u?ite[ck]t|\border\b|priorit|progress|status|test|metric|risk|cost|future|时间|架构/;

@@ -1,6 +1,6 @@
 /** Numberings that only their neighbours reveal: "F1" alone is a name, but "F1", "F2" and "F3" are a series. */
 import { type Numbering, openingOf, withoutZeros } from "./numbering.ts";
-import type { Entry } from "./outline.ts";
+import { type Entry, listOf } from "./outline.ts";
 
 const LABELLED = /^(\p{L}{1,14}(?: \p{L}{1,10})?)([ .-]?)#?(\d{1,6}(?:[.-]\d{1,4}){0,5}[a-z]?)(?![\da-z])(.+)?/u;
 const LETTERED = /^(?:\d{1,3}-)?([a-z])[.)] |^第?([一二三四五六七八九十])(?:、|(周|週|天|步|部分))/;
@@ -38,6 +38,24 @@ export function findChapters(entries: Entry[], numberings: Map<Entry | undefined
     children.filter((child) => numberings.get(child)?.kind === "phase").length > 1
   );
   if (holders.length === 1 && parts.length > 3) { for (const part of parts) numberings.get(part)!.kind = "outline"; }
+}
+
+/** Boxes that list the titles of all the numbered headings in a section, as an overview does, take their numbers. */
+export function findOverview(entries: Entry[], numberings: Map<Entry | undefined, Numbering | undefined>): void {
+  const headings = entries.filter((entry) => entry.isHeading && numberings.get(entry)?.kind === "outline");
+  if (headings.length < 2) return;
+  const titled = new Map(headings.map((entry) => [openingOf(entry.text).replace(/^\S+ /, ""), entry]));
+  const counts = Map.groupBy(headings, ({ parent }) => parent);
+  const boxes = entries.filter((entry) => entry.box !== undefined && !numberings.get(entry));
+  for (const list of Map.groupBy(boxes, listOf).values()) {
+    const found = list.map(({ text }) => titled.get(openingOf(text)));
+    if (
+      list.length === counts.get(found[0]?.parent)?.length &&
+      found.every((heading, at) => heading && heading.line > (found[at - 1]?.line ?? 0))
+    ) {
+      list.forEach((box, at) => numberings.set(box, numberings.get(found[at])));
+    }
+  }
 }
 
 /** A few titles that start with a number, among many that do not, quote a section or a quantity. */

@@ -4,7 +4,7 @@ import { checkMarkdownSize, classifyLines, textOf } from "./lines.ts";
 import { type Numbering, numberingOf } from "./numbering.ts";
 import { type Entry, isSection, nearest, type Outline, outline } from "./outline.ts";
 import { isRetellingLabel } from "./sections.ts";
-import { findChapters, findSeries } from "./series.ts";
+import { findChapters, findOverview, findSeries } from "./series.ts";
 
 /** Past this many lines, the text of one task is a pasted log, and is not searched for criteria. */
 const TASK_LINES_MAX = 2000;
@@ -30,6 +30,7 @@ export function surveyOutline(found: Outline): Survey {
   );
   findSeries(found.entries.filter((entry) => !checks.has(entry)), numberings);
   findChapters(found.entries, numberings);
+  findOverview(found.entries, numberings);
   return { ...found, numberings, criteria: findCriteria(found.entries) };
 }
 

@@ -48,14 +48,20 @@ function peerFreedoms(strands: Strands, placements: Map<Part, Placement>): Freed
 function relatedFreedoms(parts: Part[], relations: Relation[]): Freedom<Part>[] {
   const arrows = relations.filter(({ kind }) => kind === "arrow");
   const [tails, heads] = [new Set(arrows.flatMap(({ first }) => first)), new Set(arrows.flatMap(({ then }) => then))];
+  const runs = [...new Set(relations.flatMap(({ runs }) => runs))].map((run) => new Set(run));
+  const runsOf = (part: Part): Part[] => runs.flatMap((run) => run.has(part) ? [...run] : []);
   const drawn = [...tails.union(heads)];
   const inDrawing = drawn.map((part) => ({
     of: [part],
+    keeps: runsOf(part),
     from: drawn.filter((other) => phaseOf(other) === phaseOf(part) || (heads.has(part) && tails.has(other))),
   }));
   const placed = new Set(relations.flatMap(({ kind, then }) => kind === "needs" ? then : []));
   const lists = Map.groupBy(parts, ({ parent }) => parent);
-  return [...inDrawing, ...[...placed].map((part) => ({ of: [part], from: lists.get(part.parent)! }))];
+  return [
+    ...inDrawing,
+    ...[...placed].map((part) => ({ of: [part], from: lists.get(part.parent)!, keeps: runsOf(part) })),
+  ];
 }
 
 function phaseOf(part: Part | undefined): Part | undefined {

@@ -26,6 +26,8 @@ const GLOSSARY: [RegExp, string][] = [
   [/(?:可以?)?在([^:;,。]{1,60}?)之?[后後]即?可?(?:并行|並行)/g, " parallel after $1 "],
   [/(?:可以?)?[与與]([^:;]{1,60}?)(?:并行|並行)/g, " parallel with $1 "],
   [/(?<![^:。-])([^:。-]{1,60}?)と並[列行]/g, " parallel with $1 "],
+  [/\bt\d+(?: ?(?:∥|‖|\|\|) ?t\d+)+/g, "$& parallel"],
+  [/ ?(?:∥|‖|(?<=\d ?)\|\|(?= ?t\d)) ?/g, ", "],
   [/并行|並行|並列|平行|병렬|\bparalelo\b/g, " parallel "],
   [/(?<=\d ?|完成|完了)[之の]?[后後](?!端|台)|然[后後]/g, " then "],
   [/串行|順次|順番に|순차|\bsecuencial\w*|\bsequencial\w*/g, " sequential "],
@@ -38,7 +40,7 @@ const GLOSSARY: [RegExp, string][] = [
   [/如果|場合/g, " if "],
   [/(?:阶段|階段|フェーズ|\bfase) ?(?=\d)/g, "phase "],
   [/(?:任务|任務|タスク) ?(?=\d)/g, "task "],
-  [/(?:用户故事|使用者故事) ?(?=\d)/g, "us"],
+  [/(?:用户故事|使用者故事|ユーザー?ストーリー?) ?(?=\d)/g, "us"],
   [/[、和与與・]|(?<=\d) ?(?:[ey] |[と와과])/g, ", "],
   [/(?<=\d) ?[〜~] ?/g, "-"],
   [/。/g, ". "],
@@ -88,14 +90,22 @@ export function withoutRemarks(clause: string): string {
 /** Gives the function that folds a note, puts its key words in English, and calls each user story by its phase. */
 export function noteReader(parts: Part[]): (text: string) => string {
   const phases = new Map(parts.flatMap(({ numbering, title }) => {
-    const stories = numbering?.kind === "phase" ? [...inEnglish(title).matchAll(STORY)] : [];
+    const stories = numbering?.kind === "phase" ? [...withStoryIds(inEnglish(title)).matchAll(STORY)] : [];
     return stories.map(([, count]) => [count!, `phase ${numbering!.number}`] as const);
   }));
   return (text) =>
-    inEnglish(text).replace(/^(?:[-+]|\d+\.)? /, "")
-      .replace(/user stor(?:ies|y) ((?:\d+\b(?:[-,&+ ]|and)*)+)/g, (_, list: string) => list.replace(/\d+/g, "us$&"))
-      .replace(/(?<=\bus\d{1,3}-)(?=\d)/g, "us")
+    withStoryIds(inEnglish(text).replace(/^(?:[-+]|\d+\.)? /, ""))
       .replace(STORY, (story, count) => phases.get(count) ?? story);
+}
+
+/** Gives each story of a list such as "User stories 2 & 3" or "US2-4" its whole id. */
+function withStoryIds(text: string): string {
+  return text
+    .replace(
+      /user stor(?:ies|y) (\d+\b(?:(?:[-,&+]| and| [&+]) ?\d+\b)*)/g,
+      (_, list: string) => list.replace(/\d+/g, "us$&"),
+    )
+    .replace(/(?<=\bus\d{1,3}-)(?=\d)/g, "us");
 }
 
 export function inEnglish(text: string): string {

@@ -12,6 +12,7 @@ export type Strands = Part[][];
 const BESIDE = /\balongside\b|(?<=\b(?:can|may) [a-z ]{1,20} )while\b|\bindependent(?:ly)? (?:of|from)\b|\[p\] with\b/g;
 const AT_ONCE =
   /\bparallel(?:i[sz](?:ed?|able))?\b(?! with each other)|\bin any order|\b(?:simultaneously|concurrently|at the same time)\b|(?<=\b(?:run|start|launch|\[p\]) ?[^:;]{0,80} )together\b|\bparallel with each other|(?<=\b(?:are|proceed) )independent(?:ly)?\b|\bcan be split\b/;
+const SENTENCE_END = /[;.] (?![^()]*\))/;
 const NAME = /\b(?:t-?|phases? |tasks? )\d/;
 const SUBJECT = new RegExp(`^.{0,40}?${NAME.source}`);
 /** "With T011's preparation" and "with the review of Phase 3" are only with a part of it. */
@@ -41,7 +42,9 @@ export function findPeers(parts: Part[], notes: Note[], numbered: NumberedRefere
       ? withoutRemarks(note.text.split(": ")[0]!).split(": ")
       : [EXAMPLE.exec(note.text)?.[1]];
     const text = note.line.kind === "literal" ? note.text.replace(/^task: "(t\d+).*" #/, "$1") : note.text;
-    return text.split(/; |\. /).filter((sentence) => !DOUBT.test(sentence.replace(/\((?![^()]*sequen)[^()]*\)/g, "")))
+    return text.split(SENTENCE_END).filter((sentence) =>
+      !DOUBT.test(sentence.replace(/\((?![^()]*sequen)[^()]*\)/g, ""))
+    )
       .flatMap((sentence) => sentence.replace(/\([^()]*\)/g, (remark) => remark.replace(" but ", " ")).split(/,? but /))
       .map((clause) => strandsIn(isListed(note, clause) ? asSentence(clause) : clause, label ?? "", named));
   });
@@ -84,7 +87,7 @@ function strandsIn(clause: string, label: string, named: (names: string) => Part
     .replace(/(?<=^|: |with )(?:sections? |steps? )?(?=\d+\.\d)|\b(?:section|step)s? (?=\d)/g, "task ");
   const [before = "", after] = plain.replace(/^parallel: (?=.* (?:parallel|any order))/, "").split(AT_ONCE);
   if (after === undefined) return [];
-  const subject = before.replace(/[- ]+$/, "").replace(LEAD_IN, "");
+  const subject = before.replace(/(?: - (?:fully|all|can (?:all )?run in))?[- ]+$/, "").replace(LEAD_IN, "");
   const isSubject = SUBJECT.test(subject) && !ORDER.test(subject);
   const eachAlone = (names: string): Strands =>
     named(names).filter(({ title }) => !/marked|\[p\] tasks/.test(plain) || /\[P\]/.test(title)).map((part) => [part]);
