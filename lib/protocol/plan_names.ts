@@ -19,13 +19,17 @@ export const STEP_WORDS =
 /** Characters of a title that count. */
 const NAME_MAX = 1000;
 const PROGRESS = "done|completed?|finished|in progress|wip|todo|pending|blocked";
+/** Words for work that is given up or put off. */
+export const DROPPED = "cancell?ed|dropped|skipped|abandoned|superseded|won'?t (?:do|fix)|deferred|postponed";
+/** Such a word in brackets, perhaps with its reason. "(deferred until T1 is done)" only tells of order, and is none. */
+export const MARK_OF_DROP = String.raw`[(\[](?:${DROPPED})(?:(?: (?:to|for|by)|:| -) [^()\[\]]{1,200})?[)\]]`;
 const MARKS = new RegExp(
   `[*\`~]|\\[[ xp]\\]|[\\p{Extended_Pictographic}✓☐☒\\ufe0f\\u200d](?: ?\\**(?:${PROGRESS})\\**(?=$| ?\\(| \\d))?|` +
-    `[(\\[](?:${PROGRESS})(?:[ :,]+(?:on )?[\\d/-]+)?[)\\]]| - \\**(?:${PROGRESS})\\**$|(?<=✅.{0,12})\\(?\\d{4}-\\d\\d-\\d\\d\\)?`,
+    `[(\\[](?:${PROGRESS})(?:[ :,]+(?:on )?[\\d/-]+)?[)\\]]|${MARK_OF_DROP}| - \\**(?:${PROGRESS}|${DROPPED})\\**$|(?<=✅.{0,12})\\(?\\d{4}-\\d\\d-\\d\\d\\)?`,
   "gu",
 );
 const OUTLINE_NUMBER = new RegExp(
-  `^(?:(?:${PHASE_WORDS}|${STEP_WORDS}) ?\\d+(?:\\.\\d+)*[a-z]?(?:[.:]| -)|\\d+(?:\\.\\d+)*[a-z]?[.):]|\\d+(?:\\.\\d+)+[a-z]?) (?=.)`,
+  `^(?:(?:${PHASE_WORDS}|${STEP_WORDS}) ?\\d+(?:\\.\\d+)*[a-z]?(?:[.:]| -)|\\d+(?:\\.\\d+)*[a-z]?[.):]|0\\d-\\d\\d:|\\d+(?:\\.\\d+)+[a-z]?) (?=.)`,
 );
 const ID = /^\[?(t-?\d+(?:\.\d+)*[a-z]?|[a-z]{2,10}-\d+(?:\.\d+)*[a-z]?|#\d+)\]?(?:[.:]| -)? (?=.)| \((#\d+)\)$/;
 /** Ids that merely count the items, and so change when one is put in between. */

@@ -71,7 +71,7 @@ Deno.test("a note that hedges, or only shares out the work, frees nothing", () =
 
 Deno.test("the tasks that a note on parallel work starts from are no part of that work", () => {
   for (const note of ["T4 and T5 can run in parallel after T2-T3", "T4 与 T5 可在 T2-T3 后并行实现"]) {
-    assert.equal(order(`${STEPS}- ${note}`), "T1 | T2 < T1 | T3 < T2 | T4 < T3 | T5 < T3", note);
+    assert.equal(order(`${STEPS}- ${note}`), "T1 | T2 < T1 | T3 < T2 | T4 < T2,T3 | T5 < T2,T3", note);
   }
   assert.equal(order(`${STEPS}- T2 の後、T4・T5 は並列`).split(" | ")[3], "T4 < T3");
 });
@@ -82,11 +82,81 @@ Deno.test("a task that is put after another stays there, whatever else is said t
   assert.equal(shape(`${PHASES}- Polish: Can start after Phase 2; T5 should run after all stories`)[4], "T5 < T4");
 });
 
-Deno.test("a drawing of tasks replaces the order of those that it shows", () => {
-  assert.equal(order(STEPS + code("T1 → T2, T3 → T4")), "T1 | T2 < T1 | T3 < T1 | T4 < T2,T3 | T5 < T4");
-  assert.equal(order(STEPS + code("T1 → T3", "T2 → T4")), "T1 | T2 | T3 < T1 | T4 < T2 | T5 < T3,T4");
+Deno.test("a task that is given all its prerequisites leaves the line, unless a note says more than is understood", () => {
   assert.equal(order(`${STEPS}- T4 depends on T2`), "T1 | T2 < T1 | T3 < T2 | T4 < T2 | T5 < T3,T4");
-  assert.equal(shape(`${STEPS}- T4 also depends on T2`)[3], "T4 < T2,T3");
+  for (
+    const note of [
+      "T4 also depends on T2",
+      "T4 depends on T1..T3",
+      "T4 depends on T2. It also needs the lid.",
+      "T4 depends on T2\n- T4 is blocked by T3",
+      "T4 depends on T2\n- T3 is a prerequisite for T4",
+      "T4 depends on T2\n- T3 and T4 edit one file: run them sequentially",
+      "T2 depends on T1, T3 depends on T2 and T4 depends on T3",
+    ]
+  ) assert.deepEqual(reach(read(`${STEPS}- ${note}`)), reach(read(STEPS)), note);
+  assert.equal(shape(`${STEPS}- T2 depends on T5\n- T5 depends on T4`)[1], "T2 < T1");
+});
+
+Deno.test("a drawing of tasks only adds waits, and only on earlier tasks", () => {
+  for (const note of [code("T1 → T2", "T3 → T4"), code("T1 → T3 ─┐", "T2 ──────┴→ T4"), "- Renamed T5 → T2"]) {
+    assert.deepEqual(reach(read(STEPS + note)), reach(read(STEPS)), note);
+  }
+});
+
+Deno.test("a note that forbids parallel work, or is struck out, frees nothing", () => {
+  for (
+    const note of [
+      ...["can't", "can’t", "must never", "can no longer", "are unsafe to"].map((no) =>
+        `- T2 and T3 ${no} run in parallel`
+      ),
+      "- Avoid running T2 and T3 in parallel",
+      "- Running T2 and T3 in parallel will break the build",
+      "- T2 y T3 no pueden ejecutarse en paralelo",
+      "- T2・T3 は並列実行できない",
+      "- ~~T2 and T3 can run in parallel~~",
+      "<!--\nT2 and T3 can run in parallel\n-->",
+      ...["T2-T4 can run in sequence", "T3 waits for T1, T2", "T2-T3: the lid", "T1-T2 (lid) || T3-T4 (box)"]
+        .map((line) => `### Parallel opportunities\n- ${line}`),
+    ]
+  ) assert.deepEqual(reach(read(STEPS + note)), reach(read(STEPS)), note);
+});
+
+Deno.test("tasks that run together after another all wait for it", () => {
+  for (
+    const note of [
+      "T2 and T4 can run in parallel after T3",
+      "T2 and T4 can run in parallel once T3 is done",
+      "After T3, T2 and T4 can run in parallel",
+      "T2 and T4 can run in parallel (both depend on T3)",
+    ]
+  ) assert.deepEqual(reach(read(`${STEPS}- ${note}`)).slice(1, 4), [[0, 2], [0], [0, 2]], note);
+  assert.ok(reach(read(`${PHASES}- US3 can run in parallel with US1 after US2`))[3].includes(2));
+});
+
+Deno.test("a phase keeps its place when its note is only partly understood, and waits on all that is said of it", () => {
+  for (
+    const note of [
+      "- US3: Can start after Phase 2\n  - Requires US2",
+      "- US3: Depends on US1 & 2",
+      "- US3: Depends on US1\n- T3 and T4 edit one file: run them sequentially",
+      "- US3: Depends on US1 and the Cart story",
+      "- US3: Depends on Phase 2 and the rest",
+      code("Phase 2", "  ├── Phase 3", "  └── Phase 4 [needs Phase 2+3]"),
+    ]
+  ) assert.ok(reach(read(PHASES + note))[3].includes(2), note);
+  const own = PHASES.replace("Story 3\n", "Story 3\n**Dependencies**: Phase 2\n");
+  assert.deepEqual(reach(read(own))[3], [0, 1]);
+  assert.deepEqual(reach(read(`${own}Phase 3 → Phase 4`))[3], [0, 1, 2]);
+  const inserted = `## Phase 1\n${boxes(1)}## Phase 1.5\n${boxes(2)}## Phase 2\n${boxes(3)}## Order\n`;
+  assert.deepEqual(reach(read(`${inserted}- Phase 2: Depends on Phase 1`))[2], [0, 1]);
+});
+
+Deno.test("a phase is never taken for the task with its number", () => {
+  const plan = `## Build Phase 1\n${boxes(1, 2)}## Build Phase 2\n**Prerequisites**: Build Phase 1 complete\n${
+    boxes(3)
+  }`;
+  assert.deepEqual(reach(read(plan))[2], [0, 1]);
 });
 
 Deno.test("a range in a drawing, or one that is given prerequisites, keeps its own order", () => {

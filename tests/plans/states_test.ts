@@ -26,6 +26,8 @@ Deno.test("a box whose subject has such a word stays open", () => {
       "List cancelled orders",
       "Count the (skipped) rows too",
       "Add the states (cancelled, paid)",
+      "Add the state `(cancelled)`",
+      "Add a lid (deferred until the box is done)",
       "~~Sand~~ Oil the lid",
     ]
   ) assert.equal(states(`- [ ] ${title}`), "open", title);
@@ -33,7 +35,14 @@ Deno.test("a box whose subject has such a word stays open", () => {
 
 Deno.test("a heading drops its boxes only if the word stands apart", () => {
   const under = (heading) => states(`## Phase 1\n- [ ] a\n## ${heading}\n- [ ] b\n- [x] c`);
-  for (const heading of ["Phase 2: Glaze (deferred)", "Phase 2: Glaze — Cancelled", "Phase 2\n**Status:** deferred"]) {
+  for (
+    const heading of [
+      "Phase 2: Glaze (deferred)",
+      "Phase 2: Glaze — Cancelled",
+      "Phase 2\n**Status:** deferred",
+      "~~Phase 2~~",
+    ]
+  ) {
     assert.equal(under(heading), "open dropped done", heading);
   }
   for (const heading of ["Phase 2: Cancelled and refunded orders", "2. Orders: cancelled", "Phase 2: Skipped, slow"]) {
@@ -41,10 +50,35 @@ Deno.test("a heading drops its boxes only if the word stands apart", () => {
   }
 });
 
+Deno.test("the unticked boxes under a dropped box are dropped too", () => {
+  for (const title of ["2. B (deferred)", "~~2. B~~"]) {
+    assert.equal(
+      states(`- [ ] 1. A\n- [ ] ${title}\n  - [ ] 2.1 x\n  - [x] 2.2 y\n- [ ] 3. C`),
+      "open dropped dropped done open",
+    );
+  }
+});
+
+Deno.test("a task keeps its name when it is put off or renumbered, so that importing again makes no twin", () => {
+  const nameOf = (title) => read(`- [ ] ${title}`).items[0].name;
+  for (const title of ["Oil (cancelled)", "[DEFERRED] Oil", "Oil — skipped", "Oil (deferred to v2)", "07-03: Oil"]) {
+    assert.equal(nameOf(title), nameOf("Oil"), title);
+  }
+});
+
+Deno.test("a tick that only says that the work can begin does not finish it", () => {
+  assert.equal(states("## Task 1: Lid\nStatus: ✅ Endpoint exists\n## Task 2: Box\nStatus: ✅"), "open done");
+});
+
 Deno.test("a task that is listed again with its id and title makes no twin", () => {
   const plan = "## Phase 1\n- [ ] T1 Sand\n- [ ] T2 Oil\n## Still to do\n";
   assert.deepEqual(shape(`${plan}- [ ] T2 Oil`), ["T1 Sand", "T2 Oil < T1 Sand"]);
   assert.equal(read(`${plan}- [ ] T2 Paint`).items.length, 3);
+  assert.deepEqual(shape("## Summary\n- [ ] T2 Oil\n## Phase 1\n- [ ] T1 Sand\n- [ ] T2 Oil"), [
+    "T1 Sand",
+    "T2 Oil < T1 Sand",
+  ]);
+  assert.equal(states("## Lid\n- [x] T1 Sand\n## Box\n- [ ] T1 Sand"), "done open");
 });
 
 Deno.test("numbered headings with a status are the tasks", () => {
@@ -69,6 +103,8 @@ Deno.test("boxes take the order of the numbered headings that they list, and of 
   const details = "## Details\n### 1. Sand\nBy hand\n### 2. Oil\nTwice\n";
   assert.deepEqual(shape(`- [ ] Sand\n- [ ] Oil\n${details}`), ["Sand", "Oil < Sand"]);
   assert.deepEqual(shape(`- [ ] Sand\n- [ ] Wax\n${details}`), ["Sand", "Wax"]);
+  assert.equal(shape(`- [ ] [Sand](#1-sand)\n- [ ] Oil\n- [ ] Wax\n${details}`)[2], "Wax < Oil");
+  assert.equal(shape("- [ ] 07-01: a\n- [ ] 07-02: b\n- [ ] 07-03: c (after: 07-01)")[2], "07-03: c < 07-01: a");
   assert.equal(shape("- [ ] 07-01: Sand\n- [ ] 07-02: Oil")[1], "07-02: Oil < 07-01: Sand");
 });
 

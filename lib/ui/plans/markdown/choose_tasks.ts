@@ -1,6 +1,6 @@
 import { RoostError } from "../../../protocol/errors.ts";
 import type { PlanFormat } from "../../../protocol/plan.ts";
-import { itemName } from "../../../protocol/plan_names.ts";
+import { idInName, itemName } from "../../../protocol/plan_names.ts";
 import { boxesAboutPhases } from "./about_phases.ts";
 import { isTaskId, keyOf, type Numbering, openingOf } from "./numbering.ts";
 import { type Entry, isSection, listOf, nearest } from "./outline.ts";
@@ -187,7 +187,7 @@ function chooseBoxes(survey: Survey, boxes: Entry[], fileName: string): Choice {
     const used = new Set(candidates.filter((task) => numberings.get(task)).map((task) => sections.get(task)));
     const isWork = (task: Entry): boolean =>
       used.has(sections.get(task)) || (phases.has(task) && !/check|valid|gate/i.test(sections.get(task)!.text));
-    return { format: "spec-kit", tasks: withoutRepeats(survey, candidates.filter(isWork)) };
+    return { format: "spec-kit", tasks: withoutRepeats(candidates.filter(isWork), phases) };
   }
   const isNumbered = (box: Entry): boolean => numberings.get(box)?.kind === "outline" && box.number === undefined;
   const isKiro = /(?:^|\/)\.kiro\//.test(fileName) ||
@@ -197,10 +197,10 @@ function chooseBoxes(survey: Survey, boxes: Entry[], fileName: string): Choice {
   return { format: share(isNumbered) > 1 / 2 || /(?:^|\/)openspec\//.test(fileName) ? "openspec" : "markdown", tasks };
 }
 
-/** A list such as "Still to do" may repeat tasks, with their ids and titles. */
-function withoutRepeats({ numberings }: Survey, tasks: Entry[]): Entry[] {
-  const named = Map.groupBy(tasks, (task) => isTaskId(numberings.get(task)) ? itemName(task.text) : task);
-  return [...named.values()].map(([first]) => first!);
+/** A list outside the phases, such as "Still to do", may repeat their tasks, with their ids and titles. */
+function withoutRepeats(tasks: Entry[], phases: Map<Entry | undefined, Entry>): Entry[] {
+  const inPhases = new Set(tasks.filter((task) => phases.has(task)).map(({ text }) => itemName(text)).filter(idInName));
+  return tasks.filter((task) => phases.has(task) || !inPhases.has(itemName(task.text)));
 }
 
 /** Whether the plan's work has no boxes, which are only on lists of things to check afterwards. */

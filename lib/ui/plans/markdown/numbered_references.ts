@@ -5,6 +5,7 @@ import type { Part } from "./parts.ts";
 
 const WORD = `(?:${PHASE_WORDS}|${STEP_WORDS})`;
 const IS_WORD = new RegExp(`^${WORD}$`);
+const IS_PHASE = new RegExp(`^(?:${PHASE_WORDS})$`);
 /** "T001", "US-4", "Tasks 2" or a bare "1.2", and whether it ends a range. */
 const REFERENCE = new RegExp(
   `(?<![\\w.])(?:(${WORD})s? ?#?|(t|[a-z]{2,10}(?=-)|[a-z]{1,2}(?=\\.?\\d))[-.]?|#)?(${NUMBER})(?![a-z\\d]|\\.\\d)( ?(?:-|\\.\\.+|through|to) ?(?=[a-z-]{0,11} ?\\d))?`,
@@ -47,6 +48,10 @@ export class NumberedReferences {
   find(written: string, line: number, from?: Part): Part[] {
     // A remark in brackets only explains a reference, unless it holds one, as in "Setup (Phase 1)".
     const text = folded(written.slice(0, TEXT_MAX)).replace(/[*`_\[\]]/g, "")
+      .replace(
+        /(?<![\w.])0(\d)-(\d\d)\b/g,
+        (pair, phase, step) => this.#byKey.has(` ${phase}.${Number(step)}`) ? `${phase}.${step}` : pair,
+      )
       .replace(/(?<=\d) ?\([^()]*\)/g, "").split(TURN)[0]!;
     const found: Part[] = [];
     let [end, word, rangeStart] = [0, "", undefined as Part | undefined];
@@ -69,6 +74,8 @@ export class NumberedReferences {
   #named(word: string, number: string, from: Part | undefined): Part | undefined {
     const mayBeBare = word === "t" || IS_WORD.test(word);
     const all = this.#byKey.get(`${word} ${number}`) ?? (mayBeBare ? this.#byKey.get(` ${number}`) : undefined) ?? [];
+    // "Phase 2" may be the section "2.", but is never T002.
+    if (IS_PHASE.test(word) && isTaskId(all[0]?.numbering)) return undefined;
     if (all.length < 2 || !from) return all[0];
     let [low, high] = [0, all.length];
     while (low < high) {

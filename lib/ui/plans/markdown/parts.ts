@@ -138,26 +138,30 @@ function stateOf(part: Part, { owners }: Survey, { format }: Choice, notices: No
     });
     const said = stateInTitle(part.title, true) ?? statuses.find(Boolean);
     // The status of a whole plan, in its title, tells of the document as often as of the work.
+    if (said === "dropped" && part.isTask) return putOff(part, notices);
     if (said && (part.isTask || isSection(part.entry) || part.numbering)) return said;
     const ticks = steps.map((step) => TICK.test(step.box!));
     if (part.isTask ? ticks.length > 0 && !ticks.includes(false) : isDoneSection(part.title)) return "done";
   }
   // Kiro, and the tools that number tasks as it does, mark work in progress with a dash.
   if (struck || /[⏭🚫⛔]/u.test(box ?? "") || (box === "-" && format === "markdown")) return "dropped";
-  if (!isHeading && (isPutOff(part.title) || isInPutOffSection(part))) {
-    notices.add(line, `${quoted(part.title)} is called put off or given up, so it is dropped`, "put off");
-    return "dropped";
-  }
+  if (!isHeading && (isPutOff(part.title) || isUnderDropped(part))) return putOff(part, notices);
   if (box === "-") notices.add(line, `"[-]" is work in progress. It is open, since nobody holds it here`);
   else if (box && !"☐◻□".includes(box)) notices.add(line, `The box ${quoted(`[${box}]`)} counts as not ticked`);
   if (box !== undefined || sign !== undefined) return "open";
   return isHeading ? undefined : stateInTitle(part.title, false);
 }
 
+function putOff({ entry, title }: Part, notices: Notices): PlanState {
+  notices.add(entry.line, `${quoted(title)} is called put off or given up, so it is dropped`, "put off");
+  return "dropped";
+}
+
 /** "Phase 2: Cancelled and refunded orders" is a subject, so a heading drops unticked boxes only with the word apart. */
-function isInPutOffSection({ parent }: Part): boolean {
-  while (parent && !(parent.entry.isHeading && parent.state === "dropped")) parent = parent.parent;
-  return !!parent && (isPutOff(parent.title) || parent.lines.some(({ text }) => stateInStatusLine(text) === "dropped"));
+function isUnderDropped({ parent }: Part): boolean {
+  while (parent && parent.state !== "dropped") parent = parent.parent;
+  return !!parent && (!parent.entry.isHeading || isPutOff(parent.entry.text) ||
+    parent.lines.some(({ text }) => stateInStatusLine(text) === "dropped"));
 }
 
 /** A plan whose tasks are headings may keep its progress apart, as in "[x] Task 1: …" or "Phase 1 ✅". */

@@ -1,11 +1,10 @@
 /** How a plan tells a task's state where it has no box: by a sign or a word in the title, or by a status. */
 import type { PlanState } from "../../../protocol/plan.ts";
-import { folded } from "../../../protocol/plan_names.ts";
+import { DROPPED, folded, MARK_OF_DROP } from "../../../protocol/plan_names.ts";
 
 const DONE = "done|completed?|finished|implemented|shipped|merged|landed|resolved|fixed|closed|" +
   "complet(?:ad)?[oa]|implementad[oa]|tamamlandı|conclu[ií]d[oa]|hecho|feito|termin[eé]e?|fait|erledigt|abgeschlossen|готово|выполнено|" +
   "已完成|完成|完了|완료";
-const DROPPED = "cancell?ed|dropped|skipped|abandoned|superseded|won'?t (?:do|fix)|deferred|postponed";
 /** A word that ends there, perhaps with a date or a remark: "done (May 3)", but not "Complete the form". */
 const ALONE = String.raw`(?= ?(?:$|[^\p{L} ]|(?:on|in|as|at|and|via|with) ))`;
 const STATE = `(?:(?:all|fully|100%) )?(?:(${DONE})|(${DROPPED}))${ALONE}`;
@@ -15,6 +14,8 @@ const IN_TITLE = new RegExp(String.raw`(?:[(\[]|(?: -|:) (?=[^-:]{0,40}$)|^\S+ [
 const UNFINISHED =
   /\b(?:partial(?:ly)?|partly|mostly|nearly|almost|in progress|wip|not (?:yet|done|started|complete))\b|\b\d\d?%|未完|部分/;
 const TICK = /[✅✓✔☑]|\[x\]/u;
+/** A tick before such a status says that the work can begin. */
+const CAN_BEGIN = /\b(?:exists?|available|ready (?:for (?:impl|dev)\w+|to (?:start|build|impl\w+))|planned)\b/;
 const STATUS_SIGN = /[✅⬜🔲⏳🚧🟡🔄]/u;
 const STATUS_LINE =
   /^[^\p{L}]{0,8}(?:status|state|estado|statut|статус|状态|狀態|ステータス|상태)[*_ ]{0,3}[:：](.*)/iu;
@@ -22,12 +23,10 @@ const DONE_SECTION = new RegExp(
   `^(?:(?:already|recently|tasks|work) )?(?:${DONE})(?: (?:tasks|work|items))?(?: ?\\(.*)?:?$`,
   "u",
 );
-const MARK_OF_DROP = String.raw`[(\[](?:${DROPPED})(?:[)\]]|(?: (?:to|until|for|by)|:| -) [^()\[\]]*[)\]])`;
+const STRUCK_OFF = String
+  .raw`~~[^~]+~~ ?(?:$|[-(:] ?(?:defer|${DROPPED}|not needed|no longer|(?:re)?moved|deprecated|obsolete))`;
 /** The mark stands first or last. In the middle of a sentence it may be about a part of the work. */
-const PUT_OFF = new RegExp(
-  String
-    .raw`^(?:[\w.-]*\d\w* )?(?:\[\w+\] )*(?:${MARK_OF_DROP}|~~[^~]{3,}~~ ?(?:$|[-(:] ?(?:defer|${DROPPED}|not needed|no longer|removed|deprecated|obsolete)))`,
-);
+const PUT_OFF = new RegExp(String.raw`^(?:[\w.-]*\d\w*[.:]? )?(?:\[\w+\] )*(?:${MARK_OF_DROP}|${STRUCK_OFF})`);
 const PUT_OFF_AT_END = new RegExp(String.raw`(?:${MARK_OF_DROP}| - (?:${DROPPED}))\.?$`);
 const SEARCHED = 300;
 
@@ -43,7 +42,7 @@ function stateBy(wording: RegExp, words: string, isTicked: boolean): PlanState |
 /** What a status such as "✅ Done (May 3)" says. Undefined if the work is still to do. */
 export function stateOfStatus(status: string): PlanState | undefined {
   const plain = plainOf(status).split(/[.;,(] ?| (?:-|into|for(?= v\d| mvp)) /)[0]!;
-  return stateBy(AS_STATUS, plain.replace(/^(?:\[x\]|[^\p{L}\d])+/u, ""), TICK.test(plain));
+  return stateBy(AS_STATUS, plain.replace(/^(?:\[x\]|[^\p{L}\d])+/u, ""), TICK.test(plain) && !CAN_BEGIN.test(plain));
 }
 
 export function isStatusLine(text: string): boolean {
@@ -72,7 +71,8 @@ export function stateInTitle(title: string, isHeading: boolean): PlanState | und
 
 /** Whether the title of an unticked item says, apart from its sentence, that it is not to be done now. */
 export function isPutOff(title: string): boolean {
-  return PUT_OFF.test(plainOf(title)) || PUT_OFF_AT_END.test(plainOf(title.slice(-SEARCHED)));
+  const words = title.replace(/`[^`]*`/g, "code");
+  return PUT_OFF.test(plainOf(words)) || PUT_OFF_AT_END.test(plainOf(words.slice(-SEARCHED)));
 }
 
 /** Whether a heading such as "Completed" only says that what is under it is over. */

@@ -35,8 +35,12 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   const remarks = [preamble, ...parts.map(({ isTask, lines }) => isTask ? [] : lines)].flat().sort((a, b) =>
     a.number - b.number
   );
-  const { relations, sequential, freedoms } = readNotes(parts, remarks, findAlike(parts), notices);
+  const { relations, sequential, placements, freedoms } = readNotes(parts, remarks, findAlike(parts), notices);
   const stated = findPrerequisites(parts, remarks, relations, format === "markdown", notices);
+  // A phase that lists its own prerequisites leaves the line, so it must be told of those in the notes.
+  for (const [phase, { mentioned }] of placements) {
+    if (stated.get(phase)?.isComplete) stated.get(phase)!.needs.push(...mentioned);
+  }
   const orders = findOrder(parts, sequential, stated);
   const byEntry = new Map(parts.map((part) => [part.entry, part]));
   const former = new FormerNames(survey.entries, (entry) => byEntry.get(entry)?.id);

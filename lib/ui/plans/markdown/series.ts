@@ -1,4 +1,5 @@
 /** Numberings that only their neighbours reveal: "F1" alone is a name, but "F1", "F2" and "F3" are a series. */
+import { itemName } from "../../../protocol/plan_names.ts";
 import { type Numbering, openingOf, withoutZeros } from "./numbering.ts";
 import { type Entry, listOf } from "./outline.ts";
 
@@ -40,20 +41,21 @@ export function findChapters(entries: Entry[], numberings: Map<Entry | undefined
   if (holders.length === 1 && parts.length > 3) { for (const part of parts) numberings.get(part)!.kind = "outline"; }
 }
 
-/** Boxes that list the titles of all the numbered headings in a section, as an overview does, take their numbers. */
+/** Boxes that list the titles of most numbered headings in a section, as an overview does, take their numbers. */
 export function findOverview(entries: Entry[], numberings: Map<Entry | undefined, Numbering | undefined>): void {
   const headings = entries.filter((entry) => entry.isHeading && numberings.get(entry)?.kind === "outline");
   if (headings.length < 2) return;
-  const titled = new Map(headings.map((entry) => [openingOf(entry.text).replace(/^\S+ /, ""), entry]));
-  const counts = Map.groupBy(headings, ({ parent }) => parent);
-  const boxes = entries.filter((entry) => entry.box !== undefined && !numberings.get(entry));
+  const nameOf = ({ text }: Entry): string => itemName(text.replace(/^\[(.*)\]\(#.*\)/, "$1"));
+  const titled = new Map(headings.map((entry) => [nameOf(entry), entry]));
+  const sections = Map.groupBy(headings, ({ parent }) => parent);
+  const boxes = entries.filter((entry) =>
+    entry.box !== undefined && !numberings.get(entry) && !numberings.get(entry.parent)
+  );
   for (const list of Map.groupBy(boxes, listOf).values()) {
-    const found = list.map(({ text }) => titled.get(openingOf(text)));
-    if (
-      list.length === counts.get(found[0]?.parent)?.length &&
-      found.every((heading, at) => heading && heading.line > (found[at - 1]?.line ?? 0))
-    ) {
-      list.forEach((box, at) => numberings.set(box, numberings.get(found[at])));
+    const found = list.map((box) => ({ box, heading: titled.get(nameOf(box))! })).filter(({ heading }) => heading);
+    const isInOrder = found.every(({ heading }, at) => heading.line > (found[at - 1]?.heading.line ?? 0));
+    if (isInOrder && found.length * 2 > Math.max(list.length, sections.get(found[0]?.heading.parent)?.length ?? 0)) {
+      for (const { box, heading } of found) numberings.set(box, numberings.get(heading));
     }
   }
 }
@@ -70,7 +72,7 @@ function labelOf({ text, isHeading }: Entry): Numbering | undefined {
   const opening = openingOf(text);
   const as = (word: string, number: string): Numbering => ({
     kind: isHeading && (PERIOD.test(word) || NAMED_PHASE.test(word)) ? "phase" : "series",
-    word,
+    word: NAMED_PHASE.test(word) ? word.split(" ")[1]! : word,
     number: withoutZeros(number),
   });
   const [, latin, chinese, unit = ""] = LETTERED.exec(opening) ?? [];

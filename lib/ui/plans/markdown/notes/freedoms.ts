@@ -3,13 +3,12 @@ import type { Freedom } from "../../links/loosen.ts";
 import type { Part } from "../parts.ts";
 import type { Strands } from "./parallel_notes.ts";
 import type { Placement } from "./phase_notes.ts";
-import type { Relation } from "./task_notes.ts";
 
 export function findFreedoms(
   parts: Part[],
   placements: Map<Part, Placement>,
   peers: Strands[],
-  relations: Relation[],
+  placedTasks: Part[],
 ): Freedom<Part>[] {
   const placed = [...placements].filter(([, { isComplete }]) => isComplete).map(([phase, { mentioned }]) => ({
     of: [phase],
@@ -18,7 +17,7 @@ export function findFreedoms(
   }));
   return [
     ...placed,
-    ...relatedFreedoms(parts, relations),
+    ...listFreedoms(parts, placedTasks),
     ...peers.flatMap((strands) => peerFreedoms(strands, placements)),
   ];
 }
@@ -41,27 +40,10 @@ function peerFreedoms(strands: Strands, placements: Map<Part, Placement>): Freed
   });
 }
 
-/**
- * A task that is given all its prerequisites leaves the line of its list. In a drawing, a task is free of the others in its
- * phase, and one that an arrow points at is also free of those in earlier phases, except for loose ends.
- */
-function relatedFreedoms(parts: Part[], relations: Relation[]): Freedom<Part>[] {
-  const arrows = relations.filter(({ kind }) => kind === "arrow");
-  const [tails, heads] = [new Set(arrows.flatMap(({ first }) => first)), new Set(arrows.flatMap(({ then }) => then))];
-  const runs = [...new Set(relations.flatMap(({ runs }) => runs))].map((run) => new Set(run));
-  const runsOf = (part: Part): Part[] => runs.flatMap((run) => run.has(part) ? [...run] : []);
-  const drawn = [...tails.union(heads)];
-  const inDrawing = drawn.map((part) => ({
-    of: [part],
-    keeps: runsOf(part),
-    from: drawn.filter((other) => phaseOf(other) === phaseOf(part) || (heads.has(part) && tails.has(other))),
-  }));
-  const placed = new Set(relations.flatMap(({ kind, then }) => kind === "needs" ? then : []));
+/** A task that is given all its prerequisites leaves the line of its list. */
+function listFreedoms(parts: Part[], placed: Part[]): Freedom<Part>[] {
   const lists = Map.groupBy(parts, ({ parent }) => parent);
-  return [
-    ...inDrawing,
-    ...[...placed].map((part) => ({ of: [part], from: lists.get(part.parent)!, keeps: runsOf(part) })),
-  ];
+  return [...new Set(placed)].map((part) => ({ of: [part], from: lists.get(part.parent)! }));
 }
 
 function phaseOf(part: Part | undefined): Part | undefined {

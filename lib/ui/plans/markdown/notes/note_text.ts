@@ -16,21 +16,25 @@ export interface Note {
 export const ARROW = /-+>|[→⇒►▶]/;
 const [NOTE_CHARS_MAX, NOTES_MAX] = [400, 2000];
 const STORY = /\b(?:user story |us-?)(\d+[a-z]?)\b/g;
-/** The few words that such notes turn on, in the other languages that plans are most often written in. */
+/** The few words that such notes turn on, in their other spellings and in the languages that plans are most often written in. */
 const GLOSSARY: [RegExp, string][] = [
   [/[无無](?:其[他它])故事(?:相依|依赖|依賴)性?|不(?:依赖|依賴)于?其[他它]故事/g, " independent "],
   [/(?<=:) ?(?:可在)?([^:]{1,60}?)完成[后後]即?可?(?:开始|開始)/g, " can start after $1 "],
-  [/(?:不|无|無)(?:相互)?(?:依赖|依賴|相依)|不(?:可以?|能)|依存なし|\b(?:não|sem|sin)\b/g, " not "],
+  [
+    /(?:不|无|無)(?:相互)?(?:依赖|依賴|相依)|不(?:可以?|能)|依存なし|できない|\b(?:não|sem|sin|no (?:se )?(?:pued|deb)\w+)\b/g,
+    " not ",
+  ],
+  [/n't\b|\b(?:never|no longer|avoid(?= running| doing| parallel)|unsafe)\b/g, " not $&"],
+  [/(?<=\bt\d+) ?\.{2,3} ?(?=t?\d)/g, "-"],
   [/依赖于?|依賴於?|相依於|\bdependen? d[eao]s?\b/g, " depends on "],
   [/(?<=:) ?([^:]{1,60}?) ?(?:完了後|に依存)/g, " depends on $1 "],
   [/(?:可以?)?在([^:;,。]{1,60}?)之?[后後]即?可?(?:并行|並行)/g, " parallel after $1 "],
   [/(?:可以?)?[与與]([^:;]{1,60}?)(?:并行|並行)/g, " parallel with $1 "],
   [/(?<![^:。-])([^:。-]{1,60}?)と並[列行]/g, " parallel with $1 "],
-  [/\bt\d+(?: ?(?:∥|‖|\|\|) ?t\d+)+/g, "$& parallel"],
-  [/ ?(?:∥|‖|(?<=\d ?)\|\|(?= ?t\d)) ?/g, ", "],
-  [/并行|並行|並列|平行|병렬|\bparalelo\b/g, " parallel "],
+  [/(?<!\d ?- ?)\bt\d+(?: ?∥ ?t\d+\b(?! ?-))+/g, "$& parallel"],
+  [/并行|並行|並列|平行|\bparalelo\b/g, " parallel "],
   [/(?<=\d ?|完成|完了)[之の]?[后後](?!端|台)|然[后後]/g, " then "],
-  [/串行|順次|順番に|순차|\bsecuencial\w*|\bsequencial\w*/g, " sequential "],
+  [/串行|順次|順番に|\bsecuencial\w*|\bsequencial\w*/g, " sequential "],
   [/阻塞|\bbloque(?:ia|a)\b/g, " blocks "],
   [/所有|全部|すべて|\btodas\b|\btodos(?= l?os )/g, " all "],
   [/独立于?|獨立於?/g, " independent "],
@@ -41,7 +45,7 @@ const GLOSSARY: [RegExp, string][] = [
   [/(?:阶段|階段|フェーズ|\bfase) ?(?=\d)/g, "phase "],
   [/(?:任务|任務|タスク) ?(?=\d)/g, "task "],
   [/(?:用户故事|使用者故事|ユーザー?ストーリー?) ?(?=\d)/g, "us"],
-  [/[、和与與・]|(?<=\d) ?(?:[ey] |[と와과])/g, ", "],
+  [/[、和与與・]|(?<=\d) ?(?:[ey] |と)/g, ", "],
   [/(?<=\d) ?[〜~] ?/g, "-"],
   [/。/g, ". "],
   [/[:;](?! )/g, "$& "],
@@ -50,7 +54,7 @@ const GLOSSARY: [RegExp, string][] = [
 
 /** The last lines of text, where a plan keeps its notes on order. */
 export function notesOf(lines: Line[], read: (text: string) => string): Note[] {
-  const kept = unwrapped(lines.filter(({ text }) => text !== "").slice(-NOTES_MAX));
+  const kept = unwrapped(withoutComments(lines).filter(({ text }) => text !== "").slice(-NOTES_MAX));
   let [heading, label] = ["", ""];
   return withRowsAsSentences(kept).map((written, at) => {
     const line = kept[at]!;
@@ -62,6 +66,11 @@ export function notesOf(lines: Line[], read: (text: string) => string): Note[] {
     else if (line.kind === "text") label = text;
     return { line, text, topic: `${heading} ${label}` };
   });
+}
+
+function withoutComments(lines: Line[]): Line[] {
+  let isComment = false;
+  return lines.filter(({ continues, text }) => !(isComment = continues ? isComment : text.startsWith("<!--")));
 }
 
 /** The lines, with each sentence that was wrapped on one again. */
@@ -105,10 +114,10 @@ function withStoryIds(text: string): string {
       /user stor(?:ies|y) (\d+\b(?:(?:[-,&+]| and| [&+]) ?\d+\b)*)/g,
       (_, list: string) => list.replace(/\d+/g, "us$&"),
     )
-    .replace(/(?<=\bus\d{1,3}-)(?=\d)/g, "us");
+    .replace(/(?<=\bus\d{1,3} ?[-&/+] ?)(?=\d\b)/g, "us");
 }
 
 export function inEnglish(text: string): string {
-  const plain = folded(text.slice(0, NOTE_CHARS_MAX)).replace(/[*`]/g, "");
+  const plain = folded(text.slice(0, NOTE_CHARS_MAX)).replace(/[*`]|~~[^~]*~~/g, "");
   return GLOSSARY.reduce((words, [foreign, english]) => words.replace(foreign, english), plain).replace(/ {2,}/g, " ");
 }

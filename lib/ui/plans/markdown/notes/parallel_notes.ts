@@ -4,9 +4,18 @@ import type { NumberedReferences } from "../numbered_references.ts";
 import type { Part } from "../parts.ts";
 import { TitleWords } from "../title_words.ts";
 import { type Note, withoutRemarks } from "./note_text.ts";
+import type { Relation } from "./task_notes.ts";
 
 /** Runs of tasks or sections that can all start at one time. Each run keeps its own order. */
 export type Strands = Part[][];
+
+/** What one note lets run side by side. */
+export interface Peers {
+  strands: Strands;
+  /** What the note says that they all come after. */
+  after: Part[];
+  line: number;
+}
 
 /** The ways to say "in parallel with", and then those to say "in parallel". */
 const BESIDE = /\balongside\b|(?<=\b(?:can|may) [a-z ]{1,20} )while\b|\bindependent(?:ly)? (?:of|from)\b|\[p\] with\b/g;
@@ -19,42 +28,60 @@ const SUBJECT = new RegExp(`^.{0,40}?${NAME.source}`);
 const PARTLY = /\d(?:'s| (?:prep|polish|work|tests?|service))|\b(?:late|early|parts?)\b|^(?!phase).*\bof .*phase/;
 /** A clause with only these words before "parallel" is about the names in its label. */
 const FILLER = /^(?:\b(?:all|both|tasks|can|may|be|run|done|proceed|developed|in|fully|independent)\b|\[p\]|[^a-z])*$/;
+/** In "with US4, and extends US1" the list of names ends at the comma. */
+const NEXT_CLAUSE = /, +(?!(?:and |or )?(?:t-?|phases? |tasks? |us)?\d)/;
 const RANGE = /\d ?(?:-|through|to) ?(?:t|phase |task )?\d/g;
 const HEDGE =
-  /\b(?:if|unless|except|not|cannot|or|could|mostly|partially|some|within each|sequential\w*|serial\w*|same file)\b|parallel only/;
+  /\b(?:if|unless|except|not|cannot|will (?:break|clash|conflict|fail)|or|could|mostly|partially|some|within each|sequen\w+|in order|serial\w*|same file)\b|parallel only/;
 /** After "but", such a word takes back what went before. */
 const DOUBT =
   /\bbut\b.*\b(?:depend|need|requir|after|sequen|same|share|recommend|coordinat|wait|conflict|must|should|better|prefer)/;
-const ORDER = /\b(?:after|once|before|then|first|last|depends?|blocks?|requires?|needs?)\b|→|->/;
+const ORDER = /\b(?:after|once|before|then|first|last|waits?|follows?|depends?|blocks?|requires?|needs?)\b|→|->/;
 /** What comes before the subject of a clause, such as "Phase 2:", "Once T004 is done," or other cells. */
 const LEAD_IN = /^.*(?:: |→| - |\| |^(?:once|after) [^,]*,)/;
+const LISTED = /^t\d+[a-z]?(?:(?:[,&+/ ]|and|with){1,6}t\d+[a-z]?)+/;
 const SUBJECTS = /^t\d+(?:(?:[-,& ]|and)+t\d+)+/;
 /** A list under such a label shares out the work, and what stands on one line of it is for one worker. */
 const SHARING_OUT = /\b(?:team|dev\w*|agents?|streams?|tracks?|lanes?|waves?|strategy|path)\b/;
 const EXAMPLE = /^[#/ ]*(?:- )?(?:(?:task:? ?)?["\[]?(t\d+[a-z]?)\b(?![-,/+] ?t\d)|task:? "(.*)")/;
-const NAMED_MAX = 50;
+/** "T8 after T7" is about one of the tasks, and so no condition of them all. */
+const CONDITION =
+  /(?<!\bt\d+ )\b(?:after|once|when|depends?(?: only)? on|needs?|requires?) ((?:(?:t-?|phases? |tasks? )\d+(?:\.\d+)*[a-z]?(?:[-,&/+ ]|and){0,8})+)/g;
+/** The most that one note may name, and that all notes may let run together. */
+const [NAMED_MAX, PEERS_MAX] = [50, 3000];
 
 /** What the notes let run side by side. */
-export function findPeers(parts: Part[], notes: Note[], numbered: NumberedReferences): Strands[] {
+export function findPeers(parts: Part[], notes: Note[], numbered: NumberedReferences): Peers[] {
   const said = notes.filter(({ line }) => !line.heading).flatMap((note) => {
-    const named = (names: string): Part[] => mostExact(numbered.find(names, note.line.number)).slice(0, NAMED_MAX);
+    const { number: line, kind } = note.line;
+    const named = (names: string): Part[] => mostExact(numbered.find(names, line)).slice(0, NAMED_MAX);
     const [label] = note.text.includes(": ")
       ? withoutRemarks(note.text.split(": ")[0]!).split(": ")
       : [EXAMPLE.exec(note.text)?.[1]];
-    const text = note.line.kind === "literal" ? note.text.replace(/^task: "(t\d+).*" #/, "$1") : note.text;
+    const text = kind === "literal" ? note.text.replace(/^task: "(t\d+).*" #/, "$1") : note.text;
     return text.split(SENTENCE_END).filter((sentence) =>
       !DOUBT.test(sentence.replace(/\((?![^()]*sequen)[^()]*\)/g, ""))
     )
       .flatMap((sentence) => sentence.replace(/\([^()]*\)/g, (remark) => remark.replace(" but ", " ")).split(/,? but /))
-      .map((clause) => strandsIn(isListed(note, clause) ? asSentence(clause) : clause, label ?? "", named));
+      .map((clause): Peers => {
+        const strands = strandsIn(isListed(note, clause) ? asSentence(clause) : clause, label ?? "", named);
+        const conditions = strands.length > 1 ? [...clause.matchAll(CONDITION)] : [];
+        const after = conditions.flatMap(([, names]) => named(names!)).filter((part) => !strands.flat().includes(part));
+        return { strands, after, line };
+      });
   });
-  return [...said, ...findExamples(parts, notes, numbered)].filter(({ length }) => length > 1);
+  let room = PEERS_MAX;
+  return [...said, ...findExamples(parts, notes, numbered)]
+    .filter(({ strands }) => strands.length > 1 && (room -= strands.flat().length) >= 0);
 }
 
-/** The tasks of which a note such as "T007-T010 edit one file: run them sequentially" takes back the mark [P]. */
-export function findSequential(notes: Note[], numbered: NumberedReferences): Set<Part> {
+/** Puts in line the tasks of a note such as "T007-T010 edit one file: run them sequentially". */
+export function findSequential(notes: Note[], numbered: NumberedReferences): Relation[] {
   const telling = notes.filter(({ text }) => /\bsequential/.test(text) && !/\b(?:parallel|if|not|or)\b/.test(text));
-  return new Set(telling.flatMap(({ text, line }) => numbered.find(SUBJECTS.exec(text)?.[0] ?? "", line.number)));
+  return telling.flatMap(({ text, line: { number: line } }) => {
+    const tasks = numbered.find(SUBJECTS.exec(text)?.[0] ?? "", line);
+    return tasks.slice(1).map((task, at): Relation => ({ first: [tasks[at]!], then: [task], kind: "arrow", line }));
+  });
 }
 
 /** Beside tasks, a phase only says where they are. */
@@ -63,11 +90,12 @@ function mostExact(parts: Part[]): Part[] {
   return [...new Set(tasks.length > 0 ? tasks : parts)];
 }
 
-/** Whether the clause only lists tasks, under a heading or a label that says that such lists run in parallel. */
+/** Whether the clause only lists single tasks, under a heading or a label that says that such lists run in parallel. */
 function isListed({ line, topic }: Note, clause: string): boolean {
-  const list = withoutRemarks(clause).replace(/^phase \d+: (?!t\d+-t\d+$)/, "");
+  const list = withoutRemarks(clause).replace(/^phase \d+: /, "");
+  const rest = list.replace(LISTED, "");
   return line.kind === "item" && AT_ONCE.test(topic) && !HEDGE.test(topic) && !SHARING_OUT.test(topic) &&
-    /^t\d/.test(list) && !AT_ONCE.test(list) && list.search(BESIDE) < 0 && !ORDER.test(list);
+    rest !== list && !NAME.test(rest) && !AT_ONCE.test(rest) && rest.search(BESIDE) < 0 && !ORDER.test(rest);
 }
 
 function asSentence(clause: string): string {
@@ -91,7 +119,7 @@ function strandsIn(clause: string, label: string, named: (names: string) => Part
   const isSubject = SUBJECT.test(subject) && !ORDER.test(subject);
   const eachAlone = (names: string): Strands =>
     named(names).filter(({ title }) => !/marked|\[p\] tasks/.test(plain) || /\[P\]/.test(title)).map((part) => [part]);
-  const partners = /^ (?:with|to) (.*)/.exec(after)?.[1]?.split(ORDER)[0];
+  const partners = /^ (?:with|to) (.*)/.exec(after)?.[1]?.split(ORDER)[0]?.split(NEXT_CLAUSE)[0];
   if (partners !== undefined) {
     if (!NAME.test(partners) || PARTLY.test(partners)) return [];
     const names = isSubject ? subject : label;
@@ -107,9 +135,9 @@ function strandsIn(clause: string, label: string, named: (names: string) => Part
 }
 
 /** The tasks that stand one to a line, by id or by title, under a line such as "# Launch these together". */
-function findExamples(parts: Part[], notes: Note[], numbered: NumberedReferences): Strands[] {
+function findExamples(parts: Part[], notes: Note[], numbered: NumberedReferences): Peers[] {
   const titles = new TitleWords(parts);
-  const examples: Strands[] = [];
+  const examples: Peers[] = [];
   let [example, previous]: [Strands?, Line?] = [];
   for (const { text, line } of notes) {
     const [, id, title] = EXAMPLE.exec(text) ?? [];
@@ -118,7 +146,8 @@ function findExamples(parts: Part[], notes: Note[], numbered: NumberedReferences
     if (!id && !title) {
       const isOpening = line.kind !== "heading" && /(?:^#|:$)/.test(text) && AT_ONCE.test(text) && !HEDGE.test(text) &&
         !SHARING_OUT.test(text) && !/\bwith\b|\bstories\b|\bphases\b/.test(text);
-      example = isOpening ? examples[examples.push([]) - 1] : undefined;
+      example = isOpening ? [] : undefined;
+      if (example) examples.push({ strands: example, after: [], line: line.number });
     } else if (ORDER.test(text.replace(/".*"/, "")) || /\b(?:after|depends on) t\d/.test(text)) example = undefined;
     else if (example && example.length < NAMED_MAX) {
       const part = id ? numbered.find(id, line.number)[0] : titles.find(title!, line.number);

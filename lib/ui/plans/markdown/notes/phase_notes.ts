@@ -26,7 +26,8 @@ const CLAUSE_END = / - |[;.] |[,(]? but /;
 const TURN = /\b(?:no|not|blocks?|before|parallel\w*|independent\w*)\b/;
 const HOLDS_BACK = /\b(?:blocks?|before) (.*)|\b(all other \w+) depend/;
 const LIST = /\bphases? \d+(?:\.\d+)?(?:(?:[-,&/+ ]|and|through|to){1,6}(?:phase )?\d+(?:\.\d+)?\b)*/g;
-const VAGUE = /\b(?:all|any|other|previous|prior|earlier|stories)\b|\d\+(?! ?(?:phase|\d))/;
+const VAGUE =
+  /\b(?:all|any|other|previous|prior|earlier|stor(?:y|ies)|rest|every\w*|remaining)\b|\d\+(?! ?(?:phase|\d))/;
 const SEVERAL = /\bstories\b|\b(?:all|any|other|previous|prior|earlier) (?:\w+ )?(?:phase|story)/;
 const ONE_LINE = /\bsequential (?:execution|order) is (?:recommended|required)|\bavoid parallel (?:execution|work)/i;
 const CLOSING = /\b(?:polish|final|release)/;
@@ -46,8 +47,12 @@ export function placePhases(
   if (phases.length > PHASES_MAX || notes.some(asksForOneLine)) return placements;
   for (const phase of phases) placements.set(phase, { mentioned: new Set(), firm: new Set() });
   const link = (waiters: Part[], needs: Part[], how: "mentioned" | "firm" = "mentioned"): void => {
+    // "Phase 1.5" is put in later, to finish Phase 1, and the notes are seldom brought up to date.
+    const inserted = phases.filter(({ numbering }) =>
+      needs.some((other) => placements.has(other) && numbering!.number === `${other.numbering!.number}.5`)
+    );
     for (const phase of waiters) {
-      const earlier = needs.filter(({ entry }) => entry.line < phase.entry.line);
+      const earlier = [...needs, ...inserted].filter(({ entry }) => entry.line < phase.entry.line);
       earlier.forEach((other) => placements.get(phase)![how].add(other));
     }
   };
@@ -55,16 +60,21 @@ export function placePhases(
   const [free, vague] = [new Set<Part>(), new Set<Part>()];
   for (const [stem, branch] of findBranches(notes)) {
     const [needs, waiters] = [stem, branch].map((label) => namedIn(read(label).replace(/(?<=\d) ?[(:\[].*/, "")));
-    link(waiters!, needs!);
+    link(waiters!, [...needs!, ...namedIn(read(branch).split(TURN)[0]!.replace(/[()]/g, " ").replace(/^.*?\d/, ""))]);
     // A drawing hangs the closing phase from the last branch, for want of a way to join them.
     link(waiters!.filter((phase) => !CLOSING.test(inEnglish(phase.title))), needs!, "firm");
   }
+  let above: { subjects: Part[]; indent: number } | undefined;
   for (const { text: plain, line } of notes) {
     // "Or one by one: US1 → US2" is only a choice.
     const chain = /\bor\b/.test(plain) ? [] : plain.split(ARROW).map((step) => namedIn(step.split(TURN)[0]!));
     chain.forEach((step, at) => link(step, chain[at - 1] ?? []));
     const [, subject = "", rest = ""] = SUBJECT.exec(plain) ?? [];
     const subjects = namedIn(subject);
+    // An item under "US3: …" that says "Requires US2" is about US3 too.
+    if (line.kind !== "item" || line.indent <= (above?.indent ?? Infinity)) {
+      above = line.kind === "item" ? { subjects, indent: line.indent } : undefined;
+    } else if (WAITS.test(plain)) link(above!.subjects, namedIn(plain.split(TURN)[0]!));
     const isAboutOne = subjects.length === 1 && !VAGUE.test(subject);
     for (const clause of subjects.length > 0 ? rest.split(CLAUSE_END) : []) {
       if (onlyIntegrates(clause, rest)) continue;

@@ -6,7 +6,7 @@ import type { Part } from "../parts.ts";
 import { findFreedoms } from "./freedoms.ts";
 import { noteReader, notesOf } from "./note_text.ts";
 import { findPeers, findSequential, type Strands } from "./parallel_notes.ts";
-import { placePhases } from "./phase_notes.ts";
+import { type Placement, placePhases } from "./phase_notes.ts";
 import { findRelations, type Relation } from "./task_notes.ts";
 
 /** What the text outside a plan's tasks says of their order. */
@@ -14,6 +14,7 @@ export interface NotedOrder {
   relations: Relation[];
   /** The tasks that lose their mark [P]. */
   sequential: Set<Part>;
+  placements: Map<Part, Placement>;
   freedoms: Freedom<Part>[];
 }
 
@@ -22,11 +23,21 @@ export function readNotes(parts: Part[], lines: Line[], alike: Strands[], notice
   const read = noteReader(parts);
   const notes = notesOf(lines, read);
   const numbered = new NumberedReferences(parts);
-  const relations = findRelations(notes, numbered);
-  const sequential = findSequential(notes, numbered);
-  if (parts.filter(({ isTask }) => isTask).length > LOOSENED_TASKS_MAX) return { relations, sequential, freedoms: [] };
+  const inLine = findSequential(notes, numbered);
+  const sequential = new Set(inLine.flatMap(({ first, then }) => [...first, ...then]));
+  const relations = [...findRelations(notes, numbered), ...inLine];
   const placements = placePhases(parts, notes, read, numbered, notices);
-  const peers = [...alike, ...findPeers(parts, notes, numbered)]
-    .filter((strands) => strands.flat().filter((part) => sequential.has(part)).length < 2);
-  return { relations, sequential, freedoms: findFreedoms(parts, placements, peers, relations) };
+  if (parts.filter(({ isTask }) => isTask).length > LOOSENED_TASKS_MAX) {
+    return { relations, sequential, placements, freedoms: [] };
+  }
+  const together = findPeers(parts, notes, numbered)
+    .filter(({ strands }) => strands.flat().filter((part) => sequential.has(part)).length < 2);
+  const peers = [...alike, ...together.map(({ strands }) => strands)];
+  for (const { strands, after, line } of together) {
+    relations.push({ first: after, then: strands.flat(), kind: "one", line });
+  }
+  const placed = relations.flatMap(({ kind, then }) => kind === "all" ? then : []).filter((part) =>
+    !sequential.has(part)
+  );
+  return { relations, sequential, placements, freedoms: findFreedoms(parts, placements, peers, placed) };
 }
