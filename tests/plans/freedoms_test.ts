@@ -17,6 +17,7 @@ Deno.test("steps that run together need not be neighbours, and the next step wai
 });
 
 Deno.test("a run of steps keeps its order beside another", () => {
+  assert.equal(shape(`${STEPS}- T1 and T2 can run in parallel with T3`)[1], "T2 < T1");
   assert.equal(order(`${STEPS}- T1-T2 can run in parallel with T3-T4`), "T1 | T2 < T1 | T3 | T4 < T3 | T5 < T2,T4");
   assert.equal(
     order(`${STEPS}- T2 can be done while T3-T4 are in progress`),
@@ -26,7 +27,7 @@ Deno.test("a run of steps keeps its order beside another", () => {
 
 Deno.test("a step that runs beside one of another section still follows the steps of its own", () => {
   const plan = `## Phase 1\n### Clay\n${boxes(1, 2)}### Glaze\n${boxes(3, 4)}## Notes\n- T2 and T4 can run in parallel`;
-  assert.equal(order(plan), "T1 | T2 < T1 | T3 < T1 | T4 < T3");
+  assert.equal(order(plan), "T1 | T2 < T1 | T3 < T2 | T4 < T3");
 });
 
 Deno.test("running together is known in its usual wordings", () => {
@@ -61,6 +62,9 @@ Deno.test("a note that hedges, or only shares out the work, frees nothing", () =
       "### Parallel team strategy\n- T2, T3 go to the first potter",
       "### Parallel opportunities\n- T2, T3 come after the firing",
       "### Parallel opportunities\n- Marked tasks follow their prerequisites (e.g. T2 for lids, T4 for boxes)",
+      "- T3 can run in parallel with T2 once the frame exists",
+      "### Parallel opportunities\n- T2, T3 can be done together in one sitting",
+      code("# Launch together:", "T2 + T3", "T4 + T5"),
       "- Critical path: T1 → T3 → T5",
       code("# Then sequentially:", "T2: lid", "T3: box"),
       code("# Launch together:", "T2: lid", "", "T3: box"),
@@ -82,16 +86,20 @@ Deno.test("a task that is put after another stays there, whatever else is said t
   assert.equal(shape(`${PHASES}- Polish: Can start after Phase 2; T5 should run after all stories`)[4], "T5 < T4");
 });
 
-Deno.test("a task that is given all its prerequisites leaves the line, unless a note says more than is understood", () => {
-  assert.equal(order(`${STEPS}- T4 depends on T2`), "T1 | T2 < T1 | T3 < T2 | T4 < T2 | T5 < T3,T4");
+Deno.test("a note on what one task needs only adds waits, and is not read past its statement", () => {
+  const marked = STEPS.replace(/T\d/g, "$& [P]");
+  assert.deepEqual(reach(read(`${marked}- T2 depends on T1, T4 waits for T2..T3`)), [[], [0], [], [0, 1, 2], []]);
+  assert.deepEqual(reach(read(`${marked}- T1 is a prerequisite for T2; T4 (can start after T3)`)), [
+    [],
+    [0],
+    [],
+    [2],
+    [],
+  ]);
   for (
     const note of [
-      "T4 also depends on T2",
-      "T4 depends on T1..T3",
-      "T4 depends on T2. It also needs the lid.",
-      "T4 depends on T2\n- T4 is blocked by T3",
-      "T4 depends on T2\n- T3 is a prerequisite for T4",
-      "T4 depends on T2\n- T3 and T4 edit one file: run them sequentially",
+      "T4 depends on T2",
+      "T2 after T1 (test first), then T4 as a check",
       "T2 depends on T1, T3 depends on T2 and T4 depends on T3",
     ]
   ) assert.deepEqual(reach(read(`${STEPS}- ${note}`)), reach(read(STEPS)), note);
@@ -139,6 +147,10 @@ Deno.test("a phase keeps its place when its note is only partly understood, and 
     const note of [
       "- US3: Can start after Phase 2\n  - Requires US2",
       "- US3: Depends on US1 & 2",
+      "- US3: Depends on US1\n- US2 tasks are required to make lids for US3",
+      "- US3: Depends on US1. Needs US2 before T4\n- US2 and US3 can run in parallel",
+      "- US3 can run in parallel with US2 on the backend",
+      "- T3 and T4 can run in parallel",
       "- US3: Depends on US1\n- T3 and T4 edit one file: run them sequentially",
       "- US3: Depends on US1 and the Cart story",
       "- US3: Depends on Phase 2 and the rest",

@@ -116,7 +116,7 @@ export function findPrerequisites(
     while (part && !stated.get(part)?.needs.length) part = part.parent;
     return !part;
   };
-  for (const { first, then, line } of relations.filter(({ kind }) => kind !== "arrow")) {
+  for (const { first, then, line } of relations.filter(({ isFirm }) => isFirm)) {
     for (const part of then) {
       for (const other of first.filter(({ entry, children }) => entry.line > part.entry.line && !children.length)) {
         if (isAtOrAbove(part, other)) continue;

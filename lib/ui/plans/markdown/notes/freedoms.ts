@@ -8,7 +8,6 @@ export function findFreedoms(
   parts: Part[],
   placements: Map<Part, Placement>,
   peers: Strands[],
-  placedTasks: Part[],
 ): Freedom<Part>[] {
   const placed = [...placements].filter(([, { isComplete }]) => isComplete).map(([phase, { mentioned }]) => ({
     of: [phase],
@@ -17,17 +16,16 @@ export function findFreedoms(
   }));
   return [
     ...placed,
-    ...listFreedoms(parts, placedTasks),
-    ...peers.flatMap((strands) => peerFreedoms(strands, placements)),
+    ...peers.filter(isInOnePhase).flatMap((strands) => peerFreedoms(strands, placements)),
   ];
 }
 
 /**
  * Each strand starts with those that stand before it, but after the earlier steps of a section that it has to itself,
- * and after what its phase plainly depends on. Those steps must then be free of the other strands too.
+ * and after what its phase plainly depends on.
  */
 function peerFreedoms(strands: Strands, placements: Map<Part, Placement>): Freedom<Part>[] {
-  return strands.flatMap((strand) => {
+  return strands.map((strand) => {
     const from = strands.flat().filter((other) => !strand.some((part) => holds(part, other) || holds(other, part)));
     const isApart = (part: Part): boolean => !from.some((other) => holds(part, other));
     const earlier: Part[] = [];
@@ -36,14 +34,13 @@ function peerFreedoms(strands: Strands, placements: Map<Part, Placement>): Freed
     }
     const { mentioned = [], firm } = placements.get(phaseOf(strand[0])!) ?? {};
     const keeps = [...mentioned].filter((one) => isApart(one) || firm!.has(one));
-    return [{ of: earlier, from, keeps }, { of: strand, from, keeps: [...keeps, ...earlier], startsWith: true }];
+    return { of: strand, from, keeps: [...keeps, ...earlier], startsWith: true };
   });
 }
 
-/** A task that is given all its prerequisites leaves the line of its list. */
-function listFreedoms(parts: Part[], placed: Part[]): Freedom<Part>[] {
-  const lists = Map.groupBy(parts, ({ parent }) => parent);
-  return [...new Set(placed)].map((part) => ({ of: [part], from: lists.get(part.parent)! }));
+/** Tasks of two phases that are called parallel are more likely numbers that have gone stale. */
+function isInOnePhase(strands: Strands): boolean {
+  return new Set(strands.flat().filter(({ isTask }) => isTask).map((part) => phaseOf(part.parent))).size < 2;
 }
 
 function phaseOf(part: Part | undefined): Part | undefined {

@@ -25,14 +25,17 @@ const SENTENCE_END = /[;.] (?![^()]*\))/;
 const NAME = /\b(?:t-?|phases? |tasks? )\d/;
 const SUBJECT = new RegExp(`^.{0,40}?${NAME.source}`);
 /** "With T011's preparation" and "with the review of Phase 3" are only with a part of it. */
-const PARTLY = /\d(?:'s| (?:prep|polish|work|tests?|service))|\b(?:late|early|parts?)\b|^(?!phase).*\bof .*phase/;
+const PARTLY =
+  /\d(?:'s| (?:prep|polish|work|tests?|service|on the|for the))|\b(?:late|early|parts?)\b|^(?!phase).*\bof .*phase/;
+/** "Once the scaffold exists" may well mean one of the partners. */
+const UNKNOWN_CONDITION = /\b(?:once|after|when) (?!(?:t-?|phases? |tasks? )\d|foundation|setup)/;
 /** A clause with only these words before "parallel" is about the names in its label. */
 const FILLER = /^(?:\b(?:all|both|tasks|can|may|be|run|done|proceed|developed|in|fully|independent)\b|\[p\]|[^a-z])*$/;
 /** In "with US4, and extends US1" the list of names ends at the comma. */
 const NEXT_CLAUSE = /, +(?!(?:and |or )?(?:t-?|phases? |tasks? |us)?\d)/;
 const RANGE = /\d ?(?:-|through|to) ?(?:t|phase |task )?\d/g;
 const HEDGE =
-  /\b(?:if|unless|except|not|cannot|will (?:break|clash|conflict|fail)|or|could|mostly|partially|some|within each|sequen\w+|in order|serial\w*|same file)\b|parallel only/;
+  /\b(?:if|unless|except|not|cannot|will (?:break|clash|conflict|fail)|or|could|mostly|partially|some|within each|sequen\w+|in order|serial\w*|same file|in one)\b|parallel only/;
 /** After "but", such a word takes back what went before. */
 const DOUBT =
   /\bbut\b.*\b(?:depend|need|requir|after|sequen|same|share|recommend|coordinat|wait|conflict|must|should|better|prefer)/;
@@ -43,7 +46,7 @@ const LISTED = /^t\d+[a-z]?(?:(?:[,&+/ ]|and|with){1,6}t\d+[a-z]?)+/;
 const SUBJECTS = /^t\d+(?:(?:[-,& ]|and)+t\d+)+/;
 /** A list under such a label shares out the work, and what stands on one line of it is for one worker. */
 const SHARING_OUT = /\b(?:team|dev\w*|agents?|streams?|tracks?|lanes?|waves?|strategy|path)\b/;
-const EXAMPLE = /^[#/ ]*(?:- )?(?:(?:task:? ?)?["\[]?(t\d+[a-z]?)\b(?![-,/+] ?t\d)|task:? "(.*)")/;
+const EXAMPLE = /^[#/ ]*(?:- )?(?:(?:task:? ?)?["\[]?(t\d+[a-z]?)\b(?! ?[-,/+] ?t\d)|task:? "(.*)")/;
 /** "T8 after T7" is about one of the tasks, and so no condition of them all. */
 const CONDITION =
   /(?<!\bt\d+ )\b(?:after|once|when|depends?(?: only)? on|needs?|requires?) ((?:(?:t-?|phases? |tasks? )\d+(?:\.\d+)*[a-z]?(?:[-,&/+ ]|and){0,8})+)/g;
@@ -80,7 +83,7 @@ export function findSequential(notes: Note[], numbered: NumberedReferences): Rel
   const telling = notes.filter(({ text }) => /\bsequential/.test(text) && !/\b(?:parallel|if|not|or)\b/.test(text));
   return telling.flatMap(({ text, line: { number: line } }) => {
     const tasks = numbered.find(SUBJECTS.exec(text)?.[0] ?? "", line);
-    return tasks.slice(1).map((task, at): Relation => ({ first: [tasks[at]!], then: [task], kind: "arrow", line }));
+    return tasks.slice(1).map((task, at): Relation => ({ first: [tasks[at]!], then: [task], line }));
   });
 }
 
@@ -121,11 +124,9 @@ function strandsIn(clause: string, label: string, named: (names: string) => Part
     named(names).filter(({ title }) => !/marked|\[p\] tasks/.test(plain) || /\[P\]/.test(title)).map((part) => [part]);
   const partners = /^ (?:with|to) (.*)/.exec(after)?.[1]?.split(ORDER)[0]?.split(NEXT_CLAUSE)[0];
   if (partners !== undefined) {
-    if (!NAME.test(partners) || PARTLY.test(partners)) return [];
+    if (!NAME.test(partners) || PARTLY.test(partners) || UNKNOWN_CONDITION.test(after)) return [];
     const names = isSubject ? subject : label;
-    return [...names.search(RANGE) < 0 ? eachAlone(names) : [named(names)], named(partners)].filter(({ length }) =>
-      length
-    );
+    return [named(names), named(partners)].filter(({ length }) => length);
   }
   const listed = /^(?:[\w ]{0,12}: | (?=t\d))(.*?)(?: after .*)?$/.exec(after)?.[1];
   const names = isSubject ? subject : listed ?? (FILLER.test(subject) && !ORDER.test(after) ? label : "");

@@ -16,7 +16,7 @@ export interface Placement {
 }
 
 const WAITS =
-  /^ ?(?:depends? (?:only )?on|(?:can )?(?:starts? |runs? |begins? |be [a-z ]{1,24} )?(?:right |immediately )?after|requires?) /;
+  /^ ?(?:depends? (?:only )?on|(?:can )?(?:starts? |runs? |begins? |be [a-z ]{1,24} )?(?:right |immediately )?after|requires?|needs?) /;
 const FREE =
   /^(?:no dependenc\w+|depends on (?:none|nothing)|independent)(?: (?:on|of|from) (?:any )?other (?:user )?stories)?\W*$/;
 const SUBJECT =
@@ -25,6 +25,7 @@ const CLAUSE_END = / - |[;.] |[,(]? but /;
 /** From here on, a clause tells what the phase does not wait on. */
 const TURN = /\b(?:no|not|blocks?|before|parallel\w*|independent\w*)\b/;
 const HOLDS_BACK = /\b(?:blocks?|before) (.*)|\b(all other \w+) depend/;
+const REQUIRED_FOR = /^(.*) (?:is|are) (?:required|needed|a prerequisite)\b.* (?:for|by) (.*)/;
 const LIST = /\bphases? \d+(?:\.\d+)?(?:(?:[-,&/+ ]|and|through|to){1,6}(?:phase )?\d+(?:\.\d+)?\b)*/g;
 const VAGUE =
   /\b(?:all|any|other|previous|prior|earlier|stor(?:y|ies)|rest|every\w*|remaining)\b|\d\+(?! ?(?:phase|\d))/;
@@ -69,6 +70,8 @@ export function placePhases(
     // "Or one by one: US1 → US2" is only a choice.
     const chain = /\bor\b/.test(plain) ? [] : plain.split(ARROW).map((step) => namedIn(step.split(TURN)[0]!));
     chain.forEach((step, at) => link(step, chain[at - 1] ?? []));
+    const [, required = "", by = ""] = REQUIRED_FOR.exec(plain) ?? [];
+    link(namedIn(by), namedIn(required));
     const [, subject = "", rest = ""] = SUBJECT.exec(plain) ?? [];
     const subjects = namedIn(subject);
     // An item under "US3: …" that says "Requires US2" is about US3 too.

@@ -33,11 +33,12 @@ export function readNotes(parts: Part[], lines: Line[], alike: Strands[], notice
   const together = findPeers(parts, notes, numbered)
     .filter(({ strands }) => strands.flat().filter((part) => sequential.has(part)).length < 2);
   const peers = [...alike, ...together.map(({ strands }) => strands)];
-  for (const { strands, after, line } of together) {
-    relations.push({ first: after, then: strands.flat(), kind: "one", line });
-  }
-  const placed = relations.flatMap(({ kind, then }) => kind === "all" ? then : []).filter((part) =>
-    !sequential.has(part)
-  );
-  return { relations, sequential, placements, freedoms: findFreedoms(parts, placements, peers, placed) };
+  const conditions = together.map(({ strands, after, line }) => ({
+    first: after,
+    then: strands.flat(),
+    isFirm: true,
+    line,
+  }));
+  const freedoms = findFreedoms(parts, placements, peers);
+  return { relations: [...relations, ...conditions], sequential, placements, freedoms };
 }
