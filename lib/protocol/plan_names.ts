@@ -23,9 +23,10 @@ const PROGRESS = "done|completed?|finished|in progress|wip|todo|pending|blocked"
 export const DROPPED = "cancell?ed|dropped|skipped|abandoned|superseded|won'?t (?:do|fix)|deferred|postponed";
 /** Such a word in brackets, perhaps with its reason. "(deferred until T1 is done)" only tells of order, and is none. */
 export const MARK_OF_DROP = String.raw`[(\[](?:${DROPPED})(?:(?: (?:to|for|by)|:| -) [^()\[\]]{1,200})?[)\]]`;
+export const DROP_AT_END = String.raw` - \**(?:${DROPPED})\**(?:\.?|: .{1,200})$`;
 const MARKS = new RegExp(
   `[*\`~]|\\[[ xp]\\]|[\\p{Extended_Pictographic}✓☐☒\\ufe0f\\u200d](?: ?\\**(?:${PROGRESS})\\**(?=$| ?\\(| \\d))?|` +
-    `[(\\[](?:${PROGRESS})(?:[ :,]+(?:on )?[\\d/-]+)?[)\\]]|${MARK_OF_DROP}| - \\**(?:${PROGRESS}|${DROPPED})\\**$|(?<=✅.{0,12})\\(?\\d{4}-\\d\\d-\\d\\d\\)?`,
+    `[(\\[](?:${PROGRESS})(?:[ :,]+(?:on )?[\\d/-]+)?[)\\]]|${MARK_OF_DROP}|${DROP_AT_END}| - \\**(?:${PROGRESS})\\**$|(?<=✅.{0,12})\\(?\\d{4}-\\d\\d-\\d\\d\\)?`,
   "gu",
 );
 const OUTLINE_NUMBER = new RegExp(

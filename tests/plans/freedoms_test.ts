@@ -17,6 +17,7 @@ Deno.test("steps that run together need not be neighbours, and the next step wai
 });
 
 Deno.test("a run of steps keeps its order beside another", () => {
+  assert.equal(order(`${STEPS}Run in parallel:\n- T1–T2 lid\n- T3–T4 box`), "T1 | T2 < T1 | T3 | T4 < T3 | T5 < T2,T4");
   assert.equal(shape(`${STEPS}- T1 and T2 can run in parallel with T3`)[1], "T2 < T1");
   assert.equal(order(`${STEPS}- T1-T2 can run in parallel with T3-T4`), "T1 | T2 < T1 | T3 | T4 < T3 | T5 < T2,T4");
   assert.equal(

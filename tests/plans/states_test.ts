@@ -10,6 +10,7 @@ Deno.test("a box that is called put off is dropped, holds nothing back, and is r
       "T2 Glaze the jug (deferred to v2)",
       "T2 [P] [SKIPPED] Glaze the jug",
       "T2 Glaze the jug — cancelled",
+      "T2 Glaze the jug — deferred: the kiln is cold",
       "T2 ~~Glaze the jug~~ (not needed)",
     ]
   ) {

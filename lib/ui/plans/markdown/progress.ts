@@ -1,6 +1,6 @@
 /** How a plan tells a task's state where it has no box: by a sign or a word in the title, or by a status. */
 import type { PlanState } from "../../../protocol/plan.ts";
-import { DROPPED, folded, MARK_OF_DROP } from "../../../protocol/plan_names.ts";
+import { DROP_AT_END, DROPPED, folded, MARK_OF_DROP } from "../../../protocol/plan_names.ts";
 
 const DONE = "done|completed?|finished|implemented|shipped|merged|landed|resolved|fixed|closed|" +
   "complet(?:ad)?[oa]|implementad[oa]|tamamlandı|conclu[ií]d[oa]|hecho|feito|termin[eé]e?|fait|erledigt|abgeschlossen|готово|выполнено|" +
@@ -27,7 +27,7 @@ const STRUCK_OFF = String
   .raw`~~[^~]+~~ ?(?:$|[-(:] ?(?:defer|${DROPPED}|not needed|no longer|(?:re)?moved|deprecated|obsolete))`;
 /** The mark stands first or last. In the middle of a sentence it may be about a part of the work. */
 const PUT_OFF = new RegExp(String.raw`^(?:[\w.-]*\d\w*[.:]? )?(?:\[\w+\] )*(?:${MARK_OF_DROP}|${STRUCK_OFF})`);
-const PUT_OFF_AT_END = new RegExp(String.raw`(?:${MARK_OF_DROP}| - (?:${DROPPED}))\.?$`);
+const PUT_OFF_AT_END = new RegExp(String.raw`${MARK_OF_DROP}\.?$|${DROP_AT_END}`);
 const SEARCHED = 300;
 
 function plainOf(text: string): string {

@@ -46,7 +46,7 @@ const LISTED = /^t\d+[a-z]?(?:(?:[,&+/ ]|and|with){1,6}t\d+[a-z]?)+/;
 const SUBJECTS = /^t\d+(?:(?:[-,& ]|and)+t\d+)+/;
 /** A list under such a label shares out the work, and what stands on one line of it is for one worker. */
 const SHARING_OUT = /\b(?:team|dev\w*|agents?|streams?|tracks?|lanes?|waves?|strategy|path)\b/;
-const EXAMPLE = /^[#/ ]*(?:- )?(?:(?:task:? ?)?["\[]?(t\d+[a-z]?)\b(?! ?[-,/+] ?t\d)|task:? "(.*)")/;
+const EXAMPLE = /^[#/ ]*(?:- )?(?:(?:task:? ?)?["\[]?(t\d+[a-z]?(?:-t\d+)?)\b(?! ?[-,/+] ?t\d)|task:? "(.*)")/;
 /** "T8 after T7" is about one of the tasks, and so no condition of them all. */
 const CONDITION =
   /(?<!\bt\d+ )\b(?:after|once|when|depends?(?: only)? on|needs?|requires?) ((?:(?:t-?|phases? |tasks? )\d+(?:\.\d+)*[a-z]?(?:[-,&/+ ]|and){0,8})+)/g;
@@ -135,7 +135,7 @@ function strandsIn(clause: string, label: string, named: (names: string) => Part
   return ranges > 1 || (ranges > 0 && /phase.*phase.*t\d/.test(names)) || ORDER.test(names) ? [] : eachAlone(names);
 }
 
-/** The tasks that stand one to a line, by id or by title, under a line such as "# Launch these together". */
+/** The tasks or ranges that stand one to a line, by id or by title, under a line such as "# Launch these together". */
 function findExamples(parts: Part[], notes: Note[], numbered: NumberedReferences): Peers[] {
   const titles = new TitleWords(parts);
   const examples: Peers[] = [];
@@ -151,8 +151,10 @@ function findExamples(parts: Part[], notes: Note[], numbered: NumberedReferences
       if (example) examples.push({ strands: example, after: [], line: line.number });
     } else if (ORDER.test(text.replace(/".*"/, "")) || /\b(?:after|depends on) t\d/.test(text)) example = undefined;
     else if (example && example.length < NAMED_MAX) {
-      const part = id ? numbered.find(id, line.number)[0] : titles.find(title!, line.number);
-      if (part?.isTask) example.push([part]);
+      const run = (id ? numbered.find(id, line.number) : [titles.find(title!, line.number)]).filter((part) =>
+        part?.isTask
+      );
+      if (run.length > 0) example.push(run as Part[]);
     }
   }
   return examples;
