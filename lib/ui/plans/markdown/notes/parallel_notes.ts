@@ -145,7 +145,7 @@ function findExamples(parts: Part[], notes: Note[], numbered: NumberedReferences
     if (line.number !== (previous?.number ?? 0) + 1 && example?.length) example = undefined;
     previous = line;
     if (!id && !title) {
-      const isOpening = line.kind !== "heading" && /(?:^#|:$)/.test(text) && AT_ONCE.test(text) && !HEDGE.test(text) &&
+      const isOpening = line.kind !== "heading" && /^#|: ?$/.test(text) && AT_ONCE.test(text) && !HEDGE.test(text) &&
         !SHARING_OUT.test(text) && !/\bwith\b|\bstories\b|\bphases\b/.test(text);
       example = isOpening ? [] : undefined;
       if (example) examples.push({ strands: example, after: [], line: line.number });
