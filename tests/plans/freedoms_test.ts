@@ -66,6 +66,7 @@ Deno.test("a note that hedges, or only shares out the work, frees nothing", () =
       "- T3 can run in parallel with T2 once the frame exists",
       "### Parallel opportunities\n- T2, T3 can be done together in one sitting",
       code("# Launch together:", "T2 + T3", "T4 + T5"),
+      "Can run in parallel:\n- T2 goes with the lid of T1\n- T3 goes with the box of T1",
       "- Critical path: T1 → T3 → T5",
       code("# Then sequentially:", "T2: lid", "T3: box"),
       code("# Launch together:", "T2: lid", "", "T3: box"),

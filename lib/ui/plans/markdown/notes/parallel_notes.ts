@@ -149,7 +149,7 @@ function findExamples(parts: Part[], notes: Note[], numbered: NumberedReferences
         !SHARING_OUT.test(text) && !/\bwith\b|\bstories\b|\bphases\b/.test(text);
       example = isOpening ? [] : undefined;
       if (example) examples.push({ strands: example, after: [], line: line.number });
-    } else if (ORDER.test(text.replace(/".*"/, "")) || /\b(?:after|depends on) t\d/.test(text)) example = undefined;
+    } else if (ORDER.test(text.replace(/".*"/, "")) || /\bt\d/.test(text.replace(EXAMPLE, "$2"))) example = undefined;
     else if (example && example.length < NAMED_MAX) {
       const run = (id ? numbered.find(id, line.number) : [titles.find(title!, line.number)]).filter((part) =>
         part?.isTask
