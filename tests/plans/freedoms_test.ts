@@ -227,19 +227,48 @@ Deno.test("notes on parallel work add no wait and make no loop, and every task s
   const id = fc.integer({ min: 1, max: 9 });
   const task = fc.record({ isDone: fc.boolean(), isMarked: fc.boolean(), opens: fc.boolean(), after: fc.option(id) });
   const tasks = fc.array(task, { minLength: 9, maxLength: 9 });
-  fc.assert(fc.property(tasks, fc.array(fc.tuple(id, id), { maxLength: 5 }), (tasks, pairs) => {
-    const plan = tasks.map(({ isDone, isMarked, opens, after }, at) =>
-      `${opens || at === 0 ? `## Phase ${at}\n` : ""}- [${isDone ? "x" : " "}] T${at + 1}${isMarked ? " [P]" : ""}` +
-      `${after && after <= at ? ` (depends on T${after})` : ""}\n`
-    ).join("");
-    const freed = read(`${plan}## Notes\n${pairs.map(([a, b]) => `- T${a} and T${b} can run in parallel\n`).join("")}`);
-    assert.equal(atOnce(findLoop(freed.items.keys(), (at) => freed.items[at].after)), undefined);
-    const before = reach(read(plan));
-    reach(freed).forEach((waits, at) => {
-      assert.ok(waits.every((other) => before[at].includes(other)));
-      if (tasks[at].after && tasks[at].after <= at) assert.ok(freed.items[at].after.includes(tasks[at].after - 1));
-    });
-  }));
+  fc.assert(
+    fc.property(tasks, fc.array(fc.tuple(id, id), { maxLength: 5 }), (tasks, pairs) => {
+      const plan = tasks.map(({ isDone, isMarked, opens, after }, at) =>
+        `${opens || at === 0 ? `## Phase ${at}\n` : ""}- [${isDone ? "x" : " "}] T${at + 1}${isMarked ? " [P]" : ""}` +
+        `${after && after <= at ? ` (depends on T${after})` : ""}\n`
+      ).join("");
+      const freed = read(
+        `${plan}## Notes\n${pairs.map(([a, b]) => `- T${a} and T${b} can run in parallel\n`).join("")}`,
+      );
+      assert.equal(atOnce(findLoop(freed.items.keys(), (at) => freed.items[at].after)), undefined);
+      const before = reach(read(plan));
+      reach(freed).forEach((waits, at) => {
+        assert.ok(waits.every((other) => before[at].includes(other)));
+        if (tasks[at].after && tasks[at].after <= at) assert.ok(freed.items[at].after.includes(tasks[at].after - 1));
+      });
+    }),
+    { seed: 1 },
+  );
+});
+
+Deno.test("no mix of notes makes a loop", () => {
+  const id = fc.integer({ min: 1, max: 8 });
+  const wording = fc.constantFrom(
+    (a, b) => `T${a} depends on T${b}`,
+    (a, b) => `Phase ${a % 4}: Depends on Phase ${b % 4}`,
+    (a, b) => `T${a} and T${b} share a file: run them sequentially`,
+    (a, b, c) => `T${a} and T${b} can run in parallel after T${c}`,
+    (a, b, c) => `Phase ${a % 4} can run in parallel with Phase ${b % 4} after T${c}`,
+  );
+  const notes = fc.array(fc.tuple(wording, id, id, id), { maxLength: 5 });
+  fc.assert(
+    fc.property(notes, id, (notes, free) => {
+      const phases = [0, 1, 2, 3].map((at) =>
+        `## Phase ${at}\n${at === free ? "**Dependencies**: none\n" : ""}${boxes(2 * at + 1, 2 * at + 2)}`
+      );
+      const { items } = read(
+        `${phases.join("")}## Notes\n${notes.map(([word, ...ids]) => `- ${word(...ids)}\n`).join("")}`,
+      );
+      assert.equal(atOnce(findLoop(items.keys(), (at) => items[at].after)), undefined);
+    }),
+    { seed: 1 },
+  );
 });
 
 /** For each task, the positions of all that it waits on, directly or not. */

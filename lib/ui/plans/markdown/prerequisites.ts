@@ -1,7 +1,7 @@
 import { type Notices, quoted } from "../plan.ts";
 import type { Line } from "./lines.ts";
 import { NumberedReferences } from "./numbered_references.ts";
-import type { Relation } from "./notes/task_notes.ts";
+import type { NotedOrder } from "./notes/read_notes.ts";
 import { placeListedPhases, placeWaves } from "./notes/whole_order.ts";
 import type { Part } from "./parts.ts";
 import { Names, type Prerequisite } from "./references.ts";
@@ -34,7 +34,7 @@ const TITLE_SEARCHED = 4000;
 export function findPrerequisites(
   parts: Part[],
   notes: Line[],
-  relations: Relation[],
+  { relations, placements }: NotedOrder,
   isOwnFormat: boolean,
   notices: Notices,
 ): Map<Part, Stated> {
@@ -106,6 +106,8 @@ export function findPrerequisites(
   for (const { first, then } of relations) {
     for (const part of then) add(part, others(part, first).filter(({ entry }) => entry.line < part.entry.line), false);
   }
+  // A phase that lists its own prerequisites leaves the line, so it must be told of those in the notes.
+  for (const [phase, { mentioned }] of placements) if (stated.get(phase)?.isComplete) add(phase, [...mentioned], true);
   for (const [part, needs] of placeListedPhases(parts)) add(part, needs, true);
   for (const [part, needs] of placeWaves(notes, numbered)) {
     add(part, needs, true);

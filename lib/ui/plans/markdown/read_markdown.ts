@@ -35,13 +35,9 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
   const remarks = [preamble, ...parts.map(({ isTask, lines }) => isTask ? [] : lines)].flat().sort((a, b) =>
     a.number - b.number
   );
-  const { relations, sequential, placements, freedoms } = readNotes(parts, remarks, findAlike(parts), notices);
-  const stated = findPrerequisites(parts, remarks, relations, format === "markdown", notices);
-  // A phase that lists its own prerequisites leaves the line, so it must be told of those in the notes.
-  for (const [phase, { mentioned }] of placements) {
-    if (stated.get(phase)?.isComplete) stated.get(phase)!.needs.push(...mentioned);
-  }
-  const orders = findOrder(parts, sequential, stated);
+  const noted = readNotes(parts, remarks, findAlike(parts), notices);
+  const stated = findPrerequisites(parts, remarks, noted, format === "markdown", notices);
+  const orders = findOrder(parts, noted.sequential, stated);
   const byEntry = new Map(parts.map((part) => [part.entry, part]));
   const former = new FormerNames(survey.entries, (entry) => byEntry.get(entry)?.id);
   const writeContext = contextWriter(options, choice.tasks.length);
@@ -113,7 +109,7 @@ export function readMarkdown(text: string, options: ReadOptions): Plan {
     (!lists.has(entry.parent) || entry.lead || survey.criteria.has(entry))
   );
   const nodesOf = (some: Part[] = []): PlanNode[] => some.map((part) => nodes.get(part)!);
-  const granted = freedoms.map(({ of, from, keeps, startsWith }) => ({
+  const granted = noted.freedoms.map(({ of, from, keeps, startsWith }) => ({
     of: nodesOf(of),
     from: nodesOf(from),
     keeps: nodesOf(keeps),

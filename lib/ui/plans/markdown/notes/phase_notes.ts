@@ -47,14 +47,17 @@ export function placePhases(
   const placements = new Map<Part, Placement>();
   if (phases.length > PHASES_MAX || notes.some(asksForOneLine)) return placements;
   for (const phase of phases) placements.set(phase, { mentioned: new Set(), firm: new Set() });
-  const link = (waiters: Part[], needs: Part[], how: "mentioned" | "firm" = "mentioned"): void => {
-    // "Phase 1.5" is put in later, to finish Phase 1, and the notes are seldom brought up to date.
-    const inserted = phases.filter(({ numbering }) =>
-      needs.some((other) => placements.has(other) && numbering!.number === `${other.numbering!.number}.5`)
-    );
+  // "Phase 1.5" is put in later, to finish Phase 1, and the notes are seldom brought up to date.
+  const inserted = new Map(
+    phases.map((
+      phase,
+    ) => [phase, phases.filter(({ numbering }) => numbering!.number === `${phase.numbering!.number}.5`)]),
+  );
+  const link = (waiters: Part[], named: Part[], how: "mentioned" | "firm" = "mentioned"): void => {
+    const needs = [...new Set(named)].flatMap((other) => [other, ...inserted.get(other) ?? []]);
     for (const phase of waiters) {
-      const earlier = [...needs, ...inserted].filter(({ entry }) => entry.line < phase.entry.line);
-      earlier.forEach((other) => placements.get(phase)![how].add(other));
+      const known = placements.get(phase)![how];
+      for (const other of needs) if (other.entry.line < phase.entry.line) known.add(other);
     }
   };
   const namedIn = namerOf(phases);
