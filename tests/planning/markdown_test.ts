@@ -7,18 +7,21 @@ Deno.test("a plan comes back from Markdown as it was, whatever its details look 
   const lines = ["## Title", "##", "\\## Title", "- id: x", " * Accept : y", "```", "  indented", "", "-->", "Plain"];
   lines.push("<!--", "\\```", "~~~", "````js", "after: x", "- **Depends on:** x", "### Part", "##x", "- note: x");
   const prose = fc.array(fc.constantFrom(...lines)).map((chosen) => chosen.join("\n").trim());
-  fc.assert(fc.property(prose, prose, (summary, detail) => {
-    const touches = ["src/{a,b}.ts", "my, file.txt", "a`b"];
-    const title = "Go (after: one) \\(after: two)";
-    const tasks = [{ ...planned("one"), detail, touches }, {
-      ...planned("two", "one", "#7"),
-      title,
-      detail,
-      accept: [],
-    }];
-    const text = planMarkdown({ id: 3, version: "v1", summary, tasks });
-    assert.deepEqual(readPlanMarkdown(text), { origin: { plan: 3, version: "v1" }, summary, tasks });
-  }));
+  fc.assert(
+    fc.property(prose, prose, (summary, detail) => {
+      const touches = ["src/{a,b}.ts", "my, file.txt", "a`b"];
+      const title = "Go (after: one) \\(after: two)";
+      const tasks = [{ ...planned("one"), detail, touches }, {
+        ...planned("two", "one", "#7"),
+        title,
+        detail,
+        accept: [],
+      }];
+      const text = planMarkdown({ id: 3, version: "v1", summary, tasks });
+      assert.deepEqual(readPlanMarkdown(text), { origin: { plan: 3, version: "v1" }, summary, tasks });
+    }),
+    { seed: 1 },
+  );
 });
 
 Deno.test("tasks that are written by hand get ids, and a slip is named with its line", () => {

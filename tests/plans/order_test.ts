@@ -61,30 +61,33 @@ Deno.test("implied order makes no loop, and no phase starts before the one above
     isNested: fc.boolean(),
   });
   const phases = fc.array(fc.array(task, { minLength: 1, maxLength: 4 }), { minLength: 2, maxLength: 5 });
-  fc.assert(fc.property(phases, fc.nat(), fc.nat(), (plan, from, to) => {
-    const text = plan.map((tasks, phase) =>
-      `## Phase ${phase}\n` +
-      tasks.map(({ mark, style, isNested }, at) =>
-        `${isNested && at > 0 ? "    " : ""}${style === "-" ? "-" : "1."} [${mark}] p${phase}t${at}${
-          style === "P" ? " [P]" : ""
-        }\n`
-      ).join("")
-    ).join("");
-    const { items } = read(text);
-    const open = [...items.keys()].filter((at) => items[at].state === "open");
-    for (const position of open) {
-      const blockers = new Set([position]);
-      for (const one of blockers) {
-        items[one].after.filter((other) => items[other].state !== "done").forEach((other) => blockers.add(other));
+  fc.assert(
+    fc.property(phases, fc.nat(), fc.nat(), (plan, from, to) => {
+      const text = plan.map((tasks, phase) =>
+        `## Phase ${phase}\n` +
+        tasks.map(({ mark, style, isNested }, at) =>
+          `${isNested && at > 0 ? "    " : ""}${style === "-" ? "-" : "1."} [${mark}] p${phase}t${at}${
+            style === "P" ? " [P]" : ""
+          }\n`
+        ).join("")
+      ).join("");
+      const { items } = read(text);
+      const open = [...items.keys()].filter((at) => items[at].state === "open");
+      for (const position of open) {
+        const blockers = new Set([position]);
+        for (const one of blockers) {
+          items[one].after.filter((other) => items[other].state !== "done").forEach((other) => blockers.add(other));
+        }
+        assert.ok([...blockers].every((one) => items[one].state === "open"));
+        assert.ok(open.every((other) => items[other].title[1] >= items[position].title[1] || blockers.has(other)));
       }
-      assert.ok([...blockers].every((one) => items[one].state === "open"));
-      assert.ok(open.every((other) => items[other].title[1] >= items[position].title[1] || blockers.has(other)));
-    }
-    const [waiter, awaited] = [from, to].map((index) => items[index % items.length].title);
-    const stated = text.replace(`] ${waiter}`, `$& (after: ${awaited})`);
-    const loopIn = ({ items }) => atOnce(findLoop(items.keys(), (at) => items[at].after));
-    if (!loopIn(read(stated, { isParallel: true }))) assert.equal(loopIn(read(stated)), undefined);
-  }));
+      const [waiter, awaited] = [from, to].map((index) => items[index % items.length].title);
+      const stated = text.replace(`] ${waiter}`, `$& (after: ${awaited})`);
+      const loopIn = ({ items }) => atOnce(findLoop(items.keys(), (at) => items[at].after));
+      if (!loopIn(read(stated, { isParallel: true }))) assert.equal(loopIn(read(stated)), undefined);
+    }),
+    { seed: 1 },
+  );
 });
 
 Deno.test("the links of a plan in phases grow with its size", () => {
