@@ -132,6 +132,47 @@ Deno.test("a note that forbids parallel work, or is struck out, frees nothing", 
   ) assert.deepEqual(reach(read(STEPS + note)), reach(read(STEPS)), note);
 });
 
+Deno.test("a note that keeps work apart outweighs one that lets it run together, and the mark [P]", () => {
+  for (
+    const wording of [
+      "A and B cannot run in parallel",
+      "A and B can't run in parallel with each other",
+      "B must not run in parallel with A",
+      "A should never be run concurrently with B",
+      "Do not run A and B together",
+      "Don't run A and B in parallel",
+      "Avoid running A and B in parallel",
+      "A and B edit the same file",
+      "Run B and A sequentially",
+      "Sequential: A, B",
+      "A then B",
+      "A must complete before B",
+    ]
+  ) {
+    const note = (a, b) => `- ${wording.replace(/\bA\b/, a).replace(/\bB\b/, b)}\n`;
+    assert.equal(shape(`${STEPS}- T2 and T3 can run in parallel\n${note("T2", "T3")}`)[2], "T3 < T2", wording);
+    assert.ok(reach(read(STEPS.replace(/T\d/g, "$& [P]") + note("T2", "T3")))[2].includes(1), wording);
+    assert.equal(shape(`${PHASES}${note("US2", "US3")}- US2 and US3 can run in parallel`)[3], "T4 < T3", wording);
+  }
+});
+
+Deno.test("a choice of order, or a conflict with another task, keeps nothing apart", () => {
+  for (
+    const note of [
+      "Or run T2 and T3 sequentially",
+      "Single developer: T2 then T3",
+      "T2 and T3 cannot run in parallel with T4",
+      "T2 and T3 do not share a file",
+    ]
+  ) assert.equal(shape(`${STEPS}- T2 and T3 can run in parallel\n- ${note}`)[2], "T3 < T1", note);
+});
+
+Deno.test("a note on parallel work that names a task which the plan lacks frees nothing", () => {
+  for (const note of ["T2, T4, T9 can run in parallel", "T2 and T3 can run in parallel after T9"]) {
+    assert.equal(order(`${STEPS}- ${note}`), CHAIN, note);
+  }
+});
+
 Deno.test("tasks that run together after another all wait for it", () => {
   for (
     const note of [
@@ -253,6 +294,9 @@ Deno.test("no mix of notes makes a loop", () => {
     (a, b) => `T${a} depends on T${b}`,
     (a, b) => `Phase ${a % 4}: Depends on Phase ${b % 4}`,
     (a, b) => `T${a} and T${b} share a file: run them sequentially`,
+    (a, b) => `T${a} cannot run in parallel with T${b}`,
+    (a, b) => `Phase ${a % 4} must not run in parallel with T${b}`,
+    (a, b) => `Phase ${a % 4} and Phase ${b % 4} edit the same file`,
     (a, b, c) => `T${a} and T${b} can run in parallel after T${c}`,
     (a, b, c) => `Phase ${a % 4} can run in parallel with Phase ${b % 4} after T${c}`,
   );

@@ -66,6 +66,7 @@ export function findPeers(parts: Part[], notes: Note[], numbered: NumberedRefere
       !DOUBT.test(sentence.replace(/\((?![^()]*sequen)[^()]*\)/g, ""))
     )
       .flatMap((sentence) => sentence.replace(/\([^()]*\)/g, (remark) => remark.replace(" but ", " ")).split(/,? but /))
+      .filter((clause) => !isStale(clause, named))
       .map((clause): Peers => {
         const strands = strandsIn(isListed(note, clause) ? asSentence(clause) : clause, label ?? "", named);
         const conditions = strands.length > 1 ? [...clause.matchAll(CONDITION)] : [];
@@ -85,6 +86,11 @@ export function findSequential(notes: Note[], numbered: NumberedReferences): Rel
     const tasks = numbered.find(SUBJECTS.exec(text)?.[0] ?? "", line);
     return tasks.slice(1).map((task, at): Relation => ({ first: [tasks[at]!], then: [task], line }));
   });
+}
+
+/** An id that no task has shows that the tasks were numbered again, so the other ids may mean other tasks too. */
+function isStale(clause: string, named: (names: string) => Part[]): boolean {
+  return (clause.match(/\bt\d+[a-z]?\b/g) ?? []).some((id) => named(id).length === 0);
 }
 
 /** Beside tasks, a phase only says where they are. */

@@ -3,6 +3,7 @@ import type { Notices } from "../../plan.ts";
 import type { Line } from "../lines.ts";
 import { NumberedReferences } from "../numbered_references.ts";
 import type { Part } from "../parts.ts";
+import { findConflicts } from "./conflicts.ts";
 import { findFreedoms } from "./freedoms.ts";
 import { noteReader, notesOf } from "./note_text.ts";
 import { findPeers, findSequential, type Strands } from "./parallel_notes.ts";
@@ -25,7 +26,7 @@ export function readNotes(parts: Part[], lines: Line[], alike: Strands[], notice
   const numbered = new NumberedReferences(parts);
   const inLine = findSequential(notes, numbered);
   const sequential = new Set(inLine.flatMap(({ first, then }) => [...first, ...then]));
-  const relations = [...findRelations(notes, numbered), ...inLine];
+  const relations = [...findRelations(notes, numbered), ...findConflicts(notes, numbered), ...inLine];
   const placements = placePhases(parts, notes, read, numbered, notices);
   if (parts.filter(({ isTask }) => isTask).length > LOOSENED_TASKS_MAX) {
     return { relations, sequential, placements, freedoms: [] };

@@ -17,9 +17,9 @@ type Link = [first: string | undefined, then: string | undefined, isFirm?: boole
 const ID = String.raw`(?:t-?|tasks? )\d+(?:\.\d+)*[a-z]?`;
 const IDS = new RegExp(String.raw`\b${ID}(?:(?:[-,&/+ ]|and){1,8}${ID})*`, "g");
 /** An order for one worker is a choice, and does not say what a task needs. */
-const FOR_ONE_WORKER = /\b(?:single|solo|one)[- ](?:dev|agent|person|engineer)/;
+export const FOR_ONE_WORKER = /\b(?:single|solo|one)[- ](?:dev|agent|person|engineer)/;
 const VERB = "(?:also |all |both )?(?:(?:must|should|is|are) )?(?:completes? |finish |comes? |runs? |be done )?" +
-  "(?:(blocks?|before|precedes?|(?:a )?prerequisites? (?:for|of))|depends? on|requires?|needs?|" +
+  "(?:(blocks?|before|precedes?|(?:a )?prerequisites? (?:for|of))|depends? on|builds? on|requires?|needs?|" +
   `follows?|(?:can start (?:immediately )?)?after|blocked by|waits? (?:for|on)) (?=${ID})`;
 const IN_WORDS = new RegExp(`^(${IDS.source}) ${VERB}(.*)`);
 /** Where a second statement starts, as in "T2 depends on T1, T3 depends on T2". */
