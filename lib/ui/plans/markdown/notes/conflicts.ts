@@ -1,10 +1,10 @@
 /** Notes that keep work apart, such as "T005 cannot run in parallel with T004". They outweigh any leave to run together. */
 import type { NumberedReferences } from "../numbered_references.ts";
 import type { Part } from "../parts.ts";
-import { type Note, withoutRemarks } from "./note_text.ts";
-import { FOR_ONE_WORKER, type Relation } from "./task_notes.ts";
+import { NAMED_MAX, type Note, REFERENCE, withoutRemarks } from "./note_text.ts";
+import { FOR_ONE_WORKER, hasFewLinks, type Relation } from "./task_notes.ts";
 
-const NAME = String.raw`(?:t-?|tasks? |phases? )\d+(?:\.\d+)*[a-z]?\b`;
+const NAME = String.raw`${REFERENCE}\b`;
 const NAMES = String.raw`(${NAME}(?:(?:[-,&/+ ]|and){1,8}${NAME})*)`;
 const FILLER = "(?:(?:must|should|can|are|is|all|both|be|run|done|executed?|in) ){0,4}";
 const AT_ONCE = String.raw`(?:parallel\w*|together|concurrently)`;
@@ -23,7 +23,7 @@ const WORDINGS = [
 ].map((wording) => new RegExp(`(?<![\\w-])${wording}`));
 /** These make the sentence a choice, or give leave all the same. */
 const CHOICE = /\b(?:if|or|but)\b/;
-const NAMED_MAX = 50;
+const SUBJECTS = /^t\d+(?:(?:[-,& ]|and)+t\d+)+/;
 
 /** Makes the later of two tasks or phases that are kept apart wait for the earlier. */
 export function findConflicts(notes: Note[], numbered: NumberedReferences): Relation[] {
@@ -35,12 +35,23 @@ export function findConflicts(notes: Note[], numbered: NumberedReferences): Rela
         const [, names, others] = WORDINGS.map((wording) => wording.exec(sentence)).find(Boolean) ?? [];
         if (!names) return [];
         const parts = named(names);
-        if (!others) return parts.slice(1).map((part, at) => ({ first: [parts[at]!], then: [part], line }));
+        if (!others) return oneAfterAnother(parts, line);
         const partners = named(others);
-        // Links may only grow with the plan's size.
-        if (parts.length * partners.length > 2 * text.length) return [];
+        if (!hasFewLinks(parts, partners, text)) return [];
         return [{ first: parts, then: partners, line }, { first: partners, then: parts, line }];
       });
     },
   );
+}
+
+/** Puts in line the tasks of a note such as "T007-T010 edit one file: run them sequentially". */
+export function findSequential(notes: Note[], numbered: NumberedReferences): Relation[] {
+  const telling = notes.filter(({ text }) => /\bsequential/.test(text) && !/\b(?:parallel|if|not|or)\b/.test(text));
+  return telling.flatMap(({ text, line: { number: line } }) =>
+    oneAfterAnother(numbered.find(SUBJECTS.exec(text)?.[0] ?? "", line), line)
+  );
+}
+
+function oneAfterAnother(parts: Part[], line: number): Relation[] {
+  return parts.slice(1).map((part, at) => ({ first: [parts[at]!], then: [part], line }));
 }

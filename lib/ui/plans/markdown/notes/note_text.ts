@@ -14,6 +14,10 @@ export interface Note {
 }
 
 export const ARROW = /-+>|[→⇒►▶]/;
+/** A task or a phase, by its number. */
+export const REFERENCE = String.raw`(?:t-?|tasks? |phases? )\d+(?:\.\d+)*[a-z]?`;
+/** The most tasks or phases that one list in a note may name. */
+export const NAMED_MAX = 50;
 const [NOTE_CHARS_MAX, NOTES_MAX] = [400, 2000];
 const STORY = /\b(?:user story |us-?)(\d+[a-z]?)\b/g;
 /** The few words that such notes turn on, in their other spellings and in the languages that plans are most often written in. */

@@ -3,8 +3,7 @@ import type { Line } from "../lines.ts";
 import type { NumberedReferences } from "../numbered_references.ts";
 import type { Part } from "../parts.ts";
 import { TitleWords } from "../title_words.ts";
-import { type Note, withoutRemarks } from "./note_text.ts";
-import type { Relation } from "./task_notes.ts";
+import { NAMED_MAX, type Note, REFERENCE, withoutRemarks } from "./note_text.ts";
 
 /** Runs of tasks or sections that can all start at one time. Each run keeps its own order. */
 export type Strands = Part[][];
@@ -43,15 +42,17 @@ const ORDER = /\b(?:after|once|before|then|first|last|waits?|follows?|depends?|b
 /** What comes before the subject of a clause, such as "Phase 2:", "Once T004 is done," or other cells. */
 const LEAD_IN = /^.*(?:: |→| - |\| |^(?:once|after) [^,]*,)/;
 const LISTED = /^t\d+[a-z]?(?:(?:[,&+/ ]|and|with){1,6}t\d+[a-z]?)+/;
-const SUBJECTS = /^t\d+(?:(?:[-,& ]|and)+t\d+)+/;
 /** A list under such a label shares out the work, and what stands on one line of it is for one worker. */
 const SHARING_OUT = /\b(?:team|dev\w*|agents?|streams?|tracks?|lanes?|waves?|strategy|path)\b/;
 const EXAMPLE = /^[#/ ]*(?:- )?(?:(?:task:? ?)?["\[]?(t\d+[a-z]?(?:-t\d+)?)\b(?! ?[-,/+] ?t\d)|task:? "(.*)")/;
 /** "T8 after T7" is about one of the tasks, and so no condition of them all. */
-const CONDITION =
-  /(?<!\bt\d+ )\b(?:after|once|when|depends?(?: only)? on|needs?|requires?) ((?:(?:t-?|phases? |tasks? )\d+(?:\.\d+)*[a-z]?(?:[-,&/+ ]|and){0,8})+)/g;
-/** The most that one note may name, and that all notes may let run together. */
-const [NAMED_MAX, PEERS_MAX] = [50, 3000];
+const CONDITION = new RegExp(
+  String
+    .raw`(?<!\bt\d+ )\b(?:after|once|when|depends?(?: only)? on|needs?|requires?) ((?:${REFERENCE}(?:[-,&/+ ]|and){0,8})+)`,
+  "g",
+);
+/** The most that all notes may let run together. */
+const PEERS_MAX = 3000;
 
 /** What the notes let run side by side. */
 export function findPeers(parts: Part[], notes: Note[], numbered: NumberedReferences): Peers[] {
@@ -77,15 +78,6 @@ export function findPeers(parts: Part[], notes: Note[], numbered: NumberedRefere
   let room = PEERS_MAX;
   return [...said, ...findExamples(parts, notes, numbered)]
     .filter(({ strands }) => strands.length > 1 && (room -= strands.flat().length) >= 0);
-}
-
-/** Puts in line the tasks of a note such as "T007-T010 edit one file: run them sequentially". */
-export function findSequential(notes: Note[], numbered: NumberedReferences): Relation[] {
-  const telling = notes.filter(({ text }) => /\bsequential/.test(text) && !/\b(?:parallel|if|not|or)\b/.test(text));
-  return telling.flatMap(({ text, line: { number: line } }) => {
-    const tasks = numbered.find(SUBJECTS.exec(text)?.[0] ?? "", line);
-    return tasks.slice(1).map((task, at): Relation => ({ first: [tasks[at]!], then: [task], line }));
-  });
 }
 
 /** An id that no task has shows that the tasks were numbered again, so the other ids may mean other tasks too. */

@@ -3,10 +3,10 @@ import type { Notices } from "../../plan.ts";
 import type { Line } from "../lines.ts";
 import { NumberedReferences } from "../numbered_references.ts";
 import type { Part } from "../parts.ts";
-import { findConflicts } from "./conflicts.ts";
+import { findConflicts, findSequential } from "./conflicts.ts";
 import { findFreedoms } from "./freedoms.ts";
 import { noteReader, notesOf } from "./note_text.ts";
-import { findPeers, findSequential, type Strands } from "./parallel_notes.ts";
+import { findPeers, type Strands } from "./parallel_notes.ts";
 import { type Placement, placePhases } from "./phase_notes.ts";
 import { findRelations, type Relation } from "./task_notes.ts";
 

@@ -33,9 +33,13 @@ export function findRelations(notes: Note[], numbered: NumberedReferences): Rela
         (kind === "literal" ? undefined : inWords(clause)) ?? (FOR_ONE_WORKER.test(topic) ? [] : byArrows(clause))
       )
       .map(([first, then, isFirm]) => ({ first: named(first), then: named(then), isFirm, line }))
-      // Links may only grow with the plan's size.
-      .filter(({ first, then }) => first.length * then.length > 0 && first.length * then.length <= 2 * text.length);
+      .filter(({ first, then }) => first.length * then.length > 0 && hasFewLinks(first, then, text));
   });
+}
+
+/** Links may only grow with the plan's size, so a note gives at most two for each of its characters. */
+export function hasFewLinks(first: Part[], then: Part[], note: string): boolean {
+  return first.length * then.length <= 2 * note.length;
 }
 
 function inWords(clause: string): Link[] | undefined {
